@@ -1,0 +1,40 @@
+# Short names for the usual commands. Meson does the building.
+
+PYTHON ?= python3
+BUILD ?= build
+# Meson options, such as OPTIONS="-Dgpu=hip -Dhip_archs=gfx942".
+OPTIONS ?=
+
+# Runs a command with these Python packages, from .venv if any is missing here.
+with = $(PYTHON) tools/with_packages.py $(1) --
+# Configures a Meson project, afresh if the options have changed, and builds it.
+meson = $(call with,jinja2 meson ninja) sh tools/build.sh $(1) $(2) $(OPTIONS)
+
+.PHONY: all demo test lint format bench generated clean
+
+all:
+	@$(call meson,.,$(BUILD)/stock)
+
+# POINTS is a text file with x, y and z on each line. Make passes it in the environment.
+demo:
+	@$(call with,jinja2) python generator/launch.py generate examples/points/points.toml -o $(BUILD)/demo/points
+	@cp -p examples/points/*.[ch] $(BUILD)/demo/
+	@cp -p examples/points/meson.build $(BUILD)/demo/
+	@$(call meson,$(BUILD)/demo,$(BUILD)/demo/build)
+	@$(BUILD)/demo/build/points $${POINTS:+"$$POINTS"}
+
+# TESTS narrows the run, such as TESTS="-m gpu" or TESTS="-k errors".
+test:
+	@$(call with,jinja2 meson ninja pytest pytest-xdist numpy) python -m pytest -q -n auto $(TESTS)
+
+lint:
+	@$(call with,jinja2 ruff mypy) python tools/lint.py
+
+format:
+	@$(call with,jinja2 ruff) python tools/lint.py --fix
+
+generated:
+	@$(call with,jinja2) python generator/launch.py generate generator/stock.toml -o generated
+
+clean:
+	rm -rf $(BUILD)

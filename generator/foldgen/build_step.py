@@ -1,0 +1,32 @@
+"""One step of a parent's build: generate a spec, compile its kernels, and list what they need."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from . import output, render, resources
+from .reader import read_library
+
+
+def escaped(path: Path) -> str:
+    """A path as a depfile spells it."""
+    return re.sub(r"[ #]", r"\\\g<0>", str(path)).replace("$", "$$")
+
+
+def compile_spec(spec: Path, header: Path, depfile: Path, compiler: list[str]) -> int:
+    """Writes the spec's files beside `header`. An empty `compiler` means a build with no GPU."""
+    folder, library = header.parent, read_library(spec)
+    output.write_files(folder, render.render_spec(library), spec)
+    needs = [escaped(path) for path in (spec, *resources.generator_files())]
+    if compiler:
+        source = folder / f"{library.stem}_gpu.cu"
+        files = ["-MD", "-MF", depfile, "-MT", "_", "-c", source, "-o", source.with_suffix(".o")]
+        done = subprocess.run([*compiler, f"-I{spec.parent}", *map(str, files)], check=False)
+        if done.returncode:
+            return 1
+        listed = depfile.read_text("utf-8").partition(":")[2].replace("\\\n", " ")
+        # This step's own outputs would make it depend on itself.
+        own = escaped(folder / library.stem)
+        needs += [n for n in re.findall(r"(?:\\.|\S)+", listed.split("\n")[0]) if not n.startswith(own)]
+    depfile.write_text(f"{escaped(header)}: {' '.join(needs)}\n", "utf-8")
+    return 0

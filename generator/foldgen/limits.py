@@ -1,0 +1,14 @@
+"""The sizes past which a spec is refused. docs/spec.md lists them."""
+
+SPEC_BYTES = 1 << 20
+UNITS = 4096
+TYPES = 4096
+NESTING = 16
+ITEM_BYTES = 4096
+ACCUMULATOR_BYTES = 1024
+PARAM_BYTES = 2048
+ARGUMENTS = 120
+NAME_LENGTH = 64
+SNIPPET_BYTES = 64 << 10
+OUTPUT_BYTES = 256 << 20
+ERRORS_SHOWN = 50

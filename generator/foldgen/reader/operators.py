@@ -1,0 +1,143 @@
+"""The [operators] tables, and the operator that a unit asks for."""
+
+from .. import limits
+from ..builtin_operators import BUILTINS, OTHER_NAMES
+from ..datatypes import SCALARS, DataType, Field
+from ..document import Node
+from ..errors import FoldgenError, suggest
+from ..names import Symbols, check_identifier, check_name
+from ..operators import Operator
+from ..snippets import Function, Snippet, read_snippet
+from .types import Types
+
+
+class Operators:
+    """Makes each operator once for each accumulator that it is used with."""
+
+    def __init__(self, table: Node, types: Types, symbols: Symbols) -> None:
+        self._types, self._symbols = types, symbols
+        self._custom: dict[str, Node | None] = {}
+        self._made: dict[tuple[str, DataType], Operator] = {}
+        for node in table.members():
+            with table.document.step():
+                self._declare(node)
+
+    @property
+    def used(self) -> tuple[Operator, ...]:
+        return tuple(self._made.values())
+
+    def _declare(self, node: Node) -> None:
+        document = node.document
+        if node.key in BUILTINS:
+            raise node.error(f"'{node.key}' is built in; choose another name for this operator")
+        self._custom[node.key] = None
+        with document.steps():
+            node.allow("type", "identity", "combine")
+        with document.steps():
+            with document.step():
+                check_name(node, node.key, "operator")
+                self._types.read(node["type"], SCALARS["f64"])
+            for key in ("identity", "combine"):
+                with document.step():
+                    read_snippet(node[key])
+        self._custom[node.key] = node
+
+    def own_type(self, unit: Node) -> DataType | None:
+        """The type that a unit's one operator fixes, if it does."""
+        names = unit["operator"].items()
+        node = self._custom.get(names[0].word()) if len(names) == 1 else None
+        return self._types.read(node["type"]) if node and node["type"].word() != "T" else None
+
+    def check_names(self, unit: Node) -> None:
+        for node in unit["operator"].some_items() or [unit["operator"]]:
+            if node.word() not in BUILTINS and node.word() not in self._custom:
+                hint = suggest(node.word(), [*BUILTINS, *self._custom], OTHER_NAMES)
+                raise node.error(f"unknown operator '{node.word()}'{hint}")
+
+    def read(self, unit: Node, name: str, generic: DataType | None, item: DataType | None) -> Operator:
+        """`item` is the type from which a built-in operator's rule finds the accumulator."""
+        self.check_names(unit)
+        given = self._types.read(unit["accumulator"], generic) if unit["accumulator"] else None
+        parts = [
+            (self._builtin if node.word() in BUILTINS else self._defined)(node, given, item)
+            for node in unit["operator"].items()
+        ]
+        several = isinstance(unit["operator"].value, list)
+        operator = self._several(unit["operator"], name, parts) if several else parts[0]
+        if operator.type.size > limits.ACCUMULATOR_BYTES:
+            raise unit["operator"].error(
+                f"the accumulator '{operator.type.name}' takes {operator.type.size} bytes, "
+                f"past the limit of {limits.ACCUMULATOR_BYTES}"
+            )
+        return operator
+
+    def _make(
+        self, name: str, stem: str, acc: DataType, item: DataType, snippets: tuple[Snippet, Snippet],
+        parts: tuple[Operator, ...] = (),
+    ) -> Operator:
+        builtin = BUILTINS.get(name)
+        impl, scope = self._symbols.private(stem, "operator"), self._types.scope(acc)
+        rounds = acc.rounds and not parts and not (builtin and builtin.selects)
+        operands = [(acc.raw, "a"), (acc.raw, "b")]
+        self._made[name, acc] = Operator(
+            name=name,
+            impl=impl,
+            summary=builtin.summary if builtin else f"'{name}' reduction",
+            type=acc,
+            item=item,
+            identity=Function(f"{impl}_identity", acc.raw, [], snippets[0], scope),
+            combine=Function(f"{impl}_{'unrounded' if rounds else 'combine'}", acc.raw, operands, snippets[1], scope),
+            builtin=bool(builtin),
+            rounds=rounds,
+            parts=parts,
+        )
+        return self._made[name, acc]
+
+    def _builtin(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
+        name, builtin = node.word(), BUILTINS[node.word()]
+        if name in ("all", "any"):
+            item = SCALARS["bool"]
+            if given and given.core is not item:
+                raise node.error(f"'{name}' accumulates in bool, not in '{given.name}'")
+        value = given or (item and builtin.accumulator(item))
+        if not value:
+            raise node.error(f"'{name}' has no input to take its type from; set 'accumulator'")
+        if not value.is_scalar:
+            raise node.error(
+                f"'{name}' needs a scalar, and '{value.name}' is a struct: map each item to a scalar "
+                "and set 'accumulator', or define an operator in [operators]"
+            )
+        combine = builtin.combine(value.core)
+        if not combine:
+            raise node.error(f"'{name}' needs integers, not '{value.name}'")
+        if value.core.kind == "bool" and not builtin.selects:
+            raise node.error(f"'{name}' cannot accumulate in bool; use 'any' or 'all'")
+        acc = self._types.indexed(node, value) if builtin.indexed else value
+        identity = builtin.identity(value.core)
+        snippets = Snippet(f"{{-1, {identity}}}" if builtin.indexed else identity), Snippet(combine)
+        return self._made.get((name, acc)) or self._make(name, f"{name}_{value.name}", acc, value, snippets)
+
+    def _defined(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
+        name, table = node.word(), self._custom[node.word()]
+        if not table:
+            raise FoldgenError
+        generic = table["type"].word() == "T"
+        acc = (given or item) if generic else self._types.read(table["type"])
+        if not acc:
+            raise node.error(f"'{name}' has no input to take its type from; set 'accumulator'")
+        if given and given is not acc:
+            raise node.error(f"operator '{name}' works on '{acc.name}', not on '{given.name}'")
+        snippets = read_snippet(table["identity"]), read_snippet(table["combine"])
+        stem = f"{name}_{acc.name}" if generic else name
+        return self._made.get((name, acc)) or self._make(name, stem, acc, acc, snippets)
+
+    def _several(self, node: Node, unit: str, parts: list[Operator]) -> Operator:
+        fields = [Field(check_identifier(node, part.name, "result"), part.type) for part in parts]
+        acc = self._types.add(node, f"{unit}_values", fields)
+        identity = ", ".join(f"{part.impl}_identity()" for part in parts)
+        combine = "".join(
+            f"a.{part.name} = {part.impl}_combine(a.{part.name}, b.{part.name});\n" for part in parts
+        )
+        name = ", ".join(part.name for part in parts)
+        snippets = Snippet(f"{{{identity}}}"), Snippet(combine + "return a;")
+        return self._make(f"[{name}]", f"{unit}_values", acc, acc, snippets, tuple(parts))

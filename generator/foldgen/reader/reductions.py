@@ -1,0 +1,130 @@
+"""The [reduce] tables."""
+
+from ..datatypes import DataType
+from ..document import Node
+from ..operands import Operand
+from ..operators import Operator
+from ..snippets import Function, read_snippet
+from ..units import Param, Reduction
+from .context import COMMON_KEYS, Context, brief, check_arguments, describe, read_block_sizes
+
+KEYS = (*COMMON_KEYS, "map", "operator", "accumulator", "finish", "result", "init")
+
+
+def check_parts(context: Context, node: Node, generic: DataType | None) -> None:
+    """Reads each key alone, so that one run reports the mistakes in all of them."""
+    document = node.document
+    with document.step():
+        context.operators.check_names(node)
+    for key in ("map", "finish"):
+        with document.step():
+            if node[key]:
+                read_snippet(node[key])
+    for key in ("accumulator", "result"):
+        with document.step():
+            if node[key]:
+                context.types.read(node[key], generic)
+
+
+def default_inputs(context: Context, node: Node, generic: DataType | None) -> list[Operand]:
+    element = generic or (None if node["map"] else context.operators.own_type(node))
+    if element:
+        return [Operand("x", "input", element, element)]
+    if not node["map"]:
+        raise node.error(f"[reduce.{node.key}] needs 'types', 'inputs' or 'map'")
+    return []
+
+
+def cast_input(node: Node, source: DataType, value: str, target: DataType) -> str:
+    """An unmapped item as the type that an operator takes."""
+    if not source.converts_to(target):
+        raise node["operator"].error(
+            f"the operator takes '{target.name}', but the input is '{source.name}'; "
+            "add a 'map' that converts it"
+        )
+    value = value if source.raw == target.raw else f"({target.raw}){value}"
+    return value if source.core is target.core else target.rounded(value)
+
+
+def read_map(
+    context: Context, node: Node, generic: DataType | None, impl: str, operator: Operator,
+    params: list[Param], inputs: list[Operand],
+) -> tuple[tuple[Function, ...], tuple[str, ...]]:
+    """The map's functions, and the statements that make an accumulator with them."""
+    if not node["map"]:
+        if len(inputs) != 1:
+            raise node.error(f"[reduce.{node.key}] has {len(inputs)} inputs, so it needs a 'map'")
+        only = inputs[0]
+        lift = operator.lift("value", lambda to: cast_input(node, only.type, f"raw.{only.name}", to))
+        return (), tuple(lift)
+
+    snippet, maps = read_snippet(node["map"]), dict[str, Function]()
+    seen = [(v.type.raw, v.name) for v in (*params, *inputs)] + [("size_t", "i")]
+    given = [f"args->{p.name}" for p in params] + [f"raw.{o.name}" for o in inputs] + ["i"]
+
+    def mapped(target: DataType) -> str:
+        name = f"{impl}_map{len(maps) + 1 if maps else ''}"
+        function = Function(name, target.raw, seen, snippet, context.types.scope(generic))
+        return target.rounded(f"{maps.setdefault(target.raw, function).name}({', '.join(given)})")
+
+    lift = operator.lift("value", mapped)
+    return tuple(maps.values()), tuple(lift)
+
+
+def explain(node: Node, operator: Operator, inputs: list[Operand], result: DataType) -> list[str]:
+    value = brief(read_snippet(node["map"]).summary, "map") if node["map"] else inputs[0].name
+    what = " and ".join(f"the {part.summary}" for part in operator.parts or [operator])
+    sentences = [f"Finds {what} of {value} over n items, as {operator.type.name}."]
+    if node["init"].flag():
+        sentences.append("`init` is combined in front, once.")
+    if node["finish"]:
+        finish = brief(read_snippet(node["finish"]).summary, "finish")
+        sentences.append(f"With that as acc, the result is {finish.rstrip(';')}.")
+    elif result is not operator.type:
+        sentences.append(f"The result is that, cast to {result.name}.")
+    return sentences
+
+
+def read_reduction(context: Context, node: Node, name: str, generic: DataType | None) -> Reduction:
+    with node.document.steps():
+        check_parts(context, node, generic)
+        params, inputs = context.signature(node, generic, {"inputs": "input"})
+    if not node["inputs"]:
+        inputs = default_inputs(context, node, generic)
+    item = generic or (inputs[0].type if inputs else None)
+    operator = context.operators.read(node, name, generic, item)
+    if node["init"].flag():
+        params.append(Param("init", operator.type))
+    check_arguments(node, params, inputs)
+
+    symbol = context.symbols.public(name, node, f"[reduce.{node.key}]")
+    impl = context.symbols.private(name, "unit")
+    maps, lift = read_map(context, node, generic, impl, operator, params, inputs)
+    result = context.types.read(node["result"], generic) if node["result"] else operator.type
+    finish = None
+    if node["finish"]:
+        if any(param.name == "acc" for param in params):
+            raise node["params"]["acc"].error("param 'acc' would hide the accumulator; rename it")
+        seen = [*((p.type.raw, p.name) for p in params), (operator.acc, "acc"), ("size_t", "n")]
+        snippet, scope = read_snippet(node["finish"]), context.types.scope(generic)
+        finish = Function(f"{impl}_finish", result.raw, seen, snippet, scope)
+    elif not operator.type.converts_to(result):
+        raise node["result"].error(
+            f"the accumulator '{operator.type.name}' cannot be cast to '{result.name}'; "
+            "add a 'finish' that converts it"
+        )
+    return Reduction(
+        name=name,
+        symbol=symbol,
+        impl=impl,
+        doc=describe(node, explain(node, operator, inputs, result), inputs),
+        params=tuple(params),
+        operands=tuple(inputs),
+        block_sizes=read_block_sizes(node["block_sizes"]) or context.block_sizes,
+        operator=operator,
+        maps=maps,
+        lift=lift,
+        finish=finish,
+        result=result,
+        init=node["init"].flag(),
+    )

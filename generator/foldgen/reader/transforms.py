@@ -1,0 +1,47 @@
+"""The [transform] tables."""
+
+from ..datatypes import DataType
+from ..document import Node
+from ..operands import Role
+from ..snippets import Function, read_snippet
+from ..units import Transform
+from .context import COMMON_KEYS, Context, brief, check_arguments, describe, read_block_sizes
+
+KEYS = (*COMMON_KEYS, "inouts", "outputs", "body")
+GROUPS: dict[str, Role] = {"inputs": "input", "inouts": "inout", "outputs": "output"}
+
+
+def read_transform(context: Context, node: Node, name: str, generic: DataType | None) -> Transform:
+    with node.document.steps():
+        with node.document.step():
+            snippet = read_snippet(node["body"], assigns=True)
+        params, operands = context.signature(node, generic, GROUPS)
+    check_arguments(node, params, operands)
+    written = [operand for operand in operands if operand.written]
+    if not written:
+        raise node.error(f"[transform.{node.key}] writes nothing: it needs 'outputs' or 'inouts'")
+    for operand in written:
+        if operand.role == "output" and operand.name not in snippet.names:
+            raise node["body"].error(f"'body' never assigns the output '{operand.name}'")
+
+    symbol = context.symbols.public(name, node, f"[transform.{node.key}]")
+    impl = context.symbols.private(name, "unit")
+    body = Function(
+        f"{impl}_body",
+        "void",
+        [*((p.type.raw, p.name) for p in params), (f"{impl}_operands *", "fg_raw"), ("size_t", "i")],
+        snippet,
+        context.types.scope(generic),
+        [(("" if o.written else "const ") + o.type.raw, o.name, f"fg_raw->{o.name}") for o in operands],
+        [f"fg_raw->{operand.name} = {operand.name};" for operand in written],
+    )
+    return Transform(
+        name=name,
+        symbol=symbol,
+        impl=impl,
+        doc=describe(node, [f"For each of n items: {brief(snippet.summary, 'body')}"], operands),
+        params=tuple(params),
+        operands=tuple(operands),
+        block_sizes=read_block_sizes(node["block_sizes"]) or context.block_sizes,
+        body=body,
+    )

@@ -1,0 +1,33 @@
+/* Float min and max in which NaN propagates and -0 is below +0, without branches.
+ *
+ * `a < b ? a : b` and `b < a ? b : a` agree unless the operands are equal or unordered, and then
+ * they are b and a. The OR of their bits is -0 if either is, and NaN if either is. */
+#ifndef FOLDGEN_EXTREMES_H
+#define FOLDGEN_EXTREMES_H
+
+#include "foldgen/half.h"
+
+FG_FUNCTION float fg_plain_lesser_f32(float a, float b)
+{
+    return fg_bits_float(fg_float_bits(a < b ? a : b) | fg_float_bits(b < a ? b : a));
+}
+
+FG_FUNCTION double fg_lesser_f64(double a, double b)
+{
+    double one = a < b ? a : b;
+    const double other = b < a ? b : a;
+    uint64_t one_bits;
+    uint64_t other_bits;
+    __builtin_memcpy(&one_bits, &one, sizeof one);
+    __builtin_memcpy(&other_bits, &other, sizeof other);
+    one_bits |= other_bits;
+    __builtin_memcpy(&one, &one_bits, sizeof one);
+    return one;
+}
+
+FG_FUNCTION double fg_greater_f64(double a, double b)
+{
+    return -fg_lesser_f64(-a, -b);
+}
+
+#endif

@@ -1,0 +1,195 @@
+/* The CUDA platform. Its comments are the contract for the other GPU platforms too. */
+#ifndef FOLDGEN_PLATFORM_CUDA_H
+#define FOLDGEN_PLATFORM_CUDA_H
+
+#include <cuda_runtime.h>
+
+#include "foldgen/extremes.h"
+#include "foldgen/foldgen.h"
+
+/* ---- Kernels ---- */
+
+#define FG_INLINE static __device__ __forceinline__
+#define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
+#define FG_SHARED(type, name, count) __shared__ type name[count]
+#define FG_UNROLL _Pragma("unroll")
+
+/* Lanes in a warp. Only device code may use it. */
+#define FG_WARP 32U
+
+/* A set of a warp's lanes, a bit for each. */
+typedef uint32_t fg_lanes;
+
+/* The thread's index in a block of one dimension, and in a block of any. */
+#define fg_thread() (threadIdx.x)
+#define fg_thread_rank() ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x)
+#define fg_block() (blockIdx.x)
+
+#define fg_barrier() __syncthreads()
+
+/* The lanes for which `test` holds. The whole warp must call it. */
+#define fg_ballot(test) __ballot_sync(~0U, test)
+
+/* The word of the lane whose index differs by the bit `distance`, and of a given lane. All of
+ * `lanes` must make the same call; a lane outside them gives an unspecified word. */
+#define fg_exchange_word(word, distance, lanes) __shfl_xor_sync(lanes, word, (int)(distance))
+#define fg_fetch_word(word, lane, lanes) __shfl_sync(lanes, word, (int)(lane))
+
+/* A word that all lanes hold, in a form from which the compiler knows so. */
+#define fg_uniform(word) __shfl_sync(~0U, word, 0)
+
+/* A kernel's first step. It may have started while the one before it is still running. */
+FG_INLINE void fg_await_inputs(void)
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* Publishes this thread's writes to the whole GPU, then counts one arrival of `expected`. Returns
+ * the count before it; the last arrival leaves the ticket at zero. */
+FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
+{
+    uint32_t before;
+    asm volatile("atom.release.gpu.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(ticket), "r"(expected - 1)
+                 : "memory");
+    return before;
+}
+
+/* Orders the warp's earlier writes before a ticket that one of its lanes takes next. */
+#define fg_release_warp() __syncwarp()
+
+/* After a lane took the last ticket, lets the whole warp read what the others published. */
+FG_INLINE void fg_acquire_warp(void)
+{
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+    __syncwarp();
+}
+
+/* Reads a word that another block published. */
+#define fg_read_published(word) __ldcg(word)
+
+/* Adds to a counter in device memory and returns its old value. Orders nothing. */
+#define fg_count(counter, amount) atomicAdd((unsigned long long *)(counter), amount)
+
+typedef uint4 fg_bytes16;
+typedef uint2 fg_bytes8;
+
+/* Reads 16 bytes that nothing will read again soon. */
+#define fg_read_once(from) __ldcs(from)
+
+/* These never fuse with a product, even in a user's kernel built without --fmad=false. */
+#define fg_add_f32 __fadd_rn
+#define fg_add_f64 __dadd_rn
+
+FG_INLINE float fg_lesser_f32(float a, float b)
+{
+#if __CUDA_ARCH__ >= 800
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+#else
+    return fg_plain_lesser_f32(a, b);
+#endif
+}
+
+FG_INLINE float fg_greater_f32(float a, float b)
+{
+#if __CUDA_ARCH__ >= 800
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+#else
+    return -fg_plain_lesser_f32(-a, -b);
+#endif
+}
+
+FG_INLINE float fg_widen_f16(fg_f16 half)
+{
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half.bits));
+    return value;
+}
+
+FG_INLINE fg_f16 fg_narrow_f16(float value)
+{
+    fg_f16 half;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
+    return half;
+}
+
+FG_INLINE fg_bf16 fg_narrow_bf16(float value)
+{
+#if __CUDA_ARCH__ >= 800
+    fg_bf16 half;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
+    return half;
+#else
+    return fg_bf16_from_float(value);
+#endif
+}
+
+/* ---- Host code ---- */
+
+/* A name from the part of the runtime API that the vendors share. */
+#define FG_VENDOR(name) cuda##name
+#define FG_ARCHS_OPTION "cuda_archs"
+#define FG_IS_AMD 0
+
+/* What fg_vendor_launch takes for a kernel. */
+#define FG_ENTRY(kernel) ((const void *)(kernel))
+
+#define FG_ATTRIBUTE_MAJOR cudaDevAttrComputeCapabilityMajor
+#define FG_ATTRIBUTE_MINOR cudaDevAttrComputeCapabilityMinor
+#define FG_ATTRIBUTE_PROCESSORS cudaDevAttrMultiProcessorCount
+#define FG_ATTRIBUTE_WARP cudaDevAttrWarpSize
+
+/* Host memory that every GPU can write, at the same address. */
+#define fg_vendor_pin(memory, bytes) \
+    cudaHostAlloc(memory, bytes, cudaHostAllocMapped | cudaHostAllocPortable)
+#define fg_vendor_unpin cudaFreeHost
+
+/* Whether an error means that the library has no code for this GPU. */
+static inline bool fg_vendor_lacks_code(cudaError_t error)
+{
+    return error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
+           error == cudaErrorUnsupportedPtxVersion || error == cudaErrorJitCompilerNotFound ||
+           error == cudaErrorJitCompilationDisabled;
+}
+
+/* Whether a GPU can reach `memory`, and which GPU it is private to: -1 if the host can reach it. */
+static inline bool fg_vendor_locate(const void *memory, int *owner)
+{
+    struct cudaPointerAttributes found;
+    *owner = -1;
+    if (cudaPointerGetAttributes(&found, memory) != cudaSuccess) {
+        (void)cudaGetLastError();
+        return false;
+    }
+    if (found.type == cudaMemoryTypeDevice)
+        *owner = found.device;
+    return found.devicePointer == memory || found.type == cudaMemoryTypeDevice;
+}
+
+/* Loads a kernel and says whether it may start early. That depends on the code, not the GPU: built
+ * for an older architecture and translated by the driver, fg_await_inputs waits for nothing. */
+static inline cudaError_t fg_vendor_inspect(const void *kernel, bool *starts_early)
+{
+    struct cudaFuncAttributes found;
+    const cudaError_t error = cudaFuncGetAttributes(&found, kernel);
+    *starts_early = error == cudaSuccess && found.ptxVersion >= 90;
+    return error;
+}
+
+static inline cudaError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
+                                           void **arguments, cudaStream_t stream, bool starts_early)
+{
+    cudaLaunchAttribute early;
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t launch = {dim3(blocks), dim3(threads), 0, stream, &early, starts_early};
+    return cudaLaunchKernelExC(&launch, kernel, arguments);
+}
+
+#endif

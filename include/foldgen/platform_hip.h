@@ -1,0 +1,214 @@
+/* The HIP platform, for AMD GPUs. platform_cuda.h describes each primitive.
+ *
+ * Device code uses compiler builtins alone, so it builds with hipcc and with plain clang, whichever
+ * release of the device libraries is installed. */
+#ifndef FOLDGEN_PLATFORM_HIP_H
+#define FOLDGEN_PLATFORM_HIP_H
+
+#include <hip/hip_runtime.h>
+
+#include "foldgen/extremes.h"
+#include "foldgen/foldgen.h"
+
+/* ---- Kernels ---- */
+
+#define FG_INLINE static __device__ inline __attribute__((always_inline))
+#define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
+#define FG_SHARED(type, name, count) __shared__ type name[count]
+#define FG_UNROLL _Pragma("unroll")
+
+/* Each architecture has its own device pass, so one binary holds both widths. */
+#if defined(__GFX8__) || defined(__GFX9__)
+#define FG_WARP 64U
+typedef uint64_t fg_lanes;
+#else
+#define FG_WARP 32U
+typedef uint32_t fg_lanes;
+#endif
+
+#if defined(__HIP_DEVICE_COMPILE__) && defined(__AMDGCN_WAVEFRONT_SIZE)
+static_assert(__AMDGCN_WAVEFRONT_SIZE == FG_WARP, "foldgen does not support -mwavefrontsize64");
+#endif
+
+#define fg_thread() ((unsigned)__builtin_amdgcn_workitem_id_x())
+#define fg_thread_rank()                                                         \
+    ((unsigned)((__builtin_amdgcn_workitem_id_z() * __builtin_amdgcn_workgroup_size_y() + \
+                 __builtin_amdgcn_workitem_id_y()) * __builtin_amdgcn_workgroup_size_x() + \
+                __builtin_amdgcn_workitem_id_x()))
+#define fg_block() ((unsigned)__builtin_amdgcn_workgroup_id_x())
+
+FG_INLINE void fg_barrier(void)
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+FG_INLINE fg_lanes fg_ballot(bool test)
+{
+    const int not_equal = 33; /* LLVM's number for the comparison */
+    return (fg_lanes)__builtin_amdgcn_uicmp((unsigned)test, 0U, not_equal);
+}
+
+FG_INLINE uint32_t fg_fetch_word(uint32_t word, unsigned lane, fg_lanes lanes)
+{
+    (void)lanes;
+    return (uint32_t)__builtin_amdgcn_ds_bpermute((int)(lane * 4), (int)word);
+}
+
+#define fg_uniform(word) ((uint32_t)__builtin_amdgcn_readfirstlane((int)(word)))
+
+#define FG_DPP(word, control) __builtin_amdgcn_update_dpp(0, (int)(word), control, 0xf, 0xf, true)
+
+/* DPP moves words within a row of 16 lanes as part of an ordinary instruction. */
+FG_INLINE uint32_t fg_exchange_word(uint32_t word, unsigned distance, fg_lanes lanes)
+{
+    switch (distance) {
+    case 1:
+        return (uint32_t)FG_DPP(word, 0xb1); /* quad_perm:[1,0,3,2] */
+    case 2:
+        return (uint32_t)FG_DPP(word, 0x4e); /* quad_perm:[2,3,0,1] */
+    case 4:
+        /* row_half_mirror flips three bits of the lane; quad_perm:[3,2,1,0] flips two back. */
+        return (uint32_t)FG_DPP(FG_DPP(word, 0x141), 0x1b);
+    case 8:
+        return (uint32_t)FG_DPP(word, 0x128); /* row_ror:8 */
+    case 16:
+        return (uint32_t)__builtin_amdgcn_ds_swizzle((int)word, 0x401f); /* xor 16, and 31 */
+    default:
+        return fg_fetch_word(word, __lane_id() ^ distance, lanes);
+    }
+}
+
+FG_INLINE void fg_await_inputs(void)
+{
+}
+
+/* The scope is the agent, the whole GPU. On gfx942, whose dies each have an L2 cache, the release
+ * writes that cache back and the acquire invalidates it; workgroup scope would do neither. */
+FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+    const uint32_t before =
+        __hip_atomic_fetch_add(ticket, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    if (before == expected - 1)
+        __hip_atomic_store(ticket, 0U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    return before;
+}
+
+FG_INLINE void fg_release_warp(void)
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+FG_INLINE void fg_acquire_warp(void)
+{
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+    fg_release_warp();
+}
+
+#define fg_read_published(word) __hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)
+#define fg_count(counter, amount) \
+    __hip_atomic_fetch_add(counter, amount, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)
+
+typedef uint32_t fg_bytes16 __attribute__((ext_vector_type(4), may_alias));
+typedef uint32_t fg_bytes8 __attribute__((ext_vector_type(2), may_alias));
+
+#if defined(__gfx942__)
+#define fg_read_once(from) __builtin_nontemporal_load(from)
+#else
+#define fg_read_once(from) (*(from))
+#endif
+
+FG_INLINE float fg_add_f32(float a, float b)
+{
+#pragma clang fp contract(off)
+    return a + b;
+}
+
+FG_INLINE double fg_add_f64(double a, double b)
+{
+#pragma clang fp contract(off)
+    return a + b;
+}
+
+#define fg_lesser_f32(a, b) fg_plain_lesser_f32(a, b)
+#define fg_greater_f32(a, b) (-fg_plain_lesser_f32(-(a), -(b)))
+#define fg_narrow_bf16 fg_bf16_from_float
+
+/* The empty asm keeps a conversion from merging with arithmetic into a mixed-precision FMA. */
+FG_INLINE float fg_widen_f16(fg_f16 half)
+{
+    float value = (float)__builtin_bit_cast(_Float16, half.bits);
+#if defined(__HIP_DEVICE_COMPILE__)
+    asm("" : "+v"(value));
+#endif
+    return value;
+}
+
+FG_INLINE fg_f16 fg_narrow_f16(float value)
+{
+#if defined(__HIP_DEVICE_COMPILE__)
+    asm("" : "+v"(value));
+#endif
+    const fg_f16 half = {__builtin_bit_cast(uint16_t, (_Float16)value)};
+    return half;
+}
+
+/* ---- Host code ---- */
+
+#define FG_VENDOR(name) hip##name
+#define FG_ARCHS_OPTION "hip_archs"
+#define FG_IS_AMD 1
+#define FG_ENTRY(kernel) ((const void *)(kernel))
+
+#define FG_ATTRIBUTE_MAJOR hipDeviceAttributeComputeCapabilityMajor
+#define FG_ATTRIBUTE_MINOR hipDeviceAttributeComputeCapabilityMinor
+#define FG_ATTRIBUTE_PROCESSORS hipDeviceAttributeMultiprocessorCount
+#define FG_ATTRIBUTE_WARP hipDeviceAttributeWarpSize
+
+#define fg_vendor_pin(memory, bytes) \
+    hipHostMalloc(memory, bytes, hipHostMallocMapped | hipHostMallocPortable | hipHostMallocCoherent)
+#define fg_vendor_unpin hipHostFree
+
+static inline bool fg_vendor_lacks_code(hipError_t error)
+{
+    return error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction ||
+           error == hipErrorSharedObjectInitFailed || error == hipErrorInvalidImage;
+}
+
+static inline bool fg_vendor_locate(const void *memory, int *owner)
+{
+    hipPointerAttribute_t found;
+    *owner = -1;
+    if (hipPointerGetAttributes(&found, memory) != hipSuccess) {
+        (void)hipGetLastError();
+        return false;
+    }
+#if HIP_VERSION_MAJOR >= 6
+    const hipMemoryType type = found.type;
+#else
+    const hipMemoryType type = found.memoryType;
+#endif
+    if (type == hipMemoryTypeDevice && !found.isManaged)
+        *owner = found.device;
+    return found.devicePointer != NULL;
+}
+
+static inline hipError_t fg_vendor_inspect(const void *kernel, bool *starts_early)
+{
+    hipFuncAttributes found;
+    *starts_early = false;
+    return hipFuncGetAttributes(&found, kernel);
+}
+
+static inline hipError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
+                                          void **arguments, hipStream_t stream, bool starts_early)
+{
+    (void)starts_early;
+    return hipLaunchKernel(kernel, dim3(blocks), dim3(threads), arguments, 0, stream);
+}
+
+#endif

@@ -1,0 +1,184 @@
+/* Chooses a kernel and a grid for a call, and launches it. */
+#ifndef FOLDGEN_LAUNCH_H
+#define FOLDGEN_LAUNCH_H
+
+#include "foldgen/call.h"
+#include "foldgen/gpu.h"
+#include "foldgen/simt.h"
+
+/* HIP counts a grid's threads in 32 bits, and a block has up to 1024. */
+#ifndef FG_MAX_BLOCKS
+#define FG_MAX_BLOCKS ((size_t)1 << 21)
+#endif
+
+/* A kernel compiled for one block size. Lists of them end with a zero. */
+typedef struct fg_kernel {
+    unsigned block;
+    const void *entry;
+} fg_kernel;
+
+/* What suits an architecture. Lists of them rise by architecture and end with a zero. */
+typedef struct fg_tuning {
+    int architecture;
+    unsigned block;
+    unsigned runs; /* how many runs a warp folds, when there are enough to fill the GPU */
+} fg_tuning;
+
+typedef struct fg_plan {
+    const fg_kernel *kernels;
+    const fg_tuning *tunings;
+    unsigned items;       /* that a thread takes at once: a power of two */
+    size_t partial_bytes; /* that an accumulator takes in scratch memory */
+} fg_plan;
+
+typedef struct fg_work {
+    const fg_call *call;
+    const fg_plan *plan;
+} fg_work;
+
+/* The row for the policy's GPU: its vendor's newest that is not newer, or else its oldest. */
+static inline const fg_tuning *fg_choose_tuning(const fg_policy *policy, const fg_tuning *row)
+{
+    while (row[1].architecture && (row[1].architecture <= policy->architecture ||
+                                   row->architecture / 1000 < policy->architecture / 1000))
+        row++;
+    return row;
+}
+
+/* The kernel of the policy's block size, or else the nearest to the tuned one. */
+static inline fg_status fg_choose_kernel(fg_policy *policy, const fg_work *work,
+                                         const fg_kernel **chosen)
+{
+    const unsigned forced = (unsigned)policy->options.block_size;
+    const unsigned wanted = forced ? forced : fg_choose_tuning(policy, work->plan->tunings)->block;
+    const fg_kernel *kernel = work->plan->kernels;
+    while (kernel[1].block && kernel[1].block <= wanted)
+        kernel++;
+    *chosen = kernel;
+    if (forced && kernel->block != forced)
+        return fg_fail(policy, FG_ERROR_ARGUMENT,
+                       "%s was not generated for block size %u: use %u, or add it to block_sizes",
+                       work->call->name, forced, kernel->block);
+    return FG_OK;
+}
+
+static inline fg_status fg_launch(fg_policy *policy, const fg_call *call, const fg_kernel *kernel,
+                                  size_t blocks, void *job)
+{
+    fg_known_kernel *known = &policy->known[(uintptr_t)kernel->entry / 16 % (FG_KNOWN_KERNELS - 3)];
+    if (known->entry != kernel->entry) {
+        known->entry = NULL;
+        FG_TRY(fg_gpu_check(policy, call->name, fg_vendor_inspect(kernel->entry, &known->starts_early)));
+        known->entry = kernel->entry;
+    }
+    void *arguments[] = {(void *)call->args, job};
+    return fg_gpu_check(policy, call->name,
+                        fg_vendor_launch(kernel->entry, (unsigned)blocks, kernel->block, arguments,
+                                         fg_gpu_stream(policy), known->starts_early));
+}
+
+/* ---- Transforms ---- */
+
+typedef struct fg_transform_job {
+    size_t first, n;
+} fg_transform_job;
+
+static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaque)
+{
+    const fg_work *work = (const fg_work *)opaque;
+    const fg_kernel *kernel;
+    FG_TRY(fg_choose_kernel(policy, work, &kernel));
+    const size_t tile = (size_t)kernel->block * work->plan->items;
+    for (fg_transform_job job = {0, work->call->n}; job.first < job.n; job.first += FG_MAX_BLOCKS * tile)
+        FG_TRY(fg_launch(policy, work->call, kernel,
+                         fg_least(fg_divide_up(job.n - job.first, tile), FG_MAX_BLOCKS), &job));
+    return FG_OK;
+}
+
+static inline fg_status fg_launch_transform(fg_policy *policy, const fg_call *call,
+                                            const fg_plan *plan)
+{
+    const fg_work work = {call, plan};
+    return fg_gpu_submit(policy, call->name, fg_enqueue_transform, &work);
+}
+
+/* ---- Reductions ---- */
+
+/* Where warps meet to combine their subtrees. N of them need fewer than 2N partials, and at most
+ * N / 31 tickets and one more for each level. */
+typedef struct fg_meeting {
+    uint32_t *partials;
+    uint32_t *tickets;
+} fg_meeting;
+
+typedef struct fg_reduce_job {
+    size_t n;
+    unsigned shift; /* each thread folds 2^shift items */
+    fg_meeting meeting;
+    void *result;
+} fg_reduce_job;
+
+static inline fg_meeting fg_policy_meeting(const fg_policy *policy)
+{
+    const fg_meeting meeting = {(uint32_t *)policy->scratch, policy->tickets};
+    return meeting;
+}
+
+/* How many items each thread should fold, as a shift: more while the GPU stays full, up to the
+ * tuned number, and then as many as it takes to fit the workspace. */
+static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_plan *plan, size_t n,
+                                       unsigned block)
+{
+    const size_t filling = (size_t)policy->processors * 2048;
+    const size_t tuned = (size_t)plan->items * fg_choose_tuning(policy, plan->tunings)->runs;
+    const size_t room = fg_least(policy->scratch_bytes / (2 * plan->partial_bytes), FG_MAX_BLOCKS);
+    unsigned shift = fg_log2_up(plan->items);
+    while (((size_t)2 << shift <= tuned && n >> (shift + 1) >= filling) ||
+           fg_divide_up(n, (size_t)block << shift) > room)
+        shift++;
+    return shift;
+}
+
+static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
+{
+    const fg_work *work = (const fg_work *)opaque;
+    const fg_call *call = work->call;
+    const fg_kernel *kernel;
+    FG_TRY(fg_choose_kernel(policy, work, &kernel));
+    const unsigned shift = fg_choose_shift(policy, work->plan, call->n, kernel->block);
+    const size_t blocks = call->n ? fg_divide_up(call->n, (size_t)kernel->block << shift) : 1;
+    fg_reduce_job job = {call->n, shift, fg_policy_meeting(policy),
+                         (void *)call->result.start};
+    return fg_launch(policy, call, kernel, blocks, &job);
+}
+
+/* Submits a call with one result. If that is not in GPU memory, the kernel writes the mailbox. */
+static inline fg_status fg_submit_for_result(fg_policy *policy, const fg_call *call,
+                                             const fg_plan *plan,
+                                             fg_status (*enqueue)(fg_policy *, const void *))
+{
+    fg_call redirected = *call;
+    const fg_work work = {&redirected, plan};
+    void *result = (void *)call->result.start;
+    int owner = policy->device;
+    if (fg_gpu_waits(policy))
+        (void)fg_vendor_locate(result, &owner);
+    if (owner >= 0) {
+        if (owner != policy->device)
+            return fg_refuse(policy, call, &call->result, "is on another GPU than the policy");
+        FG_TRY(fg_check_array(policy, call, &call->result, 1));
+        return fg_gpu_submit(policy, call->name, enqueue, &work);
+    }
+    /* A result may have members that the unit leaves alone. */
+    redirected.result.start = memcpy(policy->mailbox->result, result, call->result.size);
+    FG_TRY(fg_gpu_submit(policy, call->name, enqueue, &work));
+    memcpy(result, policy->mailbox->result, call->result.size);
+    return FG_OK;
+}
+
+static inline fg_status fg_launch_reduce(fg_policy *policy, const fg_call *call, const fg_plan *plan)
+{
+    return fg_submit_for_result(policy, call, plan, fg_enqueue_reduce);
+}
+
+#endif
