@@ -62,7 +62,7 @@ elif foldgen_gpu != 'none'
       foldgen_gpu = compilers['cuda'].found() ? 'cuda' : 'none'
     endif
   endif
-  gpu_compiler = compilers.get(foldgen_gpu, disabler())
+  gpu_compiler = compilers.get(foldgen_gpu, '')
 endif
 
 include_args = []
@@ -92,8 +92,21 @@ if foldgen_gpu != 'none'
 
   # ---- The architectures ----
 
-  option = foldgen_gpu + '_archs'
-  foreach entry : get_option(option)
+  option = foldgen_gpu == 'cuda' ? 'nvidia_archs' : 'hip_archs'
+  wanted = get_option(option)
+
+  # Meson reserves option names that start with cuda_, and ignores them in silence. So that
+  # -Dcuda_archs does what it says, it is read from the command line where Meson allows that.
+  if meson.version().version_compare('>= 1.1.0')
+    given = meson.build_options().replace(', ', ',').replace('\'', '').replace('"', '')
+    foreach word : foldgen_gpu == 'cuda' and wanted == ['auto'] ? given.split() : []
+      if word.startswith('-Dcuda_archs=') or word.startswith('-D@0@:cuda_archs='.format(meson.project_name()))
+        wanted = word.split('=')[1].replace('[', '').replace(']', '').split(',')
+      endif
+    endforeach
+  endif
+
+  foreach entry : wanted
     name = entry.strip()
     if name == 'auto'
       name = present[foldgen_gpu].length() > 0 ? 'native' : 'all'

@@ -135,7 +135,7 @@ FG_INLINE fg_bf16 fg_narrow_bf16(float value)
 
 /* A name from the part of the runtime API that the vendors share. */
 #define FG_VENDOR(name) cuda##name
-#define FG_ARCHS_OPTION "cuda_archs"
+#define FG_ARCHS_OPTION "nvidia_archs"
 #define FG_IS_AMD 0
 
 /* What fg_vendor_launch takes for a kernel. */

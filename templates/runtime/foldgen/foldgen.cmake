@@ -2,7 +2,7 @@
 # command, so a parent needs no language but C and links no libstdc++.
 
 set(FOLDGEN_GPU auto CACHE STRING "The GPU back end: auto, cuda, hip or none")
-set(FOLDGEN_CUDA_ARCHS "sm_75;sm_80;sm_86;sm_89;sm_90" CACHE STRING "Such as sm_90, or native")
+set(FOLDGEN_NVIDIA_ARCHS "sm_75;sm_80;sm_86;sm_89;sm_90" CACHE STRING "Such as sm_90, or native")
 set(FOLDGEN_HIP_ARCHS "gfx90a;gfx1030" CACHE STRING "Such as gfx942, or native")
 set(FOLDGEN_GPU_COMPILER "" CACHE STRING "The nvcc, hipcc or clang++ to use")
 set(FOLDGEN_GPU_ARGS "" CACHE STRING "More arguments for the GPU compiler")
@@ -41,7 +41,7 @@ set(links m)
 if(gpu STREQUAL "cuda")
   list(JOIN host_flags , joined)
   list(APPEND flags --fmad=false -Xcompiler=${joined})
-  foreach(arch IN LISTS FOLDGEN_CUDA_ARCHS)
+  foreach(arch IN LISTS FOLDGEN_NVIDIA_ARCHS)
     string(REGEX REPLACE "^sm_|\\." "" number "${arch}")
     if(arch STREQUAL "native")
       list(APPEND flags -arch=native)

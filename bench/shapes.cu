@@ -1,0 +1,4 @@
+#include "harness.cuh"
+void shape_cells()
+{
+}
