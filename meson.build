@@ -39,7 +39,7 @@ subdir('generator')
 if top_level
   install_subdir('generated/foldgen', install_dir: get_option('includedir'),
                  exclude_files: ['meson.build', 'foldgen.cmake'])
-  install_headers('generated/stock.h', subdir: 'foldgen/stock')
+  install_headers('generated/stock.h', 'generated/stock_mpi.h', subdir: 'foldgen/stock')
   import('pkgconfig').generate(
     stock.get_shared_lib(),
     description: 'Reduce and transform functions for GPUs and CPUs',

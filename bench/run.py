@@ -44,7 +44,9 @@ class Torch:
         for name, kind, start, count in map(str.split, views.decode().splitlines()):
             dtype = getattr(self.torch, kind)
             memory = {"shape": (int(count) * dtype.itemsize,), "typestr": "|u1", "version": 2}
-            holder = SimpleNamespace(__cuda_array_interface__=memory | {"data": (int(start), False)})
+            holder = SimpleNamespace(
+                __cuda_array_interface__=memory | {"data": (int(start), False)}
+            )
             names[name] = self.torch.as_tensor(holder, device="cuda").view(dtype)
         self.prepared.append((compile(statement, "<cell>", "exec"), names))
         return len(self.prepared) - 1

@@ -7,13 +7,16 @@
 
 #include "foldgen/fields.h"
 #include "foldgen/host.h"
+#include "foldgen/host_axis.h"
+#include "foldgen/host_pieces.h"
+#include "foldgen/host_segments.h"
 #include "stock_shims.h"
 
 FG_STATIC_ASSERT(sizeof(fg_indexed_i32) == 16,
-                 "stock.toml:22: type indexed_i32 must take 16 bytes");
+                 "stock.toml:52: type indexed_i32 must take 16 bytes");
 
 FG_STATIC_ASSERT(sizeof(fg_indexed_f32) == 16,
-                 "stock.toml:22: type indexed_f32 must take 16 bytes");
+                 "stock.toml:52: type indexed_f32 must take 16 bytes");
 
 /* ---- Operator sum on u64 ---- */
 
@@ -142,49 +145,6 @@ FG_INLINE float fg_impl_sum_f32_levels(float *level, size_t count)
             above[count / 4] = fg_impl_sum_f32_tail(above - count % 4, count % 4);
     }
     return fg_impl_sum_f32_tail(level, count);
-}
-
-/* ---- Operator sum on f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f64 is past the limit of 1024 bytes");
-
-static void fg_impl_sum_f64_join(void *left, const void *right)
-{
-    double a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_sum_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE double fg_impl_sum_f64_tail(const double *values, size_t count)
-{
-    double value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_sum_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE double fg_impl_sum_f64_four(double a, double b, double c, double d)
-{
-    return fg_impl_sum_f64_combine(fg_impl_sum_f64_combine(a, b), fg_impl_sum_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE double fg_impl_sum_f64_levels(double *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        double *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_sum_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_sum_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_sum_f64_tail(level, count);
 }
 
 /* ---- Operator min on u8 ---- */
@@ -316,92 +276,6 @@ FG_INLINE int64_t fg_impl_min_i64_levels(int64_t *level, size_t count)
     return fg_impl_min_i64_tail(level, count);
 }
 
-/* ---- Operator min on f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(float) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f32 is past the limit of 1024 bytes");
-
-static void fg_impl_min_f32_join(void *left, const void *right)
-{
-    float a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_min_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE float fg_impl_min_f32_tail(const float *values, size_t count)
-{
-    float value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_min_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE float fg_impl_min_f32_four(float a, float b, float c, float d)
-{
-    return fg_impl_min_f32_combine(fg_impl_min_f32_combine(a, b), fg_impl_min_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE float fg_impl_min_f32_levels(float *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        float *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_min_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_min_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_min_f32_tail(level, count);
-}
-
-/* ---- Operator min on f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f64 is past the limit of 1024 bytes");
-
-static void fg_impl_min_f64_join(void *left, const void *right)
-{
-    double a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_min_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE double fg_impl_min_f64_tail(const double *values, size_t count)
-{
-    double value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_min_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE double fg_impl_min_f64_four(double a, double b, double c, double d)
-{
-    return fg_impl_min_f64_combine(fg_impl_min_f64_combine(a, b), fg_impl_min_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE double fg_impl_min_f64_levels(double *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        double *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_min_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_min_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_min_f64_tail(level, count);
-}
-
 /* ---- Operator max on u8 ---- */
 
 FG_STATIC_ASSERT(sizeof(uint8_t) <= FG_MAX_ACCUMULATOR_BYTES,
@@ -529,6 +403,135 @@ FG_INLINE int64_t fg_impl_max_i64_levels(int64_t *level, size_t count)
             above[count / 4] = fg_impl_max_i64_tail(above - count % 4, count % 4);
     }
     return fg_impl_max_i64_tail(level, count);
+}
+
+/* ---- Operator sum on f64 ---- */
+
+FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
+                 "the accumulator f64 is past the limit of 1024 bytes");
+
+static void fg_impl_sum_f64_join(void *left, const void *right)
+{
+    double a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_sum_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE double fg_impl_sum_f64_tail(const double *values, size_t count)
+{
+    double value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_sum_f64_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE double fg_impl_sum_f64_four(double a, double b, double c, double d)
+{
+    return fg_impl_sum_f64_combine(fg_impl_sum_f64_combine(a, b), fg_impl_sum_f64_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE double fg_impl_sum_f64_levels(double *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        double *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_sum_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_sum_f64_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_sum_f64_tail(level, count);
+}
+
+/* ---- Operator min on f32 ---- */
+
+FG_STATIC_ASSERT(sizeof(float) <= FG_MAX_ACCUMULATOR_BYTES,
+                 "the accumulator f32 is past the limit of 1024 bytes");
+
+static void fg_impl_min_f32_join(void *left, const void *right)
+{
+    float a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_min_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE float fg_impl_min_f32_tail(const float *values, size_t count)
+{
+    float value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_min_f32_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE float fg_impl_min_f32_four(float a, float b, float c, float d)
+{
+    return fg_impl_min_f32_combine(fg_impl_min_f32_combine(a, b), fg_impl_min_f32_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE float fg_impl_min_f32_levels(float *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        float *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_min_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_min_f32_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_min_f32_tail(level, count);
+}
+
+/* ---- Operator min on f64 ---- */
+
+FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
+                 "the accumulator f64 is past the limit of 1024 bytes");
+
+static void fg_impl_min_f64_join(void *left, const void *right)
+{
+    double a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_min_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE double fg_impl_min_f64_tail(const double *values, size_t count)
+{
+    double value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_min_f64_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE double fg_impl_min_f64_four(double a, double b, double c, double d)
+{
+    return fg_impl_min_f64_combine(fg_impl_min_f64_combine(a, b), fg_impl_min_f64_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE double fg_impl_min_f64_levels(double *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        double *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_min_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_min_f64_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_min_f64_tail(level, count);
 }
 
 /* ---- Operator max on f32 ---- */
@@ -1253,116 +1256,6 @@ fg_status fg_sum_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float *resu
                          FG_LAUNCHER(fg_impl_sum_bf16_launch));
 }
 
-/* ---- fg_sum_f32 ---- */
-
-FG_INLINE float fg_impl_sum_f32_one(const fg_impl_sum_f32_args *args, size_t at, size_t i, size_t k)
-{
-    fg_impl_sum_f32_item item = FG_ZERO;
-    fg_impl_sum_f32_load(args, at + k, &item);
-    return fg_impl_sum_f32_leaf(args, &item, i + k);
-}
-
-FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
-{
-    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
-    float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-    memcpy(tree, &value, sizeof value);
-}
-
-static void fg_impl_sum_f32_deliver(const void *args, const void *tree, size_t n, void *result)
-{
-    float value = fg_impl_sum_f32_identity();
-    if (n > 0)
-        memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f32_output((const fg_impl_sum_f32_args *)args, value, n, (float *)result);
-}
-
-static const fg_host_reduction fg_impl_sum_f32_host = {sizeof(float), sizeof(float), FG_LEAF(float),
-                                                       fg_impl_sum_f32_fold, fg_impl_sum_f32_join,
-                                                       fg_impl_sum_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_f32_launch;
-
-fg_status fg_sum_f32(fg_policy *policy, size_t n, const float *x, float *result)
-{
-    const fg_impl_sum_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_sum_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f32_host,
-                         FG_LAUNCHER(fg_impl_sum_f32_launch));
-}
-
-/* ---- fg_sum_f64 ---- */
-
-FG_INLINE double fg_impl_sum_f64_one(const fg_impl_sum_f64_args *args, size_t at, size_t i,
-                                     size_t k)
-{
-    fg_impl_sum_f64_item item = FG_ZERO;
-    fg_impl_sum_f64_load(args, at + k, &item);
-    return fg_impl_sum_f64_leaf(args, &item, i + k);
-}
-
-FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
-{
-    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
-    double level[FG_LEAF(double) / 3 + 3];
-    const size_t fours = count / 4;
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
-    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
-    memcpy(tree, &value, sizeof value);
-}
-
-static void fg_impl_sum_f64_deliver(const void *args, const void *tree, size_t n, void *result)
-{
-    double value = fg_impl_sum_f64_identity();
-    if (n > 0)
-        memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f64_output((const fg_impl_sum_f64_args *)args, value, n, (double *)result);
-}
-
-static const fg_host_reduction fg_impl_sum_f64_host = {sizeof(double), sizeof(double),
-                                                       FG_LEAF(double), fg_impl_sum_f64_fold,
-                                                       fg_impl_sum_f64_join,
-                                                       fg_impl_sum_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_f64_launch;
-
-fg_status fg_sum_f64(fg_policy *policy, size_t n, const double *x, double *result)
-{
-    const fg_impl_sum_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_sum_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f64_host,
-                         FG_LAUNCHER(fg_impl_sum_f64_launch));
-}
-
 /* ---- fg_min_u8 ---- */
 
 FG_INLINE uint8_t fg_impl_min_u8_one(const fg_impl_min_u8_args *args, size_t at, size_t i, size_t k)
@@ -1527,116 +1420,6 @@ fg_status fg_min_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *res
                              {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)}};
     return fg_run_reduce(policy, &fg_this, &fg_impl_min_i64_host,
                          FG_LAUNCHER(fg_impl_min_i64_launch));
-}
-
-/* ---- fg_min_f32 ---- */
-
-FG_INLINE float fg_impl_min_f32_one(const fg_impl_min_f32_args *args, size_t at, size_t i, size_t k)
-{
-    fg_impl_min_f32_item item = FG_ZERO;
-    fg_impl_min_f32_load(args, at + k, &item);
-    return fg_impl_min_f32_leaf(args, &item, i + k);
-}
-
-FG_VECTORISED void fg_impl_min_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
-{
-    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
-    float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_min_f32_four(fg_impl_min_f32_one(&args, at, i, 4 * k),
-                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_min_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_min_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
-    const float value = fg_impl_min_f32_levels(level, (count + 3) / 4);
-    memcpy(tree, &value, sizeof value);
-}
-
-static void fg_impl_min_f32_deliver(const void *args, const void *tree, size_t n, void *result)
-{
-    float value = fg_impl_min_f32_identity();
-    if (n > 0)
-        memcpy(&value, tree, sizeof value);
-    fg_impl_min_f32_output((const fg_impl_min_f32_args *)args, value, n, (float *)result);
-}
-
-static const fg_host_reduction fg_impl_min_f32_host = {sizeof(float), sizeof(float), FG_LEAF(float),
-                                                       fg_impl_min_f32_fold, fg_impl_min_f32_join,
-                                                       fg_impl_min_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_min_f32_launch;
-
-fg_status fg_min_f32(fg_policy *policy, size_t n, const float *x, float *result)
-{
-    const fg_impl_min_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_min_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f32_host,
-                         FG_LAUNCHER(fg_impl_min_f32_launch));
-}
-
-/* ---- fg_min_f64 ---- */
-
-FG_INLINE double fg_impl_min_f64_one(const fg_impl_min_f64_args *args, size_t at, size_t i,
-                                     size_t k)
-{
-    fg_impl_min_f64_item item = FG_ZERO;
-    fg_impl_min_f64_load(args, at + k, &item);
-    return fg_impl_min_f64_leaf(args, &item, i + k);
-}
-
-FG_VECTORISED void fg_impl_min_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
-{
-    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
-    double level[FG_LEAF(double) / 3 + 3];
-    const size_t fours = count / 4;
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_min_f64_four(fg_impl_min_f64_one(&args, at, i, 4 * k),
-                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_min_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_min_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
-    const double value = fg_impl_min_f64_levels(level, (count + 3) / 4);
-    memcpy(tree, &value, sizeof value);
-}
-
-static void fg_impl_min_f64_deliver(const void *args, const void *tree, size_t n, void *result)
-{
-    double value = fg_impl_min_f64_identity();
-    if (n > 0)
-        memcpy(&value, tree, sizeof value);
-    fg_impl_min_f64_output((const fg_impl_min_f64_args *)args, value, n, (double *)result);
-}
-
-static const fg_host_reduction fg_impl_min_f64_host = {sizeof(double), sizeof(double),
-                                                       FG_LEAF(double), fg_impl_min_f64_fold,
-                                                       fg_impl_min_f64_join,
-                                                       fg_impl_min_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_min_f64_launch;
-
-fg_status fg_min_f64(fg_policy *policy, size_t n, const double *x, double *result)
-{
-    const fg_impl_min_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_min_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f64_host,
-                         FG_LAUNCHER(fg_impl_min_f64_launch));
 }
 
 /* ---- fg_max_u8 ---- */
@@ -1805,6 +1588,670 @@ fg_status fg_max_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *res
                          FG_LAUNCHER(fg_impl_max_i64_launch));
 }
 
+/* ---- fg_sum_f32 ---- */
+
+FG_INLINE float fg_impl_sum_f32_one(const fg_impl_sum_f32_args *args, size_t at, size_t i, size_t k)
+{
+    fg_impl_sum_f32_item item = FG_ZERO;
+    fg_impl_sum_f32_load(args, at + k, &item);
+    return fg_impl_sum_f32_leaf(args, &item, i + k);
+}
+
+FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, size_t count,
+                                        void *tree)
+{
+    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
+    float level[FG_LEAF(float) / 3 + 3];
+    const size_t fours = count / 4;
+    for (size_t k = 0; k < fours; k++)
+        level[k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, 4 * k),
+                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 1),
+                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 2),
+                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 3));
+    for (size_t k = 0; k < count % 4; k++)
+        level[fours + k] = fg_impl_sum_f32_one(&args, at, i, 4 * fours + k);
+    if (count % 4)
+        level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
+    FG_ASSUME(count > 0);
+    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+    memcpy(tree, &value, sizeof value);
+}
+
+static void fg_impl_sum_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+{
+    float value = fg_impl_sum_f32_identity();
+    if (n > 0)
+        memcpy(&value, tree, sizeof value);
+    fg_impl_sum_f32_output((const fg_impl_sum_f32_args *)args, value, n, (float *)result);
+}
+
+static const fg_host_reduction fg_impl_sum_f32_host = {sizeof(float), sizeof(float), FG_LEAF(float),
+                                                       fg_impl_sum_f32_fold, fg_impl_sum_f32_join,
+                                                       fg_impl_sum_f32_deliver};
+FG_EXTERN fg_launcher fg_impl_sum_f32_launch;
+
+fg_status fg_sum_f32(fg_policy *policy, size_t n, const float *x, float *result)
+{
+    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f32", &fg_args, fg_arrays, 1, n,
+                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f32_host,
+                         FG_LAUNCHER(fg_impl_sum_f32_launch));
+}
+
+FG_EXTERN fg_launcher fg_impl_sum_f32_segments;
+
+fg_status fg_sum_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const float *x, float *results)
+{
+    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f32_segments", &fg_args, fg_arrays, 1, n,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    const fg_segments_call fg_shaped = {fg_this, count,
+                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f32_host,
+                           FG_LAUNCHER(fg_impl_sum_f32_segments));
+}
+
+typedef struct __attribute__((may_alias)) {
+    float value;
+} fg_impl_sum_f32_cell;
+
+/* The tree of four rows of the column at `at`. */
+FG_INLINE float fg_impl_sum_f32_down(const fg_impl_sum_f32_args *args, size_t at, size_t pitch,
+                                     size_t i)
+{
+    return fg_impl_sum_f32_four(fg_impl_sum_f32_one(args, at, i, 0),
+                                fg_impl_sum_f32_one(args, at + pitch, i + 1, 0),
+                                fg_impl_sum_f32_one(args, at + 2 * pitch, i + 2, 0),
+                                fg_impl_sum_f32_one(args, at + 3 * pitch, i + 3, 0));
+}
+
+FG_VECTORISED void fg_impl_sum_f32_strip(const void *given, size_t at, size_t pitch, size_t i,
+                                         size_t rows, size_t width, void *trees)
+{
+    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
+    if (rows == FG_STRIP_ROWS) {
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            ((fg_impl_sum_f32_cell *)trees)[k].value =
+                fg_impl_sum_f32_combine(fg_impl_sum_f32_down(&args, at + k, pitch, i),
+                                        fg_impl_sum_f32_down(&args, at + k + 4 * pitch, pitch,
+                                                             i + 4));
+        return;
+    }
+    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    for (size_t k = 0; k < width; k++) {
+        float level[FG_STRIP_ROWS + 2];
+        for (size_t row = 0; row < rows; row++)
+            level[row] = fg_impl_sum_f32_one(&args, at + k + row * pitch, i + row, 0);
+        ((fg_impl_sum_f32_cell *)trees)[k].value = fg_impl_sum_f32_levels(level, rows);
+    }
+}
+
+FG_VECTORISED void fg_impl_sum_f32_joins(void *left, const void *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        ((fg_impl_sum_f32_cell *)left)[k].value =
+            fg_impl_sum_f32_combine(((fg_impl_sum_f32_cell *)left)[k].value,
+                                    ((const fg_impl_sum_f32_cell *)right)[k].value);
+}
+
+FG_EXTERN fg_launcher fg_impl_sum_f32_axis;
+
+fg_status fg_sum_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                          const float *x, float *results)
+{
+    static const fg_host_columns fg_columns = {fg_impl_sum_f32_strip, fg_impl_sum_f32_joins};
+    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f32_axis", &fg_args, fg_arrays, 1, 0,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f32_host, &fg_columns,
+                       FG_LAUNCHER(fg_impl_sum_f32_axis));
+}
+
+FG_STATIC_ASSERT(sizeof(fg_sum_f32_state) >= sizeof(fg_state_header) +
+                 FG_STATE_NODES * sizeof(float) && sizeof(fg_sum_f32_state) <= FG_MAX_RESULT_BYTES,
+                 "fg_sum_f32_state cannot hold its accumulators");
+static const uint64_t fg_impl_sum_f32_id = 0x2bd42a6c6bfb9a47U;
+FG_EXTERN fg_launcher fg_impl_sum_f32_piece;
+
+fg_status fg_sum_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
+                           fg_sum_f32_state *state)
+{
+    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f32_piece", &fg_args, fg_arrays, 1, n,
+                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_sum_f32_state, 1)}};
+    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_sum_f32_id, first, n)};
+    return fg_run_piece(policy, &fg_shaped, &fg_impl_sum_f32_host,
+                        FG_LAUNCHER(fg_impl_sum_f32_piece));
+}
+
+fg_status fg_sum_f32_merge(fg_sum_f32_state *left, const fg_sum_f32_state *right)
+{
+    return fg_merge_states(left, right, fg_impl_sum_f32_id, &fg_impl_sum_f32_host);
+}
+
+fg_status fg_sum_f32_result(const fg_sum_f32_state *state, float *result)
+{
+    fg_impl_sum_f32_args fg_args = FG_ZERO;
+    return fg_finish_state(state, fg_impl_sum_f32_id, &fg_impl_sum_f32_host, &fg_args, result);
+}
+
+/* ---- fg_sum_f64 ---- */
+
+FG_INLINE double fg_impl_sum_f64_one(const fg_impl_sum_f64_args *args, size_t at, size_t i,
+                                     size_t k)
+{
+    fg_impl_sum_f64_item item = FG_ZERO;
+    fg_impl_sum_f64_load(args, at + k, &item);
+    return fg_impl_sum_f64_leaf(args, &item, i + k);
+}
+
+FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, size_t count,
+                                        void *tree)
+{
+    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
+    double level[FG_LEAF(double) / 3 + 3];
+    const size_t fours = count / 4;
+    for (size_t k = 0; k < fours; k++)
+        level[k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, 4 * k),
+                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 1),
+                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 2),
+                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 3));
+    for (size_t k = 0; k < count % 4; k++)
+        level[fours + k] = fg_impl_sum_f64_one(&args, at, i, 4 * fours + k);
+    if (count % 4)
+        level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
+    FG_ASSUME(count > 0);
+    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
+    memcpy(tree, &value, sizeof value);
+}
+
+static void fg_impl_sum_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+{
+    double value = fg_impl_sum_f64_identity();
+    if (n > 0)
+        memcpy(&value, tree, sizeof value);
+    fg_impl_sum_f64_output((const fg_impl_sum_f64_args *)args, value, n, (double *)result);
+}
+
+static const fg_host_reduction fg_impl_sum_f64_host = {sizeof(double), sizeof(double),
+                                                       FG_LEAF(double), fg_impl_sum_f64_fold,
+                                                       fg_impl_sum_f64_join,
+                                                       fg_impl_sum_f64_deliver};
+FG_EXTERN fg_launcher fg_impl_sum_f64_launch;
+
+fg_status fg_sum_f64(fg_policy *policy, size_t n, const double *x, double *result)
+{
+    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f64", &fg_args, fg_arrays, 1, n,
+                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f64_host,
+                         FG_LAUNCHER(fg_impl_sum_f64_launch));
+}
+
+FG_EXTERN fg_launcher fg_impl_sum_f64_segments;
+
+fg_status fg_sum_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const double *x, double *results)
+{
+    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f64_segments", &fg_args, fg_arrays, 1, n,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    const fg_segments_call fg_shaped = {fg_this, count,
+                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f64_host,
+                           FG_LAUNCHER(fg_impl_sum_f64_segments));
+}
+
+typedef struct __attribute__((may_alias)) {
+    double value;
+} fg_impl_sum_f64_cell;
+
+/* The tree of four rows of the column at `at`. */
+FG_INLINE double fg_impl_sum_f64_down(const fg_impl_sum_f64_args *args, size_t at, size_t pitch,
+                                      size_t i)
+{
+    return fg_impl_sum_f64_four(fg_impl_sum_f64_one(args, at, i, 0),
+                                fg_impl_sum_f64_one(args, at + pitch, i + 1, 0),
+                                fg_impl_sum_f64_one(args, at + 2 * pitch, i + 2, 0),
+                                fg_impl_sum_f64_one(args, at + 3 * pitch, i + 3, 0));
+}
+
+FG_VECTORISED void fg_impl_sum_f64_strip(const void *given, size_t at, size_t pitch, size_t i,
+                                         size_t rows, size_t width, void *trees)
+{
+    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
+    if (rows == FG_STRIP_ROWS) {
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            ((fg_impl_sum_f64_cell *)trees)[k].value =
+                fg_impl_sum_f64_combine(fg_impl_sum_f64_down(&args, at + k, pitch, i),
+                                        fg_impl_sum_f64_down(&args, at + k + 4 * pitch, pitch,
+                                                             i + 4));
+        return;
+    }
+    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    for (size_t k = 0; k < width; k++) {
+        double level[FG_STRIP_ROWS + 2];
+        for (size_t row = 0; row < rows; row++)
+            level[row] = fg_impl_sum_f64_one(&args, at + k + row * pitch, i + row, 0);
+        ((fg_impl_sum_f64_cell *)trees)[k].value = fg_impl_sum_f64_levels(level, rows);
+    }
+}
+
+FG_VECTORISED void fg_impl_sum_f64_joins(void *left, const void *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        ((fg_impl_sum_f64_cell *)left)[k].value =
+            fg_impl_sum_f64_combine(((fg_impl_sum_f64_cell *)left)[k].value,
+                                    ((const fg_impl_sum_f64_cell *)right)[k].value);
+}
+
+FG_EXTERN fg_launcher fg_impl_sum_f64_axis;
+
+fg_status fg_sum_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                          const double *x, double *results)
+{
+    static const fg_host_columns fg_columns = {fg_impl_sum_f64_strip, fg_impl_sum_f64_joins};
+    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f64_axis", &fg_args, fg_arrays, 1, 0,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f64_host, &fg_columns,
+                       FG_LAUNCHER(fg_impl_sum_f64_axis));
+}
+
+FG_STATIC_ASSERT(sizeof(fg_sum_f64_state) >= sizeof(fg_state_header) +
+                 FG_STATE_NODES * sizeof(double) && sizeof(fg_sum_f64_state) <= FG_MAX_RESULT_BYTES,
+                 "fg_sum_f64_state cannot hold its accumulators");
+static const uint64_t fg_impl_sum_f64_id = 0xe5bdbfc51dd5aed4U;
+FG_EXTERN fg_launcher fg_impl_sum_f64_piece;
+
+fg_status fg_sum_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
+                           fg_sum_f64_state *state)
+{
+    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_sum_f64_piece", &fg_args, fg_arrays, 1, n,
+                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_sum_f64_state, 1)}};
+    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_sum_f64_id, first, n)};
+    return fg_run_piece(policy, &fg_shaped, &fg_impl_sum_f64_host,
+                        FG_LAUNCHER(fg_impl_sum_f64_piece));
+}
+
+fg_status fg_sum_f64_merge(fg_sum_f64_state *left, const fg_sum_f64_state *right)
+{
+    return fg_merge_states(left, right, fg_impl_sum_f64_id, &fg_impl_sum_f64_host);
+}
+
+fg_status fg_sum_f64_result(const fg_sum_f64_state *state, double *result)
+{
+    fg_impl_sum_f64_args fg_args = FG_ZERO;
+    return fg_finish_state(state, fg_impl_sum_f64_id, &fg_impl_sum_f64_host, &fg_args, result);
+}
+
+/* ---- fg_min_f32 ---- */
+
+FG_INLINE float fg_impl_min_f32_one(const fg_impl_min_f32_args *args, size_t at, size_t i, size_t k)
+{
+    fg_impl_min_f32_item item = FG_ZERO;
+    fg_impl_min_f32_load(args, at + k, &item);
+    return fg_impl_min_f32_leaf(args, &item, i + k);
+}
+
+FG_VECTORISED void fg_impl_min_f32_fold(const void *given, size_t at, size_t i, size_t count,
+                                        void *tree)
+{
+    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
+    float level[FG_LEAF(float) / 3 + 3];
+    const size_t fours = count / 4;
+    for (size_t k = 0; k < fours; k++)
+        level[k] = fg_impl_min_f32_four(fg_impl_min_f32_one(&args, at, i, 4 * k),
+                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 1),
+                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 2),
+                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 3));
+    for (size_t k = 0; k < count % 4; k++)
+        level[fours + k] = fg_impl_min_f32_one(&args, at, i, 4 * fours + k);
+    if (count % 4)
+        level[fours] = fg_impl_min_f32_tail(level + fours, count % 4);
+    FG_ASSUME(count > 0);
+    const float value = fg_impl_min_f32_levels(level, (count + 3) / 4);
+    memcpy(tree, &value, sizeof value);
+}
+
+static void fg_impl_min_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+{
+    float value = fg_impl_min_f32_identity();
+    if (n > 0)
+        memcpy(&value, tree, sizeof value);
+    fg_impl_min_f32_output((const fg_impl_min_f32_args *)args, value, n, (float *)result);
+}
+
+static const fg_host_reduction fg_impl_min_f32_host = {sizeof(float), sizeof(float), FG_LEAF(float),
+                                                       fg_impl_min_f32_fold, fg_impl_min_f32_join,
+                                                       fg_impl_min_f32_deliver};
+FG_EXTERN fg_launcher fg_impl_min_f32_launch;
+
+fg_status fg_min_f32(fg_policy *policy, size_t n, const float *x, float *result)
+{
+    const fg_impl_min_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f32", &fg_args, fg_arrays, 1, n,
+                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f32_host,
+                         FG_LAUNCHER(fg_impl_min_f32_launch));
+}
+
+FG_EXTERN fg_launcher fg_impl_min_f32_segments;
+
+fg_status fg_min_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const float *x, float *results)
+{
+    const fg_impl_min_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f32_segments", &fg_args, fg_arrays, 1, n,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    const fg_segments_call fg_shaped = {fg_this, count,
+                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f32_host,
+                           FG_LAUNCHER(fg_impl_min_f32_segments));
+}
+
+typedef struct __attribute__((may_alias)) {
+    float value;
+} fg_impl_min_f32_cell;
+
+/* The tree of four rows of the column at `at`. */
+FG_INLINE float fg_impl_min_f32_down(const fg_impl_min_f32_args *args, size_t at, size_t pitch,
+                                     size_t i)
+{
+    return fg_impl_min_f32_four(fg_impl_min_f32_one(args, at, i, 0),
+                                fg_impl_min_f32_one(args, at + pitch, i + 1, 0),
+                                fg_impl_min_f32_one(args, at + 2 * pitch, i + 2, 0),
+                                fg_impl_min_f32_one(args, at + 3 * pitch, i + 3, 0));
+}
+
+FG_VECTORISED void fg_impl_min_f32_strip(const void *given, size_t at, size_t pitch, size_t i,
+                                         size_t rows, size_t width, void *trees)
+{
+    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
+    if (rows == FG_STRIP_ROWS) {
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            ((fg_impl_min_f32_cell *)trees)[k].value =
+                fg_impl_min_f32_combine(fg_impl_min_f32_down(&args, at + k, pitch, i),
+                                        fg_impl_min_f32_down(&args, at + k + 4 * pitch, pitch,
+                                                             i + 4));
+        return;
+    }
+    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    for (size_t k = 0; k < width; k++) {
+        float level[FG_STRIP_ROWS + 2];
+        for (size_t row = 0; row < rows; row++)
+            level[row] = fg_impl_min_f32_one(&args, at + k + row * pitch, i + row, 0);
+        ((fg_impl_min_f32_cell *)trees)[k].value = fg_impl_min_f32_levels(level, rows);
+    }
+}
+
+FG_VECTORISED void fg_impl_min_f32_joins(void *left, const void *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        ((fg_impl_min_f32_cell *)left)[k].value =
+            fg_impl_min_f32_combine(((fg_impl_min_f32_cell *)left)[k].value,
+                                    ((const fg_impl_min_f32_cell *)right)[k].value);
+}
+
+FG_EXTERN fg_launcher fg_impl_min_f32_axis;
+
+fg_status fg_min_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                          const float *x, float *results)
+{
+    static const fg_host_columns fg_columns = {fg_impl_min_f32_strip, fg_impl_min_f32_joins};
+    const fg_impl_min_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f32_axis", &fg_args, fg_arrays, 1, 0,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f32_host, &fg_columns,
+                       FG_LAUNCHER(fg_impl_min_f32_axis));
+}
+
+FG_STATIC_ASSERT(sizeof(fg_min_f32_state) >= sizeof(fg_state_header) +
+                 FG_STATE_NODES * sizeof(float) && sizeof(fg_min_f32_state) <= FG_MAX_RESULT_BYTES,
+                 "fg_min_f32_state cannot hold its accumulators");
+static const uint64_t fg_impl_min_f32_id = 0xd6b9fbbfdebf9d34U;
+FG_EXTERN fg_launcher fg_impl_min_f32_piece;
+
+fg_status fg_min_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
+                           fg_min_f32_state *state)
+{
+    const fg_impl_min_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f32_piece", &fg_args, fg_arrays, 1, n,
+                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_min_f32_state, 1)}};
+    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_min_f32_id, first, n)};
+    return fg_run_piece(policy, &fg_shaped, &fg_impl_min_f32_host,
+                        FG_LAUNCHER(fg_impl_min_f32_piece));
+}
+
+fg_status fg_min_f32_merge(fg_min_f32_state *left, const fg_min_f32_state *right)
+{
+    return fg_merge_states(left, right, fg_impl_min_f32_id, &fg_impl_min_f32_host);
+}
+
+fg_status fg_min_f32_result(const fg_min_f32_state *state, float *result)
+{
+    fg_impl_min_f32_args fg_args = FG_ZERO;
+    return fg_finish_state(state, fg_impl_min_f32_id, &fg_impl_min_f32_host, &fg_args, result);
+}
+
+/* ---- fg_min_f64 ---- */
+
+FG_INLINE double fg_impl_min_f64_one(const fg_impl_min_f64_args *args, size_t at, size_t i,
+                                     size_t k)
+{
+    fg_impl_min_f64_item item = FG_ZERO;
+    fg_impl_min_f64_load(args, at + k, &item);
+    return fg_impl_min_f64_leaf(args, &item, i + k);
+}
+
+FG_VECTORISED void fg_impl_min_f64_fold(const void *given, size_t at, size_t i, size_t count,
+                                        void *tree)
+{
+    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
+    double level[FG_LEAF(double) / 3 + 3];
+    const size_t fours = count / 4;
+    for (size_t k = 0; k < fours; k++)
+        level[k] = fg_impl_min_f64_four(fg_impl_min_f64_one(&args, at, i, 4 * k),
+                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 1),
+                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 2),
+                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 3));
+    for (size_t k = 0; k < count % 4; k++)
+        level[fours + k] = fg_impl_min_f64_one(&args, at, i, 4 * fours + k);
+    if (count % 4)
+        level[fours] = fg_impl_min_f64_tail(level + fours, count % 4);
+    FG_ASSUME(count > 0);
+    const double value = fg_impl_min_f64_levels(level, (count + 3) / 4);
+    memcpy(tree, &value, sizeof value);
+}
+
+static void fg_impl_min_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+{
+    double value = fg_impl_min_f64_identity();
+    if (n > 0)
+        memcpy(&value, tree, sizeof value);
+    fg_impl_min_f64_output((const fg_impl_min_f64_args *)args, value, n, (double *)result);
+}
+
+static const fg_host_reduction fg_impl_min_f64_host = {sizeof(double), sizeof(double),
+                                                       FG_LEAF(double), fg_impl_min_f64_fold,
+                                                       fg_impl_min_f64_join,
+                                                       fg_impl_min_f64_deliver};
+FG_EXTERN fg_launcher fg_impl_min_f64_launch;
+
+fg_status fg_min_f64(fg_policy *policy, size_t n, const double *x, double *result)
+{
+    const fg_impl_min_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f64", &fg_args, fg_arrays, 1, n,
+                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f64_host,
+                         FG_LAUNCHER(fg_impl_min_f64_launch));
+}
+
+FG_EXTERN fg_launcher fg_impl_min_f64_segments;
+
+fg_status fg_min_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const double *x, double *results)
+{
+    const fg_impl_min_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f64_segments", &fg_args, fg_arrays, 1, n,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    const fg_segments_call fg_shaped = {fg_this, count,
+                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f64_host,
+                           FG_LAUNCHER(fg_impl_min_f64_segments));
+}
+
+typedef struct __attribute__((may_alias)) {
+    double value;
+} fg_impl_min_f64_cell;
+
+/* The tree of four rows of the column at `at`. */
+FG_INLINE double fg_impl_min_f64_down(const fg_impl_min_f64_args *args, size_t at, size_t pitch,
+                                      size_t i)
+{
+    return fg_impl_min_f64_four(fg_impl_min_f64_one(args, at, i, 0),
+                                fg_impl_min_f64_one(args, at + pitch, i + 1, 0),
+                                fg_impl_min_f64_one(args, at + 2 * pitch, i + 2, 0),
+                                fg_impl_min_f64_one(args, at + 3 * pitch, i + 3, 0));
+}
+
+FG_VECTORISED void fg_impl_min_f64_strip(const void *given, size_t at, size_t pitch, size_t i,
+                                         size_t rows, size_t width, void *trees)
+{
+    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
+    if (rows == FG_STRIP_ROWS) {
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            ((fg_impl_min_f64_cell *)trees)[k].value =
+                fg_impl_min_f64_combine(fg_impl_min_f64_down(&args, at + k, pitch, i),
+                                        fg_impl_min_f64_down(&args, at + k + 4 * pitch, pitch,
+                                                             i + 4));
+        return;
+    }
+    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    for (size_t k = 0; k < width; k++) {
+        double level[FG_STRIP_ROWS + 2];
+        for (size_t row = 0; row < rows; row++)
+            level[row] = fg_impl_min_f64_one(&args, at + k + row * pitch, i + row, 0);
+        ((fg_impl_min_f64_cell *)trees)[k].value = fg_impl_min_f64_levels(level, rows);
+    }
+}
+
+FG_VECTORISED void fg_impl_min_f64_joins(void *left, const void *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        ((fg_impl_min_f64_cell *)left)[k].value =
+            fg_impl_min_f64_combine(((fg_impl_min_f64_cell *)left)[k].value,
+                                    ((const fg_impl_min_f64_cell *)right)[k].value);
+}
+
+FG_EXTERN fg_launcher fg_impl_min_f64_axis;
+
+fg_status fg_min_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                          const double *x, double *results)
+{
+    static const fg_host_columns fg_columns = {fg_impl_min_f64_strip, fg_impl_min_f64_joins};
+    const fg_impl_min_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f64_axis", &fg_args, fg_arrays, 1, 0,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f64_host, &fg_columns,
+                       FG_LAUNCHER(fg_impl_min_f64_axis));
+}
+
+FG_STATIC_ASSERT(sizeof(fg_min_f64_state) >= sizeof(fg_state_header) +
+                 FG_STATE_NODES * sizeof(double) && sizeof(fg_min_f64_state) <= FG_MAX_RESULT_BYTES,
+                 "fg_min_f64_state cannot hold its accumulators");
+static const uint64_t fg_impl_min_f64_id = 0xc64fcf17d0a7ee59U;
+FG_EXTERN fg_launcher fg_impl_min_f64_piece;
+
+fg_status fg_min_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
+                           fg_min_f64_state *state)
+{
+    const fg_impl_min_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_min_f64_piece", &fg_args, fg_arrays, 1, n,
+                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_min_f64_state, 1)}};
+    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_min_f64_id, first, n)};
+    return fg_run_piece(policy, &fg_shaped, &fg_impl_min_f64_host,
+                        FG_LAUNCHER(fg_impl_min_f64_piece));
+}
+
+fg_status fg_min_f64_merge(fg_min_f64_state *left, const fg_min_f64_state *right)
+{
+    return fg_merge_states(left, right, fg_impl_min_f64_id, &fg_impl_min_f64_host);
+}
+
+fg_status fg_min_f64_result(const fg_min_f64_state *state, double *result)
+{
+    fg_impl_min_f64_args fg_args = FG_ZERO;
+    return fg_finish_state(state, fg_impl_min_f64_id, &fg_impl_min_f64_host, &fg_args, result);
+}
+
 /* ---- fg_max_f32 ---- */
 
 FG_INLINE float fg_impl_max_f32_one(const fg_impl_max_f32_args *args, size_t at, size_t i, size_t k)
@@ -1857,6 +2304,117 @@ fg_status fg_max_f32(fg_policy *policy, size_t n, const float *x, float *result)
                              {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
     return fg_run_reduce(policy, &fg_this, &fg_impl_max_f32_host,
                          FG_LAUNCHER(fg_impl_max_f32_launch));
+}
+
+FG_EXTERN fg_launcher fg_impl_max_f32_segments;
+
+fg_status fg_max_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const float *x, float *results)
+{
+    const fg_impl_max_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_max_f32_segments", &fg_args, fg_arrays, 1, n,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    const fg_segments_call fg_shaped = {fg_this, count,
+                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f32_host,
+                           FG_LAUNCHER(fg_impl_max_f32_segments));
+}
+
+typedef struct __attribute__((may_alias)) {
+    float value;
+} fg_impl_max_f32_cell;
+
+/* The tree of four rows of the column at `at`. */
+FG_INLINE float fg_impl_max_f32_down(const fg_impl_max_f32_args *args, size_t at, size_t pitch,
+                                     size_t i)
+{
+    return fg_impl_max_f32_four(fg_impl_max_f32_one(args, at, i, 0),
+                                fg_impl_max_f32_one(args, at + pitch, i + 1, 0),
+                                fg_impl_max_f32_one(args, at + 2 * pitch, i + 2, 0),
+                                fg_impl_max_f32_one(args, at + 3 * pitch, i + 3, 0));
+}
+
+FG_VECTORISED void fg_impl_max_f32_strip(const void *given, size_t at, size_t pitch, size_t i,
+                                         size_t rows, size_t width, void *trees)
+{
+    const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
+    if (rows == FG_STRIP_ROWS) {
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            ((fg_impl_max_f32_cell *)trees)[k].value =
+                fg_impl_max_f32_combine(fg_impl_max_f32_down(&args, at + k, pitch, i),
+                                        fg_impl_max_f32_down(&args, at + k + 4 * pitch, pitch,
+                                                             i + 4));
+        return;
+    }
+    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    for (size_t k = 0; k < width; k++) {
+        float level[FG_STRIP_ROWS + 2];
+        for (size_t row = 0; row < rows; row++)
+            level[row] = fg_impl_max_f32_one(&args, at + k + row * pitch, i + row, 0);
+        ((fg_impl_max_f32_cell *)trees)[k].value = fg_impl_max_f32_levels(level, rows);
+    }
+}
+
+FG_VECTORISED void fg_impl_max_f32_joins(void *left, const void *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        ((fg_impl_max_f32_cell *)left)[k].value =
+            fg_impl_max_f32_combine(((fg_impl_max_f32_cell *)left)[k].value,
+                                    ((const fg_impl_max_f32_cell *)right)[k].value);
+}
+
+FG_EXTERN fg_launcher fg_impl_max_f32_axis;
+
+fg_status fg_max_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                          const float *x, float *results)
+{
+    static const fg_host_columns fg_columns = {fg_impl_max_f32_strip, fg_impl_max_f32_joins};
+    const fg_impl_max_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_max_f32_axis", &fg_args, fg_arrays, 1, 0,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f32_host, &fg_columns,
+                       FG_LAUNCHER(fg_impl_max_f32_axis));
+}
+
+FG_STATIC_ASSERT(sizeof(fg_max_f32_state) >= sizeof(fg_state_header) +
+                 FG_STATE_NODES * sizeof(float) && sizeof(fg_max_f32_state) <= FG_MAX_RESULT_BYTES,
+                 "fg_max_f32_state cannot hold its accumulators");
+static const uint64_t fg_impl_max_f32_id = 0x50ed8acb462ddf2fU;
+FG_EXTERN fg_launcher fg_impl_max_f32_piece;
+
+fg_status fg_max_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
+                           fg_max_f32_state *state)
+{
+    const fg_impl_max_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {"fg_max_f32_piece", &fg_args, fg_arrays, 1, n,
+                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_max_f32_state, 1)}};
+    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_max_f32_id, first, n)};
+    return fg_run_piece(policy, &fg_shaped, &fg_impl_max_f32_host,
+                        FG_LAUNCHER(fg_impl_max_f32_piece));
+}
+
+fg_status fg_max_f32_merge(fg_max_f32_state *left, const fg_max_f32_state *right)
+{
+    return fg_merge_states(left, right, fg_impl_max_f32_id, &fg_impl_max_f32_host);
+}
+
+fg_status fg_max_f32_result(const fg_max_f32_state *state, float *result)
+{
+    fg_impl_max_f32_args fg_args = FG_ZERO;
+    return fg_finish_state(state, fg_impl_max_f32_id, &fg_impl_max_f32_host, &fg_args, result);
 }
 
 /* ---- fg_max_f64 ---- */
@@ -1913,6 +2471,117 @@ fg_status fg_max_f64(fg_policy *policy, size_t n, const double *x, double *resul
                              {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
     return fg_run_reduce(policy, &fg_this, &fg_impl_max_f64_host,
                          FG_LAUNCHER(fg_impl_max_f64_launch));
+}
+
+FG_EXTERN fg_launcher fg_impl_max_f64_segments;
+
+fg_status fg_max_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const double *x, double *results)
+{
+    const fg_impl_max_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_max_f64_segments", &fg_args, fg_arrays, 1, n,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    const fg_segments_call fg_shaped = {fg_this, count,
+                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f64_host,
+                           FG_LAUNCHER(fg_impl_max_f64_segments));
+}
+
+typedef struct __attribute__((may_alias)) {
+    double value;
+} fg_impl_max_f64_cell;
+
+/* The tree of four rows of the column at `at`. */
+FG_INLINE double fg_impl_max_f64_down(const fg_impl_max_f64_args *args, size_t at, size_t pitch,
+                                      size_t i)
+{
+    return fg_impl_max_f64_four(fg_impl_max_f64_one(args, at, i, 0),
+                                fg_impl_max_f64_one(args, at + pitch, i + 1, 0),
+                                fg_impl_max_f64_one(args, at + 2 * pitch, i + 2, 0),
+                                fg_impl_max_f64_one(args, at + 3 * pitch, i + 3, 0));
+}
+
+FG_VECTORISED void fg_impl_max_f64_strip(const void *given, size_t at, size_t pitch, size_t i,
+                                         size_t rows, size_t width, void *trees)
+{
+    const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
+    if (rows == FG_STRIP_ROWS) {
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            ((fg_impl_max_f64_cell *)trees)[k].value =
+                fg_impl_max_f64_combine(fg_impl_max_f64_down(&args, at + k, pitch, i),
+                                        fg_impl_max_f64_down(&args, at + k + 4 * pitch, pitch,
+                                                             i + 4));
+        return;
+    }
+    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    for (size_t k = 0; k < width; k++) {
+        double level[FG_STRIP_ROWS + 2];
+        for (size_t row = 0; row < rows; row++)
+            level[row] = fg_impl_max_f64_one(&args, at + k + row * pitch, i + row, 0);
+        ((fg_impl_max_f64_cell *)trees)[k].value = fg_impl_max_f64_levels(level, rows);
+    }
+}
+
+FG_VECTORISED void fg_impl_max_f64_joins(void *left, const void *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        ((fg_impl_max_f64_cell *)left)[k].value =
+            fg_impl_max_f64_combine(((fg_impl_max_f64_cell *)left)[k].value,
+                                    ((const fg_impl_max_f64_cell *)right)[k].value);
+}
+
+FG_EXTERN fg_launcher fg_impl_max_f64_axis;
+
+fg_status fg_max_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                          const double *x, double *results)
+{
+    static const fg_host_columns fg_columns = {fg_impl_max_f64_strip, fg_impl_max_f64_joins};
+    const fg_impl_max_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_max_f64_axis", &fg_args, fg_arrays, 1, 0,
+                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f64_host, &fg_columns,
+                       FG_LAUNCHER(fg_impl_max_f64_axis));
+}
+
+FG_STATIC_ASSERT(sizeof(fg_max_f64_state) >= sizeof(fg_state_header) +
+                 FG_STATE_NODES * sizeof(double) && sizeof(fg_max_f64_state) <= FG_MAX_RESULT_BYTES,
+                 "fg_max_f64_state cannot hold its accumulators");
+static const uint64_t fg_impl_max_f64_id = 0xb3ab567033a44768U;
+FG_EXTERN fg_launcher fg_impl_max_f64_piece;
+
+fg_status fg_max_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
+                           fg_max_f64_state *state)
+{
+    const fg_impl_max_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {"fg_max_f64_piece", &fg_args, fg_arrays, 1, n,
+                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_max_f64_state, 1)}};
+    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_max_f64_id, first, n)};
+    return fg_run_piece(policy, &fg_shaped, &fg_impl_max_f64_host,
+                        FG_LAUNCHER(fg_impl_max_f64_piece));
+}
+
+fg_status fg_max_f64_merge(fg_max_f64_state *left, const fg_max_f64_state *right)
+{
+    return fg_merge_states(left, right, fg_impl_max_f64_id, &fg_impl_max_f64_host);
+}
+
+fg_status fg_max_f64_result(const fg_max_f64_state *state, double *result)
+{
+    fg_impl_max_f64_args fg_args = FG_ZERO;
+    return fg_finish_state(state, fg_impl_max_f64_id, &fg_impl_max_f64_host, &fg_args, result);
 }
 
 /* ---- fg_argmin_i32 ---- */

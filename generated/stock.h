@@ -80,12 +80,6 @@ FG_PUBLIC fg_status fg_sum_f16(fg_policy *policy, size_t n, const fg_f16 *x, flo
 /* Finds the sum of x over n items, as f32. */
 FG_PUBLIC fg_status fg_sum_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float *result);
 
-/* Finds the sum of x over n items, as f32. */
-FG_PUBLIC fg_status fg_sum_f32(fg_policy *policy, size_t n, const float *x, float *result);
-
-/* Finds the sum of x over n items, as f64. */
-FG_PUBLIC fg_status fg_sum_f64(fg_policy *policy, size_t n, const double *x, double *result);
-
 /* Finds the least of x over n items, as u8. */
 FG_PUBLIC fg_status fg_min_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *result);
 
@@ -94,12 +88,6 @@ FG_PUBLIC fg_status fg_min_i32(fg_policy *policy, size_t n, const int32_t *x, in
 
 /* Finds the least of x over n items, as i64. */
 FG_PUBLIC fg_status fg_min_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result);
-
-/* Finds the least of x over n items, as f32. */
-FG_PUBLIC fg_status fg_min_f32(fg_policy *policy, size_t n, const float *x, float *result);
-
-/* Finds the least of x over n items, as f64. */
-FG_PUBLIC fg_status fg_min_f64(fg_policy *policy, size_t n, const double *x, double *result);
 
 /* Finds the greatest of x over n items, as u8. */
 FG_PUBLIC fg_status fg_max_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *result);
@@ -110,11 +98,173 @@ FG_PUBLIC fg_status fg_max_i32(fg_policy *policy, size_t n, const int32_t *x, in
 /* Finds the greatest of x over n items, as i64. */
 FG_PUBLIC fg_status fg_max_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result);
 
+/* Finds the sum of x over n items, as f32. */
+FG_PUBLIC fg_status fg_sum_f32(fg_policy *policy, size_t n, const float *x, float *result);
+
+/* The same for each of `count` segments: segment k is the items from begins[k] up to ends[k]. */
+FG_PUBLIC fg_status fg_sum_f32_segments(fg_policy *policy, size_t n, size_t count,
+                                        const int64_t *begins, const int64_t *ends, const float *x,
+                                        float *results);
+
+/* The same along the middle axis of x[outer][length][inner], giving results[outer][inner]. */
+FG_PUBLIC fg_status fg_sum_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                                    const float *x, float *results);
+
+/* What is known of some consecutive items. Plain bytes, which can be sent or saved. */
+typedef struct fg_sum_f32_state {
+    fg_state_header header;
+    uint64_t nodes[FG_STATE_WORDS(sizeof(float))];
+} fg_sum_f32_state;
+
+/* Makes the state of n items that start at index `first` of a longer array. */
+FG_PUBLIC fg_status fg_sum_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
+                                     fg_sum_f32_state *state);
+
+/* Extends `left` by the piece just after it. Any other is refused, and `left` stays as it was. */
+FG_PUBLIC fg_status fg_sum_f32_merge(fg_sum_f32_state *left, const fg_sum_f32_state *right);
+
+/* Finishes a state that starts at index 0. Both are in host memory. */
+FG_PUBLIC fg_status fg_sum_f32_result(const fg_sum_f32_state *state, float *result);
+
+/* Finds the sum of x over n items, as f64. */
+FG_PUBLIC fg_status fg_sum_f64(fg_policy *policy, size_t n, const double *x, double *result);
+
+/* The same for each of `count` segments: segment k is the items from begins[k] up to ends[k]. */
+FG_PUBLIC fg_status fg_sum_f64_segments(fg_policy *policy, size_t n, size_t count,
+                                        const int64_t *begins, const int64_t *ends, const double *x,
+                                        double *results);
+
+/* The same along the middle axis of x[outer][length][inner], giving results[outer][inner]. */
+FG_PUBLIC fg_status fg_sum_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                                    const double *x, double *results);
+
+/* What is known of some consecutive items. Plain bytes, which can be sent or saved. */
+typedef struct fg_sum_f64_state {
+    fg_state_header header;
+    uint64_t nodes[FG_STATE_WORDS(sizeof(double))];
+} fg_sum_f64_state;
+
+/* Makes the state of n items that start at index `first` of a longer array. */
+FG_PUBLIC fg_status fg_sum_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
+                                     fg_sum_f64_state *state);
+
+/* Extends `left` by the piece just after it. Any other is refused, and `left` stays as it was. */
+FG_PUBLIC fg_status fg_sum_f64_merge(fg_sum_f64_state *left, const fg_sum_f64_state *right);
+
+/* Finishes a state that starts at index 0. Both are in host memory. */
+FG_PUBLIC fg_status fg_sum_f64_result(const fg_sum_f64_state *state, double *result);
+
+/* Finds the least of x over n items, as f32. */
+FG_PUBLIC fg_status fg_min_f32(fg_policy *policy, size_t n, const float *x, float *result);
+
+/* The same for each of `count` segments: segment k is the items from begins[k] up to ends[k]. */
+FG_PUBLIC fg_status fg_min_f32_segments(fg_policy *policy, size_t n, size_t count,
+                                        const int64_t *begins, const int64_t *ends, const float *x,
+                                        float *results);
+
+/* The same along the middle axis of x[outer][length][inner], giving results[outer][inner]. */
+FG_PUBLIC fg_status fg_min_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                                    const float *x, float *results);
+
+/* What is known of some consecutive items. Plain bytes, which can be sent or saved. */
+typedef struct fg_min_f32_state {
+    fg_state_header header;
+    uint64_t nodes[FG_STATE_WORDS(sizeof(float))];
+} fg_min_f32_state;
+
+/* Makes the state of n items that start at index `first` of a longer array. */
+FG_PUBLIC fg_status fg_min_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
+                                     fg_min_f32_state *state);
+
+/* Extends `left` by the piece just after it. Any other is refused, and `left` stays as it was. */
+FG_PUBLIC fg_status fg_min_f32_merge(fg_min_f32_state *left, const fg_min_f32_state *right);
+
+/* Finishes a state that starts at index 0. Both are in host memory. */
+FG_PUBLIC fg_status fg_min_f32_result(const fg_min_f32_state *state, float *result);
+
+/* Finds the least of x over n items, as f64. */
+FG_PUBLIC fg_status fg_min_f64(fg_policy *policy, size_t n, const double *x, double *result);
+
+/* The same for each of `count` segments: segment k is the items from begins[k] up to ends[k]. */
+FG_PUBLIC fg_status fg_min_f64_segments(fg_policy *policy, size_t n, size_t count,
+                                        const int64_t *begins, const int64_t *ends, const double *x,
+                                        double *results);
+
+/* The same along the middle axis of x[outer][length][inner], giving results[outer][inner]. */
+FG_PUBLIC fg_status fg_min_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                                    const double *x, double *results);
+
+/* What is known of some consecutive items. Plain bytes, which can be sent or saved. */
+typedef struct fg_min_f64_state {
+    fg_state_header header;
+    uint64_t nodes[FG_STATE_WORDS(sizeof(double))];
+} fg_min_f64_state;
+
+/* Makes the state of n items that start at index `first` of a longer array. */
+FG_PUBLIC fg_status fg_min_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
+                                     fg_min_f64_state *state);
+
+/* Extends `left` by the piece just after it. Any other is refused, and `left` stays as it was. */
+FG_PUBLIC fg_status fg_min_f64_merge(fg_min_f64_state *left, const fg_min_f64_state *right);
+
+/* Finishes a state that starts at index 0. Both are in host memory. */
+FG_PUBLIC fg_status fg_min_f64_result(const fg_min_f64_state *state, double *result);
+
 /* Finds the greatest of x over n items, as f32. */
 FG_PUBLIC fg_status fg_max_f32(fg_policy *policy, size_t n, const float *x, float *result);
 
+/* The same for each of `count` segments: segment k is the items from begins[k] up to ends[k]. */
+FG_PUBLIC fg_status fg_max_f32_segments(fg_policy *policy, size_t n, size_t count,
+                                        const int64_t *begins, const int64_t *ends, const float *x,
+                                        float *results);
+
+/* The same along the middle axis of x[outer][length][inner], giving results[outer][inner]. */
+FG_PUBLIC fg_status fg_max_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                                    const float *x, float *results);
+
+/* What is known of some consecutive items. Plain bytes, which can be sent or saved. */
+typedef struct fg_max_f32_state {
+    fg_state_header header;
+    uint64_t nodes[FG_STATE_WORDS(sizeof(float))];
+} fg_max_f32_state;
+
+/* Makes the state of n items that start at index `first` of a longer array. */
+FG_PUBLIC fg_status fg_max_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
+                                     fg_max_f32_state *state);
+
+/* Extends `left` by the piece just after it. Any other is refused, and `left` stays as it was. */
+FG_PUBLIC fg_status fg_max_f32_merge(fg_max_f32_state *left, const fg_max_f32_state *right);
+
+/* Finishes a state that starts at index 0. Both are in host memory. */
+FG_PUBLIC fg_status fg_max_f32_result(const fg_max_f32_state *state, float *result);
+
 /* Finds the greatest of x over n items, as f64. */
 FG_PUBLIC fg_status fg_max_f64(fg_policy *policy, size_t n, const double *x, double *result);
+
+/* The same for each of `count` segments: segment k is the items from begins[k] up to ends[k]. */
+FG_PUBLIC fg_status fg_max_f64_segments(fg_policy *policy, size_t n, size_t count,
+                                        const int64_t *begins, const int64_t *ends, const double *x,
+                                        double *results);
+
+/* The same along the middle axis of x[outer][length][inner], giving results[outer][inner]. */
+FG_PUBLIC fg_status fg_max_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
+                                    const double *x, double *results);
+
+/* What is known of some consecutive items. Plain bytes, which can be sent or saved. */
+typedef struct fg_max_f64_state {
+    fg_state_header header;
+    uint64_t nodes[FG_STATE_WORDS(sizeof(double))];
+} fg_max_f64_state;
+
+/* Makes the state of n items that start at index `first` of a longer array. */
+FG_PUBLIC fg_status fg_max_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
+                                     fg_max_f64_state *state);
+
+/* Extends `left` by the piece just after it. Any other is refused, and `left` stays as it was. */
+FG_PUBLIC fg_status fg_max_f64_merge(fg_max_f64_state *left, const fg_max_f64_state *right);
+
+/* Finishes a state that starts at index 0. Both are in host memory. */
+FG_PUBLIC fg_status fg_max_f64_result(const fg_max_f64_state *state, double *result);
 
 /* Finds the first least, with its index, of x over n items, as indexed_i32. */
 FG_PUBLIC fg_status fg_argmin_i32(fg_policy *policy, size_t n, const int32_t *x,

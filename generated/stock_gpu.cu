@@ -6,38 +6,41 @@
 #include "foldgen/exact.h"
 
 #include "foldgen/launch.h"
+#include "foldgen/launch_axis.h"
+#include "foldgen/launch_pieces.h"
+#include "foldgen/launch_segments.h"
 #include "stock_device.h"
 
 static const fg_tuning fg_impl_reducing[] = {
-    {FG_SM(7, 5), 256, 2}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 2}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 2}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 2}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 2}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 2}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 2}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 4}, /* gfx90a, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(9, 4), 256, 4}, /* gfx942, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(10, 3), 256, 4}, /* gfx1030, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(11, 0), 256, 4}, /* gfx1100, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(12, 0), 256, 4}, /* gfx1201, not measured: the block size that rocPRIM mostly uses */
-    {0, 0, 0},
+    {FG_SM(7, 5), 256, 64, 4}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 256, 64, 4}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 256, 64, 4}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 256, 64, 4}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 256, 64, 4}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 256, 64, 4}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 256, 64, 4}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 256, 4}, /* gfx90a, not measured: rocPRIM's usual block size */
+    {FG_GFX(9, 4), 256, 256, 4}, /* gfx942, not measured: rocPRIM's usual block size */
+    {FG_GFX(10, 3), 256, 256, 4}, /* gfx1030, not measured: rocPRIM's usual block size */
+    {FG_GFX(11, 0), 256, 256, 4}, /* gfx1100, not measured: rocPRIM's usual block size */
+    {FG_GFX(12, 0), 256, 256, 4}, /* gfx1201, not measured: rocPRIM's usual block size */
+    {0, 0, 0, 0},
 };
 
 static const fg_tuning fg_impl_transforming[] = {
-    {FG_SM(7, 5), 256, 1}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 1}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 1}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 1}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 1}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 1}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 1}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 1}, /* gfx90a, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(9, 4), 256, 1}, /* gfx942, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(10, 3), 256, 1}, /* gfx1030, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(11, 0), 256, 1}, /* gfx1100, not measured: the block size that rocPRIM mostly uses */
-    {FG_GFX(12, 0), 256, 1}, /* gfx1201, not measured: the block size that rocPRIM mostly uses */
-    {0, 0, 0},
+    {FG_SM(7, 5), 256, 0, 0}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 256, 0, 0}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 256, 0, 0}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 256, 0, 0}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 256, 0, 0}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 256, 0, 0}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 256, 0, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 0, 0}, /* gfx90a, not measured: rocPRIM's usual block size */
+    {FG_GFX(9, 4), 256, 0, 0}, /* gfx942, not measured: rocPRIM's usual block size */
+    {FG_GFX(10, 3), 256, 0, 0}, /* gfx1030, not measured: rocPRIM's usual block size */
+    {FG_GFX(11, 0), 256, 0, 0}, /* gfx1100, not measured: rocPRIM's usual block size */
+    {FG_GFX(12, 0), 256, 0, 0}, /* gfx1201, not measured: rocPRIM's usual block size */
+    {0, 0, 0, 0},
 };
 
 /* ---- Operator sum on u64 ---- */
@@ -104,12 +107,14 @@ FG_INLINE uint64_t fg_impl_sum_u64_carry(uint64_t *waiting, uint64_t value, unsi
     return value;
 }
 
+enum { fg_impl_sum_u64_ROWS = FG_MIN(16, FG_FIT(sizeof(uint64_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(uint64_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_sum_u64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -199,12 +204,14 @@ FG_INLINE int64_t fg_impl_sum_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
+enum { fg_impl_sum_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(int64_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_sum_i64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -294,12 +301,14 @@ FG_INLINE float fg_impl_sum_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
+enum { fg_impl_sum_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(float), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_sum_f32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -318,101 +327,6 @@ FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes
         *value = fg_impl_sum_f32_rows(rows, ROWS, members, false);
 
         meeting.partials += (size_t)nodes * FG_WORDS(sizeof(float));
-        node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
-        meeting.tickets += nodes;
-    }
-    return true;
-}
-
-/* ---- Operator sum on f64 ---- */
-
-/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
- * v % FG_WARP, as coalesced loads leave them.
- *
- * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
- * gets the partner's half of the other, until it holds just one. */
-FG_INLINE double fg_impl_sum_f64_rows(double *rows, const unsigned count, unsigned valid,
-                                      const bool whole)
-{
-    const unsigned lane = fg_lane();
-    FG_UNROLL
-    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
-        const bool upper = lane & distance;
-        const unsigned right_lane = (lane | distance) & ~(distance - 1);
-        if (distance >= count) {
-            double right = rows[0];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
-            if (whole || lane % count * FG_WARP + right_lane < valid)
-                rows[0] = fg_impl_sum_f64_combine(rows[0], right);
-        }
-        FG_UNROLL
-        for (unsigned k = 0; k < count / 2; k++) {
-            if (2 * distance * k >= count || distance >= count)
-                continue;
-            double left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(double), upper, &left);
-            fg_exchange(&moved, sizeof(double), distance, FG_ALL_LANES);
-            if (whole) {
-                fg_select(&left, sizeof(double), upper, &right);
-                rows[k] = fg_impl_sum_f64_combine(left, moved);
-                continue;
-            }
-            fg_select(&left, sizeof(double), upper, &moved);
-            fg_select(&right, sizeof(double), !upper, &moved);
-            const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_f64_combine(left,
-                right) : left;
-        }
-    }
-    return fg_impl_sum_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
-                                FG_ALL_LANES);
-}
-
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE double fg_impl_sum_f64_carry(double *waiting, double value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            double left = *waiting;
-            fg_fetch(&left, sizeof(double), level, FG_ALL_LANES);
-            value = fg_impl_sum_f64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(double), fg_lane() == level, &value);
-    }
-    return value;
-}
-
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
-FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
-{
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(double), 64)), GROUP = ROWS * FG_WARP };
-    while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
-        if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(double));
-        if (!fg_last_to_arrive(&meeting.tickets[group], members))
-            return false;
-
-        double rows[ROWS];
-        FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
-            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
-            rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(double));
-        }
-        *value = fg_impl_sum_f64_rows(rows, ROWS, members, false);
-
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(double));
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -483,12 +397,14 @@ FG_INLINE uint8_t fg_impl_min_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     return value;
 }
 
+enum { fg_impl_min_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
                                     fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(uint8_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_min_u8_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -578,12 +494,14 @@ FG_INLINE int32_t fg_impl_min_i32_carry(int32_t *waiting, int32_t value, unsigne
     return value;
 }
 
+enum { fg_impl_min_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(int32_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_min_i32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -673,12 +591,14 @@ FG_INLINE int64_t fg_impl_min_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
+enum { fg_impl_min_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(int64_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_min_i64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -697,196 +617,6 @@ FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nod
         *value = fg_impl_min_i64_rows(rows, ROWS, members, false);
 
         meeting.partials += (size_t)nodes * FG_WORDS(sizeof(int64_t));
-        node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
-        meeting.tickets += nodes;
-    }
-    return true;
-}
-
-/* ---- Operator min on f32 ---- */
-
-/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
- * v % FG_WARP, as coalesced loads leave them.
- *
- * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
- * gets the partner's half of the other, until it holds just one. */
-FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned valid,
-                                     const bool whole)
-{
-    const unsigned lane = fg_lane();
-    FG_UNROLL
-    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
-        const bool upper = lane & distance;
-        const unsigned right_lane = (lane | distance) & ~(distance - 1);
-        if (distance >= count) {
-            float right = rows[0];
-            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
-            if (whole || lane % count * FG_WARP + right_lane < valid)
-                rows[0] = fg_impl_min_f32_combine(rows[0], right);
-        }
-        FG_UNROLL
-        for (unsigned k = 0; k < count / 2; k++) {
-            if (2 * distance * k >= count || distance >= count)
-                continue;
-            float left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(float), upper, &left);
-            fg_exchange(&moved, sizeof(float), distance, FG_ALL_LANES);
-            if (whole) {
-                fg_select(&left, sizeof(float), upper, &right);
-                rows[k] = fg_impl_min_f32_combine(left, moved);
-                continue;
-            }
-            fg_select(&left, sizeof(float), upper, &moved);
-            fg_select(&right, sizeof(float), !upper, &moved);
-            const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f32_combine(left,
-                right) : left;
-        }
-    }
-    return fg_impl_min_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
-                                FG_ALL_LANES);
-}
-
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE float fg_impl_min_f32_carry(float *waiting, float value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            float left = *waiting;
-            fg_fetch(&left, sizeof(float), level, FG_ALL_LANES);
-            value = fg_impl_min_f32_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(float), fg_lane() == level, &value);
-    }
-    return value;
-}
-
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
-FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
-{
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(float), 64)), GROUP = ROWS * FG_WARP };
-    while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
-        if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(float));
-        if (!fg_last_to_arrive(&meeting.tickets[group], members))
-            return false;
-
-        float rows[ROWS];
-        FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
-            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
-            rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(float));
-        }
-        *value = fg_impl_min_f32_rows(rows, ROWS, members, false);
-
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(float));
-        node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
-        meeting.tickets += nodes;
-    }
-    return true;
-}
-
-/* ---- Operator min on f64 ---- */
-
-/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
- * v % FG_WARP, as coalesced loads leave them.
- *
- * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
- * gets the partner's half of the other, until it holds just one. */
-FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsigned valid,
-                                      const bool whole)
-{
-    const unsigned lane = fg_lane();
-    FG_UNROLL
-    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
-        const bool upper = lane & distance;
-        const unsigned right_lane = (lane | distance) & ~(distance - 1);
-        if (distance >= count) {
-            double right = rows[0];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
-            if (whole || lane % count * FG_WARP + right_lane < valid)
-                rows[0] = fg_impl_min_f64_combine(rows[0], right);
-        }
-        FG_UNROLL
-        for (unsigned k = 0; k < count / 2; k++) {
-            if (2 * distance * k >= count || distance >= count)
-                continue;
-            double left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(double), upper, &left);
-            fg_exchange(&moved, sizeof(double), distance, FG_ALL_LANES);
-            if (whole) {
-                fg_select(&left, sizeof(double), upper, &right);
-                rows[k] = fg_impl_min_f64_combine(left, moved);
-                continue;
-            }
-            fg_select(&left, sizeof(double), upper, &moved);
-            fg_select(&right, sizeof(double), !upper, &moved);
-            const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f64_combine(left,
-                right) : left;
-        }
-    }
-    return fg_impl_min_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
-                                FG_ALL_LANES);
-}
-
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE double fg_impl_min_f64_carry(double *waiting, double value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            double left = *waiting;
-            fg_fetch(&left, sizeof(double), level, FG_ALL_LANES);
-            value = fg_impl_min_f64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(double), fg_lane() == level, &value);
-    }
-    return value;
-}
-
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
-FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
-{
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(double), 64)), GROUP = ROWS * FG_WARP };
-    while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
-        if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(double));
-        if (!fg_last_to_arrive(&meeting.tickets[group], members))
-            return false;
-
-        double rows[ROWS];
-        FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
-            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
-            rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(double));
-        }
-        *value = fg_impl_min_f64_rows(rows, ROWS, members, false);
-
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(double));
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -957,12 +687,14 @@ FG_INLINE uint8_t fg_impl_max_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     return value;
 }
 
+enum { fg_impl_max_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
                                     fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(uint8_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_max_u8_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1052,12 +784,14 @@ FG_INLINE int32_t fg_impl_max_i32_carry(int32_t *waiting, int32_t value, unsigne
     return value;
 }
 
+enum { fg_impl_max_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(int32_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_max_i32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1147,12 +881,14 @@ FG_INLINE int64_t fg_impl_max_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
+enum { fg_impl_max_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(int64_t), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_max_i64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1171,6 +907,297 @@ FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nod
         *value = fg_impl_max_i64_rows(rows, ROWS, members, false);
 
         meeting.partials += (size_t)nodes * FG_WORDS(sizeof(int64_t));
+        node = group;
+        nodes = (nodes + GROUP - 1) / GROUP;
+        meeting.tickets += nodes;
+    }
+    return true;
+}
+
+/* ---- Operator sum on f64 ---- */
+
+/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
+ * v % FG_WARP, as coalesced loads leave them.
+ *
+ * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
+ * gets the partner's half of the other, until it holds just one. */
+FG_INLINE double fg_impl_sum_f64_rows(double *rows, const unsigned count, unsigned valid,
+                                      const bool whole)
+{
+    const unsigned lane = fg_lane();
+    FG_UNROLL
+    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
+        const bool upper = lane & distance;
+        const unsigned right_lane = (lane | distance) & ~(distance - 1);
+        if (distance >= count) {
+            double right = rows[0];
+            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            if (whole || lane % count * FG_WARP + right_lane < valid)
+                rows[0] = fg_impl_sum_f64_combine(rows[0], right);
+        }
+        FG_UNROLL
+        for (unsigned k = 0; k < count / 2; k++) {
+            if (2 * distance * k >= count || distance >= count)
+                continue;
+            double left = rows[2 * k], right = rows[2 * k + 1], moved = right;
+            fg_select(&moved, sizeof(double), upper, &left);
+            fg_exchange(&moved, sizeof(double), distance, FG_ALL_LANES);
+            if (whole) {
+                fg_select(&left, sizeof(double), upper, &right);
+                rows[k] = fg_impl_sum_f64_combine(left, moved);
+                continue;
+            }
+            fg_select(&left, sizeof(double), upper, &moved);
+            fg_select(&right, sizeof(double), !upper, &moved);
+            const unsigned row = 2 * distance * k + lane % (2 * distance);
+            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_f64_combine(left,
+                right) : left;
+        }
+    }
+    return fg_impl_sum_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
+                                FG_ALL_LANES);
+}
+
+/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
+ * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
+ * subtree of 2^d runs that still lacks its right neighbour. */
+FG_INLINE double fg_impl_sum_f64_carry(double *waiting, double value, unsigned run, bool last)
+{
+    unsigned level = 0;
+    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
+        if (run % 2 != 0) {
+            double left = *waiting;
+            fg_fetch(&left, sizeof(double), level, FG_ALL_LANES);
+            value = fg_impl_sum_f64_combine(left, value);
+        }
+    }
+    if (!last) {
+        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
+        fg_select(waiting, sizeof(double), fg_lane() == level, &value);
+    }
+    return value;
+}
+
+enum { fg_impl_sum_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 128)) };
+
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
+ * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned nodes,
+                                     fg_meeting meeting)
+{
+    enum { ROWS = fg_impl_sum_f64_ROWS, GROUP = ROWS * FG_WARP };
+    while (nodes > 1) {
+        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (fg_lane() == 0)
+            fg_put_partial(meeting.partials, node, value, sizeof(double));
+        if (!fg_last_to_arrive(&meeting.tickets[group], members))
+            return false;
+
+        double rows[ROWS];
+        FG_UNROLL
+        for (unsigned k = 0; k < ROWS; k++) {
+            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
+            rows[k] = *value;
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(double));
+        }
+        *value = fg_impl_sum_f64_rows(rows, ROWS, members, false);
+
+        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(double));
+        node = group;
+        nodes = (nodes + GROUP - 1) / GROUP;
+        meeting.tickets += nodes;
+    }
+    return true;
+}
+
+/* ---- Operator min on f32 ---- */
+
+/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
+ * v % FG_WARP, as coalesced loads leave them.
+ *
+ * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
+ * gets the partner's half of the other, until it holds just one. */
+FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned valid,
+                                     const bool whole)
+{
+    const unsigned lane = fg_lane();
+    FG_UNROLL
+    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
+        const bool upper = lane & distance;
+        const unsigned right_lane = (lane | distance) & ~(distance - 1);
+        if (distance >= count) {
+            float right = rows[0];
+            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            if (whole || lane % count * FG_WARP + right_lane < valid)
+                rows[0] = fg_impl_min_f32_combine(rows[0], right);
+        }
+        FG_UNROLL
+        for (unsigned k = 0; k < count / 2; k++) {
+            if (2 * distance * k >= count || distance >= count)
+                continue;
+            float left = rows[2 * k], right = rows[2 * k + 1], moved = right;
+            fg_select(&moved, sizeof(float), upper, &left);
+            fg_exchange(&moved, sizeof(float), distance, FG_ALL_LANES);
+            if (whole) {
+                fg_select(&left, sizeof(float), upper, &right);
+                rows[k] = fg_impl_min_f32_combine(left, moved);
+                continue;
+            }
+            fg_select(&left, sizeof(float), upper, &moved);
+            fg_select(&right, sizeof(float), !upper, &moved);
+            const unsigned row = 2 * distance * k + lane % (2 * distance);
+            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f32_combine(left,
+                right) : left;
+        }
+    }
+    return fg_impl_min_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
+                                FG_ALL_LANES);
+}
+
+/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
+ * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
+ * subtree of 2^d runs that still lacks its right neighbour. */
+FG_INLINE float fg_impl_min_f32_carry(float *waiting, float value, unsigned run, bool last)
+{
+    unsigned level = 0;
+    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
+        if (run % 2 != 0) {
+            float left = *waiting;
+            fg_fetch(&left, sizeof(float), level, FG_ALL_LANES);
+            value = fg_impl_min_f32_combine(left, value);
+        }
+    }
+    if (!last) {
+        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
+        fg_select(waiting, sizeof(float), fg_lane() == level, &value);
+    }
+    return value;
+}
+
+enum { fg_impl_min_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 128)) };
+
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
+ * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes,
+                                     fg_meeting meeting)
+{
+    enum { ROWS = fg_impl_min_f32_ROWS, GROUP = ROWS * FG_WARP };
+    while (nodes > 1) {
+        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (fg_lane() == 0)
+            fg_put_partial(meeting.partials, node, value, sizeof(float));
+        if (!fg_last_to_arrive(&meeting.tickets[group], members))
+            return false;
+
+        float rows[ROWS];
+        FG_UNROLL
+        for (unsigned k = 0; k < ROWS; k++) {
+            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
+            rows[k] = *value;
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(float));
+        }
+        *value = fg_impl_min_f32_rows(rows, ROWS, members, false);
+
+        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(float));
+        node = group;
+        nodes = (nodes + GROUP - 1) / GROUP;
+        meeting.tickets += nodes;
+    }
+    return true;
+}
+
+/* ---- Operator min on f64 ---- */
+
+/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
+ * v % FG_WARP, as coalesced loads leave them.
+ *
+ * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
+ * gets the partner's half of the other, until it holds just one. */
+FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsigned valid,
+                                      const bool whole)
+{
+    const unsigned lane = fg_lane();
+    FG_UNROLL
+    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
+        const bool upper = lane & distance;
+        const unsigned right_lane = (lane | distance) & ~(distance - 1);
+        if (distance >= count) {
+            double right = rows[0];
+            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            if (whole || lane % count * FG_WARP + right_lane < valid)
+                rows[0] = fg_impl_min_f64_combine(rows[0], right);
+        }
+        FG_UNROLL
+        for (unsigned k = 0; k < count / 2; k++) {
+            if (2 * distance * k >= count || distance >= count)
+                continue;
+            double left = rows[2 * k], right = rows[2 * k + 1], moved = right;
+            fg_select(&moved, sizeof(double), upper, &left);
+            fg_exchange(&moved, sizeof(double), distance, FG_ALL_LANES);
+            if (whole) {
+                fg_select(&left, sizeof(double), upper, &right);
+                rows[k] = fg_impl_min_f64_combine(left, moved);
+                continue;
+            }
+            fg_select(&left, sizeof(double), upper, &moved);
+            fg_select(&right, sizeof(double), !upper, &moved);
+            const unsigned row = 2 * distance * k + lane % (2 * distance);
+            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f64_combine(left,
+                right) : left;
+        }
+    }
+    return fg_impl_min_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
+                                FG_ALL_LANES);
+}
+
+/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
+ * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
+ * subtree of 2^d runs that still lacks its right neighbour. */
+FG_INLINE double fg_impl_min_f64_carry(double *waiting, double value, unsigned run, bool last)
+{
+    unsigned level = 0;
+    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
+        if (run % 2 != 0) {
+            double left = *waiting;
+            fg_fetch(&left, sizeof(double), level, FG_ALL_LANES);
+            value = fg_impl_min_f64_combine(left, value);
+        }
+    }
+    if (!last) {
+        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
+        fg_select(waiting, sizeof(double), fg_lane() == level, &value);
+    }
+    return value;
+}
+
+enum { fg_impl_min_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 128)) };
+
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
+ * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned nodes,
+                                     fg_meeting meeting)
+{
+    enum { ROWS = fg_impl_min_f64_ROWS, GROUP = ROWS * FG_WARP };
+    while (nodes > 1) {
+        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (fg_lane() == 0)
+            fg_put_partial(meeting.partials, node, value, sizeof(double));
+        if (!fg_last_to_arrive(&meeting.tickets[group], members))
+            return false;
+
+        double rows[ROWS];
+        FG_UNROLL
+        for (unsigned k = 0; k < ROWS; k++) {
+            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
+            rows[k] = *value;
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(double));
+        }
+        *value = fg_impl_min_f64_rows(rows, ROWS, members, false);
+
+        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(double));
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1242,12 +1269,14 @@ FG_INLINE float fg_impl_max_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
+enum { fg_impl_max_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(float), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_max_f32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1337,12 +1366,14 @@ FG_INLINE double fg_impl_max_f64_carry(double *waiting, double value, unsigned r
     return value;
 }
 
+enum { fg_impl_max_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(double), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_max_f64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1428,12 +1459,14 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_carry(fg_indexed_i32 *waiting, fg_in
     return value;
 }
 
+enum { fg_impl_argmin_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_indexed_i32), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_argmin_i32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1520,12 +1553,14 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_carry(fg_indexed_f32 *waiting, fg_in
     return value;
 }
 
+enum { fg_impl_argmin_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_indexed_f32), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_argmin_f32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1612,12 +1647,14 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_carry(fg_indexed_f64 *waiting, fg_in
     return value;
 }
 
+enum { fg_impl_argmin_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_indexed_f64), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_argmin_f64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1704,12 +1741,14 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_carry(fg_indexed_i32 *waiting, fg_in
     return value;
 }
 
+enum { fg_impl_argmax_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_indexed_i32), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_argmax_i32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1796,12 +1835,14 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_carry(fg_indexed_f32 *waiting, fg_in
     return value;
 }
 
+enum { fg_impl_argmax_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_indexed_f32), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_argmax_f32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1888,12 +1929,14 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_carry(fg_indexed_f64 *waiting, fg_in
     return value;
 }
 
+enum { fg_impl_argmax_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_indexed_f64), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_argmax_f64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -1980,12 +2023,14 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_carry(fg_moments_f32 *waiting, fg_mome
     return value;
 }
 
+enum { fg_impl_pool_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f32), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f32_climb(fg_moments_f32 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_moments_f32), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_pool_f32_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -2072,12 +2117,14 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_carry(fg_moments_f64 *waiting, fg_mome
     return value;
 }
 
+enum { fg_impl_pool_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f64), 128)) };
+
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
-    enum { ROWS = FG_MIN(8, FG_FIT(sizeof(fg_moments_f64), 64)), GROUP = ROWS * FG_WARP };
+    enum { ROWS = fg_impl_pool_f64_ROWS, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
@@ -2109,7 +2156,8 @@ FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsi
 enum {
     fg_impl_sum_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint64_t), 256)),
     fg_impl_sum_u8_LOADS = FG_MIN(FG_FIT(fg_impl_sum_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_FIT(sizeof(uint64_t), 64)),
+                                  FG_MIN(FG_FIT(fg_impl_sum_u8_CHUNK, 32),
+                                         FG_FIT(sizeof(uint64_t), 64))),
     fg_impl_sum_u8_ITEMS = fg_impl_sum_u8_CHUNK * fg_impl_sum_u8_LOADS
 };
 
@@ -2132,17 +2180,20 @@ FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t 
 {
     fg_impl_sum_u8_item items[fg_impl_sum_u8_CHUNK] = FG_ZERO;
     uint64_t values[fg_impl_sum_u8_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_u8_CHUNK);
         fg_impl_sum_u8_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_u8_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_sum_u8_load(args, at + item, &items[k]);
         values[k] = fg_impl_sum_u8_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_u64_thread(values, fg_impl_sum_u8_CHUNK,
-                                  whole ? (int)fg_impl_sum_u8_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_sum_u8_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2155,6 +2206,10 @@ FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at
         rows[k] = fg_impl_sum_u8_chunk(args, at, i,
                                        (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK, count,
                                        whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_sum_u64_warp(fg_impl_sum_u64_thread(rows, fg_impl_sum_u8_LOADS,
+                                                           fg_impl_sum_u8_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
     return fg_impl_sum_u64_rows(rows, fg_impl_sum_u8_LOADS,
                                 (count + fg_impl_sum_u8_CHUNK - 1) / fg_impl_sum_u8_CHUNK, whole);
 }
@@ -2212,10 +2267,10 @@ FG_EXTERN fg_status fg_impl_sum_u8_launch(fg_policy *policy, const fg_call *call
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_sum_u8_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_sum_u8_ITEMS,
-                                 4 * FG_WORDS(sizeof(uint64_t))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_u8_CHUNK,
+                                 fg_impl_sum_u8_ITEMS, sizeof(uint8_t),
+                                 4 * FG_WORDS(sizeof(uint64_t)), fg_impl_sum_u64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -2224,7 +2279,8 @@ FG_EXTERN fg_status fg_impl_sum_u8_launch(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_sum_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int64_t), 256)),
     fg_impl_sum_i32_LOADS = FG_MIN(FG_FIT(fg_impl_sum_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_FIT(sizeof(int64_t), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_sum_i32_CHUNK, 32),
+                                          FG_FIT(sizeof(int64_t), 64))),
     fg_impl_sum_i32_ITEMS = fg_impl_sum_i32_CHUNK * fg_impl_sum_i32_LOADS
 };
 
@@ -2247,17 +2303,20 @@ FG_INLINE int64_t fg_impl_sum_i32_chunk(const fg_impl_sum_i32_args *args, size_t
 {
     fg_impl_sum_i32_item items[fg_impl_sum_i32_CHUNK] = FG_ZERO;
     int64_t values[fg_impl_sum_i32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_i32_CHUNK);
         fg_impl_sum_i32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_i32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_sum_i32_load(args, at + item, &items[k]);
         values[k] = fg_impl_sum_i32_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_i64_thread(values, fg_impl_sum_i32_CHUNK,
-                                  whole ? (int)fg_impl_sum_i32_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_sum_i32_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2270,6 +2329,10 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
         rows[k] = fg_impl_sum_i32_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK, count,
                                         whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_sum_i64_warp(fg_impl_sum_i64_thread(rows, fg_impl_sum_i32_LOADS,
+                                                           fg_impl_sum_i32_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
     return fg_impl_sum_i64_rows(rows, fg_impl_sum_i32_LOADS,
                                 (count + fg_impl_sum_i32_CHUNK - 1) / fg_impl_sum_i32_CHUNK, whole);
 }
@@ -2327,10 +2390,10 @@ FG_EXTERN fg_status fg_impl_sum_i32_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_sum_i32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_sum_i32_ITEMS,
-                                 4 * FG_WORDS(sizeof(int64_t))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_i32_CHUNK,
+                                 fg_impl_sum_i32_ITEMS, sizeof(int32_t),
+                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -2339,7 +2402,8 @@ FG_EXTERN fg_status fg_impl_sum_i32_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_sum_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
     fg_impl_sum_i64_LOADS = FG_MIN(FG_FIT(fg_impl_sum_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_FIT(sizeof(int64_t), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_sum_i64_CHUNK, 32),
+                                          FG_FIT(sizeof(int64_t), 64))),
     fg_impl_sum_i64_ITEMS = fg_impl_sum_i64_CHUNK * fg_impl_sum_i64_LOADS
 };
 
@@ -2362,17 +2426,20 @@ FG_INLINE int64_t fg_impl_sum_i64_chunk(const fg_impl_sum_i64_args *args, size_t
 {
     fg_impl_sum_i64_item items[fg_impl_sum_i64_CHUNK] = FG_ZERO;
     int64_t values[fg_impl_sum_i64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_i64_CHUNK);
         fg_impl_sum_i64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_i64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_sum_i64_load(args, at + item, &items[k]);
         values[k] = fg_impl_sum_i64_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_i64_thread(values, fg_impl_sum_i64_CHUNK,
-                                  whole ? (int)fg_impl_sum_i64_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_sum_i64_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2385,6 +2452,10 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
         rows[k] = fg_impl_sum_i64_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK, count,
                                         whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_sum_i64_warp(fg_impl_sum_i64_thread(rows, fg_impl_sum_i64_LOADS,
+                                                           fg_impl_sum_i64_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
     return fg_impl_sum_i64_rows(rows, fg_impl_sum_i64_LOADS,
                                 (count + fg_impl_sum_i64_CHUNK - 1) / fg_impl_sum_i64_CHUNK, whole);
 }
@@ -2442,10 +2513,10 @@ FG_EXTERN fg_status fg_impl_sum_i64_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_sum_i64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_sum_i64_ITEMS,
-                                 4 * FG_WORDS(sizeof(int64_t))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_i64_CHUNK,
+                                 fg_impl_sum_i64_ITEMS, sizeof(int64_t),
+                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -2454,7 +2525,8 @@ FG_EXTERN fg_status fg_impl_sum_i64_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_sum_f16_CHUNK = FG_MIN(FG_CHUNK(sizeof(fg_f16), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_sum_f16_LOADS = FG_MIN(FG_FIT(fg_impl_sum_f16_CHUNK * sizeof(fg_f16), 64),
-                                   FG_FIT(sizeof(float), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_sum_f16_CHUNK, 32),
+                                          FG_FIT(sizeof(float), 64))),
     fg_impl_sum_f16_ITEMS = fg_impl_sum_f16_CHUNK * fg_impl_sum_f16_LOADS
 };
 
@@ -2477,17 +2549,20 @@ FG_INLINE float fg_impl_sum_f16_chunk(const fg_impl_sum_f16_args *args, size_t a
 {
     fg_impl_sum_f16_item items[fg_impl_sum_f16_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_f16_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f16_CHUNK);
         fg_impl_sum_f16_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f16_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_sum_f16_load(args, at + item, &items[k]);
         values[k] = fg_impl_sum_f16_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_f16_CHUNK,
-                                  whole ? (int)fg_impl_sum_f16_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_sum_f16_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2557,10 +2632,10 @@ FG_EXTERN fg_status fg_impl_sum_f16_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_sum_f16_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_sum_f16_ITEMS,
-                                 4 * FG_WORDS(sizeof(float))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f16_CHUNK,
+                                 fg_impl_sum_f16_ITEMS, sizeof(fg_f16), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -2569,7 +2644,8 @@ FG_EXTERN fg_status fg_impl_sum_f16_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_sum_bf16_CHUNK = FG_MIN(FG_CHUNK(sizeof(fg_bf16), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_sum_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_sum_bf16_CHUNK * sizeof(fg_bf16), 64),
-                                    FG_FIT(sizeof(float), 64)),
+                                    FG_MIN(FG_FIT(fg_impl_sum_bf16_CHUNK, 32),
+                                           FG_FIT(sizeof(float), 64))),
     fg_impl_sum_bf16_ITEMS = fg_impl_sum_bf16_CHUNK * fg_impl_sum_bf16_LOADS
 };
 
@@ -2592,17 +2668,20 @@ FG_INLINE float fg_impl_sum_bf16_chunk(const fg_impl_sum_bf16_args *args, size_t
 {
     fg_impl_sum_bf16_item items[fg_impl_sum_bf16_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_bf16_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_bf16_CHUNK);
         fg_impl_sum_bf16_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_bf16_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_sum_bf16_load(args, at + item, &items[k]);
         values[k] = fg_impl_sum_bf16_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_bf16_CHUNK,
-                                  whole ? (int)fg_impl_sum_bf16_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_sum_bf16_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2673,10 +2752,746 @@ FG_EXTERN fg_status fg_impl_sum_bf16_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_sum_bf16_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_sum_bf16_ITEMS,
-                                 4 * FG_WORDS(sizeof(float))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_bf16_CHUNK,
+                                 fg_impl_sum_bf16_ITEMS, sizeof(fg_bf16),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
+    return fg_launch_reduce(policy, call, &plan);
+}
+
+/* ---- fg_min_u8 ---- */
+
+enum {
+    fg_impl_min_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
+    fg_impl_min_u8_LOADS = FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK * sizeof(uint8_t), 64),
+                                  FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK, 32),
+                                         FG_FIT(sizeof(uint8_t), 64))),
+    fg_impl_min_u8_ITEMS = fg_impl_min_u8_CHUNK * fg_impl_min_u8_LOADS
+};
+
+FG_INLINE bool fg_impl_min_u8_aligned(const fg_impl_min_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, fg_impl_min_u8_CHUNK * sizeof(uint8_t));
+}
+
+FG_INLINE void fg_impl_min_u8_read(const fg_impl_min_u8_args *args, size_t at,
+                                   fg_impl_min_u8_item *items)
+{
+    FG_READ_CHUNK(items, fg_impl_min_u8_CHUNK, x, args->x + at, true);
+}
+
+/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
+ * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+FG_INLINE uint8_t fg_impl_min_u8_chunk(const fg_impl_min_u8_args *args, size_t at, size_t i,
+                                       unsigned offset, unsigned count, const bool whole,
+                                       const bool wide)
+{
+    fg_impl_min_u8_item items[fg_impl_min_u8_CHUNK] = FG_ZERO;
+    uint8_t values[fg_impl_min_u8_CHUNK];
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_u8_CHUNK);
+        fg_impl_min_u8_read(args, at + offset, items);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_u8_CHUNK; k++) {
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        if (!wide)
+            fg_impl_min_u8_load(args, at + item, &items[k]);
+        values[k] = fg_impl_min_u8_leaf(args, &items[k], i + item);
+    }
+    return fg_impl_min_u8_thread(values, fg_impl_min_u8_CHUNK,
+                                 whole || wide ? (int)fg_impl_min_u8_CHUNK : (int)(count - offset));
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. */
+FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
+                                     unsigned count, const bool whole, const bool wide)
+{
+    uint8_t rows[fg_impl_min_u8_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++)
+        rows[k] = fg_impl_min_u8_chunk(args, at, i,
+                                       (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK, count,
+                                       whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_min_u8_warp(fg_impl_min_u8_thread(rows, fg_impl_min_u8_LOADS,
+                                                         fg_impl_min_u8_LOADS), fg_lane(), FG_WARP,
+                                   FG_WARP, FG_ALL_LANES);
+    return fg_impl_min_u8_rows(rows, fg_impl_min_u8_LOADS,
+                               (count + fg_impl_min_u8_CHUNK - 1) / fg_impl_min_u8_CHUNK, whole);
+}
+
+/* The tree of any number of items but zero, by one warp, in lane 0. */
+FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at, size_t i,
+                                      size_t count)
+{
+    const unsigned most = fg_impl_min_u8_ITEMS * FG_WARP;
+    uint8_t waiting = fg_impl_min_u8_identity();
+    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+        uint8_t value;
+        if (count < most)
+            value = fg_impl_min_u8_run(args, at, i, (unsigned)count, false, false);
+        else if (fg_impl_min_u8_aligned(args, at))
+            value = fg_impl_min_u8_run(args, at, i, most, true, true);
+        else
+            value = fg_impl_min_u8_run(args, at, i, most, true, false);
+        value = fg_impl_min_u8_carry(&waiting, value, run, count <= most);
+        if (count <= most)
+            return value;
+    }
+}
+
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
+ * the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, size_t i, size_t n,
+                                   unsigned tile, unsigned shift, const unsigned block,
+                                   uint8_t *slots, fg_meeting meeting, uint8_t *value)
+{
+    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
+    const unsigned warp = fg_warp();
+    const size_t start = tile_start + warp * span;
+    if (start < n)
+        *value = fg_impl_min_u8_span(args, at + start, i + start, fg_least(n - start, span));
+    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
+    *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    return warp == 0 && fg_impl_min_u8_climb(value, tile, (unsigned)tiles,
+                                             meeting) && fg_lane() == 0;
+}
+
+FG_KERNEL(256) fg_impl_min_u8_reduce256(const fg_impl_min_u8_args args, const fg_reduce_job job)
+{
+    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    uint8_t value = fg_impl_min_u8_identity();
+    if (job.n == 0 ? fg_thread() == 0
+        : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+                              &value))
+        fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
+}
+
+FG_EXTERN fg_status fg_impl_min_u8_launch(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_min_u8_reduce256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_u8_CHUNK,
+                                 fg_impl_min_u8_ITEMS, sizeof(uint8_t),
+                                 4 * FG_WORDS(sizeof(uint8_t)), fg_impl_min_u8_ROWS, 0, 0};
+    return fg_launch_reduce(policy, call, &plan);
+}
+
+/* ---- fg_min_i32 ---- */
+
+enum {
+    fg_impl_min_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
+    fg_impl_min_i32_LOADS = FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK * sizeof(int32_t), 64),
+                                   FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK, 32),
+                                          FG_FIT(sizeof(int32_t), 64))),
+    fg_impl_min_i32_ITEMS = fg_impl_min_i32_CHUNK * fg_impl_min_i32_LOADS
+};
+
+FG_INLINE bool fg_impl_min_i32_aligned(const fg_impl_min_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, fg_impl_min_i32_CHUNK * sizeof(int32_t));
+}
+
+FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
+                                    fg_impl_min_i32_item *items)
+{
+    FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, true);
+}
+
+/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
+ * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t at, size_t i,
+                                        unsigned offset, unsigned count, const bool whole,
+                                        const bool wide)
+{
+    fg_impl_min_i32_item items[fg_impl_min_i32_CHUNK] = FG_ZERO;
+    int32_t values[fg_impl_min_i32_CHUNK];
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_i32_CHUNK);
+        fg_impl_min_i32_read(args, at + offset, items);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_i32_CHUNK; k++) {
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        if (!wide)
+            fg_impl_min_i32_load(args, at + item, &items[k]);
+        values[k] = fg_impl_min_i32_leaf(args, &items[k], i + item);
+    }
+    return fg_impl_min_i32_thread(values, fg_impl_min_i32_CHUNK,
+                                  whole || wide ? (int)fg_impl_min_i32_CHUNK
+                                  : (int)(count - offset));
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. */
+FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool wide)
+{
+    int32_t rows[fg_impl_min_i32_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++)
+        rows[k] = fg_impl_min_i32_chunk(args, at, i,
+                                        (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK, count,
+                                        whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_min_i32_warp(fg_impl_min_i32_thread(rows, fg_impl_min_i32_LOADS,
+                                                           fg_impl_min_i32_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
+    return fg_impl_min_i32_rows(rows, fg_impl_min_i32_LOADS,
+                                (count + fg_impl_min_i32_CHUNK - 1) / fg_impl_min_i32_CHUNK, whole);
+}
+
+/* The tree of any number of items but zero, by one warp, in lane 0. */
+FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t at, size_t i,
+                                       size_t count)
+{
+    const unsigned most = fg_impl_min_i32_ITEMS * FG_WARP;
+    int32_t waiting = fg_impl_min_i32_identity();
+    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+        int32_t value;
+        if (count < most)
+            value = fg_impl_min_i32_run(args, at, i, (unsigned)count, false, false);
+        else if (fg_impl_min_i32_aligned(args, at))
+            value = fg_impl_min_i32_run(args, at, i, most, true, true);
+        else
+            value = fg_impl_min_i32_run(args, at, i, most, true, false);
+        value = fg_impl_min_i32_carry(&waiting, value, run, count <= most);
+        if (count <= most)
+            return value;
+    }
+}
+
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
+ * the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at, size_t i, size_t n,
+                                    unsigned tile, unsigned shift, const unsigned block,
+                                    int32_t *slots, fg_meeting meeting, int32_t *value)
+{
+    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
+    const unsigned warp = fg_warp();
+    const size_t start = tile_start + warp * span;
+    if (start < n)
+        *value = fg_impl_min_i32_span(args, at + start, i + start, fg_least(n - start, span));
+    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
+    *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    return warp == 0 && fg_impl_min_i32_climb(value, tile, (unsigned)tiles,
+                                              meeting) && fg_lane() == 0;
+}
+
+FG_KERNEL(256) fg_impl_min_i32_reduce256(const fg_impl_min_i32_args args, const fg_reduce_job job)
+{
+    FG_SHARED(int32_t, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    int32_t value = fg_impl_min_i32_identity();
+    if (job.n == 0 ? fg_thread() == 0
+        : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+                               &value))
+        fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
+}
+
+FG_EXTERN fg_status fg_impl_min_i32_launch(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_min_i32_reduce256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_i32_CHUNK,
+                                 fg_impl_min_i32_ITEMS, sizeof(int32_t),
+                                 4 * FG_WORDS(sizeof(int32_t)), fg_impl_min_i32_ROWS, 0, 0};
+    return fg_launch_reduce(policy, call, &plan);
+}
+
+/* ---- fg_min_i64 ---- */
+
+enum {
+    fg_impl_min_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
+    fg_impl_min_i64_LOADS = FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK * sizeof(int64_t), 64),
+                                   FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK, 32),
+                                          FG_FIT(sizeof(int64_t), 64))),
+    fg_impl_min_i64_ITEMS = fg_impl_min_i64_CHUNK * fg_impl_min_i64_LOADS
+};
+
+FG_INLINE bool fg_impl_min_i64_aligned(const fg_impl_min_i64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, fg_impl_min_i64_CHUNK * sizeof(int64_t));
+}
+
+FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
+                                    fg_impl_min_i64_item *items)
+{
+    FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, true);
+}
+
+/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
+ * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t at, size_t i,
+                                        unsigned offset, unsigned count, const bool whole,
+                                        const bool wide)
+{
+    fg_impl_min_i64_item items[fg_impl_min_i64_CHUNK] = FG_ZERO;
+    int64_t values[fg_impl_min_i64_CHUNK];
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_i64_CHUNK);
+        fg_impl_min_i64_read(args, at + offset, items);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_i64_CHUNK; k++) {
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        if (!wide)
+            fg_impl_min_i64_load(args, at + item, &items[k]);
+        values[k] = fg_impl_min_i64_leaf(args, &items[k], i + item);
+    }
+    return fg_impl_min_i64_thread(values, fg_impl_min_i64_CHUNK,
+                                  whole || wide ? (int)fg_impl_min_i64_CHUNK
+                                  : (int)(count - offset));
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. */
+FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool wide)
+{
+    int64_t rows[fg_impl_min_i64_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++)
+        rows[k] = fg_impl_min_i64_chunk(args, at, i,
+                                        (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK, count,
+                                        whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_min_i64_warp(fg_impl_min_i64_thread(rows, fg_impl_min_i64_LOADS,
+                                                           fg_impl_min_i64_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
+    return fg_impl_min_i64_rows(rows, fg_impl_min_i64_LOADS,
+                                (count + fg_impl_min_i64_CHUNK - 1) / fg_impl_min_i64_CHUNK, whole);
+}
+
+/* The tree of any number of items but zero, by one warp, in lane 0. */
+FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t at, size_t i,
+                                       size_t count)
+{
+    const unsigned most = fg_impl_min_i64_ITEMS * FG_WARP;
+    int64_t waiting = fg_impl_min_i64_identity();
+    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+        int64_t value;
+        if (count < most)
+            value = fg_impl_min_i64_run(args, at, i, (unsigned)count, false, false);
+        else if (fg_impl_min_i64_aligned(args, at))
+            value = fg_impl_min_i64_run(args, at, i, most, true, true);
+        else
+            value = fg_impl_min_i64_run(args, at, i, most, true, false);
+        value = fg_impl_min_i64_carry(&waiting, value, run, count <= most);
+        if (count <= most)
+            return value;
+    }
+}
+
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
+ * the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at, size_t i, size_t n,
+                                    unsigned tile, unsigned shift, const unsigned block,
+                                    int64_t *slots, fg_meeting meeting, int64_t *value)
+{
+    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
+    const unsigned warp = fg_warp();
+    const size_t start = tile_start + warp * span;
+    if (start < n)
+        *value = fg_impl_min_i64_span(args, at + start, i + start, fg_least(n - start, span));
+    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
+    *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    return warp == 0 && fg_impl_min_i64_climb(value, tile, (unsigned)tiles,
+                                              meeting) && fg_lane() == 0;
+}
+
+FG_KERNEL(256) fg_impl_min_i64_reduce256(const fg_impl_min_i64_args args, const fg_reduce_job job)
+{
+    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    int64_t value = fg_impl_min_i64_identity();
+    if (job.n == 0 ? fg_thread() == 0
+        : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+                               &value))
+        fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
+}
+
+FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_min_i64_reduce256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_i64_CHUNK,
+                                 fg_impl_min_i64_ITEMS, sizeof(int64_t),
+                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_min_i64_ROWS, 0, 0};
+    return fg_launch_reduce(policy, call, &plan);
+}
+
+/* ---- fg_max_u8 ---- */
+
+enum {
+    fg_impl_max_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
+    fg_impl_max_u8_LOADS = FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK * sizeof(uint8_t), 64),
+                                  FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK, 32),
+                                         FG_FIT(sizeof(uint8_t), 64))),
+    fg_impl_max_u8_ITEMS = fg_impl_max_u8_CHUNK * fg_impl_max_u8_LOADS
+};
+
+FG_INLINE bool fg_impl_max_u8_aligned(const fg_impl_max_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, fg_impl_max_u8_CHUNK * sizeof(uint8_t));
+}
+
+FG_INLINE void fg_impl_max_u8_read(const fg_impl_max_u8_args *args, size_t at,
+                                   fg_impl_max_u8_item *items)
+{
+    FG_READ_CHUNK(items, fg_impl_max_u8_CHUNK, x, args->x + at, true);
+}
+
+/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
+ * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+FG_INLINE uint8_t fg_impl_max_u8_chunk(const fg_impl_max_u8_args *args, size_t at, size_t i,
+                                       unsigned offset, unsigned count, const bool whole,
+                                       const bool wide)
+{
+    fg_impl_max_u8_item items[fg_impl_max_u8_CHUNK] = FG_ZERO;
+    uint8_t values[fg_impl_max_u8_CHUNK];
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_u8_CHUNK);
+        fg_impl_max_u8_read(args, at + offset, items);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_u8_CHUNK; k++) {
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        if (!wide)
+            fg_impl_max_u8_load(args, at + item, &items[k]);
+        values[k] = fg_impl_max_u8_leaf(args, &items[k], i + item);
+    }
+    return fg_impl_max_u8_thread(values, fg_impl_max_u8_CHUNK,
+                                 whole || wide ? (int)fg_impl_max_u8_CHUNK : (int)(count - offset));
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. */
+FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
+                                     unsigned count, const bool whole, const bool wide)
+{
+    uint8_t rows[fg_impl_max_u8_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++)
+        rows[k] = fg_impl_max_u8_chunk(args, at, i,
+                                       (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK, count,
+                                       whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_max_u8_warp(fg_impl_max_u8_thread(rows, fg_impl_max_u8_LOADS,
+                                                         fg_impl_max_u8_LOADS), fg_lane(), FG_WARP,
+                                   FG_WARP, FG_ALL_LANES);
+    return fg_impl_max_u8_rows(rows, fg_impl_max_u8_LOADS,
+                               (count + fg_impl_max_u8_CHUNK - 1) / fg_impl_max_u8_CHUNK, whole);
+}
+
+/* The tree of any number of items but zero, by one warp, in lane 0. */
+FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at, size_t i,
+                                      size_t count)
+{
+    const unsigned most = fg_impl_max_u8_ITEMS * FG_WARP;
+    uint8_t waiting = fg_impl_max_u8_identity();
+    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+        uint8_t value;
+        if (count < most)
+            value = fg_impl_max_u8_run(args, at, i, (unsigned)count, false, false);
+        else if (fg_impl_max_u8_aligned(args, at))
+            value = fg_impl_max_u8_run(args, at, i, most, true, true);
+        else
+            value = fg_impl_max_u8_run(args, at, i, most, true, false);
+        value = fg_impl_max_u8_carry(&waiting, value, run, count <= most);
+        if (count <= most)
+            return value;
+    }
+}
+
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
+ * the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, size_t i, size_t n,
+                                   unsigned tile, unsigned shift, const unsigned block,
+                                   uint8_t *slots, fg_meeting meeting, uint8_t *value)
+{
+    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
+    const unsigned warp = fg_warp();
+    const size_t start = tile_start + warp * span;
+    if (start < n)
+        *value = fg_impl_max_u8_span(args, at + start, i + start, fg_least(n - start, span));
+    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
+    *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    return warp == 0 && fg_impl_max_u8_climb(value, tile, (unsigned)tiles,
+                                             meeting) && fg_lane() == 0;
+}
+
+FG_KERNEL(256) fg_impl_max_u8_reduce256(const fg_impl_max_u8_args args, const fg_reduce_job job)
+{
+    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    uint8_t value = fg_impl_max_u8_identity();
+    if (job.n == 0 ? fg_thread() == 0
+        : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+                              &value))
+        fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
+}
+
+FG_EXTERN fg_status fg_impl_max_u8_launch(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_u8_reduce256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_u8_CHUNK,
+                                 fg_impl_max_u8_ITEMS, sizeof(uint8_t),
+                                 4 * FG_WORDS(sizeof(uint8_t)), fg_impl_max_u8_ROWS, 0, 0};
+    return fg_launch_reduce(policy, call, &plan);
+}
+
+/* ---- fg_max_i32 ---- */
+
+enum {
+    fg_impl_max_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
+    fg_impl_max_i32_LOADS = FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK * sizeof(int32_t), 64),
+                                   FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK, 32),
+                                          FG_FIT(sizeof(int32_t), 64))),
+    fg_impl_max_i32_ITEMS = fg_impl_max_i32_CHUNK * fg_impl_max_i32_LOADS
+};
+
+FG_INLINE bool fg_impl_max_i32_aligned(const fg_impl_max_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, fg_impl_max_i32_CHUNK * sizeof(int32_t));
+}
+
+FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
+                                    fg_impl_max_i32_item *items)
+{
+    FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, true);
+}
+
+/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
+ * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t at, size_t i,
+                                        unsigned offset, unsigned count, const bool whole,
+                                        const bool wide)
+{
+    fg_impl_max_i32_item items[fg_impl_max_i32_CHUNK] = FG_ZERO;
+    int32_t values[fg_impl_max_i32_CHUNK];
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_i32_CHUNK);
+        fg_impl_max_i32_read(args, at + offset, items);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_i32_CHUNK; k++) {
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        if (!wide)
+            fg_impl_max_i32_load(args, at + item, &items[k]);
+        values[k] = fg_impl_max_i32_leaf(args, &items[k], i + item);
+    }
+    return fg_impl_max_i32_thread(values, fg_impl_max_i32_CHUNK,
+                                  whole || wide ? (int)fg_impl_max_i32_CHUNK
+                                  : (int)(count - offset));
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. */
+FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool wide)
+{
+    int32_t rows[fg_impl_max_i32_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++)
+        rows[k] = fg_impl_max_i32_chunk(args, at, i,
+                                        (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK, count,
+                                        whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_max_i32_warp(fg_impl_max_i32_thread(rows, fg_impl_max_i32_LOADS,
+                                                           fg_impl_max_i32_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
+    return fg_impl_max_i32_rows(rows, fg_impl_max_i32_LOADS,
+                                (count + fg_impl_max_i32_CHUNK - 1) / fg_impl_max_i32_CHUNK, whole);
+}
+
+/* The tree of any number of items but zero, by one warp, in lane 0. */
+FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t at, size_t i,
+                                       size_t count)
+{
+    const unsigned most = fg_impl_max_i32_ITEMS * FG_WARP;
+    int32_t waiting = fg_impl_max_i32_identity();
+    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+        int32_t value;
+        if (count < most)
+            value = fg_impl_max_i32_run(args, at, i, (unsigned)count, false, false);
+        else if (fg_impl_max_i32_aligned(args, at))
+            value = fg_impl_max_i32_run(args, at, i, most, true, true);
+        else
+            value = fg_impl_max_i32_run(args, at, i, most, true, false);
+        value = fg_impl_max_i32_carry(&waiting, value, run, count <= most);
+        if (count <= most)
+            return value;
+    }
+}
+
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
+ * the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at, size_t i, size_t n,
+                                    unsigned tile, unsigned shift, const unsigned block,
+                                    int32_t *slots, fg_meeting meeting, int32_t *value)
+{
+    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
+    const unsigned warp = fg_warp();
+    const size_t start = tile_start + warp * span;
+    if (start < n)
+        *value = fg_impl_max_i32_span(args, at + start, i + start, fg_least(n - start, span));
+    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
+    *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    return warp == 0 && fg_impl_max_i32_climb(value, tile, (unsigned)tiles,
+                                              meeting) && fg_lane() == 0;
+}
+
+FG_KERNEL(256) fg_impl_max_i32_reduce256(const fg_impl_max_i32_args args, const fg_reduce_job job)
+{
+    FG_SHARED(int32_t, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    int32_t value = fg_impl_max_i32_identity();
+    if (job.n == 0 ? fg_thread() == 0
+        : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+                               &value))
+        fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
+}
+
+FG_EXTERN fg_status fg_impl_max_i32_launch(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_i32_reduce256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_i32_CHUNK,
+                                 fg_impl_max_i32_ITEMS, sizeof(int32_t),
+                                 4 * FG_WORDS(sizeof(int32_t)), fg_impl_max_i32_ROWS, 0, 0};
+    return fg_launch_reduce(policy, call, &plan);
+}
+
+/* ---- fg_max_i64 ---- */
+
+enum {
+    fg_impl_max_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
+    fg_impl_max_i64_LOADS = FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK * sizeof(int64_t), 64),
+                                   FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK, 32),
+                                          FG_FIT(sizeof(int64_t), 64))),
+    fg_impl_max_i64_ITEMS = fg_impl_max_i64_CHUNK * fg_impl_max_i64_LOADS
+};
+
+FG_INLINE bool fg_impl_max_i64_aligned(const fg_impl_max_i64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, fg_impl_max_i64_CHUNK * sizeof(int64_t));
+}
+
+FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
+                                    fg_impl_max_i64_item *items)
+{
+    FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, true);
+}
+
+/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
+ * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t at, size_t i,
+                                        unsigned offset, unsigned count, const bool whole,
+                                        const bool wide)
+{
+    fg_impl_max_i64_item items[fg_impl_max_i64_CHUNK] = FG_ZERO;
+    int64_t values[fg_impl_max_i64_CHUNK];
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_i64_CHUNK);
+        fg_impl_max_i64_read(args, at + offset, items);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_i64_CHUNK; k++) {
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        if (!wide)
+            fg_impl_max_i64_load(args, at + item, &items[k]);
+        values[k] = fg_impl_max_i64_leaf(args, &items[k], i + item);
+    }
+    return fg_impl_max_i64_thread(values, fg_impl_max_i64_CHUNK,
+                                  whole || wide ? (int)fg_impl_max_i64_CHUNK
+                                  : (int)(count - offset));
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. */
+FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool wide)
+{
+    int64_t rows[fg_impl_max_i64_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++)
+        rows[k] = fg_impl_max_i64_chunk(args, at, i,
+                                        (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK, count,
+                                        whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_max_i64_warp(fg_impl_max_i64_thread(rows, fg_impl_max_i64_LOADS,
+                                                           fg_impl_max_i64_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
+    return fg_impl_max_i64_rows(rows, fg_impl_max_i64_LOADS,
+                                (count + fg_impl_max_i64_CHUNK - 1) / fg_impl_max_i64_CHUNK, whole);
+}
+
+/* The tree of any number of items but zero, by one warp, in lane 0. */
+FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t at, size_t i,
+                                       size_t count)
+{
+    const unsigned most = fg_impl_max_i64_ITEMS * FG_WARP;
+    int64_t waiting = fg_impl_max_i64_identity();
+    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+        int64_t value;
+        if (count < most)
+            value = fg_impl_max_i64_run(args, at, i, (unsigned)count, false, false);
+        else if (fg_impl_max_i64_aligned(args, at))
+            value = fg_impl_max_i64_run(args, at, i, most, true, true);
+        else
+            value = fg_impl_max_i64_run(args, at, i, most, true, false);
+        value = fg_impl_max_i64_carry(&waiting, value, run, count <= most);
+        if (count <= most)
+            return value;
+    }
+}
+
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
+ * the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at, size_t i, size_t n,
+                                    unsigned tile, unsigned shift, const unsigned block,
+                                    int64_t *slots, fg_meeting meeting, int64_t *value)
+{
+    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
+    const unsigned warp = fg_warp();
+    const size_t start = tile_start + warp * span;
+    if (start < n)
+        *value = fg_impl_max_i64_span(args, at + start, i + start, fg_least(n - start, span));
+    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
+    *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    return warp == 0 && fg_impl_max_i64_climb(value, tile, (unsigned)tiles,
+                                              meeting) && fg_lane() == 0;
+}
+
+FG_KERNEL(256) fg_impl_max_i64_reduce256(const fg_impl_max_i64_args args, const fg_reduce_job job)
+{
+    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    int64_t value = fg_impl_max_i64_identity();
+    if (job.n == 0 ? fg_thread() == 0
+        : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+                               &value))
+        fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
+}
+
+FG_EXTERN fg_status fg_impl_max_i64_launch(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_i64_reduce256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_i64_CHUNK,
+                                 fg_impl_max_i64_ITEMS, sizeof(int64_t),
+                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_max_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -2685,7 +3500,8 @@ FG_EXTERN fg_status fg_impl_sum_bf16_launch(fg_policy *policy, const fg_call *ca
 enum {
     fg_impl_sum_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_sum_f32_LOADS = FG_MIN(FG_FIT(fg_impl_sum_f32_CHUNK * sizeof(float), 64),
-                                   FG_FIT(sizeof(float), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_sum_f32_CHUNK, 32),
+                                          FG_FIT(sizeof(float), 64))),
     fg_impl_sum_f32_ITEMS = fg_impl_sum_f32_CHUNK * fg_impl_sum_f32_LOADS
 };
 
@@ -2708,17 +3524,20 @@ FG_INLINE float fg_impl_sum_f32_chunk(const fg_impl_sum_f32_args *args, size_t a
 {
     fg_impl_sum_f32_item items[fg_impl_sum_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f32_CHUNK);
         fg_impl_sum_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_sum_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_sum_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_f32_CHUNK,
-                                  whole ? (int)fg_impl_sum_f32_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_sum_f32_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2788,11 +3607,408 @@ FG_EXTERN fg_status fg_impl_sum_f32_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_sum_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_sum_f32_ITEMS,
-                                 4 * FG_WORDS(sizeof(float))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
+}
+
+enum { fg_impl_sum_f32_FEW =
+      FG_MIN(8, FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_sum_f32_item)), 128)) };
+
+/* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
+FG_INLINE float fg_impl_sum_f32_few(const fg_impl_sum_f32_args *args, size_t at, unsigned offset,
+                                    unsigned count)
+{
+    float values[fg_impl_sum_f32_FEW];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_sum_f32_FEW; k++) {
+        const unsigned i = FG_MIN(offset + k, count - 1);
+        fg_impl_sum_f32_item item = FG_ZERO;
+        fg_impl_sum_f32_load(args, at + i, &item);
+        values[k] = fg_impl_sum_f32_leaf(args, &item, i);
+    }
+    return fg_impl_sum_f32_thread(values, fg_impl_sum_f32_FEW, (int)(count - offset));
+}
+
+/* Teams of `width` lanes fold the segments of the first `chosen` lanes, one each, and hand the
+ * trees to those lanes. True in a lane that was served. */
+FG_INLINE bool fg_impl_sum_f32_teams(const fg_impl_sum_f32_args *args, size_t begin,
+                                     unsigned length, fg_lanes chosen, unsigned shift, float *tree)
+{
+    const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
+    const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
+    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
+    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    float value = fg_impl_sum_f32_few(args, begin, rank * fg_impl_sum_f32_FEW, length);
+    value = fg_impl_sum_f32_warp(value, rank, width,
+                                 (length + fg_impl_sum_f32_FEW - 1) / fg_impl_sum_f32_FEW,
+                                 FG_ALL_LANES);
+
+    const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
+    const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
+    fg_fetch(&value, sizeof(float), team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, sizeof(float), served, &value);
+    return served;
+}
+
+/* A warp's batch of segments, one described by each lane. */
+FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_segments_job *job,
+                                     size_t first, const unsigned block)
+{
+    const size_t segment = first + fg_lane();
+    bool mine = fg_lane() < job->batch && segment < job->count;
+    size_t begin = 0, length = 0;
+    if (mine) {
+        const int64_t from = ((const int64_t *)job->begins)[segment];
+        const int64_t to = ((const int64_t *)job->ends)[segment];
+        if (fg_is_segment(from, to, job->n))
+            begin = (size_t)from, length = (size_t)(to - from);
+        else
+            *job->bad_segment = segment + 1;
+    }
+    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+        mine = false, length = 0;
+
+    float tree = fg_impl_sum_f32_identity();
+    if (length > 0 && length <= fg_impl_sum_f32_FEW)
+        tree = fg_impl_sum_f32_few(args, begin, 0, (unsigned)length);
+
+    /* Ever wider teams. A width is passed over if the next could take all that it would. */
+    bool waiting = length > fg_impl_sum_f32_FEW;
+    for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
+        const fg_lanes chosen = fg_ballot(waiting &&
+                                          length <= (size_t)fg_impl_sum_f32_FEW << shift);
+        if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
+            shift++;
+        else if (fg_impl_sum_f32_teams(args, begin, (unsigned)length, chosen, shift, &tree))
+            waiting = false;
+    }
+    for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
+        const unsigned owner = fg_bits_set(~rest & (rest - 1));
+        size_t range[2] = {begin, length};
+        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
+        float value = fg_impl_sum_f32_span(args, range[0], 0, range[1]);
+        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
+        fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
+    }
+    if (mine)
+        fg_impl_sum_f32_output(args, tree, length, (float *)job->results + segment);
+}
+
+FG_INLINE void fg_impl_sum_f32_drain(const fg_impl_sum_f32_args *args, const fg_segments_job *job,
+                                     const unsigned block, float *slots)
+{
+    const uint64_t counter = *job->counter;
+    if (counter == 0)
+        return;
+    const unsigned entries = (unsigned)fg_least(counter >> FG_QUEUE_BIT, job->room);
+    const unsigned tiles = (unsigned)fg_least(counter & ((1ULL << FG_QUEUE_BIT) - 1), job->room);
+    for (unsigned tile = fg_block(); tile < tiles; tile += job->blocks) {
+        const fg_queued entry = fg_find_queued(job, entries, tile);
+        const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
+        const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
+        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+            break; /* it did not fit, so its warp folded it */
+        float tree = fg_impl_sum_f32_identity();
+        if (fg_impl_sum_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
+                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
+                                 &tree))
+            fg_impl_sum_f32_output(args, tree, length, (float *)job->results + entry.segment);
+        fg_barrier(); /* before the slots are filled again */
+    }
+    fg_leave_queue(job);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_batches256(const fg_impl_sum_f32_args args,
+                                          const fg_segments_job job)
+{
+    const size_t warps = 256 / FG_WARP;
+    fg_await_inputs();
+    for (size_t first =
+         (fg_block() * warps +
+          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+        fg_impl_sum_f32_batch(&args, &job, first, 256);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_queued256(const fg_impl_sum_f32_args args, const fg_segments_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_sum_f32_drain(&args, &job, 256, slots);
+}
+
+FG_EXTERN fg_status fg_impl_sum_f32_segments(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_sum_f32_batches256)},
+        {256, FG_ENTRY(fg_impl_sum_f32_queued256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_sum_f32_ROWS, 0, 0};
+    return fg_launch_segments(policy, call, &plan);
+}
+
+/* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
+FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_axis_job *job,
+                                     size_t first, const bool wide)
+{
+    const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
+    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
+        FG_WARP * fg_impl_sum_f32_LOADS);
+    float trees[fg_impl_sum_f32_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_sum_f32_LOADS; k++) {
+        const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
+        trees[k] = fg_impl_sum_f32_chunk(args, first * length + row * length, 0,
+                                         rank * fg_impl_sum_f32_CHUNK, length, false, wide);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_sum_f32_LOADS; k++) {
+        const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
+        trees[k] = fg_impl_sum_f32_warp(trees[k], rank, job->width,
+                                        (length +
+                                         fg_impl_sum_f32_CHUNK - 1) / fg_impl_sum_f32_CHUNK,
+                                        FG_ALL_LANES);
+        if (rank == 0 && row <= last)
+            fg_impl_sum_f32_output(args, trees[k], length, (float *)job->results + first + row);
+    }
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+{
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t first = job.first +
+        (warp * FG_WARP * fg_impl_sum_f32_LOADS >> fg_top_bit(job.width));
+    fg_await_inputs();
+    if (first >= job.end)
+        return;
+    if (job.length == 0) {
+        for (size_t row = first +
+             fg_lane(); row < fg_least(job.end,
+                                       first + FG_WARP * fg_impl_sum_f32_LOADS); row += FG_WARP)
+            fg_impl_sum_f32_output(&args, fg_impl_sum_f32_identity(), 0,
+                                   (float *)job.results + row);
+    } else if (job.length % fg_impl_sum_f32_CHUNK == 0 && fg_impl_sum_f32_aligned(&args, 0)) {
+        fg_impl_sum_f32_short(&args, &job, first, true);
+    } else {
+        fg_impl_sum_f32_short(&args, &job, first, false);
+    }
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+{
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_await_inputs();
+    if (row >= job.end)
+        return;
+    const size_t at = row * job.length;
+    const bool one_run = job.length < fg_impl_sum_f32_ITEMS * FG_WARP &&
+        job.length % fg_impl_sum_f32_CHUNK == 0 && fg_impl_sum_f32_aligned(&args, 0);
+    const float tree = one_run ? fg_impl_sum_f32_run(&args, at, 0, (unsigned)job.length, false,
+                                                     true) : fg_impl_sum_f32_span(&args, at, 0,
+        job.length);
+    if (fg_lane() == 0)
+        fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    const size_t row = job.first + fg_block() / job.parts;
+    const unsigned tile = fg_block() % job.parts;
+    fg_await_inputs();
+    float tree = fg_impl_sum_f32_identity();
+    if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
+                                           sizeof(float)), &tree))
+        fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
+}
+
+/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
+enum {
+    fg_impl_sum_f32_DEEP = FG_MIN(4,
+                                  FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_sum_f32_item)), 64)),
+    fg_impl_sum_f32_TURNS = FG_MIN(4,
+                                   FG_FIT(fg_impl_sum_f32_DEEP * FG_MAX(sizeof(float),
+        sizeof(fg_impl_sum_f32_item)), 64)),
+    fg_impl_sum_f32_LEVELS = FG_COLUMN_LEVELS(sizeof(float))
+};
+
+/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
+FG_INLINE float fg_impl_sum_f32_step(const fg_impl_sum_f32_args *args, size_t at, size_t pitch,
+                                     size_t i, unsigned count, unsigned shift, const bool whole)
+{
+    const unsigned turn_rows = fg_impl_sum_f32_DEEP * FG_WARP >> shift,
+        own = (fg_lane() >> shift) * fg_impl_sum_f32_DEEP;
+    float turns[fg_impl_sum_f32_TURNS];
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
+        const unsigned offset = turn * turn_rows + own;
+        float values[fg_impl_sum_f32_DEEP];
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_f32_DEEP; k++) {
+            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
+            fg_impl_sum_f32_item item = FG_ZERO;
+            fg_impl_sum_f32_load(args, at + row * pitch, &item);
+            values[k] = fg_impl_sum_f32_leaf(args, &item, i + row);
+        }
+        turns[turn] = fg_impl_sum_f32_thread(values, fg_impl_sum_f32_DEEP,
+                                             whole ? (int)fg_impl_sum_f32_DEEP
+                                             : (int)(count - offset));
+    }
+    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
+        FG_UNROLL
+        for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
+            float right = turns[turn];
+            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            if (whole || turn * turn_rows +
+                ((fg_lane() | distance) >> shift) * fg_impl_sum_f32_DEEP < count)
+                turns[turn] = fg_impl_sum_f32_combine(turns[turn], right);
+        }
+    }
+    return fg_impl_sum_f32_thread(turns, fg_impl_sum_f32_TURNS,
+                                  whole ? (int)fg_impl_sum_f32_TURNS
+                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+}
+
+/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
+FG_INLINE float fg_impl_sum_f32_column(const fg_impl_sum_f32_args *args, size_t at, size_t pitch,
+                                       size_t i, size_t count, unsigned shift)
+{
+    const unsigned most = fg_impl_sum_f32_TURNS * fg_impl_sum_f32_DEEP * FG_WARP >> shift;
+    float stack[fg_impl_sum_f32_LEVELS] = FG_ZERO;
+    unsigned depth = 0;
+    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
+        float value = count < most ? fg_impl_sum_f32_step(args, at, pitch, i, (unsigned)count,
+                                                          shift, false) : fg_impl_sum_f32_step(args,
+            at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth
+             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+            float left;
+            FG_POP(stack, depth, left);
+            value = fg_impl_sum_f32_combine(left, value);
+        }
+        if (count <= most)
+            return value;
+        FG_PUSH(stack, depth, value);
+    }
+}
+
+/* Joins the `parts` warps that share a tile, as fg_impl_sum_f32_climb does, but with a tree for each lane. */
+FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
+                                      fg_meeting meeting)
+{
+    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(float), 64))) };
+    const unsigned column = fg_lane() & (width - 1);
+    while (parts > 1) {
+        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (members > 1) {
+            if (fg_lane() < width)
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
+                               sizeof(float));
+            if (!fg_last_to_arrive(&meeting.tickets[group], members))
+                return false;
+            float values[GROUP];
+            FG_UNROLL
+            for (unsigned k = 0; k < GROUP; k++) {
+                values[k] = *value;
+                fg_get_partial(meeting.partials,
+                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
+                               &values[k], sizeof(float));
+            }
+            *value = fg_impl_sum_f32_thread(values, GROUP, (int)members);
+        }
+        /* A group of one, which can only be the last, took no room. */
+        const unsigned alone = parts % GROUP == 1;
+        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(float));
+        part = group;
+        parts = (parts + GROUP - 1) / GROUP;
+        meeting.tickets += parts - alone;
+    }
+    return true;
+}
+
+FG_INLINE void fg_impl_sum_f32_task(const fg_impl_sum_f32_args *args, const fg_axis_job *job,
+                                    size_t task)
+{
+    /* Neighbouring warps take neighbouring tiles of the same rows. */
+    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
+    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
+    if (part >= job->parts)
+        return;
+    const size_t tile = job->first + slot;
+    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
+    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
+                                   job->results_count - first);
+    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
+
+    const size_t row = (size_t)part << job->shift;
+    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
+    float tree = fg_impl_sum_f32_column(args, at, job->inner, row,
+                                        fg_least(job->length - row, (size_t)1 << job->shift),
+                                        shift);
+
+    fg_meeting meeting = job->meeting;
+    if (job->parts > 1) {
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(float));
+        meeting.tickets += (size_t)slot * job->parts;
+    }
+    if (fg_impl_sum_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
+        fg_impl_sum_f32_output(args, tree, job->length, (float *)job->results + result);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+{
+    fg_await_inputs();
+    fg_impl_sum_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+}
+
+FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_sum_f32_teamrows256)},
+        {256, FG_ENTRY(fg_impl_sum_f32_warprows256)},
+        {256, FG_ENTRY(fg_impl_sum_f32_blockrows256)},
+        {256, FG_ENTRY(fg_impl_sum_f32_columns256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_sum_f32_ROWS, fg_impl_sum_f32_DEEP * fg_impl_sum_f32_TURNS,
+                                 fg_impl_sum_f32_LEVELS};
+    return fg_launch_axis(policy, call, &plan);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_subtrees256(const fg_impl_sum_f32_args args, const fg_piece_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_piece_part part;
+    const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_await_inputs();
+    if (fg_block() == 0)
+        fg_start_state(&job, sizeof(fg_sum_f32_state), sizeof(float), 256);
+    float tree = fg_impl_sum_f32_identity();
+    if (has_work &&
+        fg_impl_sum_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
+                             job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
+        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+                         sizeof tree);
+}
+
+FG_EXTERN fg_status fg_impl_sum_f32_piece(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_sum_f32_subtrees256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_sum_f32_ROWS, 0, 0};
+    return fg_launch_piece(policy, call, &plan);
 }
 
 /* ---- fg_sum_f64 ---- */
@@ -2800,7 +4016,8 @@ FG_EXTERN fg_status fg_impl_sum_f32_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_sum_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
     fg_impl_sum_f64_LOADS = FG_MIN(FG_FIT(fg_impl_sum_f64_CHUNK * sizeof(double), 64),
-                                   FG_FIT(sizeof(double), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_sum_f64_CHUNK, 32),
+                                          FG_FIT(sizeof(double), 64))),
     fg_impl_sum_f64_ITEMS = fg_impl_sum_f64_CHUNK * fg_impl_sum_f64_LOADS
 };
 
@@ -2823,17 +4040,20 @@ FG_INLINE double fg_impl_sum_f64_chunk(const fg_impl_sum_f64_args *args, size_t 
 {
     fg_impl_sum_f64_item items[fg_impl_sum_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_sum_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f64_CHUNK);
         fg_impl_sum_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_sum_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_sum_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f64_thread(values, fg_impl_sum_f64_CHUNK,
-                                  whole ? (int)fg_impl_sum_f64_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_sum_f64_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2903,356 +4123,410 @@ FG_EXTERN fg_status fg_impl_sum_f64_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_sum_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_sum_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(double))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
-/* ---- fg_min_u8 ---- */
+enum { fg_impl_sum_f64_FEW =
+      FG_MIN(8, FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_sum_f64_item)), 128)) };
 
-enum {
-    fg_impl_min_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
-    fg_impl_min_u8_LOADS = FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_FIT(sizeof(uint8_t), 64)),
-    fg_impl_min_u8_ITEMS = fg_impl_min_u8_CHUNK * fg_impl_min_u8_LOADS
-};
-
-FG_INLINE bool fg_impl_min_u8_aligned(const fg_impl_min_u8_args *args, size_t at)
+/* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
+FG_INLINE double fg_impl_sum_f64_few(const fg_impl_sum_f64_args *args, size_t at, unsigned offset,
+                                     unsigned count)
 {
-    return fg_is_wide(args->x + at, fg_impl_min_u8_CHUNK * sizeof(uint8_t));
-}
-
-FG_INLINE void fg_impl_min_u8_read(const fg_impl_min_u8_args *args, size_t at,
-                                   fg_impl_min_u8_item *items)
-{
-    FG_READ_CHUNK(items, fg_impl_min_u8_CHUNK, x, args->x + at, true);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE uint8_t fg_impl_min_u8_chunk(const fg_impl_min_u8_args *args, size_t at, size_t i,
-                                       unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
-{
-    fg_impl_min_u8_item items[fg_impl_min_u8_CHUNK] = FG_ZERO;
-    uint8_t values[fg_impl_min_u8_CHUNK];
-    if (wide)
-        fg_impl_min_u8_read(args, at + offset, items);
+    double values[fg_impl_sum_f64_FEW];
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_u8_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_u8_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_u8_leaf(args, &items[k], i + item);
+    for (unsigned k = 0; k < fg_impl_sum_f64_FEW; k++) {
+        const unsigned i = FG_MIN(offset + k, count - 1);
+        fg_impl_sum_f64_item item = FG_ZERO;
+        fg_impl_sum_f64_load(args, at + i, &item);
+        values[k] = fg_impl_sum_f64_leaf(args, &item, i);
     }
-    return fg_impl_min_u8_thread(values, fg_impl_min_u8_CHUNK,
-                                 whole ? (int)fg_impl_min_u8_CHUNK : (int)(count - offset));
+    return fg_impl_sum_f64_thread(values, fg_impl_sum_f64_FEW, (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+/* Teams of `width` lanes fold the segments of the first `chosen` lanes, one each, and hand the
+ * trees to those lanes. True in a lane that was served. */
+FG_INLINE bool fg_impl_sum_f64_teams(const fg_impl_sum_f64_args *args, size_t begin,
+                                     unsigned length, fg_lanes chosen, unsigned shift, double *tree)
 {
-    uint8_t rows[fg_impl_min_u8_LOADS];
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++)
-        rows[k] = fg_impl_min_u8_chunk(args, at, i,
-                                       (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK, count,
-                                       whole, wide);
-    return fg_impl_min_u8_rows(rows, fg_impl_min_u8_LOADS,
-                               (count + fg_impl_min_u8_CHUNK - 1) / fg_impl_min_u8_CHUNK, whole);
+    const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
+    const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
+    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
+    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    double value = fg_impl_sum_f64_few(args, begin, rank * fg_impl_sum_f64_FEW, length);
+    value = fg_impl_sum_f64_warp(value, rank, width,
+                                 (length + fg_impl_sum_f64_FEW - 1) / fg_impl_sum_f64_FEW,
+                                 FG_ALL_LANES);
+
+    const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
+    const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
+    fg_fetch(&value, sizeof(double), team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, sizeof(double), served, &value);
+    return served;
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
-FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at, size_t i,
-                                      size_t count)
+/* A warp's batch of segments, one described by each lane. */
+FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_segments_job *job,
+                                     size_t first, const unsigned block)
 {
-    const unsigned most = fg_impl_min_u8_ITEMS * FG_WARP;
-    uint8_t waiting = fg_impl_min_u8_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
-        uint8_t value;
-        if (count < most)
-            value = fg_impl_min_u8_run(args, at, i, (unsigned)count, false, false);
-        else if (fg_impl_min_u8_aligned(args, at))
-            value = fg_impl_min_u8_run(args, at, i, most, true, true);
+    const size_t segment = first + fg_lane();
+    bool mine = fg_lane() < job->batch && segment < job->count;
+    size_t begin = 0, length = 0;
+    if (mine) {
+        const int64_t from = ((const int64_t *)job->begins)[segment];
+        const int64_t to = ((const int64_t *)job->ends)[segment];
+        if (fg_is_segment(from, to, job->n))
+            begin = (size_t)from, length = (size_t)(to - from);
         else
-            value = fg_impl_min_u8_run(args, at, i, most, true, false);
-        value = fg_impl_min_u8_carry(&waiting, value, run, count <= most);
-        if (count <= most)
-            return value;
+            *job->bad_segment = segment + 1;
     }
+    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+        mine = false, length = 0;
+
+    double tree = fg_impl_sum_f64_identity();
+    if (length > 0 && length <= fg_impl_sum_f64_FEW)
+        tree = fg_impl_sum_f64_few(args, begin, 0, (unsigned)length);
+
+    /* Ever wider teams. A width is passed over if the next could take all that it would. */
+    bool waiting = length > fg_impl_sum_f64_FEW;
+    for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
+        const fg_lanes chosen = fg_ballot(waiting &&
+                                          length <= (size_t)fg_impl_sum_f64_FEW << shift);
+        if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
+            shift++;
+        else if (fg_impl_sum_f64_teams(args, begin, (unsigned)length, chosen, shift, &tree))
+            waiting = false;
+    }
+    for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
+        const unsigned owner = fg_bits_set(~rest & (rest - 1));
+        size_t range[2] = {begin, length};
+        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
+        double value = fg_impl_sum_f64_span(args, range[0], 0, range[1]);
+        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
+        fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
+    }
+    if (mine)
+        fg_impl_sum_f64_output(args, tree, length, (double *)job->results + segment);
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, size_t i, size_t n,
-                                   unsigned tile, unsigned shift, const unsigned block,
-                                   uint8_t *slots, fg_meeting meeting, uint8_t *value)
+FG_INLINE void fg_impl_sum_f64_drain(const fg_impl_sum_f64_args *args, const fg_segments_job *job,
+                                     const unsigned block, double *slots)
 {
-    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
-    const unsigned warp = fg_warp();
-    const size_t start = tile_start + warp * span;
-    if (start < n)
-        *value = fg_impl_min_u8_span(args, at + start, i + start, fg_least(n - start, span));
-    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_u8_climb(value, tile, (unsigned)tiles,
-                                             meeting) && fg_lane() == 0;
+    const uint64_t counter = *job->counter;
+    if (counter == 0)
+        return;
+    const unsigned entries = (unsigned)fg_least(counter >> FG_QUEUE_BIT, job->room);
+    const unsigned tiles = (unsigned)fg_least(counter & ((1ULL << FG_QUEUE_BIT) - 1), job->room);
+    for (unsigned tile = fg_block(); tile < tiles; tile += job->blocks) {
+        const fg_queued entry = fg_find_queued(job, entries, tile);
+        const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
+        const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
+        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+            break; /* it did not fit, so its warp folded it */
+        double tree = fg_impl_sum_f64_identity();
+        if (fg_impl_sum_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
+                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
+                                 &tree))
+            fg_impl_sum_f64_output(args, tree, length, (double *)job->results + entry.segment);
+        fg_barrier(); /* before the slots are filled again */
+    }
+    fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_min_u8_reduce256(const fg_impl_min_u8_args args, const fg_reduce_job job)
+FG_KERNEL(256) fg_impl_sum_f64_batches256(const fg_impl_sum_f64_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(256));
+    const size_t warps = 256 / FG_WARP;
     fg_await_inputs();
-    uint8_t value = fg_impl_min_u8_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                              &value))
-        fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
+    for (size_t first =
+         (fg_block() * warps +
+          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+        fg_impl_sum_f64_batch(&args, &job, first, 256);
 }
 
-FG_EXTERN fg_status fg_impl_min_u8_launch(fg_policy *policy, const fg_call *call)
+FG_KERNEL(256) fg_impl_sum_f64_queued256(const fg_impl_sum_f64_args args, const fg_segments_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_sum_f64_drain(&args, &job, 256, slots);
+}
+
+FG_EXTERN fg_status fg_impl_sum_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_u8_reduce256)},
-        {0, NULL},
+        {256, FG_ENTRY(fg_impl_sum_f64_batches256)},
+        {256, FG_ENTRY(fg_impl_sum_f64_queued256)},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_min_u8_ITEMS,
-                                 4 * FG_WORDS(sizeof(uint8_t))};
-    return fg_launch_reduce(policy, call, &plan);
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
+    return fg_launch_segments(policy, call, &plan);
 }
 
-/* ---- fg_min_i32 ---- */
+/* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
+FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_axis_job *job,
+                                     size_t first, const bool wide)
+{
+    const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
+    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
+        FG_WARP * fg_impl_sum_f64_LOADS);
+    double trees[fg_impl_sum_f64_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_sum_f64_LOADS; k++) {
+        const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
+        trees[k] = fg_impl_sum_f64_chunk(args, first * length + row * length, 0,
+                                         rank * fg_impl_sum_f64_CHUNK, length, false, wide);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_sum_f64_LOADS; k++) {
+        const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
+        trees[k] = fg_impl_sum_f64_warp(trees[k], rank, job->width,
+                                        (length +
+                                         fg_impl_sum_f64_CHUNK - 1) / fg_impl_sum_f64_CHUNK,
+                                        FG_ALL_LANES);
+        if (rank == 0 && row <= last)
+            fg_impl_sum_f64_output(args, trees[k], length, (double *)job->results + first + row);
+    }
+}
 
+FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+{
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t first = job.first +
+        (warp * FG_WARP * fg_impl_sum_f64_LOADS >> fg_top_bit(job.width));
+    fg_await_inputs();
+    if (first >= job.end)
+        return;
+    if (job.length == 0) {
+        for (size_t row = first +
+             fg_lane(); row < fg_least(job.end,
+                                       first + FG_WARP * fg_impl_sum_f64_LOADS); row += FG_WARP)
+            fg_impl_sum_f64_output(&args, fg_impl_sum_f64_identity(), 0,
+                                   (double *)job.results + row);
+    } else if (job.length % fg_impl_sum_f64_CHUNK == 0 && fg_impl_sum_f64_aligned(&args, 0)) {
+        fg_impl_sum_f64_short(&args, &job, first, true);
+    } else {
+        fg_impl_sum_f64_short(&args, &job, first, false);
+    }
+}
+
+FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+{
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_await_inputs();
+    if (row >= job.end)
+        return;
+    const size_t at = row * job.length;
+    const bool one_run = job.length < fg_impl_sum_f64_ITEMS * FG_WARP &&
+        job.length % fg_impl_sum_f64_CHUNK == 0 && fg_impl_sum_f64_aligned(&args, 0);
+    const double tree = one_run ? fg_impl_sum_f64_run(&args, at, 0, (unsigned)job.length, false,
+                                                      true) : fg_impl_sum_f64_span(&args, at, 0,
+        job.length);
+    if (fg_lane() == 0)
+        fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
+}
+
+FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    const size_t row = job.first + fg_block() / job.parts;
+    const unsigned tile = fg_block() % job.parts;
+    fg_await_inputs();
+    double tree = fg_impl_sum_f64_identity();
+    if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
+                                           sizeof(double)), &tree))
+        fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
+}
+
+/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
 enum {
-    fg_impl_min_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
-    fg_impl_min_i32_LOADS = FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_FIT(sizeof(int32_t), 64)),
-    fg_impl_min_i32_ITEMS = fg_impl_min_i32_CHUNK * fg_impl_min_i32_LOADS
+    fg_impl_sum_f64_DEEP = FG_MIN(4,
+                                  FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_sum_f64_item)), 64)),
+    fg_impl_sum_f64_TURNS = FG_MIN(4,
+                                   FG_FIT(fg_impl_sum_f64_DEEP * FG_MAX(sizeof(double),
+        sizeof(fg_impl_sum_f64_item)), 64)),
+    fg_impl_sum_f64_LEVELS = FG_COLUMN_LEVELS(sizeof(double))
 };
 
-FG_INLINE bool fg_impl_min_i32_aligned(const fg_impl_min_i32_args *args, size_t at)
+/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
+FG_INLINE double fg_impl_sum_f64_step(const fg_impl_sum_f64_args *args, size_t at, size_t pitch,
+                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
-    return fg_is_wide(args->x + at, fg_impl_min_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
-                                    fg_impl_min_i32_item *items)
-{
-    FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, true);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t at, size_t i,
-                                        unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
-{
-    fg_impl_min_i32_item items[fg_impl_min_i32_CHUNK] = FG_ZERO;
-    int32_t values[fg_impl_min_i32_CHUNK];
-    if (wide)
-        fg_impl_min_i32_read(args, at + offset, items);
+    const unsigned turn_rows = fg_impl_sum_f64_DEEP * FG_WARP >> shift,
+        own = (fg_lane() >> shift) * fg_impl_sum_f64_DEEP;
+    double turns[fg_impl_sum_f64_TURNS];
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_i32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_i32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_i32_leaf(args, &items[k], i + item);
+    for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
+        const unsigned offset = turn * turn_rows + own;
+        double values[fg_impl_sum_f64_DEEP];
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_f64_DEEP; k++) {
+            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
+            fg_impl_sum_f64_item item = FG_ZERO;
+            fg_impl_sum_f64_load(args, at + row * pitch, &item);
+            values[k] = fg_impl_sum_f64_leaf(args, &item, i + row);
+        }
+        turns[turn] = fg_impl_sum_f64_thread(values, fg_impl_sum_f64_DEEP,
+                                             whole ? (int)fg_impl_sum_f64_DEEP
+                                             : (int)(count - offset));
     }
-    return fg_impl_min_i32_thread(values, fg_impl_min_i32_CHUNK,
-                                  whole ? (int)fg_impl_min_i32_CHUNK : (int)(count - offset));
+    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
+        FG_UNROLL
+        for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
+            double right = turns[turn];
+            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            if (whole || turn * turn_rows +
+                ((fg_lane() | distance) >> shift) * fg_impl_sum_f64_DEEP < count)
+                turns[turn] = fg_impl_sum_f64_combine(turns[turn], right);
+        }
+    }
+    return fg_impl_sum_f64_thread(turns, fg_impl_sum_f64_TURNS,
+                                  whole ? (int)fg_impl_sum_f64_TURNS
+                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
+FG_INLINE double fg_impl_sum_f64_column(const fg_impl_sum_f64_args *args, size_t at, size_t pitch,
+                                        size_t i, size_t count, unsigned shift)
 {
-    int32_t rows[fg_impl_min_i32_LOADS];
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++)
-        rows[k] = fg_impl_min_i32_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK, count,
-                                        whole, wide);
-    return fg_impl_min_i32_rows(rows, fg_impl_min_i32_LOADS,
-                                (count + fg_impl_min_i32_CHUNK - 1) / fg_impl_min_i32_CHUNK, whole);
-}
-
-/* The tree of any number of items but zero, by one warp, in lane 0. */
-FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t at, size_t i,
-                                       size_t count)
-{
-    const unsigned most = fg_impl_min_i32_ITEMS * FG_WARP;
-    int32_t waiting = fg_impl_min_i32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
-        int32_t value;
-        if (count < most)
-            value = fg_impl_min_i32_run(args, at, i, (unsigned)count, false, false);
-        else if (fg_impl_min_i32_aligned(args, at))
-            value = fg_impl_min_i32_run(args, at, i, most, true, true);
-        else
-            value = fg_impl_min_i32_run(args, at, i, most, true, false);
-        value = fg_impl_min_i32_carry(&waiting, value, run, count <= most);
+    const unsigned most = fg_impl_sum_f64_TURNS * fg_impl_sum_f64_DEEP * FG_WARP >> shift;
+    double stack[fg_impl_sum_f64_LEVELS] = FG_ZERO;
+    unsigned depth = 0;
+    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
+        double value = count < most ? fg_impl_sum_f64_step(args, at, pitch, i, (unsigned)count,
+                                                           shift,
+                                                           false) : fg_impl_sum_f64_step(args, at,
+            pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth
+             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+            double left;
+            FG_POP(stack, depth, left);
+            value = fg_impl_sum_f64_combine(left, value);
+        }
         if (count <= most)
             return value;
+        FG_PUSH(stack, depth, value);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at, size_t i, size_t n,
-                                    unsigned tile, unsigned shift, const unsigned block,
-                                    int32_t *slots, fg_meeting meeting, int32_t *value)
+/* Joins the `parts` warps that share a tile, as fg_impl_sum_f64_climb does, but with a tree for each lane. */
+FG_INLINE bool fg_impl_sum_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
+                                      fg_meeting meeting)
 {
-    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
-    const unsigned warp = fg_warp();
-    const size_t start = tile_start + warp * span;
-    if (start < n)
-        *value = fg_impl_min_i32_span(args, at + start, i + start, fg_least(n - start, span));
-    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_i32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(double), 64))) };
+    const unsigned column = fg_lane() & (width - 1);
+    while (parts > 1) {
+        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (members > 1) {
+            if (fg_lane() < width)
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
+                               sizeof(double));
+            if (!fg_last_to_arrive(&meeting.tickets[group], members))
+                return false;
+            double values[GROUP];
+            FG_UNROLL
+            for (unsigned k = 0; k < GROUP; k++) {
+                values[k] = *value;
+                fg_get_partial(meeting.partials,
+                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
+                               &values[k], sizeof(double));
+            }
+            *value = fg_impl_sum_f64_thread(values, GROUP, (int)members);
+        }
+        /* A group of one, which can only be the last, took no room. */
+        const unsigned alone = parts % GROUP == 1;
+        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(double));
+        part = group;
+        parts = (parts + GROUP - 1) / GROUP;
+        meeting.tickets += parts - alone;
+    }
+    return true;
 }
 
-FG_KERNEL(256) fg_impl_min_i32_reduce256(const fg_impl_min_i32_args args, const fg_reduce_job job)
+FG_INLINE void fg_impl_sum_f64_task(const fg_impl_sum_f64_args *args, const fg_axis_job *job,
+                                    size_t task)
 {
-    FG_SHARED(int32_t, slots, FG_MOST_WARPS(256));
+    /* Neighbouring warps take neighbouring tiles of the same rows. */
+    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
+    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
+    if (part >= job->parts)
+        return;
+    const size_t tile = job->first + slot;
+    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
+    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
+                                   job->results_count - first);
+    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
+
+    const size_t row = (size_t)part << job->shift;
+    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
+    double tree = fg_impl_sum_f64_column(args, at, job->inner, row,
+                                         fg_least(job->length - row, (size_t)1 << job->shift),
+                                         shift);
+
+    fg_meeting meeting = job->meeting;
+    if (job->parts > 1) {
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(double));
+        meeting.tickets += (size_t)slot * job->parts;
+    }
+    if (fg_impl_sum_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
+        fg_impl_sum_f64_output(args, tree, job->length, (double *)job->results + result);
+}
+
+FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+{
     fg_await_inputs();
-    int32_t value = fg_impl_min_i32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                               &value))
-        fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
+    fg_impl_sum_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
-FG_EXTERN fg_status fg_impl_min_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_i32_reduce256)},
-        {0, NULL},
+        {256, FG_ENTRY(fg_impl_sum_f64_teamrows256)},
+        {256, FG_ENTRY(fg_impl_sum_f64_warprows256)},
+        {256, FG_ENTRY(fg_impl_sum_f64_blockrows256)},
+        {256, FG_ENTRY(fg_impl_sum_f64_columns256)},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_min_i32_ITEMS,
-                                 4 * FG_WORDS(sizeof(int32_t))};
-    return fg_launch_reduce(policy, call, &plan);
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS,
+                                 fg_impl_sum_f64_DEEP * fg_impl_sum_f64_TURNS,
+                                 fg_impl_sum_f64_LEVELS};
+    return fg_launch_axis(policy, call, &plan);
 }
 
-/* ---- fg_min_i64 ---- */
-
-enum {
-    fg_impl_min_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
-    fg_impl_min_i64_LOADS = FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_FIT(sizeof(int64_t), 64)),
-    fg_impl_min_i64_ITEMS = fg_impl_min_i64_CHUNK * fg_impl_min_i64_LOADS
-};
-
-FG_INLINE bool fg_impl_min_i64_aligned(const fg_impl_min_i64_args *args, size_t at)
+FG_KERNEL(256) fg_impl_sum_f64_subtrees256(const fg_impl_sum_f64_args args, const fg_piece_job job)
 {
-    return fg_is_wide(args->x + at, fg_impl_min_i64_CHUNK * sizeof(int64_t));
-}
-
-FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
-                                    fg_impl_min_i64_item *items)
-{
-    FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, true);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t at, size_t i,
-                                        unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
-{
-    fg_impl_min_i64_item items[fg_impl_min_i64_CHUNK] = FG_ZERO;
-    int64_t values[fg_impl_min_i64_CHUNK];
-    if (wide)
-        fg_impl_min_i64_read(args, at + offset, items);
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_i64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_i64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_i64_leaf(args, &items[k], i + item);
-    }
-    return fg_impl_min_i64_thread(values, fg_impl_min_i64_CHUNK,
-                                  whole ? (int)fg_impl_min_i64_CHUNK : (int)(count - offset));
-}
-
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
-{
-    int64_t rows[fg_impl_min_i64_LOADS];
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++)
-        rows[k] = fg_impl_min_i64_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK, count,
-                                        whole, wide);
-    return fg_impl_min_i64_rows(rows, fg_impl_min_i64_LOADS,
-                                (count + fg_impl_min_i64_CHUNK - 1) / fg_impl_min_i64_CHUNK, whole);
-}
-
-/* The tree of any number of items but zero, by one warp, in lane 0. */
-FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t at, size_t i,
-                                       size_t count)
-{
-    const unsigned most = fg_impl_min_i64_ITEMS * FG_WARP;
-    int64_t waiting = fg_impl_min_i64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
-        int64_t value;
-        if (count < most)
-            value = fg_impl_min_i64_run(args, at, i, (unsigned)count, false, false);
-        else if (fg_impl_min_i64_aligned(args, at))
-            value = fg_impl_min_i64_run(args, at, i, most, true, true);
-        else
-            value = fg_impl_min_i64_run(args, at, i, most, true, false);
-        value = fg_impl_min_i64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
-            return value;
-    }
-}
-
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at, size_t i, size_t n,
-                                    unsigned tile, unsigned shift, const unsigned block,
-                                    int64_t *slots, fg_meeting meeting, int64_t *value)
-{
-    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
-    const unsigned warp = fg_warp();
-    const size_t start = tile_start + warp * span;
-    if (start < n)
-        *value = fg_impl_min_i64_span(args, at + start, i + start, fg_least(n - start, span));
-    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_i64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
-}
-
-FG_KERNEL(256) fg_impl_min_i64_reduce256(const fg_impl_min_i64_args args, const fg_reduce_job job)
-{
-    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_piece_part part;
+    const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
-    int64_t value = fg_impl_min_i64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                               &value))
-        fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
+    if (fg_block() == 0)
+        fg_start_state(&job, sizeof(fg_sum_f64_state), sizeof(double), 256);
+    double tree = fg_impl_sum_f64_identity();
+    if (has_work &&
+        fg_impl_sum_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
+                             job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
+        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+                         sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_i64_reduce256)},
-        {0, NULL},
+        {256, FG_ENTRY(fg_impl_sum_f64_subtrees256)},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_min_i64_ITEMS,
-                                 4 * FG_WORDS(sizeof(int64_t))};
-    return fg_launch_reduce(policy, call, &plan);
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
+    return fg_launch_piece(policy, call, &plan);
 }
 
 /* ---- fg_min_f32 ---- */
@@ -3260,7 +4534,8 @@ FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_min_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_min_f32_LOADS = FG_MIN(FG_FIT(fg_impl_min_f32_CHUNK * sizeof(float), 64),
-                                   FG_FIT(sizeof(float), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_min_f32_CHUNK, 32),
+                                          FG_FIT(sizeof(float), 64))),
     fg_impl_min_f32_ITEMS = fg_impl_min_f32_CHUNK * fg_impl_min_f32_LOADS
 };
 
@@ -3283,17 +4558,20 @@ FG_INLINE float fg_impl_min_f32_chunk(const fg_impl_min_f32_args *args, size_t a
 {
     fg_impl_min_f32_item items[fg_impl_min_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_min_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_f32_CHUNK);
         fg_impl_min_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_min_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_min_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_min_f32_thread(values, fg_impl_min_f32_CHUNK,
-                                  whole ? (int)fg_impl_min_f32_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_min_f32_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -3306,6 +4584,10 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
         rows[k] = fg_impl_min_f32_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK, count,
                                         whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_min_f32_warp(fg_impl_min_f32_thread(rows, fg_impl_min_f32_LOADS,
+                                                           fg_impl_min_f32_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
     return fg_impl_min_f32_rows(rows, fg_impl_min_f32_LOADS,
                                 (count + fg_impl_min_f32_CHUNK - 1) / fg_impl_min_f32_CHUNK, whole);
 }
@@ -3363,11 +4645,408 @@ FG_EXTERN fg_status fg_impl_min_f32_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_min_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_min_f32_ITEMS,
-                                 4 * FG_WORDS(sizeof(float))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
+}
+
+enum { fg_impl_min_f32_FEW =
+      FG_MIN(8, FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_min_f32_item)), 128)) };
+
+/* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
+FG_INLINE float fg_impl_min_f32_few(const fg_impl_min_f32_args *args, size_t at, unsigned offset,
+                                    unsigned count)
+{
+    float values[fg_impl_min_f32_FEW];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_f32_FEW; k++) {
+        const unsigned i = FG_MIN(offset + k, count - 1);
+        fg_impl_min_f32_item item = FG_ZERO;
+        fg_impl_min_f32_load(args, at + i, &item);
+        values[k] = fg_impl_min_f32_leaf(args, &item, i);
+    }
+    return fg_impl_min_f32_thread(values, fg_impl_min_f32_FEW, (int)(count - offset));
+}
+
+/* Teams of `width` lanes fold the segments of the first `chosen` lanes, one each, and hand the
+ * trees to those lanes. True in a lane that was served. */
+FG_INLINE bool fg_impl_min_f32_teams(const fg_impl_min_f32_args *args, size_t begin,
+                                     unsigned length, fg_lanes chosen, unsigned shift, float *tree)
+{
+    const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
+    const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
+    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
+    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    float value = fg_impl_min_f32_few(args, begin, rank * fg_impl_min_f32_FEW, length);
+    value = fg_impl_min_f32_warp(value, rank, width,
+                                 (length + fg_impl_min_f32_FEW - 1) / fg_impl_min_f32_FEW,
+                                 FG_ALL_LANES);
+
+    const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
+    const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
+    fg_fetch(&value, sizeof(float), team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, sizeof(float), served, &value);
+    return served;
+}
+
+/* A warp's batch of segments, one described by each lane. */
+FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_segments_job *job,
+                                     size_t first, const unsigned block)
+{
+    const size_t segment = first + fg_lane();
+    bool mine = fg_lane() < job->batch && segment < job->count;
+    size_t begin = 0, length = 0;
+    if (mine) {
+        const int64_t from = ((const int64_t *)job->begins)[segment];
+        const int64_t to = ((const int64_t *)job->ends)[segment];
+        if (fg_is_segment(from, to, job->n))
+            begin = (size_t)from, length = (size_t)(to - from);
+        else
+            *job->bad_segment = segment + 1;
+    }
+    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+        mine = false, length = 0;
+
+    float tree = fg_impl_min_f32_identity();
+    if (length > 0 && length <= fg_impl_min_f32_FEW)
+        tree = fg_impl_min_f32_few(args, begin, 0, (unsigned)length);
+
+    /* Ever wider teams. A width is passed over if the next could take all that it would. */
+    bool waiting = length > fg_impl_min_f32_FEW;
+    for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
+        const fg_lanes chosen = fg_ballot(waiting &&
+                                          length <= (size_t)fg_impl_min_f32_FEW << shift);
+        if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
+            shift++;
+        else if (fg_impl_min_f32_teams(args, begin, (unsigned)length, chosen, shift, &tree))
+            waiting = false;
+    }
+    for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
+        const unsigned owner = fg_bits_set(~rest & (rest - 1));
+        size_t range[2] = {begin, length};
+        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
+        float value = fg_impl_min_f32_span(args, range[0], 0, range[1]);
+        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
+        fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
+    }
+    if (mine)
+        fg_impl_min_f32_output(args, tree, length, (float *)job->results + segment);
+}
+
+FG_INLINE void fg_impl_min_f32_drain(const fg_impl_min_f32_args *args, const fg_segments_job *job,
+                                     const unsigned block, float *slots)
+{
+    const uint64_t counter = *job->counter;
+    if (counter == 0)
+        return;
+    const unsigned entries = (unsigned)fg_least(counter >> FG_QUEUE_BIT, job->room);
+    const unsigned tiles = (unsigned)fg_least(counter & ((1ULL << FG_QUEUE_BIT) - 1), job->room);
+    for (unsigned tile = fg_block(); tile < tiles; tile += job->blocks) {
+        const fg_queued entry = fg_find_queued(job, entries, tile);
+        const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
+        const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
+        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+            break; /* it did not fit, so its warp folded it */
+        float tree = fg_impl_min_f32_identity();
+        if (fg_impl_min_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
+                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
+                                 &tree))
+            fg_impl_min_f32_output(args, tree, length, (float *)job->results + entry.segment);
+        fg_barrier(); /* before the slots are filled again */
+    }
+    fg_leave_queue(job);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_batches256(const fg_impl_min_f32_args args,
+                                          const fg_segments_job job)
+{
+    const size_t warps = 256 / FG_WARP;
+    fg_await_inputs();
+    for (size_t first =
+         (fg_block() * warps +
+          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+        fg_impl_min_f32_batch(&args, &job, first, 256);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_queued256(const fg_impl_min_f32_args args, const fg_segments_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_min_f32_drain(&args, &job, 256, slots);
+}
+
+FG_EXTERN fg_status fg_impl_min_f32_segments(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_min_f32_batches256)},
+        {256, FG_ENTRY(fg_impl_min_f32_queued256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_min_f32_ROWS, 0, 0};
+    return fg_launch_segments(policy, call, &plan);
+}
+
+/* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
+FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_axis_job *job,
+                                     size_t first, const bool wide)
+{
+    const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
+    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
+        FG_WARP * fg_impl_min_f32_LOADS);
+    float trees[fg_impl_min_f32_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
+        const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
+        trees[k] = fg_impl_min_f32_chunk(args, first * length + row * length, 0,
+                                         rank * fg_impl_min_f32_CHUNK, length, false, wide);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
+        const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
+        trees[k] = fg_impl_min_f32_warp(trees[k], rank, job->width,
+                                        (length +
+                                         fg_impl_min_f32_CHUNK - 1) / fg_impl_min_f32_CHUNK,
+                                        FG_ALL_LANES);
+        if (rank == 0 && row <= last)
+            fg_impl_min_f32_output(args, trees[k], length, (float *)job->results + first + row);
+    }
+}
+
+FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+{
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t first = job.first +
+        (warp * FG_WARP * fg_impl_min_f32_LOADS >> fg_top_bit(job.width));
+    fg_await_inputs();
+    if (first >= job.end)
+        return;
+    if (job.length == 0) {
+        for (size_t row = first +
+             fg_lane(); row < fg_least(job.end,
+                                       first + FG_WARP * fg_impl_min_f32_LOADS); row += FG_WARP)
+            fg_impl_min_f32_output(&args, fg_impl_min_f32_identity(), 0,
+                                   (float *)job.results + row);
+    } else if (job.length % fg_impl_min_f32_CHUNK == 0 && fg_impl_min_f32_aligned(&args, 0)) {
+        fg_impl_min_f32_short(&args, &job, first, true);
+    } else {
+        fg_impl_min_f32_short(&args, &job, first, false);
+    }
+}
+
+FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+{
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_await_inputs();
+    if (row >= job.end)
+        return;
+    const size_t at = row * job.length;
+    const bool one_run = job.length < fg_impl_min_f32_ITEMS * FG_WARP &&
+        job.length % fg_impl_min_f32_CHUNK == 0 && fg_impl_min_f32_aligned(&args, 0);
+    const float tree = one_run ? fg_impl_min_f32_run(&args, at, 0, (unsigned)job.length, false,
+                                                     true) : fg_impl_min_f32_span(&args, at, 0,
+        job.length);
+    if (fg_lane() == 0)
+        fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    const size_t row = job.first + fg_block() / job.parts;
+    const unsigned tile = fg_block() % job.parts;
+    fg_await_inputs();
+    float tree = fg_impl_min_f32_identity();
+    if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
+                                           sizeof(float)), &tree))
+        fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
+}
+
+/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
+enum {
+    fg_impl_min_f32_DEEP = FG_MIN(4,
+                                  FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_min_f32_item)), 64)),
+    fg_impl_min_f32_TURNS = FG_MIN(4,
+                                   FG_FIT(fg_impl_min_f32_DEEP * FG_MAX(sizeof(float),
+        sizeof(fg_impl_min_f32_item)), 64)),
+    fg_impl_min_f32_LEVELS = FG_COLUMN_LEVELS(sizeof(float))
+};
+
+/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
+FG_INLINE float fg_impl_min_f32_step(const fg_impl_min_f32_args *args, size_t at, size_t pitch,
+                                     size_t i, unsigned count, unsigned shift, const bool whole)
+{
+    const unsigned turn_rows = fg_impl_min_f32_DEEP * FG_WARP >> shift,
+        own = (fg_lane() >> shift) * fg_impl_min_f32_DEEP;
+    float turns[fg_impl_min_f32_TURNS];
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
+        const unsigned offset = turn * turn_rows + own;
+        float values[fg_impl_min_f32_DEEP];
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f32_DEEP; k++) {
+            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
+            fg_impl_min_f32_item item = FG_ZERO;
+            fg_impl_min_f32_load(args, at + row * pitch, &item);
+            values[k] = fg_impl_min_f32_leaf(args, &item, i + row);
+        }
+        turns[turn] = fg_impl_min_f32_thread(values, fg_impl_min_f32_DEEP,
+                                             whole ? (int)fg_impl_min_f32_DEEP
+                                             : (int)(count - offset));
+    }
+    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
+        FG_UNROLL
+        for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
+            float right = turns[turn];
+            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            if (whole || turn * turn_rows +
+                ((fg_lane() | distance) >> shift) * fg_impl_min_f32_DEEP < count)
+                turns[turn] = fg_impl_min_f32_combine(turns[turn], right);
+        }
+    }
+    return fg_impl_min_f32_thread(turns, fg_impl_min_f32_TURNS,
+                                  whole ? (int)fg_impl_min_f32_TURNS
+                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+}
+
+/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
+FG_INLINE float fg_impl_min_f32_column(const fg_impl_min_f32_args *args, size_t at, size_t pitch,
+                                       size_t i, size_t count, unsigned shift)
+{
+    const unsigned most = fg_impl_min_f32_TURNS * fg_impl_min_f32_DEEP * FG_WARP >> shift;
+    float stack[fg_impl_min_f32_LEVELS] = FG_ZERO;
+    unsigned depth = 0;
+    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
+        float value = count < most ? fg_impl_min_f32_step(args, at, pitch, i, (unsigned)count,
+                                                          shift, false) : fg_impl_min_f32_step(args,
+            at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth
+             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+            float left;
+            FG_POP(stack, depth, left);
+            value = fg_impl_min_f32_combine(left, value);
+        }
+        if (count <= most)
+            return value;
+        FG_PUSH(stack, depth, value);
+    }
+}
+
+/* Joins the `parts` warps that share a tile, as fg_impl_min_f32_climb does, but with a tree for each lane. */
+FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
+                                      fg_meeting meeting)
+{
+    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(float), 64))) };
+    const unsigned column = fg_lane() & (width - 1);
+    while (parts > 1) {
+        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (members > 1) {
+            if (fg_lane() < width)
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
+                               sizeof(float));
+            if (!fg_last_to_arrive(&meeting.tickets[group], members))
+                return false;
+            float values[GROUP];
+            FG_UNROLL
+            for (unsigned k = 0; k < GROUP; k++) {
+                values[k] = *value;
+                fg_get_partial(meeting.partials,
+                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
+                               &values[k], sizeof(float));
+            }
+            *value = fg_impl_min_f32_thread(values, GROUP, (int)members);
+        }
+        /* A group of one, which can only be the last, took no room. */
+        const unsigned alone = parts % GROUP == 1;
+        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(float));
+        part = group;
+        parts = (parts + GROUP - 1) / GROUP;
+        meeting.tickets += parts - alone;
+    }
+    return true;
+}
+
+FG_INLINE void fg_impl_min_f32_task(const fg_impl_min_f32_args *args, const fg_axis_job *job,
+                                    size_t task)
+{
+    /* Neighbouring warps take neighbouring tiles of the same rows. */
+    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
+    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
+    if (part >= job->parts)
+        return;
+    const size_t tile = job->first + slot;
+    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
+    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
+                                   job->results_count - first);
+    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
+
+    const size_t row = (size_t)part << job->shift;
+    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
+    float tree = fg_impl_min_f32_column(args, at, job->inner, row,
+                                        fg_least(job->length - row, (size_t)1 << job->shift),
+                                        shift);
+
+    fg_meeting meeting = job->meeting;
+    if (job->parts > 1) {
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(float));
+        meeting.tickets += (size_t)slot * job->parts;
+    }
+    if (fg_impl_min_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
+        fg_impl_min_f32_output(args, tree, job->length, (float *)job->results + result);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const fg_axis_job job)
+{
+    fg_await_inputs();
+    fg_impl_min_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+}
+
+FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_min_f32_teamrows256)},
+        {256, FG_ENTRY(fg_impl_min_f32_warprows256)},
+        {256, FG_ENTRY(fg_impl_min_f32_blockrows256)},
+        {256, FG_ENTRY(fg_impl_min_f32_columns256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_min_f32_ROWS, fg_impl_min_f32_DEEP * fg_impl_min_f32_TURNS,
+                                 fg_impl_min_f32_LEVELS};
+    return fg_launch_axis(policy, call, &plan);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_subtrees256(const fg_impl_min_f32_args args, const fg_piece_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_piece_part part;
+    const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_await_inputs();
+    if (fg_block() == 0)
+        fg_start_state(&job, sizeof(fg_min_f32_state), sizeof(float), 256);
+    float tree = fg_impl_min_f32_identity();
+    if (has_work &&
+        fg_impl_min_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
+                             job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
+        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+                         sizeof tree);
+}
+
+FG_EXTERN fg_status fg_impl_min_f32_piece(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_min_f32_subtrees256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_min_f32_ROWS, 0, 0};
+    return fg_launch_piece(policy, call, &plan);
 }
 
 /* ---- fg_min_f64 ---- */
@@ -3375,7 +5054,8 @@ FG_EXTERN fg_status fg_impl_min_f32_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_min_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
     fg_impl_min_f64_LOADS = FG_MIN(FG_FIT(fg_impl_min_f64_CHUNK * sizeof(double), 64),
-                                   FG_FIT(sizeof(double), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_min_f64_CHUNK, 32),
+                                          FG_FIT(sizeof(double), 64))),
     fg_impl_min_f64_ITEMS = fg_impl_min_f64_CHUNK * fg_impl_min_f64_LOADS
 };
 
@@ -3398,17 +5078,20 @@ FG_INLINE double fg_impl_min_f64_chunk(const fg_impl_min_f64_args *args, size_t 
 {
     fg_impl_min_f64_item items[fg_impl_min_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_min_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_f64_CHUNK);
         fg_impl_min_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_min_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_min_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_min_f64_thread(values, fg_impl_min_f64_CHUNK,
-                                  whole ? (int)fg_impl_min_f64_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_min_f64_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -3421,6 +5104,10 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
         rows[k] = fg_impl_min_f64_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK, count,
                                         whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_min_f64_warp(fg_impl_min_f64_thread(rows, fg_impl_min_f64_LOADS,
+                                                           fg_impl_min_f64_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
     return fg_impl_min_f64_rows(rows, fg_impl_min_f64_LOADS,
                                 (count + fg_impl_min_f64_CHUNK - 1) / fg_impl_min_f64_CHUNK, whole);
 }
@@ -3478,356 +5165,410 @@ FG_EXTERN fg_status fg_impl_min_f64_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_min_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_min_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(double))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
-/* ---- fg_max_u8 ---- */
+enum { fg_impl_min_f64_FEW =
+      FG_MIN(8, FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_min_f64_item)), 128)) };
 
-enum {
-    fg_impl_max_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
-    fg_impl_max_u8_LOADS = FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_FIT(sizeof(uint8_t), 64)),
-    fg_impl_max_u8_ITEMS = fg_impl_max_u8_CHUNK * fg_impl_max_u8_LOADS
-};
-
-FG_INLINE bool fg_impl_max_u8_aligned(const fg_impl_max_u8_args *args, size_t at)
+/* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
+FG_INLINE double fg_impl_min_f64_few(const fg_impl_min_f64_args *args, size_t at, unsigned offset,
+                                     unsigned count)
 {
-    return fg_is_wide(args->x + at, fg_impl_max_u8_CHUNK * sizeof(uint8_t));
-}
-
-FG_INLINE void fg_impl_max_u8_read(const fg_impl_max_u8_args *args, size_t at,
-                                   fg_impl_max_u8_item *items)
-{
-    FG_READ_CHUNK(items, fg_impl_max_u8_CHUNK, x, args->x + at, true);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE uint8_t fg_impl_max_u8_chunk(const fg_impl_max_u8_args *args, size_t at, size_t i,
-                                       unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
-{
-    fg_impl_max_u8_item items[fg_impl_max_u8_CHUNK] = FG_ZERO;
-    uint8_t values[fg_impl_max_u8_CHUNK];
-    if (wide)
-        fg_impl_max_u8_read(args, at + offset, items);
+    double values[fg_impl_min_f64_FEW];
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_u8_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_u8_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_u8_leaf(args, &items[k], i + item);
+    for (unsigned k = 0; k < fg_impl_min_f64_FEW; k++) {
+        const unsigned i = FG_MIN(offset + k, count - 1);
+        fg_impl_min_f64_item item = FG_ZERO;
+        fg_impl_min_f64_load(args, at + i, &item);
+        values[k] = fg_impl_min_f64_leaf(args, &item, i);
     }
-    return fg_impl_max_u8_thread(values, fg_impl_max_u8_CHUNK,
-                                 whole ? (int)fg_impl_max_u8_CHUNK : (int)(count - offset));
+    return fg_impl_min_f64_thread(values, fg_impl_min_f64_FEW, (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+/* Teams of `width` lanes fold the segments of the first `chosen` lanes, one each, and hand the
+ * trees to those lanes. True in a lane that was served. */
+FG_INLINE bool fg_impl_min_f64_teams(const fg_impl_min_f64_args *args, size_t begin,
+                                     unsigned length, fg_lanes chosen, unsigned shift, double *tree)
 {
-    uint8_t rows[fg_impl_max_u8_LOADS];
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++)
-        rows[k] = fg_impl_max_u8_chunk(args, at, i,
-                                       (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK, count,
-                                       whole, wide);
-    return fg_impl_max_u8_rows(rows, fg_impl_max_u8_LOADS,
-                               (count + fg_impl_max_u8_CHUNK - 1) / fg_impl_max_u8_CHUNK, whole);
+    const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
+    const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
+    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
+    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    double value = fg_impl_min_f64_few(args, begin, rank * fg_impl_min_f64_FEW, length);
+    value = fg_impl_min_f64_warp(value, rank, width,
+                                 (length + fg_impl_min_f64_FEW - 1) / fg_impl_min_f64_FEW,
+                                 FG_ALL_LANES);
+
+    const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
+    const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
+    fg_fetch(&value, sizeof(double), team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, sizeof(double), served, &value);
+    return served;
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
-FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at, size_t i,
-                                      size_t count)
+/* A warp's batch of segments, one described by each lane. */
+FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_segments_job *job,
+                                     size_t first, const unsigned block)
 {
-    const unsigned most = fg_impl_max_u8_ITEMS * FG_WARP;
-    uint8_t waiting = fg_impl_max_u8_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
-        uint8_t value;
-        if (count < most)
-            value = fg_impl_max_u8_run(args, at, i, (unsigned)count, false, false);
-        else if (fg_impl_max_u8_aligned(args, at))
-            value = fg_impl_max_u8_run(args, at, i, most, true, true);
+    const size_t segment = first + fg_lane();
+    bool mine = fg_lane() < job->batch && segment < job->count;
+    size_t begin = 0, length = 0;
+    if (mine) {
+        const int64_t from = ((const int64_t *)job->begins)[segment];
+        const int64_t to = ((const int64_t *)job->ends)[segment];
+        if (fg_is_segment(from, to, job->n))
+            begin = (size_t)from, length = (size_t)(to - from);
         else
-            value = fg_impl_max_u8_run(args, at, i, most, true, false);
-        value = fg_impl_max_u8_carry(&waiting, value, run, count <= most);
-        if (count <= most)
-            return value;
+            *job->bad_segment = segment + 1;
     }
+    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+        mine = false, length = 0;
+
+    double tree = fg_impl_min_f64_identity();
+    if (length > 0 && length <= fg_impl_min_f64_FEW)
+        tree = fg_impl_min_f64_few(args, begin, 0, (unsigned)length);
+
+    /* Ever wider teams. A width is passed over if the next could take all that it would. */
+    bool waiting = length > fg_impl_min_f64_FEW;
+    for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
+        const fg_lanes chosen = fg_ballot(waiting &&
+                                          length <= (size_t)fg_impl_min_f64_FEW << shift);
+        if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
+            shift++;
+        else if (fg_impl_min_f64_teams(args, begin, (unsigned)length, chosen, shift, &tree))
+            waiting = false;
+    }
+    for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
+        const unsigned owner = fg_bits_set(~rest & (rest - 1));
+        size_t range[2] = {begin, length};
+        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
+        double value = fg_impl_min_f64_span(args, range[0], 0, range[1]);
+        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
+        fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
+    }
+    if (mine)
+        fg_impl_min_f64_output(args, tree, length, (double *)job->results + segment);
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, size_t i, size_t n,
-                                   unsigned tile, unsigned shift, const unsigned block,
-                                   uint8_t *slots, fg_meeting meeting, uint8_t *value)
+FG_INLINE void fg_impl_min_f64_drain(const fg_impl_min_f64_args *args, const fg_segments_job *job,
+                                     const unsigned block, double *slots)
 {
-    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
-    const unsigned warp = fg_warp();
-    const size_t start = tile_start + warp * span;
-    if (start < n)
-        *value = fg_impl_max_u8_span(args, at + start, i + start, fg_least(n - start, span));
-    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_u8_climb(value, tile, (unsigned)tiles,
-                                             meeting) && fg_lane() == 0;
+    const uint64_t counter = *job->counter;
+    if (counter == 0)
+        return;
+    const unsigned entries = (unsigned)fg_least(counter >> FG_QUEUE_BIT, job->room);
+    const unsigned tiles = (unsigned)fg_least(counter & ((1ULL << FG_QUEUE_BIT) - 1), job->room);
+    for (unsigned tile = fg_block(); tile < tiles; tile += job->blocks) {
+        const fg_queued entry = fg_find_queued(job, entries, tile);
+        const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
+        const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
+        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+            break; /* it did not fit, so its warp folded it */
+        double tree = fg_impl_min_f64_identity();
+        if (fg_impl_min_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
+                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
+                                 &tree))
+            fg_impl_min_f64_output(args, tree, length, (double *)job->results + entry.segment);
+        fg_barrier(); /* before the slots are filled again */
+    }
+    fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_max_u8_reduce256(const fg_impl_max_u8_args args, const fg_reduce_job job)
+FG_KERNEL(256) fg_impl_min_f64_batches256(const fg_impl_min_f64_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(256));
+    const size_t warps = 256 / FG_WARP;
     fg_await_inputs();
-    uint8_t value = fg_impl_max_u8_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                              &value))
-        fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
+    for (size_t first =
+         (fg_block() * warps +
+          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+        fg_impl_min_f64_batch(&args, &job, first, 256);
 }
 
-FG_EXTERN fg_status fg_impl_max_u8_launch(fg_policy *policy, const fg_call *call)
+FG_KERNEL(256) fg_impl_min_f64_queued256(const fg_impl_min_f64_args args, const fg_segments_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_min_f64_drain(&args, &job, 256, slots);
+}
+
+FG_EXTERN fg_status fg_impl_min_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_u8_reduce256)},
-        {0, NULL},
+        {256, FG_ENTRY(fg_impl_min_f64_batches256)},
+        {256, FG_ENTRY(fg_impl_min_f64_queued256)},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_max_u8_ITEMS,
-                                 4 * FG_WORDS(sizeof(uint8_t))};
-    return fg_launch_reduce(policy, call, &plan);
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
+    return fg_launch_segments(policy, call, &plan);
 }
 
-/* ---- fg_max_i32 ---- */
+/* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
+FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_axis_job *job,
+                                     size_t first, const bool wide)
+{
+    const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
+    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
+        FG_WARP * fg_impl_min_f64_LOADS);
+    double trees[fg_impl_min_f64_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
+        const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
+        trees[k] = fg_impl_min_f64_chunk(args, first * length + row * length, 0,
+                                         rank * fg_impl_min_f64_CHUNK, length, false, wide);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
+        const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
+        trees[k] = fg_impl_min_f64_warp(trees[k], rank, job->width,
+                                        (length +
+                                         fg_impl_min_f64_CHUNK - 1) / fg_impl_min_f64_CHUNK,
+                                        FG_ALL_LANES);
+        if (rank == 0 && row <= last)
+            fg_impl_min_f64_output(args, trees[k], length, (double *)job->results + first + row);
+    }
+}
 
+FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+{
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t first = job.first +
+        (warp * FG_WARP * fg_impl_min_f64_LOADS >> fg_top_bit(job.width));
+    fg_await_inputs();
+    if (first >= job.end)
+        return;
+    if (job.length == 0) {
+        for (size_t row = first +
+             fg_lane(); row < fg_least(job.end,
+                                       first + FG_WARP * fg_impl_min_f64_LOADS); row += FG_WARP)
+            fg_impl_min_f64_output(&args, fg_impl_min_f64_identity(), 0,
+                                   (double *)job.results + row);
+    } else if (job.length % fg_impl_min_f64_CHUNK == 0 && fg_impl_min_f64_aligned(&args, 0)) {
+        fg_impl_min_f64_short(&args, &job, first, true);
+    } else {
+        fg_impl_min_f64_short(&args, &job, first, false);
+    }
+}
+
+FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+{
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_await_inputs();
+    if (row >= job.end)
+        return;
+    const size_t at = row * job.length;
+    const bool one_run = job.length < fg_impl_min_f64_ITEMS * FG_WARP &&
+        job.length % fg_impl_min_f64_CHUNK == 0 && fg_impl_min_f64_aligned(&args, 0);
+    const double tree = one_run ? fg_impl_min_f64_run(&args, at, 0, (unsigned)job.length, false,
+                                                      true) : fg_impl_min_f64_span(&args, at, 0,
+        job.length);
+    if (fg_lane() == 0)
+        fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
+}
+
+FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    const size_t row = job.first + fg_block() / job.parts;
+    const unsigned tile = fg_block() % job.parts;
+    fg_await_inputs();
+    double tree = fg_impl_min_f64_identity();
+    if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
+                                           sizeof(double)), &tree))
+        fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
+}
+
+/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
 enum {
-    fg_impl_max_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
-    fg_impl_max_i32_LOADS = FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_FIT(sizeof(int32_t), 64)),
-    fg_impl_max_i32_ITEMS = fg_impl_max_i32_CHUNK * fg_impl_max_i32_LOADS
+    fg_impl_min_f64_DEEP = FG_MIN(4,
+                                  FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_min_f64_item)), 64)),
+    fg_impl_min_f64_TURNS = FG_MIN(4,
+                                   FG_FIT(fg_impl_min_f64_DEEP * FG_MAX(sizeof(double),
+        sizeof(fg_impl_min_f64_item)), 64)),
+    fg_impl_min_f64_LEVELS = FG_COLUMN_LEVELS(sizeof(double))
 };
 
-FG_INLINE bool fg_impl_max_i32_aligned(const fg_impl_max_i32_args *args, size_t at)
+/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
+FG_INLINE double fg_impl_min_f64_step(const fg_impl_min_f64_args *args, size_t at, size_t pitch,
+                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
-    return fg_is_wide(args->x + at, fg_impl_max_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
-                                    fg_impl_max_i32_item *items)
-{
-    FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, true);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t at, size_t i,
-                                        unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
-{
-    fg_impl_max_i32_item items[fg_impl_max_i32_CHUNK] = FG_ZERO;
-    int32_t values[fg_impl_max_i32_CHUNK];
-    if (wide)
-        fg_impl_max_i32_read(args, at + offset, items);
+    const unsigned turn_rows = fg_impl_min_f64_DEEP * FG_WARP >> shift,
+        own = (fg_lane() >> shift) * fg_impl_min_f64_DEEP;
+    double turns[fg_impl_min_f64_TURNS];
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_i32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_i32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_i32_leaf(args, &items[k], i + item);
+    for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
+        const unsigned offset = turn * turn_rows + own;
+        double values[fg_impl_min_f64_DEEP];
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f64_DEEP; k++) {
+            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
+            fg_impl_min_f64_item item = FG_ZERO;
+            fg_impl_min_f64_load(args, at + row * pitch, &item);
+            values[k] = fg_impl_min_f64_leaf(args, &item, i + row);
+        }
+        turns[turn] = fg_impl_min_f64_thread(values, fg_impl_min_f64_DEEP,
+                                             whole ? (int)fg_impl_min_f64_DEEP
+                                             : (int)(count - offset));
     }
-    return fg_impl_max_i32_thread(values, fg_impl_max_i32_CHUNK,
-                                  whole ? (int)fg_impl_max_i32_CHUNK : (int)(count - offset));
+    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
+        FG_UNROLL
+        for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
+            double right = turns[turn];
+            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            if (whole || turn * turn_rows +
+                ((fg_lane() | distance) >> shift) * fg_impl_min_f64_DEEP < count)
+                turns[turn] = fg_impl_min_f64_combine(turns[turn], right);
+        }
+    }
+    return fg_impl_min_f64_thread(turns, fg_impl_min_f64_TURNS,
+                                  whole ? (int)fg_impl_min_f64_TURNS
+                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
+FG_INLINE double fg_impl_min_f64_column(const fg_impl_min_f64_args *args, size_t at, size_t pitch,
+                                        size_t i, size_t count, unsigned shift)
 {
-    int32_t rows[fg_impl_max_i32_LOADS];
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++)
-        rows[k] = fg_impl_max_i32_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK, count,
-                                        whole, wide);
-    return fg_impl_max_i32_rows(rows, fg_impl_max_i32_LOADS,
-                                (count + fg_impl_max_i32_CHUNK - 1) / fg_impl_max_i32_CHUNK, whole);
-}
-
-/* The tree of any number of items but zero, by one warp, in lane 0. */
-FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t at, size_t i,
-                                       size_t count)
-{
-    const unsigned most = fg_impl_max_i32_ITEMS * FG_WARP;
-    int32_t waiting = fg_impl_max_i32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
-        int32_t value;
-        if (count < most)
-            value = fg_impl_max_i32_run(args, at, i, (unsigned)count, false, false);
-        else if (fg_impl_max_i32_aligned(args, at))
-            value = fg_impl_max_i32_run(args, at, i, most, true, true);
-        else
-            value = fg_impl_max_i32_run(args, at, i, most, true, false);
-        value = fg_impl_max_i32_carry(&waiting, value, run, count <= most);
+    const unsigned most = fg_impl_min_f64_TURNS * fg_impl_min_f64_DEEP * FG_WARP >> shift;
+    double stack[fg_impl_min_f64_LEVELS] = FG_ZERO;
+    unsigned depth = 0;
+    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
+        double value = count < most ? fg_impl_min_f64_step(args, at, pitch, i, (unsigned)count,
+                                                           shift,
+                                                           false) : fg_impl_min_f64_step(args, at,
+            pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth
+             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+            double left;
+            FG_POP(stack, depth, left);
+            value = fg_impl_min_f64_combine(left, value);
+        }
         if (count <= most)
             return value;
+        FG_PUSH(stack, depth, value);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at, size_t i, size_t n,
-                                    unsigned tile, unsigned shift, const unsigned block,
-                                    int32_t *slots, fg_meeting meeting, int32_t *value)
+/* Joins the `parts` warps that share a tile, as fg_impl_min_f64_climb does, but with a tree for each lane. */
+FG_INLINE bool fg_impl_min_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
+                                      fg_meeting meeting)
 {
-    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
-    const unsigned warp = fg_warp();
-    const size_t start = tile_start + warp * span;
-    if (start < n)
-        *value = fg_impl_max_i32_span(args, at + start, i + start, fg_least(n - start, span));
-    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_i32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(double), 64))) };
+    const unsigned column = fg_lane() & (width - 1);
+    while (parts > 1) {
+        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (members > 1) {
+            if (fg_lane() < width)
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
+                               sizeof(double));
+            if (!fg_last_to_arrive(&meeting.tickets[group], members))
+                return false;
+            double values[GROUP];
+            FG_UNROLL
+            for (unsigned k = 0; k < GROUP; k++) {
+                values[k] = *value;
+                fg_get_partial(meeting.partials,
+                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
+                               &values[k], sizeof(double));
+            }
+            *value = fg_impl_min_f64_thread(values, GROUP, (int)members);
+        }
+        /* A group of one, which can only be the last, took no room. */
+        const unsigned alone = parts % GROUP == 1;
+        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(double));
+        part = group;
+        parts = (parts + GROUP - 1) / GROUP;
+        meeting.tickets += parts - alone;
+    }
+    return true;
 }
 
-FG_KERNEL(256) fg_impl_max_i32_reduce256(const fg_impl_max_i32_args args, const fg_reduce_job job)
+FG_INLINE void fg_impl_min_f64_task(const fg_impl_min_f64_args *args, const fg_axis_job *job,
+                                    size_t task)
 {
-    FG_SHARED(int32_t, slots, FG_MOST_WARPS(256));
+    /* Neighbouring warps take neighbouring tiles of the same rows. */
+    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
+    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
+    if (part >= job->parts)
+        return;
+    const size_t tile = job->first + slot;
+    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
+    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
+                                   job->results_count - first);
+    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
+
+    const size_t row = (size_t)part << job->shift;
+    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
+    double tree = fg_impl_min_f64_column(args, at, job->inner, row,
+                                         fg_least(job->length - row, (size_t)1 << job->shift),
+                                         shift);
+
+    fg_meeting meeting = job->meeting;
+    if (job->parts > 1) {
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(double));
+        meeting.tickets += (size_t)slot * job->parts;
+    }
+    if (fg_impl_min_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
+        fg_impl_min_f64_output(args, tree, job->length, (double *)job->results + result);
+}
+
+FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const fg_axis_job job)
+{
     fg_await_inputs();
-    int32_t value = fg_impl_max_i32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                               &value))
-        fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
+    fg_impl_min_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
-FG_EXTERN fg_status fg_impl_max_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_i32_reduce256)},
-        {0, NULL},
+        {256, FG_ENTRY(fg_impl_min_f64_teamrows256)},
+        {256, FG_ENTRY(fg_impl_min_f64_warprows256)},
+        {256, FG_ENTRY(fg_impl_min_f64_blockrows256)},
+        {256, FG_ENTRY(fg_impl_min_f64_columns256)},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_max_i32_ITEMS,
-                                 4 * FG_WORDS(sizeof(int32_t))};
-    return fg_launch_reduce(policy, call, &plan);
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS,
+                                 fg_impl_min_f64_DEEP * fg_impl_min_f64_TURNS,
+                                 fg_impl_min_f64_LEVELS};
+    return fg_launch_axis(policy, call, &plan);
 }
 
-/* ---- fg_max_i64 ---- */
-
-enum {
-    fg_impl_max_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
-    fg_impl_max_i64_LOADS = FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_FIT(sizeof(int64_t), 64)),
-    fg_impl_max_i64_ITEMS = fg_impl_max_i64_CHUNK * fg_impl_max_i64_LOADS
-};
-
-FG_INLINE bool fg_impl_max_i64_aligned(const fg_impl_max_i64_args *args, size_t at)
+FG_KERNEL(256) fg_impl_min_f64_subtrees256(const fg_impl_min_f64_args args, const fg_piece_job job)
 {
-    return fg_is_wide(args->x + at, fg_impl_max_i64_CHUNK * sizeof(int64_t));
-}
-
-FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
-                                    fg_impl_max_i64_item *items)
-{
-    FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, true);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t at, size_t i,
-                                        unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
-{
-    fg_impl_max_i64_item items[fg_impl_max_i64_CHUNK] = FG_ZERO;
-    int64_t values[fg_impl_max_i64_CHUNK];
-    if (wide)
-        fg_impl_max_i64_read(args, at + offset, items);
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_i64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_i64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_i64_leaf(args, &items[k], i + item);
-    }
-    return fg_impl_max_i64_thread(values, fg_impl_max_i64_CHUNK,
-                                  whole ? (int)fg_impl_max_i64_CHUNK : (int)(count - offset));
-}
-
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
-{
-    int64_t rows[fg_impl_max_i64_LOADS];
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++)
-        rows[k] = fg_impl_max_i64_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK, count,
-                                        whole, wide);
-    return fg_impl_max_i64_rows(rows, fg_impl_max_i64_LOADS,
-                                (count + fg_impl_max_i64_CHUNK - 1) / fg_impl_max_i64_CHUNK, whole);
-}
-
-/* The tree of any number of items but zero, by one warp, in lane 0. */
-FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t at, size_t i,
-                                       size_t count)
-{
-    const unsigned most = fg_impl_max_i64_ITEMS * FG_WARP;
-    int64_t waiting = fg_impl_max_i64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
-        int64_t value;
-        if (count < most)
-            value = fg_impl_max_i64_run(args, at, i, (unsigned)count, false, false);
-        else if (fg_impl_max_i64_aligned(args, at))
-            value = fg_impl_max_i64_run(args, at, i, most, true, true);
-        else
-            value = fg_impl_max_i64_run(args, at, i, most, true, false);
-        value = fg_impl_max_i64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
-            return value;
-    }
-}
-
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at, size_t i, size_t n,
-                                    unsigned tile, unsigned shift, const unsigned block,
-                                    int64_t *slots, fg_meeting meeting, int64_t *value)
-{
-    const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
-    const unsigned warp = fg_warp();
-    const size_t start = tile_start + warp * span;
-    if (start < n)
-        *value = fg_impl_max_i64_span(args, at + start, i + start, fg_least(n - start, span));
-    const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_i64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
-}
-
-FG_KERNEL(256) fg_impl_max_i64_reduce256(const fg_impl_max_i64_args args, const fg_reduce_job job)
-{
-    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_piece_part part;
+    const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
-    int64_t value = fg_impl_max_i64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                               &value))
-        fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
+    if (fg_block() == 0)
+        fg_start_state(&job, sizeof(fg_min_f64_state), sizeof(double), 256);
+    double tree = fg_impl_min_f64_identity();
+    if (has_work &&
+        fg_impl_min_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
+                             job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
+        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+                         sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_max_i64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_i64_reduce256)},
-        {0, NULL},
+        {256, FG_ENTRY(fg_impl_min_f64_subtrees256)},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_max_i64_ITEMS,
-                                 4 * FG_WORDS(sizeof(int64_t))};
-    return fg_launch_reduce(policy, call, &plan);
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
+    return fg_launch_piece(policy, call, &plan);
 }
 
 /* ---- fg_max_f32 ---- */
@@ -3835,7 +5576,8 @@ FG_EXTERN fg_status fg_impl_max_i64_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_max_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_max_f32_LOADS = FG_MIN(FG_FIT(fg_impl_max_f32_CHUNK * sizeof(float), 64),
-                                   FG_FIT(sizeof(float), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_max_f32_CHUNK, 32),
+                                          FG_FIT(sizeof(float), 64))),
     fg_impl_max_f32_ITEMS = fg_impl_max_f32_CHUNK * fg_impl_max_f32_LOADS
 };
 
@@ -3858,17 +5600,20 @@ FG_INLINE float fg_impl_max_f32_chunk(const fg_impl_max_f32_args *args, size_t a
 {
     fg_impl_max_f32_item items[fg_impl_max_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_max_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_f32_CHUNK);
         fg_impl_max_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_max_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_max_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_max_f32_thread(values, fg_impl_max_f32_CHUNK,
-                                  whole ? (int)fg_impl_max_f32_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_max_f32_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -3881,6 +5626,10 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
         rows[k] = fg_impl_max_f32_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK, count,
                                         whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_max_f32_warp(fg_impl_max_f32_thread(rows, fg_impl_max_f32_LOADS,
+                                                           fg_impl_max_f32_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
     return fg_impl_max_f32_rows(rows, fg_impl_max_f32_LOADS,
                                 (count + fg_impl_max_f32_CHUNK - 1) / fg_impl_max_f32_CHUNK, whole);
 }
@@ -3938,11 +5687,408 @@ FG_EXTERN fg_status fg_impl_max_f32_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_max_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_max_f32_ITEMS,
-                                 4 * FG_WORDS(sizeof(float))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
+}
+
+enum { fg_impl_max_f32_FEW =
+      FG_MIN(8, FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_max_f32_item)), 128)) };
+
+/* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
+FG_INLINE float fg_impl_max_f32_few(const fg_impl_max_f32_args *args, size_t at, unsigned offset,
+                                    unsigned count)
+{
+    float values[fg_impl_max_f32_FEW];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_f32_FEW; k++) {
+        const unsigned i = FG_MIN(offset + k, count - 1);
+        fg_impl_max_f32_item item = FG_ZERO;
+        fg_impl_max_f32_load(args, at + i, &item);
+        values[k] = fg_impl_max_f32_leaf(args, &item, i);
+    }
+    return fg_impl_max_f32_thread(values, fg_impl_max_f32_FEW, (int)(count - offset));
+}
+
+/* Teams of `width` lanes fold the segments of the first `chosen` lanes, one each, and hand the
+ * trees to those lanes. True in a lane that was served. */
+FG_INLINE bool fg_impl_max_f32_teams(const fg_impl_max_f32_args *args, size_t begin,
+                                     unsigned length, fg_lanes chosen, unsigned shift, float *tree)
+{
+    const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
+    const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
+    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
+    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    float value = fg_impl_max_f32_few(args, begin, rank * fg_impl_max_f32_FEW, length);
+    value = fg_impl_max_f32_warp(value, rank, width,
+                                 (length + fg_impl_max_f32_FEW - 1) / fg_impl_max_f32_FEW,
+                                 FG_ALL_LANES);
+
+    const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
+    const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
+    fg_fetch(&value, sizeof(float), team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, sizeof(float), served, &value);
+    return served;
+}
+
+/* A warp's batch of segments, one described by each lane. */
+FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_segments_job *job,
+                                     size_t first, const unsigned block)
+{
+    const size_t segment = first + fg_lane();
+    bool mine = fg_lane() < job->batch && segment < job->count;
+    size_t begin = 0, length = 0;
+    if (mine) {
+        const int64_t from = ((const int64_t *)job->begins)[segment];
+        const int64_t to = ((const int64_t *)job->ends)[segment];
+        if (fg_is_segment(from, to, job->n))
+            begin = (size_t)from, length = (size_t)(to - from);
+        else
+            *job->bad_segment = segment + 1;
+    }
+    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+        mine = false, length = 0;
+
+    float tree = fg_impl_max_f32_identity();
+    if (length > 0 && length <= fg_impl_max_f32_FEW)
+        tree = fg_impl_max_f32_few(args, begin, 0, (unsigned)length);
+
+    /* Ever wider teams. A width is passed over if the next could take all that it would. */
+    bool waiting = length > fg_impl_max_f32_FEW;
+    for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
+        const fg_lanes chosen = fg_ballot(waiting &&
+                                          length <= (size_t)fg_impl_max_f32_FEW << shift);
+        if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
+            shift++;
+        else if (fg_impl_max_f32_teams(args, begin, (unsigned)length, chosen, shift, &tree))
+            waiting = false;
+    }
+    for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
+        const unsigned owner = fg_bits_set(~rest & (rest - 1));
+        size_t range[2] = {begin, length};
+        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
+        float value = fg_impl_max_f32_span(args, range[0], 0, range[1]);
+        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
+        fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
+    }
+    if (mine)
+        fg_impl_max_f32_output(args, tree, length, (float *)job->results + segment);
+}
+
+FG_INLINE void fg_impl_max_f32_drain(const fg_impl_max_f32_args *args, const fg_segments_job *job,
+                                     const unsigned block, float *slots)
+{
+    const uint64_t counter = *job->counter;
+    if (counter == 0)
+        return;
+    const unsigned entries = (unsigned)fg_least(counter >> FG_QUEUE_BIT, job->room);
+    const unsigned tiles = (unsigned)fg_least(counter & ((1ULL << FG_QUEUE_BIT) - 1), job->room);
+    for (unsigned tile = fg_block(); tile < tiles; tile += job->blocks) {
+        const fg_queued entry = fg_find_queued(job, entries, tile);
+        const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
+        const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
+        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+            break; /* it did not fit, so its warp folded it */
+        float tree = fg_impl_max_f32_identity();
+        if (fg_impl_max_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
+                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
+                                 &tree))
+            fg_impl_max_f32_output(args, tree, length, (float *)job->results + entry.segment);
+        fg_barrier(); /* before the slots are filled again */
+    }
+    fg_leave_queue(job);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_batches256(const fg_impl_max_f32_args args,
+                                          const fg_segments_job job)
+{
+    const size_t warps = 256 / FG_WARP;
+    fg_await_inputs();
+    for (size_t first =
+         (fg_block() * warps +
+          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+        fg_impl_max_f32_batch(&args, &job, first, 256);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_queued256(const fg_impl_max_f32_args args, const fg_segments_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_max_f32_drain(&args, &job, 256, slots);
+}
+
+FG_EXTERN fg_status fg_impl_max_f32_segments(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_f32_batches256)},
+        {256, FG_ENTRY(fg_impl_max_f32_queued256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_max_f32_ROWS, 0, 0};
+    return fg_launch_segments(policy, call, &plan);
+}
+
+/* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
+FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_axis_job *job,
+                                     size_t first, const bool wide)
+{
+    const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
+    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
+        FG_WARP * fg_impl_max_f32_LOADS);
+    float trees[fg_impl_max_f32_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
+        const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
+        trees[k] = fg_impl_max_f32_chunk(args, first * length + row * length, 0,
+                                         rank * fg_impl_max_f32_CHUNK, length, false, wide);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
+        const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
+        trees[k] = fg_impl_max_f32_warp(trees[k], rank, job->width,
+                                        (length +
+                                         fg_impl_max_f32_CHUNK - 1) / fg_impl_max_f32_CHUNK,
+                                        FG_ALL_LANES);
+        if (rank == 0 && row <= last)
+            fg_impl_max_f32_output(args, trees[k], length, (float *)job->results + first + row);
+    }
+}
+
+FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+{
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t first = job.first +
+        (warp * FG_WARP * fg_impl_max_f32_LOADS >> fg_top_bit(job.width));
+    fg_await_inputs();
+    if (first >= job.end)
+        return;
+    if (job.length == 0) {
+        for (size_t row = first +
+             fg_lane(); row < fg_least(job.end,
+                                       first + FG_WARP * fg_impl_max_f32_LOADS); row += FG_WARP)
+            fg_impl_max_f32_output(&args, fg_impl_max_f32_identity(), 0,
+                                   (float *)job.results + row);
+    } else if (job.length % fg_impl_max_f32_CHUNK == 0 && fg_impl_max_f32_aligned(&args, 0)) {
+        fg_impl_max_f32_short(&args, &job, first, true);
+    } else {
+        fg_impl_max_f32_short(&args, &job, first, false);
+    }
+}
+
+FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+{
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_await_inputs();
+    if (row >= job.end)
+        return;
+    const size_t at = row * job.length;
+    const bool one_run = job.length < fg_impl_max_f32_ITEMS * FG_WARP &&
+        job.length % fg_impl_max_f32_CHUNK == 0 && fg_impl_max_f32_aligned(&args, 0);
+    const float tree = one_run ? fg_impl_max_f32_run(&args, at, 0, (unsigned)job.length, false,
+                                                     true) : fg_impl_max_f32_span(&args, at, 0,
+        job.length);
+    if (fg_lane() == 0)
+        fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    const size_t row = job.first + fg_block() / job.parts;
+    const unsigned tile = fg_block() % job.parts;
+    fg_await_inputs();
+    float tree = fg_impl_max_f32_identity();
+    if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
+                                           sizeof(float)), &tree))
+        fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
+}
+
+/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
+enum {
+    fg_impl_max_f32_DEEP = FG_MIN(4,
+                                  FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_max_f32_item)), 64)),
+    fg_impl_max_f32_TURNS = FG_MIN(4,
+                                   FG_FIT(fg_impl_max_f32_DEEP * FG_MAX(sizeof(float),
+        sizeof(fg_impl_max_f32_item)), 64)),
+    fg_impl_max_f32_LEVELS = FG_COLUMN_LEVELS(sizeof(float))
+};
+
+/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
+FG_INLINE float fg_impl_max_f32_step(const fg_impl_max_f32_args *args, size_t at, size_t pitch,
+                                     size_t i, unsigned count, unsigned shift, const bool whole)
+{
+    const unsigned turn_rows = fg_impl_max_f32_DEEP * FG_WARP >> shift,
+        own = (fg_lane() >> shift) * fg_impl_max_f32_DEEP;
+    float turns[fg_impl_max_f32_TURNS];
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
+        const unsigned offset = turn * turn_rows + own;
+        float values[fg_impl_max_f32_DEEP];
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f32_DEEP; k++) {
+            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
+            fg_impl_max_f32_item item = FG_ZERO;
+            fg_impl_max_f32_load(args, at + row * pitch, &item);
+            values[k] = fg_impl_max_f32_leaf(args, &item, i + row);
+        }
+        turns[turn] = fg_impl_max_f32_thread(values, fg_impl_max_f32_DEEP,
+                                             whole ? (int)fg_impl_max_f32_DEEP
+                                             : (int)(count - offset));
+    }
+    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
+        FG_UNROLL
+        for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
+            float right = turns[turn];
+            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            if (whole || turn * turn_rows +
+                ((fg_lane() | distance) >> shift) * fg_impl_max_f32_DEEP < count)
+                turns[turn] = fg_impl_max_f32_combine(turns[turn], right);
+        }
+    }
+    return fg_impl_max_f32_thread(turns, fg_impl_max_f32_TURNS,
+                                  whole ? (int)fg_impl_max_f32_TURNS
+                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+}
+
+/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
+FG_INLINE float fg_impl_max_f32_column(const fg_impl_max_f32_args *args, size_t at, size_t pitch,
+                                       size_t i, size_t count, unsigned shift)
+{
+    const unsigned most = fg_impl_max_f32_TURNS * fg_impl_max_f32_DEEP * FG_WARP >> shift;
+    float stack[fg_impl_max_f32_LEVELS] = FG_ZERO;
+    unsigned depth = 0;
+    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
+        float value = count < most ? fg_impl_max_f32_step(args, at, pitch, i, (unsigned)count,
+                                                          shift, false) : fg_impl_max_f32_step(args,
+            at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth
+             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+            float left;
+            FG_POP(stack, depth, left);
+            value = fg_impl_max_f32_combine(left, value);
+        }
+        if (count <= most)
+            return value;
+        FG_PUSH(stack, depth, value);
+    }
+}
+
+/* Joins the `parts` warps that share a tile, as fg_impl_max_f32_climb does, but with a tree for each lane. */
+FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
+                                      fg_meeting meeting)
+{
+    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(float), 64))) };
+    const unsigned column = fg_lane() & (width - 1);
+    while (parts > 1) {
+        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (members > 1) {
+            if (fg_lane() < width)
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
+                               sizeof(float));
+            if (!fg_last_to_arrive(&meeting.tickets[group], members))
+                return false;
+            float values[GROUP];
+            FG_UNROLL
+            for (unsigned k = 0; k < GROUP; k++) {
+                values[k] = *value;
+                fg_get_partial(meeting.partials,
+                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
+                               &values[k], sizeof(float));
+            }
+            *value = fg_impl_max_f32_thread(values, GROUP, (int)members);
+        }
+        /* A group of one, which can only be the last, took no room. */
+        const unsigned alone = parts % GROUP == 1;
+        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(float));
+        part = group;
+        parts = (parts + GROUP - 1) / GROUP;
+        meeting.tickets += parts - alone;
+    }
+    return true;
+}
+
+FG_INLINE void fg_impl_max_f32_task(const fg_impl_max_f32_args *args, const fg_axis_job *job,
+                                    size_t task)
+{
+    /* Neighbouring warps take neighbouring tiles of the same rows. */
+    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
+    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
+    if (part >= job->parts)
+        return;
+    const size_t tile = job->first + slot;
+    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
+    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
+                                   job->results_count - first);
+    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
+
+    const size_t row = (size_t)part << job->shift;
+    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
+    float tree = fg_impl_max_f32_column(args, at, job->inner, row,
+                                        fg_least(job->length - row, (size_t)1 << job->shift),
+                                        shift);
+
+    fg_meeting meeting = job->meeting;
+    if (job->parts > 1) {
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(float));
+        meeting.tickets += (size_t)slot * job->parts;
+    }
+    if (fg_impl_max_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
+        fg_impl_max_f32_output(args, tree, job->length, (float *)job->results + result);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const fg_axis_job job)
+{
+    fg_await_inputs();
+    fg_impl_max_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+}
+
+FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_f32_teamrows256)},
+        {256, FG_ENTRY(fg_impl_max_f32_warprows256)},
+        {256, FG_ENTRY(fg_impl_max_f32_blockrows256)},
+        {256, FG_ENTRY(fg_impl_max_f32_columns256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_max_f32_ROWS, fg_impl_max_f32_DEEP * fg_impl_max_f32_TURNS,
+                                 fg_impl_max_f32_LEVELS};
+    return fg_launch_axis(policy, call, &plan);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_subtrees256(const fg_impl_max_f32_args args, const fg_piece_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_piece_part part;
+    const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_await_inputs();
+    if (fg_block() == 0)
+        fg_start_state(&job, sizeof(fg_max_f32_state), sizeof(float), 256);
+    float tree = fg_impl_max_f32_identity();
+    if (has_work &&
+        fg_impl_max_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
+                             job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
+        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+                         sizeof tree);
+}
+
+FG_EXTERN fg_status fg_impl_max_f32_piece(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_f32_subtrees256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_max_f32_ROWS, 0, 0};
+    return fg_launch_piece(policy, call, &plan);
 }
 
 /* ---- fg_max_f64 ---- */
@@ -3950,7 +6096,8 @@ FG_EXTERN fg_status fg_impl_max_f32_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_max_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
     fg_impl_max_f64_LOADS = FG_MIN(FG_FIT(fg_impl_max_f64_CHUNK * sizeof(double), 64),
-                                   FG_FIT(sizeof(double), 64)),
+                                   FG_MIN(FG_FIT(fg_impl_max_f64_CHUNK, 32),
+                                          FG_FIT(sizeof(double), 64))),
     fg_impl_max_f64_ITEMS = fg_impl_max_f64_CHUNK * fg_impl_max_f64_LOADS
 };
 
@@ -3973,17 +6120,20 @@ FG_INLINE double fg_impl_max_f64_chunk(const fg_impl_max_f64_args *args, size_t 
 {
     fg_impl_max_f64_item items[fg_impl_max_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_max_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_f64_CHUNK);
         fg_impl_max_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_max_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_max_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_max_f64_thread(values, fg_impl_max_f64_CHUNK,
-                                  whole ? (int)fg_impl_max_f64_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_max_f64_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -3996,6 +6146,10 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
         rows[k] = fg_impl_max_f64_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK, count,
                                         whole, wide);
+    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
+        return fg_impl_max_f64_warp(fg_impl_max_f64_thread(rows, fg_impl_max_f64_LOADS,
+                                                           fg_impl_max_f64_LOADS), fg_lane(),
+                                    FG_WARP, FG_WARP, FG_ALL_LANES);
     return fg_impl_max_f64_rows(rows, fg_impl_max_f64_LOADS,
                                 (count + fg_impl_max_f64_CHUNK - 1) / fg_impl_max_f64_CHUNK, whole);
 }
@@ -4053,20 +6207,420 @@ FG_EXTERN fg_status fg_impl_max_f64_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_max_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_max_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(double))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
+}
+
+enum { fg_impl_max_f64_FEW =
+      FG_MIN(8, FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_max_f64_item)), 128)) };
+
+/* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
+FG_INLINE double fg_impl_max_f64_few(const fg_impl_max_f64_args *args, size_t at, unsigned offset,
+                                     unsigned count)
+{
+    double values[fg_impl_max_f64_FEW];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_f64_FEW; k++) {
+        const unsigned i = FG_MIN(offset + k, count - 1);
+        fg_impl_max_f64_item item = FG_ZERO;
+        fg_impl_max_f64_load(args, at + i, &item);
+        values[k] = fg_impl_max_f64_leaf(args, &item, i);
+    }
+    return fg_impl_max_f64_thread(values, fg_impl_max_f64_FEW, (int)(count - offset));
+}
+
+/* Teams of `width` lanes fold the segments of the first `chosen` lanes, one each, and hand the
+ * trees to those lanes. True in a lane that was served. */
+FG_INLINE bool fg_impl_max_f64_teams(const fg_impl_max_f64_args *args, size_t begin,
+                                     unsigned length, fg_lanes chosen, unsigned shift, double *tree)
+{
+    const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
+    const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
+    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
+    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    double value = fg_impl_max_f64_few(args, begin, rank * fg_impl_max_f64_FEW, length);
+    value = fg_impl_max_f64_warp(value, rank, width,
+                                 (length + fg_impl_max_f64_FEW - 1) / fg_impl_max_f64_FEW,
+                                 FG_ALL_LANES);
+
+    const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
+    const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
+    fg_fetch(&value, sizeof(double), team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, sizeof(double), served, &value);
+    return served;
+}
+
+/* A warp's batch of segments, one described by each lane. */
+FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_segments_job *job,
+                                     size_t first, const unsigned block)
+{
+    const size_t segment = first + fg_lane();
+    bool mine = fg_lane() < job->batch && segment < job->count;
+    size_t begin = 0, length = 0;
+    if (mine) {
+        const int64_t from = ((const int64_t *)job->begins)[segment];
+        const int64_t to = ((const int64_t *)job->ends)[segment];
+        if (fg_is_segment(from, to, job->n))
+            begin = (size_t)from, length = (size_t)(to - from);
+        else
+            *job->bad_segment = segment + 1;
+    }
+    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+        mine = false, length = 0;
+
+    double tree = fg_impl_max_f64_identity();
+    if (length > 0 && length <= fg_impl_max_f64_FEW)
+        tree = fg_impl_max_f64_few(args, begin, 0, (unsigned)length);
+
+    /* Ever wider teams. A width is passed over if the next could take all that it would. */
+    bool waiting = length > fg_impl_max_f64_FEW;
+    for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
+        const fg_lanes chosen = fg_ballot(waiting &&
+                                          length <= (size_t)fg_impl_max_f64_FEW << shift);
+        if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
+            shift++;
+        else if (fg_impl_max_f64_teams(args, begin, (unsigned)length, chosen, shift, &tree))
+            waiting = false;
+    }
+    for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
+        const unsigned owner = fg_bits_set(~rest & (rest - 1));
+        size_t range[2] = {begin, length};
+        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
+        double value = fg_impl_max_f64_span(args, range[0], 0, range[1]);
+        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
+        fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
+    }
+    if (mine)
+        fg_impl_max_f64_output(args, tree, length, (double *)job->results + segment);
+}
+
+FG_INLINE void fg_impl_max_f64_drain(const fg_impl_max_f64_args *args, const fg_segments_job *job,
+                                     const unsigned block, double *slots)
+{
+    const uint64_t counter = *job->counter;
+    if (counter == 0)
+        return;
+    const unsigned entries = (unsigned)fg_least(counter >> FG_QUEUE_BIT, job->room);
+    const unsigned tiles = (unsigned)fg_least(counter & ((1ULL << FG_QUEUE_BIT) - 1), job->room);
+    for (unsigned tile = fg_block(); tile < tiles; tile += job->blocks) {
+        const fg_queued entry = fg_find_queued(job, entries, tile);
+        const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
+        const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
+        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+            break; /* it did not fit, so its warp folded it */
+        double tree = fg_impl_max_f64_identity();
+        if (fg_impl_max_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
+                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
+                                 &tree))
+            fg_impl_max_f64_output(args, tree, length, (double *)job->results + entry.segment);
+        fg_barrier(); /* before the slots are filled again */
+    }
+    fg_leave_queue(job);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_batches256(const fg_impl_max_f64_args args,
+                                          const fg_segments_job job)
+{
+    const size_t warps = 256 / FG_WARP;
+    fg_await_inputs();
+    for (size_t first =
+         (fg_block() * warps +
+          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+        fg_impl_max_f64_batch(&args, &job, first, 256);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_queued256(const fg_impl_max_f64_args args, const fg_segments_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_max_f64_drain(&args, &job, 256, slots);
+}
+
+FG_EXTERN fg_status fg_impl_max_f64_segments(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_f64_batches256)},
+        {256, FG_ENTRY(fg_impl_max_f64_queued256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
+    return fg_launch_segments(policy, call, &plan);
+}
+
+/* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
+FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_axis_job *job,
+                                     size_t first, const bool wide)
+{
+    const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
+    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
+        FG_WARP * fg_impl_max_f64_LOADS);
+    double trees[fg_impl_max_f64_LOADS];
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
+        const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
+        trees[k] = fg_impl_max_f64_chunk(args, first * length + row * length, 0,
+                                         rank * fg_impl_max_f64_CHUNK, length, false, wide);
+    }
+    FG_UNROLL
+    for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
+        const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
+        trees[k] = fg_impl_max_f64_warp(trees[k], rank, job->width,
+                                        (length +
+                                         fg_impl_max_f64_CHUNK - 1) / fg_impl_max_f64_CHUNK,
+                                        FG_ALL_LANES);
+        if (rank == 0 && row <= last)
+            fg_impl_max_f64_output(args, trees[k], length, (double *)job->results + first + row);
+    }
+}
+
+FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+{
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t first = job.first +
+        (warp * FG_WARP * fg_impl_max_f64_LOADS >> fg_top_bit(job.width));
+    fg_await_inputs();
+    if (first >= job.end)
+        return;
+    if (job.length == 0) {
+        for (size_t row = first +
+             fg_lane(); row < fg_least(job.end,
+                                       first + FG_WARP * fg_impl_max_f64_LOADS); row += FG_WARP)
+            fg_impl_max_f64_output(&args, fg_impl_max_f64_identity(), 0,
+                                   (double *)job.results + row);
+    } else if (job.length % fg_impl_max_f64_CHUNK == 0 && fg_impl_max_f64_aligned(&args, 0)) {
+        fg_impl_max_f64_short(&args, &job, first, true);
+    } else {
+        fg_impl_max_f64_short(&args, &job, first, false);
+    }
+}
+
+FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+{
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_await_inputs();
+    if (row >= job.end)
+        return;
+    const size_t at = row * job.length;
+    const bool one_run = job.length < fg_impl_max_f64_ITEMS * FG_WARP &&
+        job.length % fg_impl_max_f64_CHUNK == 0 && fg_impl_max_f64_aligned(&args, 0);
+    const double tree = one_run ? fg_impl_max_f64_run(&args, at, 0, (unsigned)job.length, false,
+                                                      true) : fg_impl_max_f64_span(&args, at, 0,
+        job.length);
+    if (fg_lane() == 0)
+        fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    const size_t row = job.first + fg_block() / job.parts;
+    const unsigned tile = fg_block() % job.parts;
+    fg_await_inputs();
+    double tree = fg_impl_max_f64_identity();
+    if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
+                                           sizeof(double)), &tree))
+        fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
+}
+
+/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
+enum {
+    fg_impl_max_f64_DEEP = FG_MIN(4,
+                                  FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_max_f64_item)), 64)),
+    fg_impl_max_f64_TURNS = FG_MIN(4,
+                                   FG_FIT(fg_impl_max_f64_DEEP * FG_MAX(sizeof(double),
+        sizeof(fg_impl_max_f64_item)), 64)),
+    fg_impl_max_f64_LEVELS = FG_COLUMN_LEVELS(sizeof(double))
+};
+
+/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
+FG_INLINE double fg_impl_max_f64_step(const fg_impl_max_f64_args *args, size_t at, size_t pitch,
+                                      size_t i, unsigned count, unsigned shift, const bool whole)
+{
+    const unsigned turn_rows = fg_impl_max_f64_DEEP * FG_WARP >> shift,
+        own = (fg_lane() >> shift) * fg_impl_max_f64_DEEP;
+    double turns[fg_impl_max_f64_TURNS];
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
+        const unsigned offset = turn * turn_rows + own;
+        double values[fg_impl_max_f64_DEEP];
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f64_DEEP; k++) {
+            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
+            fg_impl_max_f64_item item = FG_ZERO;
+            fg_impl_max_f64_load(args, at + row * pitch, &item);
+            values[k] = fg_impl_max_f64_leaf(args, &item, i + row);
+        }
+        turns[turn] = fg_impl_max_f64_thread(values, fg_impl_max_f64_DEEP,
+                                             whole ? (int)fg_impl_max_f64_DEEP
+                                             : (int)(count - offset));
+    }
+    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
+        FG_UNROLL
+        for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
+            double right = turns[turn];
+            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            if (whole || turn * turn_rows +
+                ((fg_lane() | distance) >> shift) * fg_impl_max_f64_DEEP < count)
+                turns[turn] = fg_impl_max_f64_combine(turns[turn], right);
+        }
+    }
+    return fg_impl_max_f64_thread(turns, fg_impl_max_f64_TURNS,
+                                  whole ? (int)fg_impl_max_f64_TURNS
+                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+}
+
+/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
+FG_INLINE double fg_impl_max_f64_column(const fg_impl_max_f64_args *args, size_t at, size_t pitch,
+                                        size_t i, size_t count, unsigned shift)
+{
+    const unsigned most = fg_impl_max_f64_TURNS * fg_impl_max_f64_DEEP * FG_WARP >> shift;
+    double stack[fg_impl_max_f64_LEVELS] = FG_ZERO;
+    unsigned depth = 0;
+    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
+        double value = count < most ? fg_impl_max_f64_step(args, at, pitch, i, (unsigned)count,
+                                                           shift,
+                                                           false) : fg_impl_max_f64_step(args, at,
+            pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth
+             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+            double left;
+            FG_POP(stack, depth, left);
+            value = fg_impl_max_f64_combine(left, value);
+        }
+        if (count <= most)
+            return value;
+        FG_PUSH(stack, depth, value);
+    }
+}
+
+/* Joins the `parts` warps that share a tile, as fg_impl_max_f64_climb does, but with a tree for each lane. */
+FG_INLINE bool fg_impl_max_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
+                                      fg_meeting meeting)
+{
+    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(double), 64))) };
+    const unsigned column = fg_lane() & (width - 1);
+    while (parts > 1) {
+        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (members > 1) {
+            if (fg_lane() < width)
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
+                               sizeof(double));
+            if (!fg_last_to_arrive(&meeting.tickets[group], members))
+                return false;
+            double values[GROUP];
+            FG_UNROLL
+            for (unsigned k = 0; k < GROUP; k++) {
+                values[k] = *value;
+                fg_get_partial(meeting.partials,
+                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
+                               &values[k], sizeof(double));
+            }
+            *value = fg_impl_max_f64_thread(values, GROUP, (int)members);
+        }
+        /* A group of one, which can only be the last, took no room. */
+        const unsigned alone = parts % GROUP == 1;
+        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(double));
+        part = group;
+        parts = (parts + GROUP - 1) / GROUP;
+        meeting.tickets += parts - alone;
+    }
+    return true;
+}
+
+FG_INLINE void fg_impl_max_f64_task(const fg_impl_max_f64_args *args, const fg_axis_job *job,
+                                    size_t task)
+{
+    /* Neighbouring warps take neighbouring tiles of the same rows. */
+    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
+    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
+    if (part >= job->parts)
+        return;
+    const size_t tile = job->first + slot;
+    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
+    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
+                                   job->results_count - first);
+    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
+
+    const size_t row = (size_t)part << job->shift;
+    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
+    double tree = fg_impl_max_f64_column(args, at, job->inner, row,
+                                         fg_least(job->length - row, (size_t)1 << job->shift),
+                                         shift);
+
+    fg_meeting meeting = job->meeting;
+    if (job->parts > 1) {
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(double));
+        meeting.tickets += (size_t)slot * job->parts;
+    }
+    if (fg_impl_max_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
+        fg_impl_max_f64_output(args, tree, job->length, (double *)job->results + result);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const fg_axis_job job)
+{
+    fg_await_inputs();
+    fg_impl_max_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+}
+
+FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_f64_teamrows256)},
+        {256, FG_ENTRY(fg_impl_max_f64_warprows256)},
+        {256, FG_ENTRY(fg_impl_max_f64_blockrows256)},
+        {256, FG_ENTRY(fg_impl_max_f64_columns256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS,
+                                 fg_impl_max_f64_DEEP * fg_impl_max_f64_TURNS,
+                                 fg_impl_max_f64_LEVELS};
+    return fg_launch_axis(policy, call, &plan);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_subtrees256(const fg_impl_max_f64_args args, const fg_piece_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_piece_part part;
+    const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_await_inputs();
+    if (fg_block() == 0)
+        fg_start_state(&job, sizeof(fg_max_f64_state), sizeof(double), 256);
+    double tree = fg_impl_max_f64_identity();
+    if (has_work &&
+        fg_impl_max_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
+                             job.shift, 256, slots,
+                             fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
+        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+                         sizeof tree);
+}
+
+FG_EXTERN fg_status fg_impl_max_f64_piece(fg_policy *policy, const fg_call *call)
+{
+    static const fg_kernel kernels[] = {
+        {256, FG_ENTRY(fg_impl_max_f64_subtrees256)},
+    };
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
+    return fg_launch_piece(policy, call, &plan);
 }
 
 /* ---- fg_argmin_i32 ---- */
 
 enum {
-    fg_impl_argmin_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 64),
+    fg_impl_argmin_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 32),
                                       FG_FIT(sizeof(fg_indexed_i32), 256)),
     fg_impl_argmin_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_i32_CHUNK * sizeof(int32_t), 64),
-                                      FG_FIT(sizeof(fg_indexed_i32), 64)),
+                                      FG_MIN(FG_FIT(fg_impl_argmin_i32_CHUNK, 32),
+                                             FG_FIT(sizeof(fg_indexed_i32), 64))),
     fg_impl_argmin_i32_ITEMS = fg_impl_argmin_i32_CHUNK * fg_impl_argmin_i32_LOADS
 };
 
@@ -4089,17 +6643,20 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_chunk(const fg_impl_argmin_i32_args 
 {
     fg_impl_argmin_i32_item items[fg_impl_argmin_i32_CHUNK] = FG_ZERO;
     fg_indexed_i32 values[fg_impl_argmin_i32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_i32_CHUNK);
         fg_impl_argmin_i32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_i32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_argmin_i32_load(args, at + item, &items[k]);
         values[k] = fg_impl_argmin_i32_leaf(args, &items[k], i + item);
     }
     return fg_impl_argmin_i32_thread(values, fg_impl_argmin_i32_CHUNK,
-                                     whole ? (int)fg_impl_argmin_i32_CHUNK : (int)(count - offset));
+                                     whole || wide ? (int)fg_impl_argmin_i32_CHUNK
+                                     : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4174,20 +6731,22 @@ FG_EXTERN fg_status fg_impl_argmin_i32_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_argmin_i32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_argmin_i32_ITEMS,
-                                 4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_i32_CHUNK,
+                                 fg_impl_argmin_i32_ITEMS, sizeof(int32_t),
+                                 4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
+                                 fg_impl_argmin_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmin_f32 ---- */
 
 enum {
-    fg_impl_argmin_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 64),
+    fg_impl_argmin_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
                                       FG_FIT(sizeof(fg_indexed_f32), 256)),
     fg_impl_argmin_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f32_CHUNK * sizeof(float), 64),
-                                      FG_FIT(sizeof(fg_indexed_f32), 64)),
+                                      FG_MIN(FG_FIT(fg_impl_argmin_f32_CHUNK, 32),
+                                             FG_FIT(sizeof(fg_indexed_f32), 64))),
     fg_impl_argmin_f32_ITEMS = fg_impl_argmin_f32_CHUNK * fg_impl_argmin_f32_LOADS
 };
 
@@ -4210,17 +6769,20 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_chunk(const fg_impl_argmin_f32_args 
 {
     fg_impl_argmin_f32_item items[fg_impl_argmin_f32_CHUNK] = FG_ZERO;
     fg_indexed_f32 values[fg_impl_argmin_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_f32_CHUNK);
         fg_impl_argmin_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_argmin_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_argmin_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_argmin_f32_thread(values, fg_impl_argmin_f32_CHUNK,
-                                     whole ? (int)fg_impl_argmin_f32_CHUNK : (int)(count - offset));
+                                     whole || wide ? (int)fg_impl_argmin_f32_CHUNK
+                                     : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4295,20 +6857,22 @@ FG_EXTERN fg_status fg_impl_argmin_f32_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_argmin_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_argmin_f32_ITEMS,
-                                 4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f32_CHUNK,
+                                 fg_impl_argmin_f32_ITEMS, sizeof(float),
+                                 4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
+                                 fg_impl_argmin_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmin_f64 ---- */
 
 enum {
-    fg_impl_argmin_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 64),
+    fg_impl_argmin_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
                                       FG_FIT(sizeof(fg_indexed_f64), 256)),
     fg_impl_argmin_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f64_CHUNK * sizeof(double), 64),
-                                      FG_FIT(sizeof(fg_indexed_f64), 64)),
+                                      FG_MIN(FG_FIT(fg_impl_argmin_f64_CHUNK, 32),
+                                             FG_FIT(sizeof(fg_indexed_f64), 64))),
     fg_impl_argmin_f64_ITEMS = fg_impl_argmin_f64_CHUNK * fg_impl_argmin_f64_LOADS
 };
 
@@ -4331,17 +6895,20 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_chunk(const fg_impl_argmin_f64_args 
 {
     fg_impl_argmin_f64_item items[fg_impl_argmin_f64_CHUNK] = FG_ZERO;
     fg_indexed_f64 values[fg_impl_argmin_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_f64_CHUNK);
         fg_impl_argmin_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_argmin_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_argmin_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_argmin_f64_thread(values, fg_impl_argmin_f64_CHUNK,
-                                     whole ? (int)fg_impl_argmin_f64_CHUNK : (int)(count - offset));
+                                     whole || wide ? (int)fg_impl_argmin_f64_CHUNK
+                                     : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4416,20 +6983,22 @@ FG_EXTERN fg_status fg_impl_argmin_f64_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_argmin_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_argmin_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(fg_indexed_f64))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f64_CHUNK,
+                                 fg_impl_argmin_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmin_f64_ROWS, 0,
+                                 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmax_i32 ---- */
 
 enum {
-    fg_impl_argmax_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 64),
+    fg_impl_argmax_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 32),
                                       FG_FIT(sizeof(fg_indexed_i32), 256)),
     fg_impl_argmax_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_i32_CHUNK * sizeof(int32_t), 64),
-                                      FG_FIT(sizeof(fg_indexed_i32), 64)),
+                                      FG_MIN(FG_FIT(fg_impl_argmax_i32_CHUNK, 32),
+                                             FG_FIT(sizeof(fg_indexed_i32), 64))),
     fg_impl_argmax_i32_ITEMS = fg_impl_argmax_i32_CHUNK * fg_impl_argmax_i32_LOADS
 };
 
@@ -4452,17 +7021,20 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_chunk(const fg_impl_argmax_i32_args 
 {
     fg_impl_argmax_i32_item items[fg_impl_argmax_i32_CHUNK] = FG_ZERO;
     fg_indexed_i32 values[fg_impl_argmax_i32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_i32_CHUNK);
         fg_impl_argmax_i32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_i32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_argmax_i32_load(args, at + item, &items[k]);
         values[k] = fg_impl_argmax_i32_leaf(args, &items[k], i + item);
     }
     return fg_impl_argmax_i32_thread(values, fg_impl_argmax_i32_CHUNK,
-                                     whole ? (int)fg_impl_argmax_i32_CHUNK : (int)(count - offset));
+                                     whole || wide ? (int)fg_impl_argmax_i32_CHUNK
+                                     : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4537,20 +7109,22 @@ FG_EXTERN fg_status fg_impl_argmax_i32_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_argmax_i32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_argmax_i32_ITEMS,
-                                 4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_i32_CHUNK,
+                                 fg_impl_argmax_i32_ITEMS, sizeof(int32_t),
+                                 4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
+                                 fg_impl_argmax_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmax_f32 ---- */
 
 enum {
-    fg_impl_argmax_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 64),
+    fg_impl_argmax_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
                                       FG_FIT(sizeof(fg_indexed_f32), 256)),
     fg_impl_argmax_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f32_CHUNK * sizeof(float), 64),
-                                      FG_FIT(sizeof(fg_indexed_f32), 64)),
+                                      FG_MIN(FG_FIT(fg_impl_argmax_f32_CHUNK, 32),
+                                             FG_FIT(sizeof(fg_indexed_f32), 64))),
     fg_impl_argmax_f32_ITEMS = fg_impl_argmax_f32_CHUNK * fg_impl_argmax_f32_LOADS
 };
 
@@ -4573,17 +7147,20 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_chunk(const fg_impl_argmax_f32_args 
 {
     fg_impl_argmax_f32_item items[fg_impl_argmax_f32_CHUNK] = FG_ZERO;
     fg_indexed_f32 values[fg_impl_argmax_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_f32_CHUNK);
         fg_impl_argmax_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_argmax_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_argmax_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_argmax_f32_thread(values, fg_impl_argmax_f32_CHUNK,
-                                     whole ? (int)fg_impl_argmax_f32_CHUNK : (int)(count - offset));
+                                     whole || wide ? (int)fg_impl_argmax_f32_CHUNK
+                                     : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4658,20 +7235,22 @@ FG_EXTERN fg_status fg_impl_argmax_f32_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_argmax_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_argmax_f32_ITEMS,
-                                 4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f32_CHUNK,
+                                 fg_impl_argmax_f32_ITEMS, sizeof(float),
+                                 4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
+                                 fg_impl_argmax_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmax_f64 ---- */
 
 enum {
-    fg_impl_argmax_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 64),
+    fg_impl_argmax_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
                                       FG_FIT(sizeof(fg_indexed_f64), 256)),
     fg_impl_argmax_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f64_CHUNK * sizeof(double), 64),
-                                      FG_FIT(sizeof(fg_indexed_f64), 64)),
+                                      FG_MIN(FG_FIT(fg_impl_argmax_f64_CHUNK, 32),
+                                             FG_FIT(sizeof(fg_indexed_f64), 64))),
     fg_impl_argmax_f64_ITEMS = fg_impl_argmax_f64_CHUNK * fg_impl_argmax_f64_LOADS
 };
 
@@ -4694,17 +7273,20 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_chunk(const fg_impl_argmax_f64_args 
 {
     fg_impl_argmax_f64_item items[fg_impl_argmax_f64_CHUNK] = FG_ZERO;
     fg_indexed_f64 values[fg_impl_argmax_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_f64_CHUNK);
         fg_impl_argmax_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_argmax_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_argmax_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_argmax_f64_thread(values, fg_impl_argmax_f64_CHUNK,
-                                     whole ? (int)fg_impl_argmax_f64_CHUNK : (int)(count - offset));
+                                     whole || wide ? (int)fg_impl_argmax_f64_CHUNK
+                                     : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4779,10 +7361,11 @@ FG_EXTERN fg_status fg_impl_argmax_f64_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_argmax_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_argmax_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(fg_indexed_f64))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f64_CHUNK,
+                                 fg_impl_argmax_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmax_f64_ROWS, 0,
+                                 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -4792,7 +7375,7 @@ enum {
     fg_impl_dot_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_dot_f32_LOADS =
         FG_MIN(FG_FIT(fg_impl_dot_f32_CHUNK * (sizeof(float) + sizeof(float)), 64),
-               FG_FIT(sizeof(float), 64)),
+               FG_MIN(FG_FIT(fg_impl_dot_f32_CHUNK, 32), FG_FIT(sizeof(float), 64))),
     fg_impl_dot_f32_ITEMS = fg_impl_dot_f32_CHUNK * fg_impl_dot_f32_LOADS
 };
 
@@ -4818,17 +7401,20 @@ FG_INLINE float fg_impl_dot_f32_chunk(const fg_impl_dot_f32_args *args, size_t a
 {
     fg_impl_dot_f32_item items[fg_impl_dot_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_dot_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_dot_f32_CHUNK);
         fg_impl_dot_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_dot_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_dot_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_dot_f32_CHUNK,
-                                  whole ? (int)fg_impl_dot_f32_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_dot_f32_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4898,10 +7484,10 @@ FG_EXTERN fg_status fg_impl_dot_f32_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_dot_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_dot_f32_ITEMS,
-                                 4 * FG_WORDS(sizeof(float))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f32_CHUNK,
+                                 fg_impl_dot_f32_ITEMS, sizeof(float) + sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -4911,7 +7497,7 @@ enum {
     fg_impl_dot_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
     fg_impl_dot_f64_LOADS =
         FG_MIN(FG_FIT(fg_impl_dot_f64_CHUNK * (sizeof(double) + sizeof(double)), 64),
-               FG_FIT(sizeof(double), 64)),
+               FG_MIN(FG_FIT(fg_impl_dot_f64_CHUNK, 32), FG_FIT(sizeof(double), 64))),
     fg_impl_dot_f64_ITEMS = fg_impl_dot_f64_CHUNK * fg_impl_dot_f64_LOADS
 };
 
@@ -4937,17 +7523,20 @@ FG_INLINE double fg_impl_dot_f64_chunk(const fg_impl_dot_f64_args *args, size_t 
 {
     fg_impl_dot_f64_item items[fg_impl_dot_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_dot_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_dot_f64_CHUNK);
         fg_impl_dot_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_dot_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_dot_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f64_thread(values, fg_impl_dot_f64_CHUNK,
-                                  whole ? (int)fg_impl_dot_f64_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_dot_f64_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -5017,10 +7606,10 @@ FG_EXTERN fg_status fg_impl_dot_f64_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_dot_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_dot_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(double))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f64_CHUNK,
+                                 fg_impl_dot_f64_ITEMS, sizeof(double) + sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -5029,7 +7618,8 @@ FG_EXTERN fg_status fg_impl_dot_f64_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_norm_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_norm_f32_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK * sizeof(float), 64),
-                                    FG_FIT(sizeof(float), 64)),
+                                    FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK, 32),
+                                           FG_FIT(sizeof(float), 64))),
     fg_impl_norm_f32_ITEMS = fg_impl_norm_f32_CHUNK * fg_impl_norm_f32_LOADS
 };
 
@@ -5052,17 +7642,20 @@ FG_INLINE float fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *args, size_t
 {
     fg_impl_norm_f32_item items[fg_impl_norm_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_norm_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f32_CHUNK);
         fg_impl_norm_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_norm_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_norm_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_norm_f32_CHUNK,
-                                  whole ? (int)fg_impl_norm_f32_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_norm_f32_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -5133,10 +7726,10 @@ FG_EXTERN fg_status fg_impl_norm_f32_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_norm_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_norm_f32_ITEMS,
-                                 4 * FG_WORDS(sizeof(float))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f32_CHUNK,
+                                 fg_impl_norm_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
+                                 fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -5145,7 +7738,8 @@ FG_EXTERN fg_status fg_impl_norm_f32_launch(fg_policy *policy, const fg_call *ca
 enum {
     fg_impl_norm_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
     fg_impl_norm_f64_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f64_CHUNK * sizeof(double), 64),
-                                    FG_FIT(sizeof(double), 64)),
+                                    FG_MIN(FG_FIT(fg_impl_norm_f64_CHUNK, 32),
+                                           FG_FIT(sizeof(double), 64))),
     fg_impl_norm_f64_ITEMS = fg_impl_norm_f64_CHUNK * fg_impl_norm_f64_LOADS
 };
 
@@ -5168,17 +7762,20 @@ FG_INLINE double fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *args, size_
 {
     fg_impl_norm_f64_item items[fg_impl_norm_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_norm_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f64_CHUNK);
         fg_impl_norm_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_norm_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_norm_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_sum_f64_thread(values, fg_impl_norm_f64_CHUNK,
-                                  whole ? (int)fg_impl_norm_f64_CHUNK : (int)(count - offset));
+                                  whole || wide ? (int)fg_impl_norm_f64_CHUNK
+                                  : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -5249,21 +7846,22 @@ FG_EXTERN fg_status fg_impl_norm_f64_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_norm_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_norm_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(double))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f64_CHUNK,
+                                 fg_impl_norm_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_mean_variance_f32 ---- */
 
 enum {
-    fg_impl_mean_variance_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 64),
+    fg_impl_mean_variance_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
                                              FG_FIT(sizeof(fg_moments_f32), 256)),
     fg_impl_mean_variance_f32_LOADS =
         FG_MIN(FG_FIT(fg_impl_mean_variance_f32_CHUNK * sizeof(float), 64),
-               FG_FIT(sizeof(fg_moments_f32), 64)),
+               FG_MIN(FG_FIT(fg_impl_mean_variance_f32_CHUNK, 32),
+                      FG_FIT(sizeof(fg_moments_f32), 64))),
     fg_impl_mean_variance_f32_ITEMS =
         fg_impl_mean_variance_f32_CHUNK * fg_impl_mean_variance_f32_LOADS
 };
@@ -5289,17 +7887,19 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_chunk(const fg_impl_mean_vari
 {
     fg_impl_mean_variance_f32_item items[fg_impl_mean_variance_f32_CHUNK] = FG_ZERO;
     fg_moments_f32 values[fg_impl_mean_variance_f32_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_mean_variance_f32_CHUNK);
         fg_impl_mean_variance_f32_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_mean_variance_f32_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_mean_variance_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_mean_variance_f32_leaf(args, &items[k], i + item);
     }
     return fg_impl_pool_f32_thread(values, fg_impl_mean_variance_f32_CHUNK,
-                                   whole ? (int)fg_impl_mean_variance_f32_CHUNK
+                                   whole || wide ? (int)fg_impl_mean_variance_f32_CHUNK
                                    : (int)(count - offset));
 }
 
@@ -5376,21 +7976,22 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_launch(fg_policy *policy, const fg
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_mean_variance_f32_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_mean_variance_f32_ITEMS,
-                                 4 * FG_WORDS(sizeof(fg_moments_f32))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f32_CHUNK,
+                                 fg_impl_mean_variance_f32_ITEMS, sizeof(float),
+                                 4 * FG_WORDS(sizeof(fg_moments_f32)), fg_impl_pool_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_mean_variance_f64 ---- */
 
 enum {
-    fg_impl_mean_variance_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 64),
+    fg_impl_mean_variance_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
                                              FG_FIT(sizeof(fg_moments_f64), 256)),
     fg_impl_mean_variance_f64_LOADS =
         FG_MIN(FG_FIT(fg_impl_mean_variance_f64_CHUNK * sizeof(double), 64),
-               FG_FIT(sizeof(fg_moments_f64), 64)),
+               FG_MIN(FG_FIT(fg_impl_mean_variance_f64_CHUNK, 32),
+                      FG_FIT(sizeof(fg_moments_f64), 64))),
     fg_impl_mean_variance_f64_ITEMS =
         fg_impl_mean_variance_f64_CHUNK * fg_impl_mean_variance_f64_LOADS
 };
@@ -5416,17 +8017,19 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_chunk(const fg_impl_mean_vari
 {
     fg_impl_mean_variance_f64_item items[fg_impl_mean_variance_f64_CHUNK] = FG_ZERO;
     fg_moments_f64 values[fg_impl_mean_variance_f64_CHUNK];
-    if (wide)
+    if (wide) { /* and so `count` is a whole number of chunks */
+        offset = whole ? offset : FG_MIN(offset, count - fg_impl_mean_variance_f64_CHUNK);
         fg_impl_mean_variance_f64_read(args, at + offset, items);
+    }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_mean_variance_f64_CHUNK; k++) {
-        const size_t item = whole ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
+        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
         if (!wide)
             fg_impl_mean_variance_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_mean_variance_f64_leaf(args, &items[k], i + item);
     }
     return fg_impl_pool_f64_thread(values, fg_impl_mean_variance_f64_CHUNK,
-                                   whole ? (int)fg_impl_mean_variance_f64_CHUNK
+                                   whole || wide ? (int)fg_impl_mean_variance_f64_CHUNK
                                    : (int)(count - offset));
 }
 
@@ -5503,10 +8106,10 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_launch(fg_policy *policy, const fg
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_mean_variance_f64_reduce256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_reducing, fg_impl_mean_variance_f64_ITEMS,
-                                 4 * FG_WORDS(sizeof(fg_moments_f64))};
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f64_CHUNK,
+                                 fg_impl_mean_variance_f64_ITEMS, sizeof(double),
+                                 4 * FG_WORDS(sizeof(fg_moments_f64)), fg_impl_pool_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -5515,7 +8118,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_launch(fg_policy *policy, const fg
 enum {
     fg_impl_axpy_f32_CHUNK = FG_CHUNK(sizeof(float), 16),
     fg_impl_axpy_f32_LOADS =
-        FG_MIN(FG_FIT(fg_impl_axpy_f32_CHUNK * (sizeof(float) + sizeof(float)), 32), 8),
+        FG_MIN(FG_FIT(fg_impl_axpy_f32_CHUNK * (sizeof(float) + sizeof(float)), 16), 8),
     fg_impl_axpy_f32_ITEMS = fg_impl_axpy_f32_CHUNK * fg_impl_axpy_f32_LOADS
 };
 
@@ -5594,9 +8197,9 @@ FG_EXTERN fg_status fg_impl_axpy_f32_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_axpy_f32_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_axpy_f32_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f32_CHUNK,
+                                 fg_impl_axpy_f32_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -5605,7 +8208,7 @@ FG_EXTERN fg_status fg_impl_axpy_f32_launch(fg_policy *policy, const fg_call *ca
 enum {
     fg_impl_axpy_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
     fg_impl_axpy_f64_LOADS =
-        FG_MIN(FG_FIT(fg_impl_axpy_f64_CHUNK * (sizeof(double) + sizeof(double)), 32), 8),
+        FG_MIN(FG_FIT(fg_impl_axpy_f64_CHUNK * (sizeof(double) + sizeof(double)), 16), 8),
     fg_impl_axpy_f64_ITEMS = fg_impl_axpy_f64_CHUNK * fg_impl_axpy_f64_LOADS
 };
 
@@ -5684,9 +8287,9 @@ FG_EXTERN fg_status fg_impl_axpy_f64_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_axpy_f64_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_axpy_f64_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f64_CHUNK,
+                                 fg_impl_axpy_f64_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -5694,7 +8297,7 @@ FG_EXTERN fg_status fg_impl_axpy_f64_launch(fg_policy *policy, const fg_call *ca
 
 enum {
     fg_impl_scale_f32_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_scale_f32_LOADS = FG_MIN(FG_FIT(fg_impl_scale_f32_CHUNK * sizeof(float), 32), 8),
+    fg_impl_scale_f32_LOADS = FG_MIN(FG_FIT(fg_impl_scale_f32_CHUNK * sizeof(float), 16), 8),
     fg_impl_scale_f32_ITEMS = fg_impl_scale_f32_CHUNK * fg_impl_scale_f32_LOADS
 };
 
@@ -5770,9 +8373,9 @@ FG_EXTERN fg_status fg_impl_scale_f32_launch(fg_policy *policy, const fg_call *c
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_scale_f32_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_scale_f32_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f32_CHUNK,
+                                 fg_impl_scale_f32_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -5780,7 +8383,7 @@ FG_EXTERN fg_status fg_impl_scale_f32_launch(fg_policy *policy, const fg_call *c
 
 enum {
     fg_impl_scale_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_scale_f64_LOADS = FG_MIN(FG_FIT(fg_impl_scale_f64_CHUNK * sizeof(double), 32), 8),
+    fg_impl_scale_f64_LOADS = FG_MIN(FG_FIT(fg_impl_scale_f64_CHUNK * sizeof(double), 16), 8),
     fg_impl_scale_f64_ITEMS = fg_impl_scale_f64_CHUNK * fg_impl_scale_f64_LOADS
 };
 
@@ -5856,9 +8459,9 @@ FG_EXTERN fg_status fg_impl_scale_f64_launch(fg_policy *policy, const fg_call *c
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_scale_f64_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_scale_f64_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f64_CHUNK,
+                                 fg_impl_scale_f64_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -5866,7 +8469,7 @@ FG_EXTERN fg_status fg_impl_scale_f64_launch(fg_policy *policy, const fg_call *c
 
 enum {
     fg_impl_fill_u8_CHUNK = FG_CHUNK(sizeof(uint8_t), 16),
-    fg_impl_fill_u8_LOADS = FG_MIN(FG_FIT(fg_impl_fill_u8_CHUNK * sizeof(uint8_t), 32), 8),
+    fg_impl_fill_u8_LOADS = FG_MIN(FG_FIT(fg_impl_fill_u8_CHUNK * sizeof(uint8_t), 16), 8),
     fg_impl_fill_u8_ITEMS = fg_impl_fill_u8_CHUNK * fg_impl_fill_u8_LOADS
 };
 
@@ -5942,9 +8545,9 @@ FG_EXTERN fg_status fg_impl_fill_u8_launch(fg_policy *policy, const fg_call *cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_fill_u8_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_fill_u8_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_u8_CHUNK,
+                                 fg_impl_fill_u8_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -5952,7 +8555,7 @@ FG_EXTERN fg_status fg_impl_fill_u8_launch(fg_policy *policy, const fg_call *cal
 
 enum {
     fg_impl_fill_i32_CHUNK = FG_CHUNK(sizeof(int32_t), 16),
-    fg_impl_fill_i32_LOADS = FG_MIN(FG_FIT(fg_impl_fill_i32_CHUNK * sizeof(int32_t), 32), 8),
+    fg_impl_fill_i32_LOADS = FG_MIN(FG_FIT(fg_impl_fill_i32_CHUNK * sizeof(int32_t), 16), 8),
     fg_impl_fill_i32_ITEMS = fg_impl_fill_i32_CHUNK * fg_impl_fill_i32_LOADS
 };
 
@@ -6028,9 +8631,9 @@ FG_EXTERN fg_status fg_impl_fill_i32_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_fill_i32_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_fill_i32_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_i32_CHUNK,
+                                 fg_impl_fill_i32_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6038,7 +8641,7 @@ FG_EXTERN fg_status fg_impl_fill_i32_launch(fg_policy *policy, const fg_call *ca
 
 enum {
     fg_impl_fill_f32_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_fill_f32_LOADS = FG_MIN(FG_FIT(fg_impl_fill_f32_CHUNK * sizeof(float), 32), 8),
+    fg_impl_fill_f32_LOADS = FG_MIN(FG_FIT(fg_impl_fill_f32_CHUNK * sizeof(float), 16), 8),
     fg_impl_fill_f32_ITEMS = fg_impl_fill_f32_CHUNK * fg_impl_fill_f32_LOADS
 };
 
@@ -6114,9 +8717,9 @@ FG_EXTERN fg_status fg_impl_fill_f32_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_fill_f32_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_fill_f32_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f32_CHUNK,
+                                 fg_impl_fill_f32_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6124,7 +8727,7 @@ FG_EXTERN fg_status fg_impl_fill_f32_launch(fg_policy *policy, const fg_call *ca
 
 enum {
     fg_impl_fill_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_fill_f64_LOADS = FG_MIN(FG_FIT(fg_impl_fill_f64_CHUNK * sizeof(double), 32), 8),
+    fg_impl_fill_f64_LOADS = FG_MIN(FG_FIT(fg_impl_fill_f64_CHUNK * sizeof(double), 16), 8),
     fg_impl_fill_f64_ITEMS = fg_impl_fill_f64_CHUNK * fg_impl_fill_f64_LOADS
 };
 
@@ -6200,9 +8803,9 @@ FG_EXTERN fg_status fg_impl_fill_f64_launch(fg_policy *policy, const fg_call *ca
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_fill_f64_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_fill_f64_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f64_CHUNK,
+                                 fg_impl_fill_f64_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6210,7 +8813,7 @@ FG_EXTERN fg_status fg_impl_fill_f64_launch(fg_policy *policy, const fg_call *ca
 
 enum {
     fg_impl_f32_from_u8_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_from_u8_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_u8_CHUNK * sizeof(uint8_t), 32), 8),
+    fg_impl_f32_from_u8_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_u8_CHUNK * sizeof(uint8_t), 16), 8),
     fg_impl_f32_from_u8_ITEMS = fg_impl_f32_from_u8_CHUNK * fg_impl_f32_from_u8_LOADS
 };
 
@@ -6289,9 +8892,9 @@ FG_EXTERN fg_status fg_impl_f32_from_u8_launch(fg_policy *policy, const fg_call 
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_from_u8_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_from_u8_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_u8_CHUNK,
+                                 fg_impl_f32_from_u8_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6299,7 +8902,7 @@ FG_EXTERN fg_status fg_impl_f32_from_u8_launch(fg_policy *policy, const fg_call 
 
 enum {
     fg_impl_f32_from_i32_CHUNK = FG_CHUNK(sizeof(int32_t), 16),
-    fg_impl_f32_from_i32_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_i32_CHUNK * sizeof(int32_t), 32),
+    fg_impl_f32_from_i32_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_i32_CHUNK * sizeof(int32_t), 16),
                                         8),
     fg_impl_f32_from_i32_ITEMS = fg_impl_f32_from_i32_CHUNK * fg_impl_f32_from_i32_LOADS
 };
@@ -6380,9 +8983,9 @@ FG_EXTERN fg_status fg_impl_f32_from_i32_launch(fg_policy *policy, const fg_call
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_from_i32_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_from_i32_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_i32_CHUNK,
+                                 fg_impl_f32_from_i32_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6390,7 +8993,7 @@ FG_EXTERN fg_status fg_impl_f32_from_i32_launch(fg_policy *policy, const fg_call
 
 enum {
     fg_impl_f32_from_f16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_from_f16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_f16_CHUNK * sizeof(fg_f16), 32), 8),
+    fg_impl_f32_from_f16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_f16_CHUNK * sizeof(fg_f16), 16), 8),
     fg_impl_f32_from_f16_ITEMS = fg_impl_f32_from_f16_CHUNK * fg_impl_f32_from_f16_LOADS
 };
 
@@ -6470,9 +9073,9 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_launch(fg_policy *policy, const fg_call
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_from_f16_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_from_f16_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f16_CHUNK,
+                                 fg_impl_f32_from_f16_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6480,7 +9083,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_launch(fg_policy *policy, const fg_call
 
 enum {
     fg_impl_f32_from_bf16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_from_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_bf16_CHUNK * sizeof(fg_bf16), 32),
+    fg_impl_f32_from_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_bf16_CHUNK * sizeof(fg_bf16), 16),
                                          8),
     fg_impl_f32_from_bf16_ITEMS = fg_impl_f32_from_bf16_CHUNK * fg_impl_f32_from_bf16_LOADS
 };
@@ -6561,9 +9164,9 @@ FG_EXTERN fg_status fg_impl_f32_from_bf16_launch(fg_policy *policy, const fg_cal
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_from_bf16_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_from_bf16_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_bf16_CHUNK,
+                                 fg_impl_f32_from_bf16_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6571,7 +9174,7 @@ FG_EXTERN fg_status fg_impl_f32_from_bf16_launch(fg_policy *policy, const fg_cal
 
 enum {
     fg_impl_f32_from_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_f32_from_f64_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_f64_CHUNK * sizeof(double), 32), 8),
+    fg_impl_f32_from_f64_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_f64_CHUNK * sizeof(double), 16), 8),
     fg_impl_f32_from_f64_ITEMS = fg_impl_f32_from_f64_CHUNK * fg_impl_f32_from_f64_LOADS
 };
 
@@ -6651,9 +9254,9 @@ FG_EXTERN fg_status fg_impl_f32_from_f64_launch(fg_policy *policy, const fg_call
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_from_f64_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_from_f64_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f64_CHUNK,
+                                 fg_impl_f32_from_f64_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6661,7 +9264,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f64_launch(fg_policy *policy, const fg_call
 
 enum {
     fg_impl_f32_to_f16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_to_f16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_f16_CHUNK * sizeof(float), 32), 8),
+    fg_impl_f32_to_f16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_f16_CHUNK * sizeof(float), 16), 8),
     fg_impl_f32_to_f16_ITEMS = fg_impl_f32_to_f16_CHUNK * fg_impl_f32_to_f16_LOADS
 };
 
@@ -6739,9 +9342,9 @@ FG_EXTERN fg_status fg_impl_f32_to_f16_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_to_f16_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_to_f16_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f16_CHUNK,
+                                 fg_impl_f32_to_f16_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6749,7 +9352,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f16_launch(fg_policy *policy, const fg_call *
 
 enum {
     fg_impl_f32_to_bf16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_to_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_bf16_CHUNK * sizeof(float), 32), 8),
+    fg_impl_f32_to_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_bf16_CHUNK * sizeof(float), 16), 8),
     fg_impl_f32_to_bf16_ITEMS = fg_impl_f32_to_bf16_CHUNK * fg_impl_f32_to_bf16_LOADS
 };
 
@@ -6828,9 +9431,9 @@ FG_EXTERN fg_status fg_impl_f32_to_bf16_launch(fg_policy *policy, const fg_call 
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_to_bf16_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_to_bf16_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_bf16_CHUNK,
+                                 fg_impl_f32_to_bf16_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -6838,7 +9441,7 @@ FG_EXTERN fg_status fg_impl_f32_to_bf16_launch(fg_policy *policy, const fg_call 
 
 enum {
     fg_impl_f32_to_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_f32_to_f64_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_f64_CHUNK * sizeof(float), 32), 8),
+    fg_impl_f32_to_f64_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_f64_CHUNK * sizeof(float), 16), 8),
     fg_impl_f32_to_f64_ITEMS = fg_impl_f32_to_f64_CHUNK * fg_impl_f32_to_f64_LOADS
 };
 
@@ -6916,8 +9519,8 @@ FG_EXTERN fg_status fg_impl_f32_to_f64_launch(fg_policy *policy, const fg_call *
 {
     static const fg_kernel kernels[] = {
         {256, FG_ENTRY(fg_impl_f32_to_f64_transform256)},
-        {0, NULL},
     };
-    static const fg_plan plan = {kernels, fg_impl_transforming, fg_impl_f32_to_f64_ITEMS, 0};
+    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f64_CHUNK,
+                                 fg_impl_f32_to_f64_ITEMS, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }

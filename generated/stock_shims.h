@@ -52,18 +52,6 @@ FG_INLINE float fg_impl_sum_f32_combine(float a, float b)
     return fg_add_f32(a, b);
 }
 
-/* ---- Operator sum on f64 ---- */
-
-FG_INLINE double fg_impl_sum_f64_identity(void)
-{
-    return 0;
-}
-
-FG_INLINE double fg_impl_sum_f64_combine(double a, double b)
-{
-    return fg_add_f64(a, b);
-}
-
 /* ---- Operator min on u8 ---- */
 
 FG_INLINE uint8_t fg_impl_min_u8_identity(void)
@@ -100,30 +88,6 @@ FG_INLINE int64_t fg_impl_min_i64_combine(int64_t a, int64_t b)
     return b < a ? b : a;
 }
 
-/* ---- Operator min on f32 ---- */
-
-FG_INLINE float fg_impl_min_f32_identity(void)
-{
-    return INFINITY;
-}
-
-FG_INLINE float fg_impl_min_f32_combine(float a, float b)
-{
-    return fg_lesser_f32(a, b);
-}
-
-/* ---- Operator min on f64 ---- */
-
-FG_INLINE double fg_impl_min_f64_identity(void)
-{
-    return INFINITY;
-}
-
-FG_INLINE double fg_impl_min_f64_combine(double a, double b)
-{
-    return fg_lesser_f64(a, b);
-}
-
 /* ---- Operator max on u8 ---- */
 
 FG_INLINE uint8_t fg_impl_max_u8_identity(void)
@@ -158,6 +122,42 @@ FG_INLINE int64_t fg_impl_max_i64_identity(void)
 FG_INLINE int64_t fg_impl_max_i64_combine(int64_t a, int64_t b)
 {
     return b > a ? b : a;
+}
+
+/* ---- Operator sum on f64 ---- */
+
+FG_INLINE double fg_impl_sum_f64_identity(void)
+{
+    return 0;
+}
+
+FG_INLINE double fg_impl_sum_f64_combine(double a, double b)
+{
+    return fg_add_f64(a, b);
+}
+
+/* ---- Operator min on f32 ---- */
+
+FG_INLINE float fg_impl_min_f32_identity(void)
+{
+    return INFINITY;
+}
+
+FG_INLINE float fg_impl_min_f32_combine(float a, float b)
+{
+    return fg_lesser_f32(a, b);
+}
+
+/* ---- Operator min on f64 ---- */
+
+FG_INLINE double fg_impl_min_f64_identity(void)
+{
+    return INFINITY;
+}
+
+FG_INLINE double fg_impl_min_f64_combine(double a, double b)
+{
+    return fg_lesser_f64(a, b);
 }
 
 /* ---- Operator max on f32 ---- */
@@ -278,7 +278,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_combine(fg_indexed_f64 a, fg_indexed
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_identity(void)
 {
-#line 60 "stock.toml"
+#line 90 "stock.toml"
     const fg_moments_f32 fg_initial = {0, 0, 0}; return fg_initial;
 #line 284 "stock_shims.h"
 }
@@ -287,7 +287,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f
 {
     typedef fg_moments_f32 T FG_MAYBE_UNUSED;
     typedef float f32 FG_MAYBE_UNUSED;
-#line 62 "stock.toml"
+#line 92 "stock.toml"
     const f32 count = a.count + b.count, step = b.mean - a.mean;
     const f32 moved = step * (a.count == b.count ? 0.5F : b.count / count);
     return (T){count, a.mean + moved, (a.squares + b.squares) + step * moved * a.count};
@@ -298,7 +298,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f
 
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_identity(void)
 {
-#line 69 "stock.toml"
+#line 99 "stock.toml"
     const fg_moments_f64 fg_initial = {0, 0, 0}; return fg_initial;
 #line 304 "stock_shims.h"
 }
@@ -307,7 +307,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f
 {
     typedef fg_moments_f64 T FG_MAYBE_UNUSED;
     typedef double f64 FG_MAYBE_UNUSED;
-#line 71 "stock.toml"
+#line 101 "stock.toml"
     const f64 count = a.count + b.count, step = b.mean - a.mean;
     const f64 moved = step * (a.count == b.count ? 0.5 : b.count / count);
     return (T){count, a.mean + moved, (a.squares + b.squares) + step * moved * a.count};
@@ -514,86 +514,6 @@ FG_INLINE void fg_impl_sum_bf16_output(const fg_impl_sum_bf16_args *args, float 
     *result = acc;
 }
 
-/* ---- fg_sum_f32 ---- */
-
-typedef struct {
-    const float *x;
-} fg_impl_sum_f32_args;
-
-/* One item of each operand, as stored and as snippets see it. */
-typedef struct {
-    float x;
-} fg_impl_sum_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_sum_f32_operands;
-
-FG_INLINE void fg_impl_sum_f32_load(const fg_impl_sum_f32_args *args, size_t at,
-                                    fg_impl_sum_f32_item *item)
-{
-    item->x = args->x[at];
-}
-
-FG_INLINE float fg_impl_sum_f32_leaf(const fg_impl_sum_f32_args *args,
-                                     const fg_impl_sum_f32_item *item, size_t i)
-{
-    fg_impl_sum_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    (void)args, (void)item, (void)i;
-    float value;
-    value = raw.x;
-    return value;
-}
-
-/* Stores the result of n items, given their tree or else the identity. */
-FG_INLINE void fg_impl_sum_f32_output(const fg_impl_sum_f32_args *args, float acc, size_t n,
-                                      float *result)
-{
-    (void)args, (void)n;
-    *result = acc;
-}
-
-/* ---- fg_sum_f64 ---- */
-
-typedef struct {
-    const double *x;
-} fg_impl_sum_f64_args;
-
-/* One item of each operand, as stored and as snippets see it. */
-typedef struct {
-    double x;
-} fg_impl_sum_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_sum_f64_operands;
-
-FG_INLINE void fg_impl_sum_f64_load(const fg_impl_sum_f64_args *args, size_t at,
-                                    fg_impl_sum_f64_item *item)
-{
-    item->x = args->x[at];
-}
-
-FG_INLINE double fg_impl_sum_f64_leaf(const fg_impl_sum_f64_args *args,
-                                      const fg_impl_sum_f64_item *item, size_t i)
-{
-    fg_impl_sum_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    (void)args, (void)item, (void)i;
-    double value;
-    value = raw.x;
-    return value;
-}
-
-/* Stores the result of n items, given their tree or else the identity. */
-FG_INLINE void fg_impl_sum_f64_output(const fg_impl_sum_f64_args *args, double acc, size_t n,
-                                      double *result)
-{
-    (void)args, (void)n;
-    *result = acc;
-}
-
 /* ---- fg_min_u8 ---- */
 
 typedef struct {
@@ -714,86 +634,6 @@ FG_INLINE void fg_impl_min_i64_output(const fg_impl_min_i64_args *args, int64_t 
     *result = acc;
 }
 
-/* ---- fg_min_f32 ---- */
-
-typedef struct {
-    const float *x;
-} fg_impl_min_f32_args;
-
-/* One item of each operand, as stored and as snippets see it. */
-typedef struct {
-    float x;
-} fg_impl_min_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_min_f32_operands;
-
-FG_INLINE void fg_impl_min_f32_load(const fg_impl_min_f32_args *args, size_t at,
-                                    fg_impl_min_f32_item *item)
-{
-    item->x = args->x[at];
-}
-
-FG_INLINE float fg_impl_min_f32_leaf(const fg_impl_min_f32_args *args,
-                                     const fg_impl_min_f32_item *item, size_t i)
-{
-    fg_impl_min_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    (void)args, (void)item, (void)i;
-    float value;
-    value = raw.x;
-    return value;
-}
-
-/* Stores the result of n items, given their tree or else the identity. */
-FG_INLINE void fg_impl_min_f32_output(const fg_impl_min_f32_args *args, float acc, size_t n,
-                                      float *result)
-{
-    (void)args, (void)n;
-    *result = acc;
-}
-
-/* ---- fg_min_f64 ---- */
-
-typedef struct {
-    const double *x;
-} fg_impl_min_f64_args;
-
-/* One item of each operand, as stored and as snippets see it. */
-typedef struct {
-    double x;
-} fg_impl_min_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_min_f64_operands;
-
-FG_INLINE void fg_impl_min_f64_load(const fg_impl_min_f64_args *args, size_t at,
-                                    fg_impl_min_f64_item *item)
-{
-    item->x = args->x[at];
-}
-
-FG_INLINE double fg_impl_min_f64_leaf(const fg_impl_min_f64_args *args,
-                                      const fg_impl_min_f64_item *item, size_t i)
-{
-    fg_impl_min_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    (void)args, (void)item, (void)i;
-    double value;
-    value = raw.x;
-    return value;
-}
-
-/* Stores the result of n items, given their tree or else the identity. */
-FG_INLINE void fg_impl_min_f64_output(const fg_impl_min_f64_args *args, double acc, size_t n,
-                                      double *result)
-{
-    (void)args, (void)n;
-    *result = acc;
-}
-
 /* ---- fg_max_u8 ---- */
 
 typedef struct {
@@ -909,6 +749,166 @@ FG_INLINE int64_t fg_impl_max_i64_leaf(const fg_impl_max_i64_args *args,
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_max_i64_output(const fg_impl_max_i64_args *args, int64_t acc, size_t n,
                                       int64_t *result)
+{
+    (void)args, (void)n;
+    *result = acc;
+}
+
+/* ---- fg_sum_f32 ---- */
+
+typedef struct {
+    const float *x;
+} fg_impl_sum_f32_args;
+
+/* One item of each operand, as stored and as snippets see it. */
+typedef struct {
+    float x;
+} fg_impl_sum_f32_item;
+
+typedef struct {
+    float x;
+} fg_impl_sum_f32_operands;
+
+FG_INLINE void fg_impl_sum_f32_load(const fg_impl_sum_f32_args *args, size_t at,
+                                    fg_impl_sum_f32_item *item)
+{
+    item->x = args->x[at];
+}
+
+FG_INLINE float fg_impl_sum_f32_leaf(const fg_impl_sum_f32_args *args,
+                                     const fg_impl_sum_f32_item *item, size_t i)
+{
+    fg_impl_sum_f32_operands raw = FG_ZERO;
+    raw.x = item->x;
+    (void)args, (void)item, (void)i;
+    float value;
+    value = raw.x;
+    return value;
+}
+
+/* Stores the result of n items, given their tree or else the identity. */
+FG_INLINE void fg_impl_sum_f32_output(const fg_impl_sum_f32_args *args, float acc, size_t n,
+                                      float *result)
+{
+    (void)args, (void)n;
+    *result = acc;
+}
+
+/* ---- fg_sum_f64 ---- */
+
+typedef struct {
+    const double *x;
+} fg_impl_sum_f64_args;
+
+/* One item of each operand, as stored and as snippets see it. */
+typedef struct {
+    double x;
+} fg_impl_sum_f64_item;
+
+typedef struct {
+    double x;
+} fg_impl_sum_f64_operands;
+
+FG_INLINE void fg_impl_sum_f64_load(const fg_impl_sum_f64_args *args, size_t at,
+                                    fg_impl_sum_f64_item *item)
+{
+    item->x = args->x[at];
+}
+
+FG_INLINE double fg_impl_sum_f64_leaf(const fg_impl_sum_f64_args *args,
+                                      const fg_impl_sum_f64_item *item, size_t i)
+{
+    fg_impl_sum_f64_operands raw = FG_ZERO;
+    raw.x = item->x;
+    (void)args, (void)item, (void)i;
+    double value;
+    value = raw.x;
+    return value;
+}
+
+/* Stores the result of n items, given their tree or else the identity. */
+FG_INLINE void fg_impl_sum_f64_output(const fg_impl_sum_f64_args *args, double acc, size_t n,
+                                      double *result)
+{
+    (void)args, (void)n;
+    *result = acc;
+}
+
+/* ---- fg_min_f32 ---- */
+
+typedef struct {
+    const float *x;
+} fg_impl_min_f32_args;
+
+/* One item of each operand, as stored and as snippets see it. */
+typedef struct {
+    float x;
+} fg_impl_min_f32_item;
+
+typedef struct {
+    float x;
+} fg_impl_min_f32_operands;
+
+FG_INLINE void fg_impl_min_f32_load(const fg_impl_min_f32_args *args, size_t at,
+                                    fg_impl_min_f32_item *item)
+{
+    item->x = args->x[at];
+}
+
+FG_INLINE float fg_impl_min_f32_leaf(const fg_impl_min_f32_args *args,
+                                     const fg_impl_min_f32_item *item, size_t i)
+{
+    fg_impl_min_f32_operands raw = FG_ZERO;
+    raw.x = item->x;
+    (void)args, (void)item, (void)i;
+    float value;
+    value = raw.x;
+    return value;
+}
+
+/* Stores the result of n items, given their tree or else the identity. */
+FG_INLINE void fg_impl_min_f32_output(const fg_impl_min_f32_args *args, float acc, size_t n,
+                                      float *result)
+{
+    (void)args, (void)n;
+    *result = acc;
+}
+
+/* ---- fg_min_f64 ---- */
+
+typedef struct {
+    const double *x;
+} fg_impl_min_f64_args;
+
+/* One item of each operand, as stored and as snippets see it. */
+typedef struct {
+    double x;
+} fg_impl_min_f64_item;
+
+typedef struct {
+    double x;
+} fg_impl_min_f64_operands;
+
+FG_INLINE void fg_impl_min_f64_load(const fg_impl_min_f64_args *args, size_t at,
+                                    fg_impl_min_f64_item *item)
+{
+    item->x = args->x[at];
+}
+
+FG_INLINE double fg_impl_min_f64_leaf(const fg_impl_min_f64_args *args,
+                                      const fg_impl_min_f64_item *item, size_t i)
+{
+    fg_impl_min_f64_operands raw = FG_ZERO;
+    raw.x = item->x;
+    (void)args, (void)item, (void)i;
+    double value;
+    value = raw.x;
+    return value;
+}
+
+/* Stores the result of n items, given their tree or else the identity. */
+FG_INLINE void fg_impl_min_f64_output(const fg_impl_min_f64_args *args, double acc, size_t n,
+                                      double *result)
 {
     (void)args, (void)n;
     *result = acc;
@@ -1272,7 +1272,7 @@ FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
 FG_INLINE float fg_impl_dot_f32_map(float x, float y, size_t i)
 {
     (void)i;
-#line 31 "stock.toml"
+#line 61 "stock.toml"
     return x * y;
 #line 1278 "stock_shims.h"
 }
@@ -1325,7 +1325,7 @@ FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
 FG_INLINE double fg_impl_dot_f64_map(double x, double y, size_t i)
 {
     (void)i;
-#line 31 "stock.toml"
+#line 61 "stock.toml"
     return x * y;
 #line 1331 "stock_shims.h"
 }
@@ -1374,7 +1374,7 @@ FG_INLINE void fg_impl_norm_f32_load(const fg_impl_norm_f32_args *args, size_t a
 FG_INLINE float fg_impl_norm_f32_map(float x, size_t i)
 {
     (void)i;
-#line 37 "stock.toml"
+#line 67 "stock.toml"
     return x * x;
 #line 1380 "stock_shims.h"
 }
@@ -1393,7 +1393,7 @@ FG_INLINE float fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *args,
 FG_INLINE float fg_impl_norm_f32_finish(float acc, size_t n)
 {
     (void)n;
-#line 39 "stock.toml"
+#line 69 "stock.toml"
     return sqrt(acc);
 #line 1399 "stock_shims.h"
 }
@@ -1430,7 +1430,7 @@ FG_INLINE void fg_impl_norm_f64_load(const fg_impl_norm_f64_args *args, size_t a
 FG_INLINE double fg_impl_norm_f64_map(double x, size_t i)
 {
     (void)i;
-#line 37 "stock.toml"
+#line 67 "stock.toml"
     return x * x;
 #line 1436 "stock_shims.h"
 }
@@ -1449,7 +1449,7 @@ FG_INLINE double fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *args,
 FG_INLINE double fg_impl_norm_f64_finish(double acc, size_t n)
 {
     (void)n;
-#line 39 "stock.toml"
+#line 69 "stock.toml"
     return sqrt(acc);
 #line 1455 "stock_shims.h"
 }
@@ -1486,7 +1486,7 @@ FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_ar
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x, size_t i)
 {
     (void)i;
-#line 79 "stock.toml"
+#line 109 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
 #line 1492 "stock_shims.h"
 }
@@ -1506,7 +1506,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_varia
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
 {
     typedef float f32 FG_MAYBE_UNUSED;
-#line 81 "stock.toml"
+#line 111 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n ? acc.squares / (f32)n : NAN}; return fg_initial;
 #line 1512 "stock_shims.h"
 }
@@ -1543,7 +1543,7 @@ FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_ar
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x, size_t i)
 {
     (void)i;
-#line 87 "stock.toml"
+#line 117 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
 #line 1549 "stock_shims.h"
 }
@@ -1563,7 +1563,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_varia
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
 {
     typedef double f64 FG_MAYBE_UNUSED;
-#line 89 "stock.toml"
+#line 119 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n ? acc.squares / (f64)n : NAN}; return fg_initial;
 #line 1569 "stock_shims.h"
 }
@@ -1607,7 +1607,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw,
     const float x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 99 "stock.toml"
+#line 129 "stock.toml"
     y = a * x + y;
 #line 1613 "stock_shims.h"
     fg_raw->y = y;
@@ -1661,7 +1661,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     const double x = fg_raw->x;
     double y = fg_raw->y;
     (void)i;
-#line 99 "stock.toml"
+#line 129 "stock.toml"
     y = a * x + y;
 #line 1667 "stock_shims.h"
     fg_raw->y = y;
@@ -1710,7 +1710,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
 {
     float x = fg_raw->x;
     (void)i;
-#line 105 "stock.toml"
+#line 135 "stock.toml"
     x = a * x;
 #line 1716 "stock_shims.h"
     fg_raw->x = x;
@@ -1758,7 +1758,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
 {
     double x = fg_raw->x;
     (void)i;
-#line 105 "stock.toml"
+#line 135 "stock.toml"
     x = a * x;
 #line 1764 "stock_shims.h"
     fg_raw->x = x;
@@ -1806,7 +1806,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
 {
     uint8_t x = fg_raw->x;
     (void)i;
-#line 111 "stock.toml"
+#line 141 "stock.toml"
     x = value;
 #line 1812 "stock_shims.h"
     fg_raw->x = x;
@@ -1853,7 +1853,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
 {
     int32_t x = fg_raw->x;
     (void)i;
-#line 111 "stock.toml"
+#line 141 "stock.toml"
     x = value;
 #line 1859 "stock_shims.h"
     fg_raw->x = x;
@@ -1900,7 +1900,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
 {
     float x = fg_raw->x;
     (void)i;
-#line 111 "stock.toml"
+#line 141 "stock.toml"
     x = value;
 #line 1906 "stock_shims.h"
     fg_raw->x = x;
@@ -1947,7 +1947,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
 {
     double x = fg_raw->x;
     (void)i;
-#line 111 "stock.toml"
+#line 141 "stock.toml"
     x = value;
 #line 1953 "stock_shims.h"
     fg_raw->x = x;
@@ -1998,7 +1998,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw, si
     const uint8_t x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 117 "stock.toml"
+#line 147 "stock.toml"
     y = (f32)x;
 #line 2004 "stock_shims.h"
     fg_raw->y = y;
@@ -2051,7 +2051,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw, 
     const int32_t x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 117 "stock.toml"
+#line 147 "stock.toml"
     y = (f32)x;
 #line 2057 "stock_shims.h"
     fg_raw->y = y;
@@ -2104,7 +2104,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw, 
     const float x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 117 "stock.toml"
+#line 147 "stock.toml"
     y = (f32)x;
 #line 2110 "stock_shims.h"
     fg_raw->y = y;
@@ -2157,7 +2157,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     const float x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 117 "stock.toml"
+#line 147 "stock.toml"
     y = (f32)x;
 #line 2163 "stock_shims.h"
     fg_raw->y = y;
@@ -2210,7 +2210,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw, 
     const double x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 117 "stock.toml"
+#line 147 "stock.toml"
     y = (f32)x;
 #line 2216 "stock_shims.h"
     fg_raw->y = y;
@@ -2262,7 +2262,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw, size
     const float x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 123 "stock.toml"
+#line 153 "stock.toml"
     y = x;
 #line 2268 "stock_shims.h"
     fg_raw->y = y;
@@ -2314,7 +2314,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw, si
     const float x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 123 "stock.toml"
+#line 153 "stock.toml"
     y = x;
 #line 2320 "stock_shims.h"
     fg_raw->y = y;
@@ -2366,7 +2366,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw, size
     const float x = fg_raw->x;
     double y = fg_raw->y;
     (void)i;
-#line 123 "stock.toml"
+#line 153 "stock.toml"
     y = x;
 #line 2372 "stock_shims.h"
     fg_raw->y = y;

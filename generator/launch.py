@@ -5,7 +5,9 @@ import runpy
 import sys
 from importlib.util import find_spec
 
-if sys.version_info[:2] < (3, 11) or not find_spec("jinja2"):  # noqa: UP036
-    sys.exit(f"foldgen: error: {sys.executable} must be Python 3.11 or later, with Jinja2 installed")
+if sys.version_info[:2] < (3, 11) or not find_spec("jinja2"):
+    sys.exit(
+        f"foldgen: error: {sys.executable} must be Python 3.11 or later, with Jinja2 installed"
+    )
 sys.dont_write_bytecode = True
 runpy.run_module("foldgen", run_name="__main__")

@@ -7,7 +7,8 @@
 launcher = find_program('launch.py')
 meson.override_find_program('foldgen', launcher)
 
-outputs = ['@BASENAME@.h', '@BASENAME@_shims.h', '@BASENAME@_device.h', '@BASENAME@.c']
+outputs = ['@BASENAME@.h', '@BASENAME@_shims.h', '@BASENAME@_device.h', '@BASENAME@_mpi.h',
+           '@BASENAME@.c']
 outputs += foldgen_gpu == 'none' ? [] : ['@BASENAME@_gpu.o']
 compile = generator(
   launcher,

@@ -9,6 +9,7 @@
 
 #include "foldgen/half.h"
 #include "foldgen/qualifiers.h"
+#include "foldgen/state.h"
 
 /* Generated code and the runtime work together only when they agree on this number. */
 #define FG_RUNTIME_VERSION 1

@@ -66,10 +66,17 @@ static inline fg_status fg_gpu_can_wait(fg_policy *policy, const char *what)
     return FG_OK;
 }
 
+/* Waits for the stream, and reports what its kernels found wrong. */
 static inline fg_status fg_gpu_wait(fg_policy *policy, const char *what)
 {
     policy->busy = false;
-    return fg_gpu_check(policy, what, FG_VENDOR(StreamSynchronize)(fg_gpu_stream(policy)));
+    FG_TRY(fg_gpu_check(policy, what, FG_VENDOR(StreamSynchronize)(fg_gpu_stream(policy))));
+    const unsigned long long bad = policy->mailbox->bad_segment;
+    if (bad == 0)
+        return FG_OK;
+    policy->mailbox->bad_segment = 0;
+    return fg_fail(policy, FG_ERROR_ARGUMENT,
+                   "%s: the offsets of segment %llu are negative, reversed or past n", what, bad - 1);
 }
 
 static inline bool fg_gpu_waits(const fg_policy *policy)

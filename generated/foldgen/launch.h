@@ -12,7 +12,7 @@
 #define FG_MAX_BLOCKS ((size_t)1 << 21)
 #endif
 
-/* A kernel compiled for one block size. Lists of them end with a zero. */
+/* A kernel compiled for one block size. */
 typedef struct fg_kernel {
     unsigned block;
     const void *entry;
@@ -22,19 +22,26 @@ typedef struct fg_kernel {
 typedef struct fg_tuning {
     int architecture;
     unsigned block;
-    unsigned runs; /* how many runs a warp folds, when there are enough to fill the GPU */
+    unsigned thread_bytes; /* that a thread should read, when there are enough to fill the GPU */
+    unsigned flat_runs;    /* how many times that it may read, if its block then meets others once */
 } fg_tuning;
 
 typedef struct fg_plan {
-    const fg_kernel *kernels;
+    const fg_kernel *kernels; /* each of the call's kinds of kernel, by rising block size */
+    unsigned sizes;           /* how many block sizes each kind has */
     const fg_tuning *tunings;
-    unsigned items;       /* that a thread takes at once: a power of two */
+    unsigned chunk, items; /* that a thread takes together, and at once: powers of two */
+    /* The rest is for reductions. */
+    size_t item_bytes;
     size_t partial_bytes; /* that an accumulator takes in scratch memory */
+    unsigned climb_rows;  /* partials that each lane folds when blocks meet */
+    unsigned column_rows, column_levels;
 } fg_plan;
 
 typedef struct fg_work {
     const fg_call *call;
     const fg_plan *plan;
+    void *result; /* where kernels write it */
 } fg_work;
 
 /* The row for the policy's GPU: its vendor's newest that is not newer, or else its oldest. */
@@ -47,13 +54,13 @@ static inline const fg_tuning *fg_choose_tuning(const fg_policy *policy, const f
 }
 
 /* The kernel of the policy's block size, or else the nearest to the tuned one. */
-static inline fg_status fg_choose_kernel(fg_policy *policy, const fg_work *work,
+static inline fg_status fg_choose_kernel(fg_policy *policy, const fg_work *work, unsigned kind,
                                          const fg_kernel **chosen)
 {
     const unsigned forced = (unsigned)policy->options.block_size;
     const unsigned wanted = forced ? forced : fg_choose_tuning(policy, work->plan->tunings)->block;
-    const fg_kernel *kernel = work->plan->kernels;
-    while (kernel[1].block && kernel[1].block <= wanted)
+    const fg_kernel *kernel = work->plan->kernels + (size_t)kind * work->plan->sizes;
+    for (unsigned k = 1; k < work->plan->sizes && kernel[1].block <= wanted; k++)
         kernel++;
     *chosen = kernel;
     if (forced && kernel->block != forced)
@@ -66,7 +73,7 @@ static inline fg_status fg_choose_kernel(fg_policy *policy, const fg_work *work,
 static inline fg_status fg_launch(fg_policy *policy, const fg_call *call, const fg_kernel *kernel,
                                   size_t blocks, void *job)
 {
-    fg_known_kernel *known = &policy->known[(uintptr_t)kernel->entry / 16 % (FG_KNOWN_KERNELS - 3)];
+    fg_known_kernel *known = &policy->known[(uintptr_t)kernel->entry / 16 % FG_KNOWN_KERNELS];
     if (known->entry != kernel->entry) {
         known->entry = NULL;
         FG_TRY(fg_gpu_check(policy, call->name, fg_vendor_inspect(kernel->entry, &known->starts_early)));
@@ -76,6 +83,13 @@ static inline fg_status fg_launch(fg_policy *policy, const fg_call *call, const 
     return fg_gpu_check(policy, call->name,
                         fg_vendor_launch(kernel->entry, (unsigned)blocks, kernel->block, arguments,
                                          fg_gpu_stream(policy), known->starts_early));
+}
+
+static inline fg_status fg_submit(fg_policy *policy, const fg_call *call, const fg_plan *plan,
+                                  fg_status (*enqueue)(fg_policy *, const void *))
+{
+    const fg_work work = {call, plan, (void *)call->result.start};
+    return fg_gpu_submit(policy, call->name, enqueue, &work);
 }
 
 /* ---- Transforms ---- */
@@ -88,7 +102,7 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
 {
     const fg_work *work = (const fg_work *)opaque;
     const fg_kernel *kernel;
-    FG_TRY(fg_choose_kernel(policy, work, &kernel));
+    FG_TRY(fg_choose_kernel(policy, work, 0, &kernel));
     const size_t tile = (size_t)kernel->block * work->plan->items;
     for (fg_transform_job job = {0, work->call->n}; job.first < job.n; job.first += FG_MAX_BLOCKS * tile)
         FG_TRY(fg_launch(policy, work->call, kernel,
@@ -99,8 +113,7 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
 static inline fg_status fg_launch_transform(fg_policy *policy, const fg_call *call,
                                             const fg_plan *plan)
 {
-    const fg_work work = {call, plan};
-    return fg_gpu_submit(policy, call->name, fg_enqueue_transform, &work);
+    return fg_submit(policy, call, plan, fg_enqueue_transform);
 }
 
 /* ---- Reductions ---- */
@@ -125,17 +138,41 @@ static inline fg_meeting fg_policy_meeting(const fg_policy *policy)
     return meeting;
 }
 
-/* How many items each thread should fold, as a shift: more while the GPU stays full, up to the
- * tuned number, and then as many as it takes to fit the workspace. */
-static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_plan *plan, size_t n,
-                                       unsigned block)
+/* The most tiles that one reduction can have. */
+static inline size_t fg_room(const fg_policy *policy, const fg_plan *plan)
 {
+    return fg_least(policy->scratch_bytes / (2 * plan->partial_bytes), FG_MAX_BLOCKS);
+}
+
+/* Several reductions can share a meeting if their tiles are numbered in one series. This is the
+ * most tiles that they can have in all, and the part of the meeting for the one that starts at
+ * `tile`. */
+static inline size_t fg_shared_room(const fg_policy *policy, const fg_plan *plan)
+{
+    return fg_least(fg_room(policy, plan), 2 * policy->ticket_count);
+}
+
+FG_INLINE fg_meeting fg_meeting_at(fg_meeting meeting, size_t tile, size_t bytes)
+{
+    meeting.partials += 2 * tile * FG_WORDS(bytes);
+    meeting.tickets += tile / 2;
+    return meeting;
+}
+
+/* How many items each thread should fold, as a shift, for there to be at most `room` tiles. */
+static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_plan *plan, size_t n,
+                                       unsigned block, size_t room)
+{
+    const fg_tuning *tuning = fg_choose_tuning(policy, plan->tunings);
     const size_t filling = (size_t)policy->processors * 2048;
-    const size_t tuned = (size_t)plan->items * fg_choose_tuning(policy, plan->tunings)->runs;
-    const size_t room = fg_least(policy->scratch_bytes / (2 * plan->partial_bytes), FG_MAX_BLOCKS);
+    const size_t group = (size_t)plan->climb_rows * policy->warp;
     unsigned shift = fg_log2_up(plan->items);
-    while (((size_t)2 << shift <= tuned && n >> (shift + 1) >= filling) ||
-           fg_divide_up(n, (size_t)block << shift) > room)
+    while (plan->item_bytes << (shift + 1) <= tuning->thread_bytes && n >> (shift + 1) >= filling)
+        shift++;
+    /* A second level of tickets costs a microsecond, which longer blocks can save a short call. */
+    if (group * block >= filling / 4 && fg_divide_up(n, (size_t)block << shift) <= group * tuning->flat_runs)
+        room = fg_least(room, group);
+    while (fg_divide_up(n, (size_t)block << shift) > room)
         shift++;
     return shift;
 }
@@ -145,11 +182,11 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     const fg_work *work = (const fg_work *)opaque;
     const fg_call *call = work->call;
     const fg_kernel *kernel;
-    FG_TRY(fg_choose_kernel(policy, work, &kernel));
-    const unsigned shift = fg_choose_shift(policy, work->plan, call->n, kernel->block);
+    FG_TRY(fg_choose_kernel(policy, work, 0, &kernel));
+    const unsigned shift = fg_choose_shift(policy, work->plan, call->n, kernel->block, fg_room(policy, work->plan));
     const size_t blocks = call->n ? fg_divide_up(call->n, (size_t)kernel->block << shift) : 1;
     fg_reduce_job job = {call->n, shift, fg_policy_meeting(policy),
-                         (void *)call->result.start};
+                         work->result};
     return fg_launch(policy, call, kernel, blocks, &job);
 }
 
@@ -158,8 +195,6 @@ static inline fg_status fg_submit_for_result(fg_policy *policy, const fg_call *c
                                              const fg_plan *plan,
                                              fg_status (*enqueue)(fg_policy *, const void *))
 {
-    fg_call redirected = *call;
-    const fg_work work = {&redirected, plan};
     void *result = (void *)call->result.start;
     int owner = policy->device;
     if (fg_gpu_waits(policy))
@@ -168,10 +203,10 @@ static inline fg_status fg_submit_for_result(fg_policy *policy, const fg_call *c
         if (owner != policy->device)
             return fg_refuse(policy, call, &call->result, "is on another GPU than the policy");
         FG_TRY(fg_check_array(policy, call, &call->result, 1));
-        return fg_gpu_submit(policy, call->name, enqueue, &work);
+        return fg_submit(policy, call, plan, enqueue);
     }
     /* A result may have members that the unit leaves alone. */
-    redirected.result.start = memcpy(policy->mailbox->result, result, call->result.size);
+    const fg_work work = {call, plan, memcpy(policy->mailbox->result, result, call->result.size)};
     FG_TRY(fg_gpu_submit(policy, call->name, enqueue, &work));
     memcpy(result, policy->mailbox->result, call->result.size);
     return FG_OK;

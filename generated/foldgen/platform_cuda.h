@@ -66,7 +66,11 @@ FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
 /* After a lane took the last ticket, lets the whole warp read what the others published. */
 FG_INLINE void fg_acquire_warp(void)
 {
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12080
+    asm volatile("fence.acquire.gpu;" ::: "memory");
+#else
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#endif
     __syncwarp();
 }
 

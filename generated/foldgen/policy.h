@@ -16,14 +16,17 @@
 enum {
     FG_MAX_ITEM_BYTES = 4096,
     FG_MAX_ACCUMULATOR_BYTES = 1024,
+    FG_MAX_RESULT_BYTES = 128 * FG_MAX_ACCUMULATOR_BYTES, /* a piece's state */
     FG_MAX_PARAM_BYTES = 3584, /* a kernel takes 4 KiB, and the launch needs some */
     FG_MESSAGE_BYTES = 256,
-    FG_KNOWN_KERNELS = 64
+    FG_COUNTER_WORDS = 4,
+    FG_KNOWN_KERNELS = 61
 };
 
 /* Pinned host memory in which kernels leave what the host must read. */
 typedef struct fg_mailbox {
-    uint64_t result[FG_MAX_ITEM_BYTES / 8];
+    uint64_t result[FG_MAX_RESULT_BYTES / 8];
+    uint64_t bad_segment; /* its number plus one, until the host reports it */
 } fg_mailbox;
 
 /* A kernel that this policy has launched before. */
@@ -45,7 +48,7 @@ struct fg_policy {
     unsigned processors;
     unsigned warp;
     uint32_t *tickets; /* the start of the workspace: all zero between kernels */
-    size_t ticket_count;
+    size_t ticket_count; /* FG_COUNTER_WORDS more follow them, as zero between calls */
     void *scratch; /* the rest of the workspace: holds nothing between calls */
     size_t scratch_bytes;
     fg_mailbox *mailbox;

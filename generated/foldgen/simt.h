@@ -29,6 +29,12 @@ FG_INLINE unsigned fg_warp(void)
     return fg_uniform(fg_thread() / FG_WARP);
 }
 
+/* How many of a set of lanes are below `lane`. */
+FG_INLINE unsigned fg_lanes_below(fg_lanes lanes, unsigned lane)
+{
+    return fg_bits_set(lanes & (((fg_lanes)1 << lane) - 1));
+}
+
 /* `count` lanes from `first`; at least one. */
 FG_INLINE fg_lanes fg_lane_run(unsigned first, unsigned count)
 {
@@ -73,6 +79,26 @@ FG_INLINE void fg_select(void *value, size_t bytes, bool take, const void *other
         fg_set_word(value, bytes, k, take ? taken : kept);
     }
 }
+
+/* A thread's own stack. Small values shift up and down it: an index that varies would move the
+ * whole array from registers to memory. */
+#define FG_PUSH(stack, depth, value) \
+    do { \
+        FG_UNROLL \
+        for (size_t each = sizeof(value) <= 16 ? sizeof(stack) / sizeof(value) - 1 : 0; each > 0; each--) \
+            (stack)[each] = (stack)[each - 1]; \
+        (stack)[sizeof(value) <= 16 ? 0 : (depth)] = (value); \
+        (depth)++; \
+    } while (0)
+
+#define FG_POP(stack, depth, value) \
+    do { \
+        (depth)--; \
+        (value) = (stack)[sizeof(value) <= 16 ? 0 : (depth)]; \
+        FG_UNROLL \
+        for (size_t each = 1; sizeof(value) <= 16 && each < sizeof(stack) / sizeof(value); each++) \
+            (stack)[each - 1] = (stack)[each]; \
+    } while (0)
 
 /* Leaves a value in slot `slot` of the scratch memory, for another block. */
 FG_INLINE void fg_put_partial(uint32_t *partials, size_t slot, const void *value, size_t bytes)

@@ -52,13 +52,21 @@ FG_FUNCTION size_t fg_shift_up(size_t count, unsigned shift)
     return ((count - 1) >> shift) + 1;
 }
 
+FG_FUNCTION unsigned fg_bits_set(uint64_t word)
+{
+    return (unsigned)fg_population(word);
+}
+
+/* The place of the highest set bit of a word that is not zero. */
+FG_FUNCTION unsigned fg_top_bit(uint64_t word)
+{
+    return 63U - (unsigned)fg_leading_zeros(word);
+}
+
 /* The least shift for which 2^shift reaches `count`. */
 FG_FUNCTION unsigned fg_log2_up(size_t count)
 {
-    unsigned shift = 0;
-    while (((size_t)1 << shift) < count)
-        shift++;
-    return shift;
+    return count > 1 ? fg_top_bit(count - 1) + 1 : 0;
 }
 
 #endif

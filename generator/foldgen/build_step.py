@@ -27,6 +27,8 @@ def compile_spec(spec: Path, header: Path, depfile: Path, compiler: list[str]) -
         listed = depfile.read_text("utf-8").partition(":")[2].replace("\\\n", " ")
         # This step's own outputs would make it depend on itself.
         own = escaped(folder / library.stem)
-        needs += [n for n in re.findall(r"(?:\\.|\S)+", listed.split("\n")[0]) if not n.startswith(own)]
+        needs += [
+            n for n in re.findall(r"(?:\\.|\S)+", listed.split("\n")[0]) if not n.startswith(own)
+        ]
     depfile.write_text(f"{escaped(header)}: {' '.join(needs)}\n", "utf-8")
     return 0

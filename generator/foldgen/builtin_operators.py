@@ -95,8 +95,12 @@ BUILTINS = {
     "max": Builtin("greatest", lowest, MAX, "fg_greater_{f}(a, b)"),
     "nanmin": Builtin("least, skipping NaN,", nan_or(highest), MIN, skipping_nan("lesser")),
     "nanmax": Builtin("greatest, skipping NaN,", nan_or(lowest), MAX, skipping_nan("greater")),
-    "argmin": Builtin("first least, with its index,", highest, *first_extreme("<", ">="), indexed=True),
-    "argmax": Builtin("first greatest, with its index,", lowest, *first_extreme(">", "<="), indexed=True),
+    "argmin": Builtin(
+        "first least, with its index,", highest, *first_extreme("<", ">="), indexed=True
+    ),
+    "argmax": Builtin(
+        "first greatest, with its index,", lowest, *first_extreme(">", "<="), indexed=True
+    ),
     "all": Builtin("logical AND", lambda _: "true", "a & b", accumulator=truth),
     "any": Builtin("logical OR", lambda _: "false", "a | b", accumulator=truth),
     "bit_and": Builtin("bitwise AND", all_bits, "a & b"),

@@ -22,7 +22,9 @@ def generate(options: argparse.Namespace) -> int:
     if options.check:
         stale = output.stale_files(folder, files)
         for name in stale:
-            print(f"{folder / name}: error: stale; run this command without --check", file=sys.stderr)
+            print(
+                f"{folder / name}: error: stale; run this command without --check", file=sys.stderr
+            )
         return 1 if stale else 0
     output.write_files(folder, files, options.spec)
     return 0
@@ -45,7 +47,9 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("spec", type=Path, metavar="SPEC")
     command.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     command.add_argument("--check", action="store_true", help="write nothing; fail if DIR is stale")
-    command.add_argument("--no-runtime", action="store_true", help="leave out the runtime and the build files")
+    command.add_argument(
+        "--no-runtime", action="store_true", help="leave out the runtime and the build files"
+    )
     command.set_defaults(run=generate)
 
     # Meson's generator runs this one. It has no help, so it is not listed.
@@ -60,7 +64,9 @@ def parser() -> argparse.ArgumentParser:
 def parse(arguments: list[str]) -> argparse.Namespace:
     """What follows `--` is kept for a compiler, as are the options that `compile` does not know."""
     top = parser()
-    cut = arguments.index("--") if "--" in arguments and arguments[0] == "compile" else len(arguments)
+    cut = (
+        arguments.index("--") if "--" in arguments and arguments[0] == "compile" else len(arguments)
+    )
     options, extra = top.parse_known_args(arguments[:cut])
     if extra and options.run is not compile_step:
         top.error(f"unrecognized arguments: {' '.join(extra)}")

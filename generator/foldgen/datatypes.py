@@ -143,7 +143,9 @@ class DataType:
         """A statement that stores a raw value."""
         if self.kind == "half":
             return f"{stored} = fg_narrow_{self.name}({raw});"
-        return f"{self.impl}_wrap({address(stored)}, {raw});" if self.cooked else f"{stored} = {raw};"
+        return (
+            f"{self.impl}_wrap({address(stored)}, {raw});" if self.cooked else f"{stored} = {raw};"
+        )
 
     def rounded(self, raw: str) -> str:
         """A raw value as it would be after a store."""

@@ -85,13 +85,17 @@ class Stream:
     @property
     def load(self) -> str:
         if self.proxy:
-            return f"item->{self.name} = {self.type.rounded(f'{self.proxy.load.name}({self.place})')};"
+            return (
+                f"item->{self.name} = {self.type.rounded(f'{self.proxy.load.name}({self.place})')};"
+            )
         return f"{self._held} = {self.place};"
 
     @property
     def store(self) -> str:
         if self.proxy and self.proxy.store:
-            return f"{self.proxy.store.name}({self.place}, {self.type.rounded(f'item->{self.name}')});"
+            return (
+                f"{self.proxy.store.name}({self.place}, {self.type.rounded(f'item->{self.name}')});"
+            )
         return f"{self.place} = {self._held};"
 
     @property
@@ -167,13 +171,19 @@ class Operand:
         if self.proxy:
             place = f"args->{name}, {at if at == 'at' else f'(size_t)({at})'}"
             member = f".{self.member}" if self.member else ""
-            proxied = Stream(name, self.element, place, name, self.role, False, None, member, self.proxy)
+            proxied = Stream(
+                name, self.element, place, name, self.role, False, None, member, self.proxy
+            )
             return [*streams, proxied]
         if self.soa:
             return streams + [self._field_stream(f, at) for f in self.element.core.fields]
         place = f"args->{name}[{at}]"
         if self.member:
-            cast = "" if self.type.c == self.type.carrier else f"*({self._const}{self.type.carrier} *)&"
+            cast = (
+                ""
+                if self.type.c == self.type.carrier
+                else f"*({self._const}{self.type.carrier} *)&"
+            )
             place = f"{cast}{place}.{self.member}"
         return [*streams, self._stream(name, self.type, place, name, not self.member)]
 
@@ -185,11 +195,21 @@ class Operand:
         name = f"{self.name}_{field.name}"
         if field.dims:
             place = f"args->{name}[{at} * {field.count} + k]"
-            return self._stream(name, field.type, place, f"{self.name}.{field.element('k')}", True, field)
-        return self._stream(name, field.type, f"args->{name}[{at}]", f"{self.name}.{field.name}", True)
+            return self._stream(
+                name, field.type, place, f"{self.name}.{field.element('k')}", True, field
+            )
+        return self._stream(
+            name, field.type, f"args->{name}[{at}]", f"{self.name}.{field.name}", True
+        )
 
     def _stream(
-        self, name: str, held: DataType, place: str, path: str, whole: bool, field: Field | None = None
+        self,
+        name: str,
+        held: DataType,
+        place: str,
+        path: str,
+        whole: bool,
+        field: Field | None = None,
     ) -> Stream:
         return Stream(name, held, place, path, self.role, whole and not self.position, field)
 

@@ -36,6 +36,22 @@ class Operator:
         return self.builtin and not self.indexed
 
     @property
+    def unordered(self) -> bool:
+        """Whether every order and grouping gives the same bits."""
+        if self.parts:
+            return all(part.unordered for part in self.parts)
+        return self.commutes and (
+            self.name not in ("sum", "product") or self.type.core.kind in ("signed", "unsigned")
+        )
+
+    @property
+    def node_bytes(self) -> str:
+        """Room for a raw accumulator, in terms that the public header has."""
+        if self.type.is_scalar or not self.type.cooked:
+            return f"sizeof({self.type.raw})"
+        return f"{'2 * ' if self.type.rounds else ''}sizeof({self.type.c})"
+
+    @property
     def acc(self) -> str:
         return self.type.raw
 

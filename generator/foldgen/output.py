@@ -46,7 +46,9 @@ def check_owners(folder: Path, names: list[str], spec: Path) -> None:
             continue
         owner = origin(path)
         if owner is None:
-            message = "foldgen did not write this file and will not replace it; choose another folder"
+            message = (
+                "foldgen did not write this file and will not replace it; choose another folder"
+            )
             problems.append(Problem(str(path), 0, message))
         elif owner and Path(owner).stem != spec.stem:
             message = f"this file belongs to {owner}; rename one of the two specs"

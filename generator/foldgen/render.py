@@ -20,6 +20,7 @@ SPEC_FILES = {
     "{}.h": "header.h.j2",
     "{}_shims.h": "shims.h.j2",
     "{}_device.h": "device.h.j2",
+    "{}_mpi.h": "mpi.h.j2",
     "{}.c": "host.c.j2",
     "{}_gpu.cu": "gpu.cu.j2",
 }
@@ -58,14 +59,15 @@ def banner(name: str, *lines: str) -> str:
     return "".join(f"# {line}\n" for line in lines)
 
 
-def render_spec(library: Library) -> dict[str, str]:
+def render_spec(library: Library, tuned: tuning.Tuned | None = None) -> dict[str, str]:
     """The files that belong to one spec."""
+    shapes = {unit: tuning.choose_shape(library, unit, tuned) for unit in library.units}
     variables = {
         "lib": library,
         "runtime_version": resources.runtime_version(),
         "math_macros": math_macros(library.functions),
-        "architectures": tuning.ARCHITECTURES,
-        "shapes": {unit: tuning.choose_shape(unit) for unit in library.units},
+        "shapes": shapes,
+        "tables": {shape.table: shape.rows for shape in shapes.values()},
     }
     files = {}
     for pattern, template in SPEC_FILES.items():

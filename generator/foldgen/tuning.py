@@ -1,8 +1,9 @@
 """Chooses how each unit's kernels are shaped. Tuning changes speed, never a result."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-from .units import Reduction, Unit
+from .units import Library, Reduction, Unit
 
 
 @dataclass(frozen=True)
@@ -11,40 +12,72 @@ class Architecture:
     version: tuple[int, int]
     """The major and minor numbers that its driver reports."""
     reduce_block: int
-    reduce_runs: int
-    """How many runs of items a warp folds before it meets the rest of its block."""
+    reduce_bytes: int
+    """What a thread reads before its block meets the others."""
+    flat_runs: int
+    """How many times that it may read, if that saves a level of meetings."""
     transform_block: int
     source: str
-
-    @property
-    def c(self) -> str:
-        return f"{'FG_SM' if self.name.startswith('sm') else 'FG_GFX'}{self.version}"
 
 
 MEASURED = "measured on an H100"
 BORROWED = "not measured: as sm_90"
-CONVENTIONAL = "not measured: the block size that rocPRIM mostly uses"
+CONVENTIONAL = "not measured: rocPRIM's usual block size"
 
 ARCHITECTURES = (
-    Architecture("sm_75", (7, 5), 256, 2, 256, BORROWED),
-    Architecture("sm_80", (8, 0), 256, 2, 256, BORROWED),
-    Architecture("sm_86", (8, 6), 256, 2, 256, BORROWED),
-    Architecture("sm_89", (8, 9), 256, 2, 256, BORROWED),
-    Architecture("sm_90", (9, 0), 256, 2, 256, MEASURED),
-    Architecture("sm_100", (10, 0), 256, 2, 256, BORROWED),
-    Architecture("sm_120", (12, 0), 256, 2, 256, BORROWED),
-    Architecture("gfx90a", (9, 0), 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx942", (9, 4), 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1030", (10, 3), 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1100", (11, 0), 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1201", (12, 0), 256, 4, 256, CONVENTIONAL),
+    Architecture("sm_75", (7, 5), 256, 64, 4, 256, BORROWED),
+    Architecture("sm_80", (8, 0), 256, 64, 4, 256, BORROWED),
+    Architecture("sm_86", (8, 6), 256, 64, 4, 256, BORROWED),
+    Architecture("sm_89", (8, 9), 256, 64, 4, 256, BORROWED),
+    Architecture("sm_90", (9, 0), 256, 64, 4, 256, MEASURED),
+    Architecture("sm_100", (10, 0), 256, 64, 4, 256, BORROWED),
+    Architecture("sm_120", (12, 0), 256, 64, 4, 256, BORROWED),
+    Architecture("gfx90a", (9, 0), 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx942", (9, 4), 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1030", (10, 3), 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1100", (11, 0), 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1201", (12, 0), 256, 256, 4, 256, CONVENTIONAL),
 )
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
-TRANSFORM_THREAD_BYTES = 32
+TRANSFORM_THREAD_BYTES = 16
 CHEAP_CHUNK_BYTES = 16
-COSTLY_CHUNK_BYTES = 64
+COSTLY_CHUNK_BYTES = 32
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What `foldgen tune` found best for one unit."""
+
+    block_size: int
+    loads: int
+    """How many chunks a thread has in flight."""
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The choices for one GPU, by unit."""
+
+    vendor: str
+    version: tuple[int, int]
+    choices: Mapping[str, Choice] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of a generated fg_tuning table."""
+
+    amd: bool
+    version: tuple[int, int]
+    block: int
+    thread_bytes: int
+    flat_runs: int
+    note: str
+
+    @property
+    def architecture(self) -> str:
+        return f"{'FG_GFX' if self.amd else 'FG_SM'}{self.version}"
 
 
 @dataclass(frozen=True)
@@ -54,34 +87,76 @@ class Shape:
     blocks: tuple[int, ...]
     chunk: str
     loads: str
+    table: str
+    rows: tuple[Row, ...]
+
+
+def default_rows(reduces: bool) -> tuple[Row, ...]:
+    return tuple(
+        Row(
+            a.name.startswith("gfx"),
+            a.version,
+            *(
+                (a.reduce_block, a.reduce_bytes, a.flat_runs)
+                if reduces
+                else (a.transform_block, 0, 0)
+            ),
+            f"{a.name}, {a.source}",
+        )
+        for a in ARCHITECTURES
+    )
+
+
+def tuned_rows(rows: tuple[Row, ...], tuned: Tuned, choice: Choice) -> tuple[Row, ...]:
+    key = (tuned.vendor == "amd", tuned.version)
+    same_vendor = [row for row in rows if row.amd == key[0]]
+    nearest = next((row for row in reversed(same_vendor) if row.version <= key[1]), same_vendor[0])
+    own = replace(nearest, version=key[1], block=choice.block_size, note="from the tuning file")
+    others = [row for row in rows if (row.amd, row.version) != key]
+    return tuple(sorted([*others, own], key=lambda row: (row.amd, row.version)))
 
 
 def widest(unit: Unit) -> str:
-    sizes = list(dict.fromkeys(stream.bytes for stream in unit.streams))
-    if len(sizes) == 1:
-        return sizes[0]
-    if any(stream.type.opaque for stream in unit.streams):
+    if len({stream.bytes for stream in unit.streams}) > 1 and any(
+        s.type.opaque for s in unit.streams
+    ):
         return f"sizeof(union {unit.impl}_widest)"
     return max(unit.streams, key=lambda stream: stream.count * stream.type.size).bytes
 
 
-def choose_shape(unit: Unit) -> Shape:
-    chunk, read = f"{unit.impl}_CHUNK", [s.bytes for s in unit.streams if s.read]
-    per_item = " + ".join(read) or unit.item_bytes
-    per_chunk = f"{chunk} * ({per_item})" if "+" in per_item else f"{chunk} * {per_item}"
+def choose_chunk(unit: Unit) -> str:
     if not isinstance(unit, Reduction):
-        return Shape(
-            unit.block_sizes or tuple(sorted({row.transform_block for row in ARCHITECTURES})),
-            f"FG_CHUNK({widest(unit)}, {CHEAP_CHUNK_BYTES})" if unit.wide else "1",
-            f"FG_MIN(FG_FIT({per_chunk}, {TRANSFORM_THREAD_BYTES}), 8)",
-        )
+        return f"FG_CHUNK({widest(unit)}, {CHEAP_CHUNK_BYTES})" if unit.wide else "1"
+    if unit.streams and not unit.wide:
+        return "1"
     # Lanes share the work of folding by exchanging accumulators. Where those are costly, a thread
     # does better to take a longer chunk and fold it alone.
-    acc = unit.operator.acc
     cheap = unit.operator.commutes and unit.operator.type.size <= 8
-    items = f"FG_CHUNK({widest(unit)}, {CHEAP_CHUNK_BYTES if cheap else COSTLY_CHUNK_BYTES})" if unit.wide else "1" if unit.streams else "16"
-    return Shape(
-        unit.block_sizes or tuple(sorted({row.reduce_block for row in ARCHITECTURES})),
-        items if items == "1" else f"FG_MIN({items}, FG_FIT(sizeof({acc}), 256))",
-        f"FG_MIN(FG_FIT({per_chunk}, {REDUCE_THREAD_BYTES}), FG_FIT(sizeof({acc}), 64))",
-    )
+    length = CHEAP_CHUNK_BYTES if cheap else COSTLY_CHUNK_BYTES
+    items = f"FG_CHUNK({widest(unit)}, {length})" if unit.wide else "16"
+    return f"FG_MIN({items}, FG_FIT(sizeof({unit.operator.acc}), 256))"
+
+
+def choose_loads(unit: Unit) -> str:
+    chunk = f"{unit.impl}_CHUNK"
+    per_item = " + ".join(stream.bytes for stream in unit.streams if stream.read) or unit.item_bytes
+    per_chunk = f"{chunk} * ({per_item})" if "+" in per_item else f"{chunk} * {per_item}"
+    if not isinstance(unit, Reduction):
+        return f"FG_MIN(FG_FIT({per_chunk}, {TRANSFORM_THREAD_BYTES}), 8)"
+    # Each item takes a register when it is not aligned, and each chunk takes an accumulator.
+    registers = f"FG_MIN(FG_FIT({chunk}, 32), FG_FIT(sizeof({unit.operator.acc}), 64))"
+    return f"FG_MIN(FG_FIT({per_chunk}, {REDUCE_THREAD_BYTES}), {registers})"
+
+
+def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
+    reduces = isinstance(unit, Reduction)
+    table = f"{library.prefix}_impl_{'reducing' if reduces else 'transforming'}"
+    rows, loads = default_rows(reduces), choose_loads(unit)
+    if tuned and (choice := tuned.choices.get(unit.name)):
+        table, rows, loads = (
+            f"{unit.impl}_tuning",
+            tuned_rows(rows, tuned, choice),
+            str(choice.loads),
+        )
+    blocks = unit.block_sizes or tuple(sorted({row.block for row in rows}))
+    return Shape(blocks, choose_chunk(unit), loads, table, rows)

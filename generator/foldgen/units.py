@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from . import identity
 from .datatypes import DataType
 from .operands import Argument, Operand, Proxy, Stream
 from .operators import Operator
@@ -82,6 +83,15 @@ class Reduction(Unit):
     finish: Function | None
     result: DataType
     init: bool
+    shapes: tuple[str, ...]
+    offsets: DataType
+    """Of segments."""
+
+    @property
+    def identity(self) -> int:
+        return identity.of_unit(
+            self.symbol, self.operator, self.maps[0].snippet if self.maps else None
+        )
 
     @property
     def finished(self) -> str:
@@ -148,6 +158,10 @@ class Library:
     @property
     def units(self) -> tuple[Unit, ...]:
         return (*self.reductions, *self.transforms)
+
+    @property
+    def shapes(self) -> list[str]:
+        return sorted({shape for unit in self.reductions for shape in unit.shapes})
 
     @property
     def reduced_operators(self) -> list[Operator]:

@@ -1,4 +1,4 @@
-/* Function qualifiers that every supported compiler understands. */
+/* What host and device code both need, spelled for each compiler. */
 #ifndef FOLDGEN_QUALIFIERS_H
 #define FOLDGEN_QUALIFIERS_H
 
@@ -9,6 +9,14 @@
 #define FG_FUNCTION static inline __host__ __device__
 #else
 #define FG_FUNCTION static inline
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define fg_population __popcll
+#define fg_leading_zeros(word) __clzll((long long)(word))
+#else
+#define fg_population __builtin_popcountll
+#define fg_leading_zeros __builtin_clzll
 #endif
 
 #if defined(__GNUC__)

@@ -102,7 +102,7 @@ static fg_status open_here(fg_policy *policy)
                        "the allocator gave memory that the policy's GPU cannot reach");
     const size_t ticket_bytes = bytes / 16 / 256 * 256;
     policy->tickets = (uint32_t *)policy->workspace;
-    policy->ticket_count = ticket_bytes / sizeof *policy->tickets;
+    policy->ticket_count = ticket_bytes / sizeof *policy->tickets - FG_COUNTER_WORDS;
     policy->scratch = (char *)policy->workspace + ticket_bytes;
     policy->scratch_bytes = bytes - ticket_bytes;
 

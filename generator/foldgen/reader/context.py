@@ -66,7 +66,9 @@ def check_arguments(unit: Node, params: list[Param], operands: list[Operand]) ->
     seen: dict[str, str] = {}
     for name, owner in owners:
         if name in seen:
-            hint = "; an array that is read and written goes in 'inouts'" * ("param" not in seen[name])
+            hint = "; an array that is read and written goes in 'inouts'" * (
+                "param" not in seen[name]
+            )
             raise unit.error(f"{seen[name]} and {owner} both need the name '{name}'{hint}")
         seen[name] = owner
     if len(seen) > limits.ARGUMENTS:

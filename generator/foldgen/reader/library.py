@@ -39,7 +39,9 @@ def read_stem(path: Path) -> str:
             "digits, spaces and . + - _ ( )",
         )
     if stem.lower() in SYSTEM_HEADERS or stem.lower().startswith("fg_runtime"):
-        raise failure(path, f"'{stem}.h' would clash with a system or runtime file: rename the spec")
+        raise failure(
+            path, f"'{stem}.h' would clash with a system or runtime file: rename the spec"
+        )
     return stem
 
 
@@ -62,7 +64,9 @@ def read_include(node: Node, stem: str) -> str:
     name = name[1:-1] if system or (name.startswith('"') and name.endswith('"')) else name
     if not re.fullmatch(r"[\w ./:+@(),~=&#-]+", name) or "//" in name:
         raise node.error(f"'{name}' is not a header's name that #include can take")
-    if name.lower() in (f"{stem}{ending}.h".lower() for ending in ("", "_shims", "_device")):
+    if name.lower() in (
+        f"{stem}{ending}.h".lower() for ending in ("", "_shims", "_device", "_mpi")
+    ):
         raise node.error(f"'{name}' is also the name of a generated header: rename it or the spec")
     return f"<{name}>" if system else f'"{name}"'
 
@@ -124,8 +128,16 @@ def read_document(root: Node, file: str, stem: str) -> Library:
     transform = expand(context, root["transform"], transforms.KEYS, transforms.read_transform)
     block = expand(context, root["block"], blocks.KEYS, blocks.read_block)
     return Library(
-        file, stem, prefix, tuple(includes), tuple(types.defined), operators.used, operands.proxies,
-        reduce, transform, block,
+        file,
+        stem,
+        prefix,
+        tuple(includes),
+        tuple(types.defined),
+        operators.used,
+        operands.proxies,
+        reduce,
+        transform,
+        block,
     )
 
 

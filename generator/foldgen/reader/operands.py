@@ -79,7 +79,9 @@ class Operands:
             store = None
             if node["store"]:
                 snippet = read_snippet(node["store"], assigns=True)
-                store = Function(f"{impl}_set", "void", [*seen, (element.raw, "value")], snippet, scope)
+                store = Function(
+                    f"{impl}_set", "void", [*seen, (element.raw, "value")], snippet, scope
+                )
             self._proxies[name, element] = Proxy(name, c_type, load, store)
         return self._proxies[name, element]
 
@@ -106,7 +108,9 @@ class Operands:
         ways, steps = self._ways(node["via"]), list[str]()
         proxy = next((self._proxy(way, element) for way in ways if way not in BUILT_IN), None)
         if proxy and role != "input" and not proxy.store:
-            raise node.error(f"'{node.key}' is written, but reference '{proxy.name}' has no 'store'")
+            raise node.error(
+                f"'{node.key}' is written, but reference '{proxy.name}' has no 'store'"
+            )
         if node["field"]:
             seen, steps = read_member(node["field"], element)
             if proxy:  # It gives raw values, which have no wrappers to step through.
@@ -118,4 +122,6 @@ class Operands:
                 else f"'soa' needs a struct with fields, and '{element.name}' has none"
             )
         position = next((way for way in POSITIONS if way in ways), None)
-        return Operand(node.key, role, element, seen, ".".join(steps), position, "soa" in ways, proxy)
+        return Operand(
+            node.key, role, element, seen, ".".join(steps), position, "soa" in ways, proxy
+        )

@@ -54,7 +54,9 @@ class Operators:
                 hint = suggest(node.word(), [*BUILTINS, *self._custom], OTHER_NAMES)
                 raise node.error(f"unknown operator '{node.word()}'{hint}")
 
-    def read(self, unit: Node, name: str, generic: DataType | None, item: DataType | None) -> Operator:
+    def read(
+        self, unit: Node, name: str, generic: DataType | None, item: DataType | None
+    ) -> Operator:
         """`item` is the type from which a built-in operator's rule finds the accumulator."""
         self.check_names(unit)
         given = self._types.read(unit["accumulator"], generic) if unit["accumulator"] else None
@@ -72,7 +74,12 @@ class Operators:
         return operator
 
     def _make(
-        self, name: str, stem: str, acc: DataType, item: DataType, snippets: tuple[Snippet, Snippet],
+        self,
+        name: str,
+        stem: str,
+        acc: DataType,
+        item: DataType,
+        snippets: tuple[Snippet, Snippet],
         parts: tuple[Operator, ...] = (),
     ) -> Operator:
         builtin = BUILTINS.get(name)
@@ -86,7 +93,13 @@ class Operators:
             type=acc,
             item=item,
             identity=Function(f"{impl}_identity", acc.raw, [], snippets[0], scope),
-            combine=Function(f"{impl}_{'unrounded' if rounds else 'combine'}", acc.raw, operands, snippets[1], scope),
+            combine=Function(
+                f"{impl}_{'unrounded' if rounds else 'combine'}",
+                acc.raw,
+                operands,
+                snippets[1],
+                scope,
+            ),
             builtin=bool(builtin),
             rounds=rounds,
             parts=parts,
@@ -115,7 +128,9 @@ class Operators:
         acc = self._types.indexed(node, value) if builtin.indexed else value
         identity = builtin.identity(value.core)
         snippets = Snippet(f"{{-1, {identity}}}" if builtin.indexed else identity), Snippet(combine)
-        return self._made.get((name, acc)) or self._make(name, f"{name}_{value.name}", acc, value, snippets)
+        return self._made.get((name, acc)) or self._make(
+            name, f"{name}_{value.name}", acc, value, snippets
+        )
 
     def _defined(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
         name, table = node.word(), self._custom[node.word()]
@@ -136,7 +151,8 @@ class Operators:
         acc = self._types.add(node, f"{unit}_values", fields)
         identity = ", ".join(f"{part.impl}_identity()" for part in parts)
         combine = "".join(
-            f"a.{part.name} = {part.impl}_combine(a.{part.name}, b.{part.name});\n" for part in parts
+            f"a.{part.name} = {part.impl}_combine(a.{part.name}, b.{part.name});\n"
+            for part in parts
         )
         name = ", ".join(part.name for part in parts)
         snippets = Snippet(f"{{{identity}}}"), Snippet(combine + "return a;")

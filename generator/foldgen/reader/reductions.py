@@ -1,14 +1,49 @@
 """The [reduce] tables."""
 
-from ..datatypes import DataType
+from ..datatypes import SCALARS, DataType
 from ..document import Node
+from ..errors import suggest
 from ..operands import Operand
 from ..operators import Operator
 from ..snippets import Function, read_snippet
 from ..units import Param, Reduction
 from .context import COMMON_KEYS, Context, brief, check_arguments, describe, read_block_sizes
 
-KEYS = (*COMMON_KEYS, "map", "operator", "accumulator", "finish", "result", "init")
+KEYS = (
+    *COMMON_KEYS,
+    "map",
+    "operator",
+    "accumulator",
+    "finish",
+    "result",
+    "init",
+    "shapes",
+    "offsets",
+)
+
+# Each shape, and the endings of the public names that it adds.
+SHAPES = {
+    "segments": ("segments",),
+    "axis": ("axis",),
+    "pieces": ("piece", "merge", "result", "state", "allreduce"),
+}
+
+
+def read_shapes(node: Node) -> tuple[str, ...]:
+    for item in node["shapes"].items():
+        if item.word() not in SHAPES:
+            hint = suggest(
+                item.word(), SHAPES, {"rows": "axis", "columns": "axis", "mpi": "pieces"}
+            )
+            raise item.error(f"unknown shape '{item.word()}'{hint}")
+    listed = {item.word() for item in node["shapes"].items()}
+    if node["offsets"] and "segments" not in listed:
+        raise node["offsets"].error("'offsets' needs \"segments\" in 'shapes'")
+    if node["offsets"] and node["offsets"].word() not in ("i32", "i64"):
+        raise node["offsets"].error(
+            f"offsets must be 'i32' or 'i64', not '{node['offsets'].word()}'"
+        )
+    return tuple(shape for shape in SHAPES if shape in listed)
 
 
 def check_parts(context: Context, node: Node, generic: DataType | None) -> None:
@@ -16,6 +51,8 @@ def check_parts(context: Context, node: Node, generic: DataType | None) -> None:
     document = node.document
     with document.step():
         context.operators.check_names(node)
+    with document.step():
+        read_shapes(node)
     for key in ("map", "finish"):
         with document.step():
             if node[key]:
@@ -47,15 +84,22 @@ def cast_input(node: Node, source: DataType, value: str, target: DataType) -> st
 
 
 def read_map(
-    context: Context, node: Node, generic: DataType | None, impl: str, operator: Operator,
-    params: list[Param], inputs: list[Operand],
+    context: Context,
+    node: Node,
+    generic: DataType | None,
+    impl: str,
+    operator: Operator,
+    params: list[Param],
+    inputs: list[Operand],
 ) -> tuple[tuple[Function, ...], tuple[str, ...]]:
     """The map's functions, and the statements that make an accumulator with them."""
     if not node["map"]:
         if len(inputs) != 1:
             raise node.error(f"[reduce.{node.key}] has {len(inputs)} inputs, so it needs a 'map'")
         only = inputs[0]
-        lift = operator.lift("value", lambda to: cast_input(node, only.type, f"raw.{only.name}", to))
+        lift = operator.lift(
+            "value", lambda to: cast_input(node, only.type, f"raw.{only.name}", to)
+        )
         return (), tuple(lift)
 
     snippet, maps = read_snippet(node["map"]), dict[str, Function]()
@@ -98,6 +142,9 @@ def read_reduction(context: Context, node: Node, name: str, generic: DataType | 
     check_arguments(node, params, inputs)
 
     symbol = context.symbols.public(name, node, f"[reduce.{node.key}]")
+    shapes = read_shapes(node)
+    for ending in (ending for shape in shapes for ending in SHAPES[shape]):
+        context.symbols.public(f"{name}_{ending}", node, f"a shape of [reduce.{node.key}]")
     impl = context.symbols.private(name, "unit")
     maps, lift = read_map(context, node, generic, impl, operator, params, inputs)
     result = context.types.read(node["result"], generic) if node["result"] else operator.type
@@ -127,4 +174,6 @@ def read_reduction(context: Context, node: Node, name: str, generic: DataType | 
         finish=finish,
         result=result,
         init=node["init"].flag(),
+        shapes=shapes,
+        offsets=SCALARS[node["offsets"].word() if node["offsets"] else "i64"],
     )

@@ -29,10 +29,17 @@ def read_transform(context: Context, node: Node, name: str, generic: DataType | 
     body = Function(
         f"{impl}_body",
         "void",
-        [*((p.type.raw, p.name) for p in params), (f"{impl}_operands *", "fg_raw"), ("size_t", "i")],
+        [
+            *((p.type.raw, p.name) for p in params),
+            (f"{impl}_operands *", "fg_raw"),
+            ("size_t", "i"),
+        ],
         snippet,
         context.types.scope(generic),
-        [(("" if o.written else "const ") + o.type.raw, o.name, f"fg_raw->{o.name}") for o in operands],
+        [
+            (("" if o.written else "const ") + o.type.raw, o.name, f"fg_raw->{o.name}")
+            for o in operands
+        ],
         [f"fg_raw->{operand.name} = {operand.name};" for operand in written],
     )
     return Transform(

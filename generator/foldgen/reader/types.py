@@ -14,7 +14,9 @@ from ..names import Symbols, check_identifier
 def read_c_type(node: Node, pointers: bool = False) -> str:
     """A type's name, which is not a snippet: it can be nothing else."""
     spelling = " ".join(node.word().split())
-    if not re.fullmatch(r"[A-Za-z_][\w *]*" if pointers else r"[A-Za-z_][\w ]*", spelling, re.ASCII):
+    if not re.fullmatch(
+        r"[A-Za-z_][\w *]*" if pointers else r"[A-Za-z_][\w ]*", spelling, re.ASCII
+    ):
         raise node.error(
             f"'{spelling}' is not the plain name of a C type; give it one with a typedef"
         )
@@ -101,14 +103,21 @@ class Types:
 
     def _field(self, node: Node) -> Field:
         check_identifier(node, node.key, "field")
-        found = re.fullmatch(r"([^\[\]]*?)\s*((?:\[\s*\d{1,9}\s*\]\s*){0,8})", node.word(), re.ASCII)
+        found = re.fullmatch(
+            r"([^\[\]]*?)\s*((?:\[\s*\d{1,9}\s*\]\s*){0,8})", node.word(), re.ASCII
+        )
         dims = tuple(map(int, re.findall(r"\d+", found[2]))) if found else ()
         if not found or 0 in dims:
             raise node.error(f"'{node.word()}' is not a type or an array such as 'f32[3]'")
         return Field(node.key, self.named(node, found[1]), dims)
 
     def add(
-        self, node: Node, name: str, fields: list[Field], c_type: str | None = None, wraps: bool = False
+        self,
+        node: Node,
+        name: str,
+        fields: list[Field],
+        c_type: str | None = None,
+        wraps: bool = False,
     ) -> DataType:
         symbol = self._symbols.public(name, node, f"type '{name}'")
         impl = self._symbols.private(name, "type")

@@ -69,6 +69,20 @@ static inline void fg_host_for(size_t threads, size_t count, void (*task)(const 
         task(job, k);
 }
 
+/* The same for tasks of uneven cost: each thread takes the next when it is free. */
+static inline void fg_host_for_uneven(size_t threads, size_t count, void (*task)(const void *, size_t), const void *job)
+{
+#ifdef _OPENMP
+    if (threads > 1) {
+#pragma omp parallel for num_threads((int)threads) schedule(dynamic)
+        for (size_t k = 0; k < count; k++)
+            task(job, k);
+        return;
+    }
+#endif
+    fg_host_for(threads, count, task, job);
+}
+
 /* Some consecutive items of a reduction. */
 typedef struct fg_host_range {
     const fg_host_reduction *unit;
@@ -84,9 +98,7 @@ static inline void fg_host_tree(fg_host_range range, void *value)
         return;
     }
     fg_host_range right = range;
-    range.count = range.unit->leaf;
-    while (range.count < right.count - range.count)
-        range.count *= 2;
+    range.count = (size_t)1 << fg_top_bit(range.count - 1);
     right.at += range.count;
     right.i += range.count;
     right.count -= range.count;
