@@ -16,8 +16,9 @@ all:
 	@$(call meson,.,$(BUILD)/stock)
 
 # POINTS is a text file with x, y and z on each line. Make passes it in the environment.
+demo: override OPTIONS := $(patsubst -D%,-Dpoints:%,$(OPTIONS))
 demo:
-	@$(call with,jinja2) python generator/launch.py generate examples/points/points.toml -o $(BUILD)/demo/points
+	@$(call with,jinja2) python generator/launch.py generate examples/points/points.toml -o $(BUILD)/demo/subprojects/points
 	@cp -p examples/points/*.[ch] $(BUILD)/demo/
 	@cp -p examples/points/meson.build $(BUILD)/demo/
 	@$(call meson,$(BUILD)/demo,$(BUILD)/demo/build)
