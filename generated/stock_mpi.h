@@ -24,11 +24,8 @@ static inline void fg_impl_sum_f32_operation(void *lower, void *higher, int *cou
         fg_impl_sum_f32_message left, right;
         memcpy(&left, (char *)lower + k * sizeof left, sizeof left);
         memcpy(&right, (char *)higher + k * sizeof right, sizeof right);
-        if (fg_envelopes_sound(&left.envelope, &right.envelope)) {
-            left.envelope.status = fg_sum_f32_merge(&left.state, &right.state);
-            left.envelope.rank = left.envelope.status == FG_OK ? left.envelope.rank
-                : right.envelope.rank;
-        }
+        if (fg_envelopes_sound(&left.envelope, &right.envelope))
+            fg_envelope_merged(&left.envelope, fg_sum_f32_merge(&left.state, &right.state));
         memcpy((char *)higher + k * sizeof left, &left, sizeof left);
     }
 }
@@ -38,8 +35,8 @@ static inline void fg_impl_sum_f32_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_sum_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
-    fg_collective fg_this = {"fg_sum_f32_allreduce", policy, communicator,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}, 0, 0};
+    fg_collective fg_this = {"fg_sum_f32_allreduce", policy, communicator, result, sizeof(float), 0,
+                             0};
     fg_impl_sum_f32_message fg_message;
     float fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
@@ -68,11 +65,8 @@ static inline void fg_impl_sum_f64_operation(void *lower, void *higher, int *cou
         fg_impl_sum_f64_message left, right;
         memcpy(&left, (char *)lower + k * sizeof left, sizeof left);
         memcpy(&right, (char *)higher + k * sizeof right, sizeof right);
-        if (fg_envelopes_sound(&left.envelope, &right.envelope)) {
-            left.envelope.status = fg_sum_f64_merge(&left.state, &right.state);
-            left.envelope.rank = left.envelope.status == FG_OK ? left.envelope.rank
-                : right.envelope.rank;
-        }
+        if (fg_envelopes_sound(&left.envelope, &right.envelope))
+            fg_envelope_merged(&left.envelope, fg_sum_f64_merge(&left.state, &right.state));
         memcpy((char *)higher + k * sizeof left, &left, sizeof left);
     }
 }
@@ -82,8 +76,8 @@ static inline void fg_impl_sum_f64_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_sum_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
-    fg_collective fg_this = {"fg_sum_f64_allreduce", policy, communicator,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}, 0, 0};
+    fg_collective fg_this = {"fg_sum_f64_allreduce", policy, communicator, result, sizeof(double),
+                             0, 0};
     fg_impl_sum_f64_message fg_message;
     double fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
@@ -112,11 +106,8 @@ static inline void fg_impl_min_f32_operation(void *lower, void *higher, int *cou
         fg_impl_min_f32_message left, right;
         memcpy(&left, (char *)lower + k * sizeof left, sizeof left);
         memcpy(&right, (char *)higher + k * sizeof right, sizeof right);
-        if (fg_envelopes_sound(&left.envelope, &right.envelope)) {
-            left.envelope.status = fg_min_f32_merge(&left.state, &right.state);
-            left.envelope.rank = left.envelope.status == FG_OK ? left.envelope.rank
-                : right.envelope.rank;
-        }
+        if (fg_envelopes_sound(&left.envelope, &right.envelope))
+            fg_envelope_merged(&left.envelope, fg_min_f32_merge(&left.state, &right.state));
         memcpy((char *)higher + k * sizeof left, &left, sizeof left);
     }
 }
@@ -126,8 +117,8 @@ static inline void fg_impl_min_f32_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_min_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
-    fg_collective fg_this = {"fg_min_f32_allreduce", policy, communicator,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}, 0, 0};
+    fg_collective fg_this = {"fg_min_f32_allreduce", policy, communicator, result, sizeof(float), 0,
+                             0};
     fg_impl_min_f32_message fg_message;
     float fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
@@ -156,11 +147,8 @@ static inline void fg_impl_min_f64_operation(void *lower, void *higher, int *cou
         fg_impl_min_f64_message left, right;
         memcpy(&left, (char *)lower + k * sizeof left, sizeof left);
         memcpy(&right, (char *)higher + k * sizeof right, sizeof right);
-        if (fg_envelopes_sound(&left.envelope, &right.envelope)) {
-            left.envelope.status = fg_min_f64_merge(&left.state, &right.state);
-            left.envelope.rank = left.envelope.status == FG_OK ? left.envelope.rank
-                : right.envelope.rank;
-        }
+        if (fg_envelopes_sound(&left.envelope, &right.envelope))
+            fg_envelope_merged(&left.envelope, fg_min_f64_merge(&left.state, &right.state));
         memcpy((char *)higher + k * sizeof left, &left, sizeof left);
     }
 }
@@ -170,8 +158,8 @@ static inline void fg_impl_min_f64_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_min_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
-    fg_collective fg_this = {"fg_min_f64_allreduce", policy, communicator,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}, 0, 0};
+    fg_collective fg_this = {"fg_min_f64_allreduce", policy, communicator, result, sizeof(double),
+                             0, 0};
     fg_impl_min_f64_message fg_message;
     double fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
@@ -200,11 +188,8 @@ static inline void fg_impl_max_f32_operation(void *lower, void *higher, int *cou
         fg_impl_max_f32_message left, right;
         memcpy(&left, (char *)lower + k * sizeof left, sizeof left);
         memcpy(&right, (char *)higher + k * sizeof right, sizeof right);
-        if (fg_envelopes_sound(&left.envelope, &right.envelope)) {
-            left.envelope.status = fg_max_f32_merge(&left.state, &right.state);
-            left.envelope.rank = left.envelope.status == FG_OK ? left.envelope.rank
-                : right.envelope.rank;
-        }
+        if (fg_envelopes_sound(&left.envelope, &right.envelope))
+            fg_envelope_merged(&left.envelope, fg_max_f32_merge(&left.state, &right.state));
         memcpy((char *)higher + k * sizeof left, &left, sizeof left);
     }
 }
@@ -214,8 +199,8 @@ static inline void fg_impl_max_f32_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_max_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
-    fg_collective fg_this = {"fg_max_f32_allreduce", policy, communicator,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}, 0, 0};
+    fg_collective fg_this = {"fg_max_f32_allreduce", policy, communicator, result, sizeof(float), 0,
+                             0};
     fg_impl_max_f32_message fg_message;
     float fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
@@ -244,11 +229,8 @@ static inline void fg_impl_max_f64_operation(void *lower, void *higher, int *cou
         fg_impl_max_f64_message left, right;
         memcpy(&left, (char *)lower + k * sizeof left, sizeof left);
         memcpy(&right, (char *)higher + k * sizeof right, sizeof right);
-        if (fg_envelopes_sound(&left.envelope, &right.envelope)) {
-            left.envelope.status = fg_max_f64_merge(&left.state, &right.state);
-            left.envelope.rank = left.envelope.status == FG_OK ? left.envelope.rank
-                : right.envelope.rank;
-        }
+        if (fg_envelopes_sound(&left.envelope, &right.envelope))
+            fg_envelope_merged(&left.envelope, fg_max_f64_merge(&left.state, &right.state));
         memcpy((char *)higher + k * sizeof left, &left, sizeof left);
     }
 }
@@ -258,8 +240,8 @@ static inline void fg_impl_max_f64_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_max_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
-    fg_collective fg_this = {"fg_max_f64_allreduce", policy, communicator,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}, 0, 0};
+    fg_collective fg_this = {"fg_max_f64_allreduce", policy, communicator, result, sizeof(double),
+                             0, 0};
     fg_impl_max_f64_message fg_message;
     double fg_finished;
     memset(&fg_message, 0, sizeof fg_message);

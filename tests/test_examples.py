@@ -9,13 +9,14 @@ import sys
 
 import numpy as np
 import pytest
+
 from support import CC, ROOT, WARNINGS, foldgen, gpu_vendor, hip_clang, need, run
 
 SYSTEMS = ["CPU", pytest.param("GPU", marks=pytest.mark.gpu)]
 
 
 def tree_sum(values):
-    """The sum in the tree's order: neighbours pair up, and one left over waits for the next level."""
+    """The sum in the tree's order: neighbours pair up, and an odd one waits for the next level."""
     while len(values) > 1:
         even = len(values) // 2 * 2
         values = np.concatenate([values[0:even:2] + values[1:even:2], values[even:]])

@@ -11,19 +11,23 @@
 /* What ranks exchange is one of these and then a state. */
 typedef struct fg_envelope {
     int32_t status; /* of the first rank that failed */
-    int32_t rank;
+    int32_t rank;   /* FG_NO_RANK if every piece was made, and they would not merge */
 } fg_envelope;
+
+enum { FG_NO_RANK = -1 };
 
 typedef struct fg_collective {
     const char *name;
     fg_policy *policy;
     MPI_Comm communicator;
-    fg_array result;
-    size_t first; /* the index of this rank's first item */
+    void *result;
+    size_t result_bytes;
+    size_t first;   /* the index of this rank's first item */
     unsigned flags; /* the policy's own, while it is made to wait */
 } fg_collective;
 
-static inline fg_status fg_collective_fail(const fg_collective *call, fg_status status, const char *why)
+static inline fg_status fg_collective_fail(const fg_collective *call, fg_status status,
+                                           const char *why)
 {
     return call->policy ? fg_fail(call->policy, status, "%s: %s", call->name, why) : status;
 }
@@ -38,12 +42,29 @@ static inline fg_status fg_mpi_check(const fg_collective *call, int error)
     return fg_collective_fail(call, FG_ERROR_DEVICE, text);
 }
 
+static inline bool fg_collective_has_policy(const fg_collective *call)
+{
+    return call->policy && call->policy->runtime_version == FG_RUNTIME_VERSION;
+}
+
+/* The result is written after the ranks have met, so what would stop that is found before. */
+static inline fg_status fg_collective_check(const fg_collective *call)
+{
+    const fg_array result = {"result", call->result,      FG_WRITTEN, call->result_bytes, 1,
+                             0,        call->result_bytes};
+    const fg_call plain = {call->name, NULL, NULL, 0, 0, result};
+    if (!fg_collective_has_policy(call))
+        return fg_check_policy(call->policy, &plain, NULL);
+    return fg_check_reduce(call->policy, &plain);
+}
+
 /* Finds where this rank's items start. A failure here is one that no rank can be told of. */
 static inline fg_status fg_collective_begin(fg_collective *call, size_t n, fg_envelope *envelope)
 {
     int started = 0;
     int ended = 0;
-    if (MPI_Initialized(&started) != MPI_SUCCESS || MPI_Finalized(&ended) != MPI_SUCCESS || !started || ended)
+    if (MPI_Initialized(&started) != MPI_SUCCESS || MPI_Finalized(&ended) != MPI_SUCCESS ||
+        !started || ended)
         return fg_collective_fail(call, FG_ERROR_ARGUMENT, "MPI is not running");
     int between_groups = 1;
     if (call->communicator != MPI_COMM_NULL)
@@ -56,25 +77,30 @@ static inline fg_status fg_collective_begin(fg_collective *call, size_t n, fg_en
     uint64_t before = 0;
     int rank;
     FG_TRY(fg_mpi_check(call, MPI_Comm_rank(call->communicator, &rank)));
-    FG_TRY(fg_mpi_check(call, MPI_Exscan(&count, &before, 1, MPI_UINT64_T, MPI_SUM, call->communicator)));
+    FG_TRY(fg_mpi_check(call,
+                        MPI_Exscan(&count, &before, 1, MPI_UINT64_T, MPI_SUM, call->communicator)));
     call->first = rank == 0 ? 0 : (size_t)before;
     envelope->rank = rank;
-    envelope->status = FG_OK;
-    if (!call->policy || !call->result.start)
-        envelope->status = fg_collective_fail(call, FG_ERROR_ARGUMENT, "the result is null");
-    if (call->policy) {
+    envelope->status = fg_collective_check(call);
+    if (fg_collective_has_policy(call)) {
         call->flags = call->policy->options.flags;
         call->policy->options.flags &= ~(unsigned)FG_NOSYNC;
     }
     return FG_OK;
 }
 
-/* Settles a merge if either side has failed, and otherwise records how the merge went. */
+/* Whether two messages' states are to be merged. If not, `left` gets the earlier failure. */
 static inline bool fg_envelopes_sound(fg_envelope *left, const fg_envelope *right)
 {
     if (left->status == FG_OK && right->status != FG_OK)
         *left = *right;
     return left->status == FG_OK;
+}
+
+static inline void fg_envelope_merged(fg_envelope *envelope, fg_status status)
+{
+    envelope->status = status;
+    envelope->rank = FG_NO_RANK;
 }
 
 /* Merges every rank's message, in rank order, into each. */
@@ -87,7 +113,8 @@ static inline fg_status fg_collective_merge(const fg_collective *call, void *mes
     int error = MPI_Type_contiguous((int)bytes, MPI_BYTE, &type);
     error = error ? error : MPI_Type_commit(&type);
     error = error ? error : MPI_Op_create(merge, 0 /* it does not commute */, &operation);
-    error = error ? error : MPI_Allreduce(MPI_IN_PLACE, message, 1, type, operation, call->communicator);
+    error = error ? error
+                  : MPI_Allreduce(MPI_IN_PLACE, message, 1, type, operation, call->communicator);
     if (operation != MPI_OP_NULL)
         (void)MPI_Op_free(&operation);
     if (type != MPI_DATATYPE_NULL)
@@ -96,17 +123,22 @@ static inline fg_status fg_collective_merge(const fg_collective *call, void *mes
 
     const fg_envelope *all = (const fg_envelope *)message;
     const fg_status status = (fg_status)all->status;
-    if (status == FG_OK || own.status != FG_OK || !call->policy)
+    if (status == FG_OK || all->rank == own.rank || !call->policy)
         return status;
-    return fg_fail(call->policy, status, "%s: rank %d failed: %s", call->name, (int)all->rank, fg_status_string(status));
+    if (all->rank == FG_NO_RANK)
+        return fg_collective_fail(call, status, "the ranks did not all call the same unit");
+    return fg_fail(call->policy, status, "%s: rank %d failed: %s", call->name, (int)all->rank,
+                   fg_status_string(status));
 }
 
-/* Delivers the finished value, unless `status` is a failure, and gives the policy its flags back. */
-static inline fg_status fg_collective_end(const fg_collective *call, fg_status status, const void *value)
+/* Delivers the finished value, unless `status` is a failure, and gives the policy its flags back.
+ */
+static inline fg_status fg_collective_end(const fg_collective *call, fg_status status,
+                                          const void *value)
 {
     if (status == FG_OK)
-        status = fg_copy(call->policy, (void *)call->result.start, value, call->result.size);
-    if (call->policy)
+        status = fg_copy(call->policy, call->result, value, call->result_bytes);
+    if (fg_collective_has_policy(call))
         call->policy->options.flags = call->flags;
     return status;
 }

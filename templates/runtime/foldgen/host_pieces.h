@@ -20,7 +20,8 @@ static inline fg_status fg_run_piece(fg_policy *policy, const fg_piece_call *pie
     memcpy(node, &piece->header, sizeof piece->header);
     node += sizeof piece->header;
     fg_host_range range = {unit, call->args, 0, (size_t)piece->header.first, 0};
-    for (; range.at < call->n; range.at += range.count, range.i += range.count, node += unit->size) {
+    for (; range.at < call->n;
+         range.at += range.count, range.i += range.count, node += unit->size) {
         fg_value tree;
         range.count = (size_t)fg_first_subtree(range.i, call->n - range.at);
         fg_host_shared_tree(policy, range, &tree);
@@ -76,8 +77,9 @@ static inline fg_status fg_merge_states(void *left, const void *right, uint64_t 
     return FG_OK;
 }
 
-static inline fg_status fg_finish_state(const void *state, uint64_t id, const fg_host_reduction *unit,
-                                        const void *args, void *result)
+static inline fg_status fg_finish_state(const void *state, uint64_t id,
+                                        const fg_host_reduction *unit, const void *args,
+                                        void *result)
 {
     fg_state_header header;
     FG_TRY(fg_open_state(state, id, &header));
