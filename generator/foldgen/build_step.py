@@ -16,7 +16,8 @@ def escaped(path: Path) -> str:
 def compile_spec(spec: Path, header: Path, depfile: Path, compiler: list[str]) -> int:
     """Writes the spec's files beside `header`. An empty `compiler` means a build with no GPU."""
     folder, library = header.parent, read_library(spec)
-    output.write_files(folder, render.render_spec(library), spec)
+    with output.claimed(folder):
+        output.write_files(folder, render.render_spec(library), spec)
     needs = [escaped(path) for path in (spec, *resources.generator_files())]
     if compiler:
         source = folder / f"{library.stem}_gpu.cu"

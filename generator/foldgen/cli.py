@@ -1,33 +1,55 @@
 """The foldgen command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
-from . import __version__, output, render
+from . import __version__, check, fortran, listing, output, render, starter
 from .build_step import compile_spec
-from .errors import FoldgenError, failure
+from .errors import FoldgenError, Problem, failure
 from .reader import read_library
+
+CHECK_ENVIRONMENT = """\
+CC, NVCC and HIPCC name the compilers. To test the flags of your own build, put them in CFLAGS,
+NVCCFLAGS or HIPFLAGS, which replace foldgen's, and in LDFLAGS."""
 
 
 def generate(options: argparse.Namespace) -> int:
-    folder: Path = options.output
+    spec, folder = options.spec, options.output
     if folder.exists() and not folder.is_dir():
         raise failure(folder, "-o must name a folder, and this is a file")
-    library = read_library(options.spec)
+    library = read_library(spec)
     files = render.render_spec(library)
-    if not options.no_runtime:
-        files |= render.render_shared(output.stems_in(folder) | {library.stem})
-    if options.check:
-        stale = output.stale_files(folder, files)
-        for name in stale:
-            print(
-                f"{folder / name}: error: stale; run this command without --check", file=sys.stderr
-            )
-        return 1 if stale else 0
-    output.write_files(folder, files, options.spec)
+    # A module that is there already must not fall behind the header.
+    if options.fortran or output.origin(folder / fortran.file_name(library)):
+        files |= fortran.render_spec(library, spec)
+        files |= {} if options.no_runtime else fortran.render_shared()
+    with nullcontext() if options.check else output.claimed(folder):
+        if not options.no_runtime:
+            files |= render.render_shared(output.stems_in(folder) | {library.stem})
+        if not options.check:
+            output.write_files(folder, files, spec)
+        elif stale := output.stale_files(folder, files):
+            message = "missing or stale; run this command without --check"
+            raise FoldgenError(*(Problem(str(folder / name), 0, message) for name in stale))
     return 0
+
+
+def init(options: argparse.Namespace) -> int:
+    starter.write_starter(options.spec)
+    return 0
+
+
+def list_prototypes(options: argparse.Namespace) -> int:
+    print("\n".join(listing.prototypes(read_library(options.spec))), flush=True)
+    return 0
+
+
+def check_units(options: argparse.Namespace) -> int:
+    return check.run(options.spec, options.includes, options.gpu)
 
 
 def compile_step(options: argparse.Namespace) -> int:
@@ -35,22 +57,65 @@ def compile_step(options: argparse.Namespace) -> int:
     return compile_spec(options.spec, options.beside, options.depfile, compiler)
 
 
+def add_includes(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-I",
+        dest="includes",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="DIR",
+        help="look for the spec's headers here as well as beside it",
+    )
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="foldgen",
         description="Turns a spec into C reduce and transform functions for GPUs and CPUs.",
+        epilog="To start: foldgen init && foldgen generate demo.toml -o generated",
     )
     top.add_argument("--version", action="version", version=f"foldgen {__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    command = commands.add_parser("generate", help="write a spec's C code into a folder")
+    def add(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        return commands.add_parser(
+            name, help=summary, description=description, epilog=epilog, allow_abbrev=False
+        )
+
+    command = add("init", "write a commented spec to start from")
+    command.add_argument(
+        "spec", type=Path, nargs="?", default="demo.toml", metavar="SPEC", help="default: demo.toml"
+    )
+    command.set_defaults(run=init)
+
+    command = add("generate", "write a spec's C code into a folder")
     command.add_argument("spec", type=Path, metavar="SPEC")
-    command.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    command.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="several specs may share it"
+    )
     command.add_argument("--check", action="store_true", help="write nothing; fail if DIR is stale")
+    command.add_argument("--fortran", action="store_true", help="also write a Fortran module")
     command.add_argument(
         "--no-runtime", action="store_true", help="leave out the runtime and the build files"
     )
     command.set_defaults(run=generate)
+
+    command = add("list", "print the prototypes of a spec's functions")
+    command.add_argument("spec", type=Path, metavar="SPEC")
+    command.set_defaults(run=list_prototypes)
+
+    command = add("check", "build and test a spec's functions on this machine", CHECK_ENVIRONMENT)
+    command.add_argument("spec", type=Path, metavar="SPEC")
+    add_includes(command)
+    command.add_argument(
+        "--gpu",
+        choices=("auto", "cuda", "hip", "none"),
+        default="auto",
+        help="the back end to compare with the CPU; by default this machine's, if it has a GPU",
+    )
+    command.set_defaults(run=check_units)
 
     # Meson's generator runs this one. It has no help, so it is not listed.
     command = commands.add_parser("compile", allow_abbrev=False)
@@ -64,6 +129,8 @@ def parser() -> argparse.ArgumentParser:
 def parse(arguments: list[str]) -> argparse.Namespace:
     """What follows `--` is kept for a compiler, as are the options that `compile` does not know."""
     top = parser()
+    if not arguments:
+        top.exit(2, top.format_help())
     cut = (
         arguments.index("--") if "--" in arguments and arguments[0] == "compile" else len(arguments)
     )
@@ -80,6 +147,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(options.run(options))
     except FoldgenError as error:
         print(error, file=sys.stderr)
+    except BrokenPipeError:  # The reader, such as `head`, has what it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MemoryError:
+        print(failure(options.spec, "out of memory"), file=sys.stderr)
     except OSError as error:
         print(failure(error.filename or "foldgen", error.strerror or str(error)), file=sys.stderr)
     except KeyboardInterrupt:

@@ -54,13 +54,13 @@ def break_line(line: str) -> list[str]:
     return [*lines, line]
 
 
-def lay_out(text: str, name: str) -> str:
+def lay_out(text: str, name: str, lines_before: int = 0) -> str:
     """Breaks long lines outside snippets, and points the compiler back at `name` after each."""
     lines: list[str] = []
     in_snippet = False
     for line in text.split("\n"):
         if line == RESUME:
-            lines.append(f'#line {len(lines) + 2} "{name}"')
+            lines.append(f'#line {lines_before + len(lines) + 2} "{name}"')
             in_snippet = False
         elif line.startswith("#line "):
             lines.append(line)

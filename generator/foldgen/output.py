@@ -2,15 +2,17 @@
 
 import os
 import re
+import shutil
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from .errors import FoldgenError, Problem
+from .errors import FoldgenError, Problem, failure
 from .render import MARK
 
-STAGED = ".foldgen-new"
+NEW, OLD = ".foldgen-new", ".foldgen-old"
 
 
 def origin(path: Path) -> str | None:
@@ -30,7 +32,7 @@ def stems_in(folder: Path) -> set[str]:
 
 
 def stale_files(folder: Path, files: dict[str, str]) -> list[str]:
-    """Those that are missing or differ, other than in the line endings that a checkout may change."""
+    """Those that are missing or differ, other than in line endings, which a checkout may change."""
 
     def is_current(path: Path, text: str) -> bool:
         return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text.encode()
@@ -73,27 +75,62 @@ def uninterrupted() -> Iterator[None]:
             signal.raise_signal(number)
 
 
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Makes a folder and keeps other runs out of it. A failure leaves no new, empty folders."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            # Windows and some network file systems have no such lock.
+            with suppress(ImportError, OSError):
+                import fcntl
+
+                handle = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, handle)
+                fcntl.flock(handle, fcntl.LOCK_EX)
+            yield
+    except BaseException:
+        for path in made:
+            with suppress(OSError):
+                path.rmdir()
+        raise
+
+
+def beside(path: Path, ending: str) -> Path:
+    """A hidden working name. What a killed run left under it is cleared."""
+    other = path.with_name(f".{path.name}{ending}")
+    other.unlink(missing_ok=True)
+    return other
+
+
 def write_files(folder: Path, files: dict[str, str], spec: Path) -> list[str]:
     """Writes the files that changed, each beside its place first. Returns their names."""
     names = stale_files(folder, files)
     check_owners(folder, names, spec)
-    parents = {parent for name in names for parent in (folder / name).parents}
-    new_folders = sorted(parent for parent in parents if not parent.exists())
-    staged = {folder / name: folder / f"{name}.{os.getpid()}{STAGED}" for name in names}
-    with uninterrupted():
-        try:
-            for path in new_folders:
-                path.mkdir(exist_ok=True)
-            for name in names:
-                staged[folder / name].write_bytes(files[name].encode())
+    paths = [folder / name for name in names]
+    with uninterrupted(), ExitStack() as undo, ExitStack() as tidy:
+        for parent in sorted({p for path in paths for p in path.parents if not p.exists()}):
+            parent.mkdir()
+            undo.callback(parent.rmdir)
+        staged = {path: beside(path, NEW) for path in paths}
+        for (path, stage), name in zip(staged.items(), names, strict=True):
+            tidy.callback(stage.unlink, missing_ok=True)
+            try:
+                stage.write_bytes(files[name].encode())
+            except OSError as error:
+                raise failure(path, error.strerror or str(error)) from None
+        kept = {path: beside(path, OLD) for path in paths if path.exists()}
+        for path, copy in kept.items():
+            tidy.callback(copy.unlink, missing_ok=True)
+            try:
+                copy.hardlink_to(path)
+            except OSError:
+                shutil.copy2(path, copy)
+        with ExitStack() as restore:
             for path, stage in staged.items():
                 stage.replace(path)
-        except OSError:
-            for stage in staged.values():
-                with suppress(OSError):
-                    stage.unlink()
-            for path in reversed(new_folders):
-                with suppress(OSError):
-                    path.rmdir()
-            raise
+                restore.callback(partial(kept[path].replace, path) if path in kept else path.unlink)
+            restore.pop_all()
+        undo.pop_all()
     return names

@@ -1,7 +1,7 @@
 """Fills the templates."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -43,20 +43,49 @@ def environment() -> jinja2.Environment:
 
 
 def fill(template: str, **variables: Any) -> str:
-    parts, size = [], 0
-    for part in environment().get_template(template).generate(**variables):
-        parts.append(part)
-        size += len(part)
+    return environment().get_template(template).render(**variables)
+
+
+def passages(parts: Iterable[str]) -> Iterator[str]:
+    """Joins a template's output into runs of whole lines. A macro's output is never split."""
+    held: list[str] = []
+    for part in parts:
+        held.append(part)
+        if part.endswith("\n"):
+            yield "".join(held)
+            held.clear()
+    yield "".join(held)
+
+
+def fill_c(template: str, name: str, head: str, **variables: Any) -> str:
+    """A C file of `variables["lib"]`. Laying it out as it comes keeps one copy in memory."""
+    done, size, lines = [head], 0, head.count("\n")
+    for passage in passages(environment().get_template(template).generate(**variables)):
+        done.append(layout.lay_out(passage, name, lines))
+        size, lines = size + len(done[-1]), lines + done[-1].count("\n")
         if size > limits.OUTPUT_BYTES:
             message = f"a generated file would pass the limit of {limits.OUTPUT_BYTES} bytes"
             raise failure(variables["lib"].file, f"{message}; split the spec")
-    return "".join(parts)
+    return "".join(done)
 
 
 def banner(name: str, *lines: str) -> str:
     if name.endswith((".h", ".c", ".cu")):
         return "/* " + "\n * ".join(lines) + " */\n"
-    return "".join(f"# {line}\n" for line in lines)
+    return "".join(f"{'!' if name.endswith('.f90') else '#'} {line}\n" for line in lines)
+
+
+def spec_banner(library: Library, name: str, template: str, options: str = "") -> str:
+    return banner(
+        name,
+        f"{MARK} from {library.file}. Do not edit: change the spec, then run",
+        f"    foldgen generate {shlex.quote(library.file)} -o DIR{options}",
+        f"Template: {template}. {LICENCE}",
+    )
+
+
+def shared_banner(name: str) -> str:
+    return banner(name, f"{MARK}. Do not edit. {LICENCE}")
 
 
 def render_spec(library: Library, tuned: tuning.Tuned | None = None) -> dict[str, str]:
@@ -72,13 +101,7 @@ def render_spec(library: Library, tuned: tuning.Tuned | None = None) -> dict[str
     files = {}
     for pattern, template in SPEC_FILES.items():
         name = pattern.format(library.stem)
-        head = banner(
-            name,
-            f"{MARK} from {library.file}. Do not edit: change the spec, then run",
-            f"    foldgen generate {shlex.quote(library.file)} -o DIR",
-            f"Template: {template}. {LICENCE}",
-        )
-        files[name] = layout.lay_out(head + fill(template, **variables), name)
+        files[name] = fill_c(template, name, spec_banner(library, name, template), **variables)
     return files
 
 
@@ -86,5 +109,4 @@ def render_shared(stems: Iterable[str]) -> dict[str, str]:
     """The files that the specs of one folder share: the runtime and the build files."""
     files = dict(resources.runtime_files())
     files |= {name: fill(template, stems=sorted(stems)) for name, template in BUILD_FILES.items()}
-    head = f"{MARK}. Do not edit. {LICENCE}"
-    return {name: banner(name, head) + text for name, text in files.items()}
+    return {name: shared_banner(name) + text for name, text in files.items()}

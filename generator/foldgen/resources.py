@@ -33,6 +33,11 @@ def runtime_symbols() -> frozenset[str]:
     return frozenset(name for text in sources for name in re.findall(r"\b(?:fg|FG)_\w+", text))
 
 
+@cache
+def constant(name: str) -> int:
+    """A number that a runtime header defines."""
+    return int(re.findall(rf"#define {name} (\d+)", "".join(runtime_files().values()))[0])
+
+
 def runtime_version() -> int:
-    header = runtime_files()["foldgen/foldgen.h"]
-    return int(re.findall(r"#define FG_RUNTIME_VERSION (\d+)", header)[0])
+    return constant("FG_RUNTIME_VERSION")

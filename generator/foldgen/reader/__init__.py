@@ -1,5 +1,5 @@
 """Reads a spec, checks it and expands it to units."""
 
-from .library import read_library
+from .library import Spec, read_library, read_spec
 
-__all__ = ["read_library"]
+__all__ = ["Spec", "read_library", "read_spec"]

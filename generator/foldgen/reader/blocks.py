@@ -4,9 +4,10 @@ from ..datatypes import DataType
 from ..document import Node
 from ..units import BlockShape, BlockUnit
 from .context import Context
+from .draws import read_unit_draws
 from .reductions import cast_input
 
-KEYS = ("types", "operator", "accumulator", "block_sizes", "items_per_thread")
+KEYS = ("types", "operator", "accumulator", "block_sizes", "items_per_thread", "draw")
 MOST_ITEMS = 64
 MOST_SHAPES = 2048
 SHARED_BYTES = 48 << 10
@@ -49,4 +50,5 @@ def read_block(context: Context, node: Node, name: str, generic: DataType | None
     symbol = claim("warp", "first").removesuffix("_warp")
     lift = operator.lift("value", lambda to: cast_input(node, item, item.unwrap("*item"), to))
     impl = context.symbols.private(name, "block")
+    context.draws.blocks[symbol] = read_unit_draws(node, generic, ["x"])
     return BlockUnit(symbol, impl, item, operator, tuple(lift), tuple(shapes))

@@ -9,11 +9,12 @@ from ..document import Node
 from ..names import Symbols, check_identifier
 from ..operands import Operand, Role
 from ..units import Param
+from .draws import Draws
 from .operands import Operands
 from .operators import Operators
 from .types import Types
 
-COMMON_KEYS = ("doc", "types", "params", "inputs", "block_sizes")
+COMMON_KEYS = ("doc", "types", "params", "inputs", "block_sizes", "draw")
 SEEN_BY_SNIPPETS = {"i": "the item's index", "n": "the number of items", "T": "the unit's type"}
 
 
@@ -31,6 +32,7 @@ class Context:
     operators: Operators
     operands: Operands
     block_sizes: tuple[int, ...]
+    draws: Draws
 
     def signature(
         self, unit: Node, generic: DataType | None, groups: Mapping[str, Role]

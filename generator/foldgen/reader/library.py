@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from ..resources import runtime_symbols
 from ..units import Library
 from . import blocks, reductions, transforms
 from .context import Context, read_block_sizes
+from .draws import Draws
 from .operands import Operands
 from .operators import Operators
 from .types import Types
@@ -27,6 +29,13 @@ SYSTEM_HEADERS = frozenset(
     setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string strings tgmath
     threads time unistd vector_functions vector_types wchar wctype""".split()
 )
+
+
+@dataclass(frozen=True)
+class Spec:
+    library: Library
+    draws: Draws
+    document: Document
 
 
 def read_stem(path: Path) -> str:
@@ -45,16 +54,20 @@ def read_stem(path: Path) -> str:
     return stem
 
 
+def default_prefix(stem: str) -> str | None:
+    prefix = "_".join(re.findall(r"[^\W_]+", stem))
+    return prefix if re.fullmatch(r"[A-Za-z]\w{0,63}", prefix, re.ASCII) else None
+
+
 def read_prefix(table: Node, stem: str) -> str:
     if table["prefix"]:
         prefix = check_name(table["prefix"], table["prefix"].word(), "prefix")
         if prefix.endswith("_"):
             raise table["prefix"].error(f"prefix '{prefix}' ends with '_', which foldgen adds")
         return prefix
-    prefix = "_".join(re.findall(r"[^\W_]+", stem))
-    if not re.fullmatch(r"[A-Za-z]\w{0,63}", prefix, re.ASCII):
-        raise table.error(f"the file's name '{stem}' is not a C name: set 'prefix' in [library]")
-    return prefix
+    if default := default_prefix(stem):
+        return default
+    raise table.error(f"the file's name '{stem}' is not a C name: set 'prefix' in [library]")
 
 
 def read_include(node: Node, stem: str) -> str:
@@ -105,7 +118,7 @@ def check_unit_count(root: Node) -> None:
         raise root.error("the spec has no [reduce.NAME], [transform.NAME] or [block.NAME] table")
 
 
-def read_document(root: Node, file: str, stem: str) -> Library:
+def read_document(root: Node, file: str, stem: str) -> Spec:
     document, table = root.document, root["library"]
     root.allow("library", "types", "operators", "references", "reduce", "transform", "block")
     table.allow("prefix", "block_sizes", "includes")
@@ -123,11 +136,11 @@ def read_document(root: Node, file: str, stem: str) -> Library:
     types = Types(root["types"], symbols)
     operators = Operators(root["operators"], types, symbols)
     operands = Operands(root["references"], types, symbols)
-    context = Context(symbols, types, operators, operands, block_sizes)
+    context = Context(symbols, types, operators, operands, block_sizes, Draws(types.draws))
     reduce = expand(context, root["reduce"], reductions.KEYS, reductions.read_reduction)
     transform = expand(context, root["transform"], transforms.KEYS, transforms.read_transform)
     block = expand(context, root["block"], blocks.KEYS, blocks.read_block)
-    return Library(
+    library = Library(
         file,
         stem,
         prefix,
@@ -139,12 +152,17 @@ def read_document(root: Node, file: str, stem: str) -> Library:
         transform,
         block,
     )
+    return Spec(library, context.draws, document)
 
 
-def read_library(path: Path) -> Library:
+def read_spec(path: Path) -> Spec:
     document = Document(path)
     stem = read_stem(path)
     with document.step():
-        library = read_document(document.root, path.name, stem)
+        spec = read_document(document.root, path.name, stem)
     document.finish()
-    return library
+    return spec
+
+
+def read_library(path: Path) -> Library:
+    return read_spec(path).library

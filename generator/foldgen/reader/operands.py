@@ -16,7 +16,7 @@ BUILT_IN = (*POSITIONS, "soa")
 
 
 def read_member(node: Node, element: DataType) -> tuple[DataType, list[str]]:
-    """Follows a path such as `pos[0]` or `body.mass`. Gives its type and its stored form's steps."""
+    """Follows a path such as `pos[0]` or `body.mass`. Gives its type and stored form's steps."""
     steps, found = [], element
     for step in node.word().replace(" ", "").split("."):
         parts = re.fullmatch(r"(\w+)((?:\[\d{1,9}\])*)", step, re.ASCII)

@@ -117,8 +117,8 @@ class Operators:
             raise node.error(f"'{name}' has no input to take its type from; set 'accumulator'")
         if not value.is_scalar:
             raise node.error(
-                f"'{name}' needs a scalar, and '{value.name}' is a struct: map each item to a scalar "
-                "and set 'accumulator', or define an operator in [operators]"
+                f"'{name}' needs a scalar, and '{value.name}' is a struct: map each item to a "
+                "scalar and set 'accumulator', or define an operator in [operators]"
             )
         combine = builtin.combine(value.core)
         if not combine:

@@ -8,6 +8,7 @@ from ..operators import Operator
 from ..snippets import Function, read_snippet
 from ..units import Param, Reduction
 from .context import COMMON_KEYS, Context, brief, check_arguments, describe, read_block_sizes
+from .draws import read_unit_draws
 
 KEYS = (
     *COMMON_KEYS,
@@ -103,7 +104,8 @@ def read_map(
         return (), tuple(lift)
 
     snippet, maps = read_snippet(node["map"]), dict[str, Function]()
-    seen = [(v.type.raw, v.name) for v in (*params, *inputs)] + [("size_t", "i")]
+    variables: list[Param | Operand] = [*params, *inputs]
+    seen = [(v.type.raw, v.name) for v in variables] + [("size_t", "i")]
     given = [f"args->{p.name}" for p in params] + [f"raw.{o.name}" for o in inputs] + ["i"]
 
     def mapped(target: DataType) -> str:
@@ -160,6 +162,8 @@ def read_reduction(context: Context, node: Node, name: str, generic: DataType | 
             f"the accumulator '{operator.type.name}' cannot be cast to '{result.name}'; "
             "add a 'finish' that converts it"
         )
+    variables = [*(param.name for param in params), *(operand.name for operand in inputs)]
+    context.draws.units[symbol] = read_unit_draws(node, generic, variables)
     return Reduction(
         name=name,
         symbol=symbol,

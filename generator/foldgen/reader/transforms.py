@@ -6,6 +6,7 @@ from ..operands import Role
 from ..snippets import Function, read_snippet
 from ..units import Transform
 from .context import COMMON_KEYS, Context, brief, check_arguments, describe, read_block_sizes
+from .draws import read_unit_draws
 
 KEYS = (*COMMON_KEYS, "inouts", "outputs", "body")
 GROUPS: dict[str, Role] = {"inputs": "input", "inouts": "inout", "outputs": "output"}
@@ -42,6 +43,8 @@ def read_transform(context: Context, node: Node, name: str, generic: DataType | 
         ],
         [f"fg_raw->{operand.name} = {operand.name};" for operand in written],
     )
+    variables = [*(param.name for param in params), *(operand.name for operand in operands)]
+    context.draws.units[symbol] = read_unit_draws(node, generic, variables)
     return Transform(
         name=name,
         symbol=symbol,

@@ -9,6 +9,7 @@ from ..datatypes import SCALARS, SPELLINGS, DataType, Field, Kind
 from ..document import Node
 from ..errors import FoldgenError, suggest
 from ..names import Symbols, check_identifier
+from ..snippets import Snippet, read_snippet
 
 
 def read_c_type(node: Node, pointers: bool = False) -> str:
@@ -34,6 +35,7 @@ class Types:
         self._indexed: dict[DataType, DataType] = {}
         self._raw = {name: scalar.raw for name, scalar in SCALARS.items()}
         self.defined: list[DataType] = []
+        self.draws: dict[DataType, Snippet] = {}
         if len(self._nodes) > limits.TYPES:
             raise table.error(f"the spec has more than the limit of {limits.TYPES} types")
         for name, node in self._nodes.items():
@@ -86,10 +88,12 @@ class Types:
     def _define(self, node: Node) -> DataType:
         name, fields, c_type = node.key, [], None
         with node.document.steps():
-            node.allow("fields", "c_type", "wraps")
+            node.allow("fields", "c_type", "wraps", "draw")
             with node.document.step():
                 check_identifier(node, name, "type")
                 c_type = read_c_type(node["c_type"]) if node["c_type"] else None
+            with node.document.step():
+                draw = read_snippet(node["draw"]) if node["draw"] else None
             for member in node["fields"].members():
                 with node.document.step():
                     fields.append(self._field(member))
@@ -99,7 +103,10 @@ class Types:
             fields = [Field("value", self.read(node["wraps"]))]
         elif not fields and not c_type:
             raise node.error(f"type '{name}' needs 'fields', 'wraps' or 'c_type'")
-        return self.add(node, name, fields, c_type, bool(node["wraps"]))
+        made = self.add(node, name, fields, c_type, bool(node["wraps"]))
+        if draw:
+            self.draws[made] = draw
+        return made
 
     def _field(self, node: Node) -> Field:
         check_identifier(node, node.key, "field")
