@@ -157,6 +157,8 @@ void check_results(const Slots &slots, const std::vector<Contender> &contenders)
         slots.call(contenders[c], 0)();
         if (c == 0) {
             check(cudaMemcpyAsync(snapshot, pool, slots.pitch, cudaMemcpyDefault, stream));
+            if (cell.verify && !cell.verify(slots.places(0)))
+                throw std::runtime_error(cell.name + ": foldgen's GPU and CPU disagree");
             continue;
         }
         *mismatches = 0;

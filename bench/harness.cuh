@@ -50,6 +50,7 @@ struct Cell {
     std::vector<Contender> contenders; // foldgen first
     size_t bytes = 0;                  // moved; by default each buffer once, and an inout twice
     double tolerance = 1e-4;
+    std::function<bool(Places)> verify = nullptr; // foldgen's result, where no peer gives the same
 };
 
 // What contenders share. Peers get their scratch memory from here, allocated in advance.

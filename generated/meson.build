@@ -13,10 +13,11 @@ foreach spec : ['stock']
       command: foldgen_gpu_command + foldgen_gpu_files,
     )
   endif
-  # The kernels' speed should not depend on a parent's build type.
-  built = library(spec, sources, dependencies: foldgen_runtime_dep,
-                  override_options: ['optimization=3'], gnu_symbol_visibility: 'hidden')
+  # Spelling out `lib` lets a spec have a name that Meson keeps for itself, such as `test`.
+  built = library('lib' + spec, sources, name_prefix: '', dependencies: foldgen_runtime_dep,
+                  c_args: foldgen_c_args, override_options: foldgen_c_options,
+                  gnu_symbol_visibility: 'hidden')
   dep = declare_dependency(link_with: built, dependencies: foldgen_runtime_dep)
-  set_variable('_'.join(spec.underscorify(), 'dep'), dep)
+  set_variable(spec.underscorify() + '_dep', dep)
   meson.override_dependency(spec, dep)
 endforeach

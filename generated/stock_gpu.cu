@@ -8137,14 +8137,15 @@ FG_INLINE void fg_impl_axpy_f32_read(const fg_impl_axpy_f32_args *args, size_t a
 }
 
 FG_INLINE void fg_impl_axpy_f32_write(const fg_impl_axpy_f32_args *args, size_t at,
-                                      fg_impl_axpy_f32_item *items)
+                                      fg_impl_axpy_f32_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_axpy_f32_chunks(const fg_impl_axpy_f32_args *args, size_t start,
-                                       const unsigned block)
+                                       const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_axpy_f32_item items[fg_impl_axpy_f32_LOADS][fg_impl_axpy_f32_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_axpy_f32_CHUNK;
@@ -8157,7 +8158,8 @@ FG_INLINE void fg_impl_axpy_f32_chunks(const fg_impl_axpy_f32_args *args, size_t
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_axpy_f32_CHUNK; k++)
             fg_impl_axpy_f32_apply(args, &items[load][k], at + k);
-        fg_impl_axpy_f32_write(args, at, items[load]);
+        fg_impl_axpy_f32_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                               parts);
     }
 }
 
@@ -8183,12 +8185,14 @@ FG_INLINE void fg_impl_axpy_f32_stripes(const fg_impl_axpy_f32_args *args, size_
 FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
                                              const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_axpy_f32_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_axpy_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_axpy_f32_aligned(&args, 0))
-        fg_impl_axpy_f32_chunks(&args, start, 256);
+        fg_impl_axpy_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_axpy_f32_stripes(&args, start, count, 256);
 }
@@ -8227,14 +8231,15 @@ FG_INLINE void fg_impl_axpy_f64_read(const fg_impl_axpy_f64_args *args, size_t a
 }
 
 FG_INLINE void fg_impl_axpy_f64_write(const fg_impl_axpy_f64_args *args, size_t at,
-                                      fg_impl_axpy_f64_item *items)
+                                      fg_impl_axpy_f64_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_axpy_f64_chunks(const fg_impl_axpy_f64_args *args, size_t start,
-                                       const unsigned block)
+                                       const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_axpy_f64_item items[fg_impl_axpy_f64_LOADS][fg_impl_axpy_f64_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_axpy_f64_CHUNK;
@@ -8247,7 +8252,8 @@ FG_INLINE void fg_impl_axpy_f64_chunks(const fg_impl_axpy_f64_args *args, size_t
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_axpy_f64_CHUNK; k++)
             fg_impl_axpy_f64_apply(args, &items[load][k], at + k);
-        fg_impl_axpy_f64_write(args, at, items[load]);
+        fg_impl_axpy_f64_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                               parts);
     }
 }
 
@@ -8273,12 +8279,14 @@ FG_INLINE void fg_impl_axpy_f64_stripes(const fg_impl_axpy_f64_args *args, size_
 FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
                                              const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_axpy_f64_CHUNK * sizeof(double), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_axpy_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_axpy_f64_aligned(&args, 0))
-        fg_impl_axpy_f64_chunks(&args, start, 256);
+        fg_impl_axpy_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_axpy_f64_stripes(&args, start, count, 256);
 }
@@ -8313,14 +8321,15 @@ FG_INLINE void fg_impl_scale_f32_read(const fg_impl_scale_f32_args *args, size_t
 }
 
 FG_INLINE void fg_impl_scale_f32_write(const fg_impl_scale_f32_args *args, size_t at,
-                                       fg_impl_scale_f32_item *items)
+                                       fg_impl_scale_f32_item *items, fg_bytes16 *stage,
+                                       const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at);
+    FG_WRITE_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_scale_f32_chunks(const fg_impl_scale_f32_args *args, size_t start,
-                                        const unsigned block)
+                                        const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_scale_f32_item items[fg_impl_scale_f32_LOADS][fg_impl_scale_f32_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_scale_f32_CHUNK;
@@ -8333,7 +8342,8 @@ FG_INLINE void fg_impl_scale_f32_chunks(const fg_impl_scale_f32_args *args, size
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_scale_f32_CHUNK; k++)
             fg_impl_scale_f32_apply(args, &items[load][k], at + k);
-        fg_impl_scale_f32_write(args, at, items[load]);
+        fg_impl_scale_f32_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                parts);
     }
 }
 
@@ -8359,12 +8369,14 @@ FG_INLINE void fg_impl_scale_f32_stripes(const fg_impl_scale_f32_args *args, siz
 FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
                                               const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_scale_f32_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_scale_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_scale_f32_aligned(&args, 0))
-        fg_impl_scale_f32_chunks(&args, start, 256);
+        fg_impl_scale_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_scale_f32_stripes(&args, start, count, 256);
 }
@@ -8399,14 +8411,15 @@ FG_INLINE void fg_impl_scale_f64_read(const fg_impl_scale_f64_args *args, size_t
 }
 
 FG_INLINE void fg_impl_scale_f64_write(const fg_impl_scale_f64_args *args, size_t at,
-                                       fg_impl_scale_f64_item *items)
+                                       fg_impl_scale_f64_item *items, fg_bytes16 *stage,
+                                       const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at);
+    FG_WRITE_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_scale_f64_chunks(const fg_impl_scale_f64_args *args, size_t start,
-                                        const unsigned block)
+                                        const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_scale_f64_item items[fg_impl_scale_f64_LOADS][fg_impl_scale_f64_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_scale_f64_CHUNK;
@@ -8419,7 +8432,8 @@ FG_INLINE void fg_impl_scale_f64_chunks(const fg_impl_scale_f64_args *args, size
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_scale_f64_CHUNK; k++)
             fg_impl_scale_f64_apply(args, &items[load][k], at + k);
-        fg_impl_scale_f64_write(args, at, items[load]);
+        fg_impl_scale_f64_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                parts);
     }
 }
 
@@ -8445,12 +8459,14 @@ FG_INLINE void fg_impl_scale_f64_stripes(const fg_impl_scale_f64_args *args, siz
 FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
                                               const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_scale_f64_CHUNK * sizeof(double), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_scale_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_scale_f64_aligned(&args, 0))
-        fg_impl_scale_f64_chunks(&args, start, 256);
+        fg_impl_scale_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_scale_f64_stripes(&args, start, count, 256);
 }
@@ -8485,14 +8501,15 @@ FG_INLINE void fg_impl_fill_u8_read(const fg_impl_fill_u8_args *args, size_t at,
 }
 
 FG_INLINE void fg_impl_fill_u8_write(const fg_impl_fill_u8_args *args, size_t at,
-                                     fg_impl_fill_u8_item *items)
+                                     fg_impl_fill_u8_item *items, fg_bytes16 *stage,
+                                     const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_fill_u8_CHUNK, x, args->x + at);
+    FG_WRITE_CHUNK(items, fg_impl_fill_u8_CHUNK, x, args->x + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_u8_chunks(const fg_impl_fill_u8_args *args, size_t start,
-                                      const unsigned block)
+                                      const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_fill_u8_item items[fg_impl_fill_u8_LOADS][fg_impl_fill_u8_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_u8_CHUNK;
@@ -8505,7 +8522,8 @@ FG_INLINE void fg_impl_fill_u8_chunks(const fg_impl_fill_u8_args *args, size_t s
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_fill_u8_CHUNK; k++)
             fg_impl_fill_u8_apply(args, &items[load][k], at + k);
-        fg_impl_fill_u8_write(args, at, items[load]);
+        fg_impl_fill_u8_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                              parts);
     }
 }
 
@@ -8531,12 +8549,14 @@ FG_INLINE void fg_impl_fill_u8_stripes(const fg_impl_fill_u8_args *args, size_t 
 FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
                                             const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_fill_u8_CHUNK * sizeof(uint8_t), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_u8_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_fill_u8_aligned(&args, 0))
-        fg_impl_fill_u8_chunks(&args, start, 256);
+        fg_impl_fill_u8_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_u8_stripes(&args, start, count, 256);
 }
@@ -8571,14 +8591,15 @@ FG_INLINE void fg_impl_fill_i32_read(const fg_impl_fill_i32_args *args, size_t a
 }
 
 FG_INLINE void fg_impl_fill_i32_write(const fg_impl_fill_i32_args *args, size_t at,
-                                      fg_impl_fill_i32_item *items)
+                                      fg_impl_fill_i32_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_fill_i32_CHUNK, x, args->x + at);
+    FG_WRITE_CHUNK(items, fg_impl_fill_i32_CHUNK, x, args->x + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_i32_chunks(const fg_impl_fill_i32_args *args, size_t start,
-                                       const unsigned block)
+                                       const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_fill_i32_item items[fg_impl_fill_i32_LOADS][fg_impl_fill_i32_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_i32_CHUNK;
@@ -8591,7 +8612,8 @@ FG_INLINE void fg_impl_fill_i32_chunks(const fg_impl_fill_i32_args *args, size_t
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_fill_i32_CHUNK; k++)
             fg_impl_fill_i32_apply(args, &items[load][k], at + k);
-        fg_impl_fill_i32_write(args, at, items[load]);
+        fg_impl_fill_i32_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                               parts);
     }
 }
 
@@ -8617,12 +8639,14 @@ FG_INLINE void fg_impl_fill_i32_stripes(const fg_impl_fill_i32_args *args, size_
 FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
                                              const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_fill_i32_CHUNK * sizeof(int32_t), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_i32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_fill_i32_aligned(&args, 0))
-        fg_impl_fill_i32_chunks(&args, start, 256);
+        fg_impl_fill_i32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_i32_stripes(&args, start, count, 256);
 }
@@ -8657,14 +8681,15 @@ FG_INLINE void fg_impl_fill_f32_read(const fg_impl_fill_f32_args *args, size_t a
 }
 
 FG_INLINE void fg_impl_fill_f32_write(const fg_impl_fill_f32_args *args, size_t at,
-                                      fg_impl_fill_f32_item *items)
+                                      fg_impl_fill_f32_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_fill_f32_CHUNK, x, args->x + at);
+    FG_WRITE_CHUNK(items, fg_impl_fill_f32_CHUNK, x, args->x + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_f32_chunks(const fg_impl_fill_f32_args *args, size_t start,
-                                       const unsigned block)
+                                       const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_fill_f32_item items[fg_impl_fill_f32_LOADS][fg_impl_fill_f32_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_f32_CHUNK;
@@ -8677,7 +8702,8 @@ FG_INLINE void fg_impl_fill_f32_chunks(const fg_impl_fill_f32_args *args, size_t
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_fill_f32_CHUNK; k++)
             fg_impl_fill_f32_apply(args, &items[load][k], at + k);
-        fg_impl_fill_f32_write(args, at, items[load]);
+        fg_impl_fill_f32_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                               parts);
     }
 }
 
@@ -8703,12 +8729,14 @@ FG_INLINE void fg_impl_fill_f32_stripes(const fg_impl_fill_f32_args *args, size_
 FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
                                              const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_fill_f32_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_fill_f32_aligned(&args, 0))
-        fg_impl_fill_f32_chunks(&args, start, 256);
+        fg_impl_fill_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_f32_stripes(&args, start, count, 256);
 }
@@ -8743,14 +8771,15 @@ FG_INLINE void fg_impl_fill_f64_read(const fg_impl_fill_f64_args *args, size_t a
 }
 
 FG_INLINE void fg_impl_fill_f64_write(const fg_impl_fill_f64_args *args, size_t at,
-                                      fg_impl_fill_f64_item *items)
+                                      fg_impl_fill_f64_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_fill_f64_CHUNK, x, args->x + at);
+    FG_WRITE_CHUNK(items, fg_impl_fill_f64_CHUNK, x, args->x + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_f64_chunks(const fg_impl_fill_f64_args *args, size_t start,
-                                       const unsigned block)
+                                       const unsigned block, fg_bytes16 *stage, const size_t parts)
 {
     fg_impl_fill_f64_item items[fg_impl_fill_f64_LOADS][fg_impl_fill_f64_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_f64_CHUNK;
@@ -8763,7 +8792,8 @@ FG_INLINE void fg_impl_fill_f64_chunks(const fg_impl_fill_f64_args *args, size_t
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_fill_f64_CHUNK; k++)
             fg_impl_fill_f64_apply(args, &items[load][k], at + k);
-        fg_impl_fill_f64_write(args, at, items[load]);
+        fg_impl_fill_f64_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                               parts);
     }
 }
 
@@ -8789,12 +8819,14 @@ FG_INLINE void fg_impl_fill_f64_stripes(const fg_impl_fill_f64_args *args, size_
 FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
                                              const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_fill_f64_CHUNK * sizeof(double), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_fill_f64_aligned(&args, 0))
-        fg_impl_fill_f64_chunks(&args, start, 256);
+        fg_impl_fill_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_f64_stripes(&args, start, count, 256);
 }
@@ -8831,14 +8863,16 @@ FG_INLINE void fg_impl_f32_from_u8_read(const fg_impl_f32_from_u8_args *args, si
 }
 
 FG_INLINE void fg_impl_f32_from_u8_write(const fg_impl_f32_from_u8_args *args, size_t at,
-                                         fg_impl_f32_from_u8_item *items)
+                                         fg_impl_f32_from_u8_item *items, fg_bytes16 *stage,
+                                         const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_u8_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_u8_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_u8_chunks(const fg_impl_f32_from_u8_args *args, size_t start,
-                                          const unsigned block)
+                                          const unsigned block, fg_bytes16 *stage,
+                                          const size_t parts)
 {
     fg_impl_f32_from_u8_item items[fg_impl_f32_from_u8_LOADS][fg_impl_f32_from_u8_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_f32_from_u8_CHUNK;
@@ -8852,7 +8886,8 @@ FG_INLINE void fg_impl_f32_from_u8_chunks(const fg_impl_f32_from_u8_args *args, 
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_from_u8_CHUNK; k++)
             fg_impl_f32_from_u8_apply(args, &items[load][k], at + k);
-        fg_impl_f32_from_u8_write(args, at, items[load]);
+        fg_impl_f32_from_u8_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                  parts);
     }
 }
 
@@ -8878,12 +8913,14 @@ FG_INLINE void fg_impl_f32_from_u8_stripes(const fg_impl_f32_from_u8_args *args,
 FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args args,
                                                 const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_from_u8_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_u8_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_from_u8_aligned(&args, 0))
-        fg_impl_f32_from_u8_chunks(&args, start, 256);
+        fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_u8_stripes(&args, start, count, 256);
 }
@@ -8921,14 +8958,16 @@ FG_INLINE void fg_impl_f32_from_i32_read(const fg_impl_f32_from_i32_args *args, 
 }
 
 FG_INLINE void fg_impl_f32_from_i32_write(const fg_impl_f32_from_i32_args *args, size_t at,
-                                          fg_impl_f32_from_i32_item *items)
+                                          fg_impl_f32_from_i32_item *items, fg_bytes16 *stage,
+                                          const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_i32_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_i32_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_i32_chunks(const fg_impl_f32_from_i32_args *args, size_t start,
-                                           const unsigned block)
+                                           const unsigned block, fg_bytes16 *stage,
+                                           const size_t parts)
 {
     fg_impl_f32_from_i32_item items[fg_impl_f32_from_i32_LOADS][fg_impl_f32_from_i32_CHUNK] =
         FG_ZERO;
@@ -8943,7 +8982,8 @@ FG_INLINE void fg_impl_f32_from_i32_chunks(const fg_impl_f32_from_i32_args *args
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_from_i32_CHUNK; k++)
             fg_impl_f32_from_i32_apply(args, &items[load][k], at + k);
-        fg_impl_f32_from_i32_write(args, at, items[load]);
+        fg_impl_f32_from_i32_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                   parts);
     }
 }
 
@@ -8969,12 +9009,14 @@ FG_INLINE void fg_impl_f32_from_i32_stripes(const fg_impl_f32_from_i32_args *arg
 FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args args,
                                                  const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_from_i32_CHUNK * sizeof(int32_t), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_i32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_from_i32_aligned(&args, 0))
-        fg_impl_f32_from_i32_chunks(&args, start, 256);
+        fg_impl_f32_from_i32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_i32_stripes(&args, start, count, 256);
 }
@@ -9011,14 +9053,16 @@ FG_INLINE void fg_impl_f32_from_f16_read(const fg_impl_f32_from_f16_args *args, 
 }
 
 FG_INLINE void fg_impl_f32_from_f16_write(const fg_impl_f32_from_f16_args *args, size_t at,
-                                          fg_impl_f32_from_f16_item *items)
+                                          fg_impl_f32_from_f16_item *items, fg_bytes16 *stage,
+                                          const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_f16_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_f16_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_f16_chunks(const fg_impl_f32_from_f16_args *args, size_t start,
-                                           const unsigned block)
+                                           const unsigned block, fg_bytes16 *stage,
+                                           const size_t parts)
 {
     fg_impl_f32_from_f16_item items[fg_impl_f32_from_f16_LOADS][fg_impl_f32_from_f16_CHUNK] =
         FG_ZERO;
@@ -9033,7 +9077,8 @@ FG_INLINE void fg_impl_f32_from_f16_chunks(const fg_impl_f32_from_f16_args *args
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_from_f16_CHUNK; k++)
             fg_impl_f32_from_f16_apply(args, &items[load][k], at + k);
-        fg_impl_f32_from_f16_write(args, at, items[load]);
+        fg_impl_f32_from_f16_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                   parts);
     }
 }
 
@@ -9059,12 +9104,14 @@ FG_INLINE void fg_impl_f32_from_f16_stripes(const fg_impl_f32_from_f16_args *arg
 FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args args,
                                                  const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_from_f16_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_f16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_from_f16_aligned(&args, 0))
-        fg_impl_f32_from_f16_chunks(&args, start, 256);
+        fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_f16_stripes(&args, start, count, 256);
 }
@@ -9102,14 +9149,16 @@ FG_INLINE void fg_impl_f32_from_bf16_read(const fg_impl_f32_from_bf16_args *args
 }
 
 FG_INLINE void fg_impl_f32_from_bf16_write(const fg_impl_f32_from_bf16_args *args, size_t at,
-                                           fg_impl_f32_from_bf16_item *items)
+                                           fg_impl_f32_from_bf16_item *items, fg_bytes16 *stage,
+                                           const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_bf16_chunks(const fg_impl_f32_from_bf16_args *args, size_t start,
-                                            const unsigned block)
+                                            const unsigned block, fg_bytes16 *stage,
+                                            const size_t parts)
 {
     fg_impl_f32_from_bf16_item items[fg_impl_f32_from_bf16_LOADS][fg_impl_f32_from_bf16_CHUNK] =
         FG_ZERO;
@@ -9124,7 +9173,8 @@ FG_INLINE void fg_impl_f32_from_bf16_chunks(const fg_impl_f32_from_bf16_args *ar
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_from_bf16_CHUNK; k++)
             fg_impl_f32_from_bf16_apply(args, &items[load][k], at + k);
-        fg_impl_f32_from_bf16_write(args, at, items[load]);
+        fg_impl_f32_from_bf16_write(args, at, items[load],
+                                    stage + (fg_thread() - fg_lane()) * parts, parts);
     }
 }
 
@@ -9150,12 +9200,14 @@ FG_INLINE void fg_impl_f32_from_bf16_stripes(const fg_impl_f32_from_bf16_args *a
 FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_args args,
                                                   const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_from_bf16_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_bf16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_from_bf16_aligned(&args, 0))
-        fg_impl_f32_from_bf16_chunks(&args, start, 256);
+        fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_bf16_stripes(&args, start, count, 256);
 }
@@ -9192,14 +9244,16 @@ FG_INLINE void fg_impl_f32_from_f64_read(const fg_impl_f32_from_f64_args *args, 
 }
 
 FG_INLINE void fg_impl_f32_from_f64_write(const fg_impl_f32_from_f64_args *args, size_t at,
-                                          fg_impl_f32_from_f64_item *items)
+                                          fg_impl_f32_from_f64_item *items, fg_bytes16 *stage,
+                                          const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_f64_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_f64_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_f64_chunks(const fg_impl_f32_from_f64_args *args, size_t start,
-                                           const unsigned block)
+                                           const unsigned block, fg_bytes16 *stage,
+                                           const size_t parts)
 {
     fg_impl_f32_from_f64_item items[fg_impl_f32_from_f64_LOADS][fg_impl_f32_from_f64_CHUNK] =
         FG_ZERO;
@@ -9214,7 +9268,8 @@ FG_INLINE void fg_impl_f32_from_f64_chunks(const fg_impl_f32_from_f64_args *args
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_from_f64_CHUNK; k++)
             fg_impl_f32_from_f64_apply(args, &items[load][k], at + k);
-        fg_impl_f32_from_f64_write(args, at, items[load]);
+        fg_impl_f32_from_f64_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                   parts);
     }
 }
 
@@ -9240,12 +9295,14 @@ FG_INLINE void fg_impl_f32_from_f64_stripes(const fg_impl_f32_from_f64_args *arg
 FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args args,
                                                  const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_from_f64_CHUNK * sizeof(double), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_from_f64_aligned(&args, 0))
-        fg_impl_f32_from_f64_chunks(&args, start, 256);
+        fg_impl_f32_from_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_f64_stripes(&args, start, count, 256);
 }
@@ -9282,14 +9339,16 @@ FG_INLINE void fg_impl_f32_to_f16_read(const fg_impl_f32_to_f16_args *args, size
 }
 
 FG_INLINE void fg_impl_f32_to_f16_write(const fg_impl_f32_to_f16_args *args, size_t at,
-                                        fg_impl_f32_to_f16_item *items)
+                                        fg_impl_f32_to_f16_item *items, fg_bytes16 *stage,
+                                        const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_to_f16_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_to_f16_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_f16_chunks(const fg_impl_f32_to_f16_args *args, size_t start,
-                                         const unsigned block)
+                                         const unsigned block, fg_bytes16 *stage,
+                                         const size_t parts)
 {
     fg_impl_f32_to_f16_item items[fg_impl_f32_to_f16_LOADS][fg_impl_f32_to_f16_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_f32_to_f16_CHUNK;
@@ -9302,7 +9361,8 @@ FG_INLINE void fg_impl_f32_to_f16_chunks(const fg_impl_f32_to_f16_args *args, si
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_to_f16_CHUNK; k++)
             fg_impl_f32_to_f16_apply(args, &items[load][k], at + k);
-        fg_impl_f32_to_f16_write(args, at, items[load]);
+        fg_impl_f32_to_f16_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                 parts);
     }
 }
 
@@ -9328,12 +9388,14 @@ FG_INLINE void fg_impl_f32_to_f16_stripes(const fg_impl_f32_to_f16_args *args, s
 FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args args,
                                                const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_to_f16_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_to_f16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_to_f16_aligned(&args, 0))
-        fg_impl_f32_to_f16_chunks(&args, start, 256);
+        fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_to_f16_stripes(&args, start, count, 256);
 }
@@ -9370,14 +9432,16 @@ FG_INLINE void fg_impl_f32_to_bf16_read(const fg_impl_f32_to_bf16_args *args, si
 }
 
 FG_INLINE void fg_impl_f32_to_bf16_write(const fg_impl_f32_to_bf16_args *args, size_t at,
-                                         fg_impl_f32_to_bf16_item *items)
+                                         fg_impl_f32_to_bf16_item *items, fg_bytes16 *stage,
+                                         const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_bf16_chunks(const fg_impl_f32_to_bf16_args *args, size_t start,
-                                          const unsigned block)
+                                          const unsigned block, fg_bytes16 *stage,
+                                          const size_t parts)
 {
     fg_impl_f32_to_bf16_item items[fg_impl_f32_to_bf16_LOADS][fg_impl_f32_to_bf16_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_f32_to_bf16_CHUNK;
@@ -9391,7 +9455,8 @@ FG_INLINE void fg_impl_f32_to_bf16_chunks(const fg_impl_f32_to_bf16_args *args, 
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_to_bf16_CHUNK; k++)
             fg_impl_f32_to_bf16_apply(args, &items[load][k], at + k);
-        fg_impl_f32_to_bf16_write(args, at, items[load]);
+        fg_impl_f32_to_bf16_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                  parts);
     }
 }
 
@@ -9417,12 +9482,14 @@ FG_INLINE void fg_impl_f32_to_bf16_stripes(const fg_impl_f32_to_bf16_args *args,
 FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args args,
                                                 const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_to_bf16_CHUNK * sizeof(float), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_to_bf16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_to_bf16_aligned(&args, 0))
-        fg_impl_f32_to_bf16_chunks(&args, start, 256);
+        fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_to_bf16_stripes(&args, start, count, 256);
 }
@@ -9459,14 +9526,16 @@ FG_INLINE void fg_impl_f32_to_f64_read(const fg_impl_f32_to_f64_args *args, size
 }
 
 FG_INLINE void fg_impl_f32_to_f64_write(const fg_impl_f32_to_f64_args *args, size_t at,
-                                        fg_impl_f32_to_f64_item *items)
+                                        fg_impl_f32_to_f64_item *items, fg_bytes16 *stage,
+                                        const size_t parts)
 {
-    FG_WRITE_CHUNK(items, fg_impl_f32_to_f64_CHUNK, y, args->y + at);
+    FG_WRITE_CHUNK(items, fg_impl_f32_to_f64_CHUNK, y, args->y + at, stage, parts);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_f64_chunks(const fg_impl_f32_to_f64_args *args, size_t start,
-                                         const unsigned block)
+                                         const unsigned block, fg_bytes16 *stage,
+                                         const size_t parts)
 {
     fg_impl_f32_to_f64_item items[fg_impl_f32_to_f64_LOADS][fg_impl_f32_to_f64_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_f32_to_f64_CHUNK;
@@ -9479,7 +9548,8 @@ FG_INLINE void fg_impl_f32_to_f64_chunks(const fg_impl_f32_to_f64_args *args, si
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_f32_to_f64_CHUNK; k++)
             fg_impl_f32_to_f64_apply(args, &items[load][k], at + k);
-        fg_impl_f32_to_f64_write(args, at, items[load]);
+        fg_impl_f32_to_f64_write(args, at, items[load], stage + (fg_thread() - fg_lane()) * parts,
+                                 parts);
     }
 }
 
@@ -9505,12 +9575,14 @@ FG_INLINE void fg_impl_f32_to_f64_stripes(const fg_impl_f32_to_f64_args *args, s
 FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args args,
                                                const fg_transform_job job)
 {
+    const size_t parts = FG_STAGE(fg_impl_f32_to_f64_CHUNK * sizeof(double), 256);
+    FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_to_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_to_f64_aligned(&args, 0))
-        fg_impl_f32_to_f64_chunks(&args, start, 256);
+        fg_impl_f32_to_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_to_f64_stripes(&args, start, count, 256);
 }

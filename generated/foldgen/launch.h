@@ -5,7 +5,7 @@
 
 #include "foldgen/call.h"
 #include "foldgen/gpu.h"
-#include "foldgen/simt.h"
+#include "foldgen/wide.h"
 
 /* HIP counts a grid's threads in 32 bits, and a block has up to 1024. */
 #ifndef FG_MAX_BLOCKS

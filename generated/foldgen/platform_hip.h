@@ -27,14 +27,19 @@ typedef uint64_t fg_lanes;
 typedef uint32_t fg_lanes;
 #endif
 
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-pragma" /* newer compilers are dropping the macro \
+                                                        */
 #if defined(__HIP_DEVICE_COMPILE__) && defined(__AMDGCN_WAVEFRONT_SIZE)
 static_assert(__AMDGCN_WAVEFRONT_SIZE == FG_WARP, "foldgen does not support -mwavefrontsize64");
 #endif
+#pragma clang diagnostic pop
 
 #define fg_thread() ((unsigned)__builtin_amdgcn_workitem_id_x())
-#define fg_thread_rank()                                                         \
+#define fg_thread_rank()                                                                  \
     ((unsigned)((__builtin_amdgcn_workitem_id_z() * __builtin_amdgcn_workgroup_size_y() + \
-                 __builtin_amdgcn_workitem_id_y()) * __builtin_amdgcn_workgroup_size_x() + \
+                 __builtin_amdgcn_workitem_id_y()) *                                      \
+                    __builtin_amdgcn_workgroup_size_x() +                                 \
                 __builtin_amdgcn_workitem_id_x()))
 #define fg_block() ((unsigned)__builtin_amdgcn_workgroup_id_x())
 
@@ -59,25 +64,34 @@ FG_INLINE uint32_t fg_fetch_word(uint32_t word, unsigned lane, fg_lanes lanes)
 
 #define fg_uniform(word) ((uint32_t)__builtin_amdgcn_readfirstlane((int)(word)))
 
-#define FG_DPP(word, control) __builtin_amdgcn_update_dpp(0, (int)(word), control, 0xf, 0xf, true)
+/* DPP moves words within a row of 16 lanes as part of an ordinary instruction. Bit k of `banks`
+ * lets lanes 4k to 4k+3 of each row take the word; the others keep `old`. */
+#define FG_DPP(old, word, control, banks) \
+    ((uint32_t)__builtin_amdgcn_update_dpp((int)(old), (int)(word), control, 0xf, banks, true))
 
-/* DPP moves words within a row of 16 lanes as part of an ordinary instruction. */
+/* Each word goes straight to its partner, since the lanes between them may be inactive. */
 FG_INLINE uint32_t fg_exchange_word(uint32_t word, unsigned distance, fg_lanes lanes)
 {
     switch (distance) {
     case 1:
-        return (uint32_t)FG_DPP(word, 0xb1); /* quad_perm:[1,0,3,2] */
+        return FG_DPP(0, word, 0xb1, 0xf); /* quad_perm:[1,0,3,2] */
     case 2:
-        return (uint32_t)FG_DPP(word, 0x4e); /* quad_perm:[2,3,0,1] */
+        return FG_DPP(0, word, 0x4e, 0xf); /* quad_perm:[2,3,0,1] */
     case 4:
-        /* row_half_mirror flips three bits of the lane; quad_perm:[3,2,1,0] flips two back. */
-        return (uint32_t)FG_DPP(FG_DPP(word, 0x141), 0x1b);
+#if FG_WARP == 32
+        return FG_DPP(0, word, 0x164, 0xf); /* row_xmask:4 */
+#else
+        /* Even banks read from four lanes up (row_shl:4), odd banks from four down (row_shr:4). */
+        return FG_DPP(FG_DPP(word, word, 0x104, 0x5), word, 0x114, 0xa);
+#endif
     case 8:
-        return (uint32_t)FG_DPP(word, 0x128); /* row_ror:8 */
+        return FG_DPP(0, word, 0x128, 0xf); /* row_ror:8 */
     case 16:
         return (uint32_t)__builtin_amdgcn_ds_swizzle((int)word, 0x401f); /* xor 16, and 31 */
-    default:
-        return fg_fetch_word(word, __lane_id() ^ distance, lanes);
+    default: {
+        const unsigned lane = __builtin_amdgcn_mbcnt_hi(~0U, __builtin_amdgcn_mbcnt_lo(~0U, 0));
+        return fg_fetch_word(word, lane ^ distance, lanes);
+    }
     }
 }
 
@@ -97,7 +111,7 @@ FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
     return before;
 }
 
-FG_INLINE void fg_release_warp(void)
+FG_INLINE void fg_sync_warp(void)
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();
@@ -107,7 +121,7 @@ FG_INLINE void fg_release_warp(void)
 FG_INLINE void fg_acquire_warp(void)
 {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
-    fg_release_warp();
+    fg_sync_warp();
 }
 
 #define fg_read_published(word) __hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)
@@ -171,7 +185,8 @@ FG_INLINE fg_f16 fg_narrow_f16(float value)
 #define FG_ATTRIBUTE_WARP hipDeviceAttributeWarpSize
 
 #define fg_vendor_pin(memory, bytes) \
-    hipHostMalloc(memory, bytes, hipHostMallocMapped | hipHostMallocPortable | hipHostMallocCoherent)
+    hipHostMalloc(memory, bytes,     \
+                  hipHostMallocMapped | hipHostMallocPortable | hipHostMallocCoherent)
 #define fg_vendor_unpin hipHostFree
 
 static inline bool fg_vendor_lacks_code(hipError_t error)

@@ -87,6 +87,8 @@ class Shape:
     blocks: tuple[int, ...]
     chunk: str
     loads: str
+    widest: str
+    """The bytes of its widest stream."""
     table: str
     rows: tuple[Row, ...]
 
@@ -159,4 +161,4 @@ def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
             str(choice.loads),
         )
     blocks = unit.block_sizes or tuple(sorted({row.block for row in rows}))
-    return Shape(blocks, choose_chunk(unit), loads, table, rows)
+    return Shape(blocks, choose_chunk(unit), loads, widest(unit) if unit.wide else "", table, rows)

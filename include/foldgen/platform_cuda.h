@@ -59,8 +59,8 @@ FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
     return before;
 }
 
-/* Orders the warp's earlier writes before a ticket that one of its lanes takes next. */
-#define fg_release_warp() __syncwarp()
+/* Orders each lane's earlier accesses before every lane's later ones, a ticket included. */
+#define fg_sync_warp() __syncwarp()
 
 /* After a lane took the last ticket, lets the whole warp read what the others published. */
 FG_INLINE void fg_acquire_warp(void)

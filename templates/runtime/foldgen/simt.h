@@ -1,4 +1,4 @@
-/* What kernels share whatever their types: moving values between lanes, blocks and memory.
+/* What kernels share whatever their types: moving values between lanes and between blocks.
  * Every `bytes` is a constant, so these unroll into register moves. */
 #ifndef FOLDGEN_SIMT_H
 #define FOLDGEN_SIMT_H
@@ -119,7 +119,7 @@ FG_INLINE void fg_get_partial(const uint32_t *partials, size_t slot, void *value
 FG_INLINE bool fg_last_to_arrive(uint32_t *ticket, uint32_t expected)
 {
     uint32_t before = 0;
-    fg_release_warp();
+    fg_sync_warp();
     if (fg_lane() == 0)
         before = fg_take_ticket(ticket, expected);
     if (fg_fetch_word(before, 0, FG_ALL_LANES) != expected - 1)
@@ -127,84 +127,5 @@ FG_INLINE bool fg_last_to_arrive(uint32_t *ticket, uint32_t expected)
     fg_acquire_warp();
     return true;
 }
-
-/* Whether fg_load_wide and fg_store_wide can move `bytes` at this address. */
-FG_INLINE bool fg_is_wide(const void *memory, size_t bytes)
-{
-    return (uintptr_t)memory % FG_GRAIN(bytes) == 0;
-}
-
-typedef uint32_t __attribute__((may_alias)) fg_bytes4;
-typedef uint16_t __attribute__((may_alias)) fg_bytes2;
-
-#define FG_LOAD_AS(grain, read) \
-    do { \
-        const grain part = read((const grain *)((const char *)memory + at)); \
-        __builtin_memcpy((char *)items + at, &part, sizeof part); \
-    } while (0)
-
-/* Reads memory into registers by the widest accesses that divide `bytes`. `once` says that the
- * caches need not keep it. Longer chunks always use them, as their accesses share sectors. */
-FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool once)
-{
-    FG_UNROLL
-    for (size_t at = 0; at < bytes; at += FG_GRAIN(bytes)) {
-        if (bytes == 16 && once)
-            FG_LOAD_AS(fg_bytes16, fg_read_once);
-        else if (FG_GRAIN(bytes) == 16)
-            FG_LOAD_AS(fg_bytes16, *);
-        else if (FG_GRAIN(bytes) == 8)
-            FG_LOAD_AS(fg_bytes8, *);
-        else if (FG_GRAIN(bytes) == 4)
-            FG_LOAD_AS(fg_bytes4, *);
-        else if (FG_GRAIN(bytes) == 2)
-            FG_LOAD_AS(fg_bytes2, *);
-        else
-            FG_LOAD_AS(unsigned char, *);
-    }
-}
-
-#define FG_STORE_AS(grain) \
-    do { \
-        grain part; \
-        __builtin_memcpy(&part, (const char *)items + at, sizeof part); \
-        *(grain *)((char *)memory + at) = part; \
-    } while (0)
-
-FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
-{
-    FG_UNROLL
-    for (size_t at = 0; at < bytes; at += FG_GRAIN(bytes)) {
-        if (FG_GRAIN(bytes) == 16)
-            FG_STORE_AS(fg_bytes16);
-        else if (FG_GRAIN(bytes) == 8)
-            FG_STORE_AS(fg_bytes8);
-        else if (FG_GRAIN(bytes) == 4)
-            FG_STORE_AS(fg_bytes4);
-        else if (FG_GRAIN(bytes) == 2)
-            FG_STORE_AS(fg_bytes2);
-        else
-            FG_STORE_AS(unsigned char);
-    }
-}
-
-/* Moves one member of `count` items in registers from or to its array in memory. */
-#define FG_READ_CHUNK(items, count, member, memory, once) \
-    do { \
-        __typeof__((items)->member) moved[count]; \
-        fg_load_wide(moved, memory, sizeof moved, once); \
-        FG_UNROLL \
-        for (int each = 0; each < (count); each++) \
-            __builtin_memcpy(&(items)[each].member, &moved[each], sizeof *moved); \
-    } while (0)
-
-#define FG_WRITE_CHUNK(items, count, member, memory) \
-    do { \
-        __typeof__((items)->member) moved[count]; \
-        FG_UNROLL \
-        for (int each = 0; each < (count); each++) \
-            __builtin_memcpy(&moved[each], &(items)[each].member, sizeof *moved); \
-        fg_store_wide(memory, moved, sizeof moved); \
-    } while (0)
 
 #endif

@@ -1,0 +1,157 @@
+"""Builds the C suite for a back end. Objects are kept in build/tests, named by what went into them."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from suite import unit_list
+from support import CC, CXX, ROOT, WARNINGS, gpu_vendor, need, run
+
+from foldgen import render
+from foldgen.reader import read_library
+
+TESTS = ROOT / "tests"
+CACHE = ROOT / "build/tests"
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+INCLUDES = [f"-I{TESTS / folder}" for folder in ("suite", "specs", "emulator")]
+
+# The references paste snippets as they are, and are not the code under test.
+REFERENCE_FLAGS = ["-std=gnu11", "-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-w"]
+UNIT_SOURCES = ["harness.c", "trial.c", "test_units.c", "test_shapes.c"]
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    c: tuple
+    gpu: tuple = ()
+    link: tuple = ()
+    warp: int = 0
+
+    @property
+    def system(self):
+        return "device" if self.gpu else "host"
+
+
+def emulator(warp):
+    # The wider one also has small grids, so that calls take several launches.
+    flags = [f"-DEMU_WARP={warp}", *(["-DFG_MAX_BLOCKS=300"] if warp == 64 else [])]
+    gpu = (CXX, "-x", "c++", "-std=c++17", "-O1", "-fno-inline-functions-called-once", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror",
+           "-Wno-narrowing", "-Wno-maybe-uninitialized", "-DFG_WITH_GPU", '-DFG_PLATFORM_HEADER="platform_emulated.h"', *flags, *SANITIZERS)
+    c = (CC, "-std=c11", "-O0", "-fopenmp", "-DFG_WITH_GPU", "-DFG_NO_DISPATCH", *WARNINGS, *SANITIZERS)
+    return Backend(f"emulated{warp}", c, gpu, (CXX, "-fopenmp", *SANITIZERS), warp)
+
+
+def real_gpu(*extra):
+    """The machine's own GPU. $FOLDGEN_TEST_ARCH names another architecture to build for."""
+    arch = os.environ.get("FOLDGEN_TEST_ARCH", "native")
+    c = (CC, "-std=c11", "-O1", "-fPIC", "-DFG_WITH_GPU", "-DFG_NO_DISPATCH", *WARNINGS)
+    if arch.startswith("gfx") or gpu_vendor() == "hip":
+        target = [] if arch == "native" else [f"--offload-arch={arch}"]
+        gpu = ("hipcc", "-x", "hip", "-std=c++17", "-O3", "-ffp-contract=off", "-Wno-c++11-narrowing", "-DFG_WITH_GPU", *target)
+        return Backend("gpu", c, gpu, ("hipcc", "-pthread", *target))
+    gpu = ("nvcc", *(extra or ["-O3"]), "--fmad=false", "-DFG_WITH_GPU", f"-arch={arch}")
+    return Backend("gpu", c, gpu, ("nvcc", f"-arch={arch}"))
+
+
+def backend(name):
+    if name == "cpu":
+        return Backend(name, (CC, "-std=c11", "-O2", "-fopenmp", *WARNINGS), (), (CXX, "-fopenmp"))
+    if name.startswith("gpu"):
+        if not gpu_vendor() and "FOLDGEN_TEST_ARCH" not in os.environ:
+            pytest.skip("this machine has no GPU")
+        return real_gpu("-G") if name == "gpu-debug" else real_gpu()
+    need(CXX)
+    return emulator(int(name.removeprefix("emulated")))
+
+
+def digest(*parts):
+    text = "\0".join(map(str, parts)).replace(str(ROOT), "")
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def once(target, make):
+    """Makes a file or folder unless it is there, even when several test processes want it."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{target.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not target.exists():
+            staged = target.with_name(f"new-{target.name}")
+            shutil.rmtree(staged, ignore_errors=True)
+            make(staged)
+            staged.rename(target)
+    return target
+
+
+def generate(specs, edit=None):
+    """A folder of generated code and unit lists. `edit` may change the text of each file."""
+    libraries = [read_library(spec) for spec in specs]
+    files = render.render_shared(library.stem for library in libraries)
+    for library in libraries:
+        files |= render.render_spec(library)
+        files[f"{library.stem}_list.c"] = unit_list.render(library)
+    files = {name: edit(name, text) if edit else text for name, text in files.items()}
+
+    def write(folder):
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+
+    return once(CACHE / f"generated-{digest(*files.items())}", write)
+
+
+def reached(path, folders, seen):
+    """The text of a source and of the project's headers that it includes."""
+    seen[path] = path.read_text()
+    for name in re.findall(r'#include "(.+)"', seen[path]):
+        header = next((f / name for f in folders if (f / name).exists()), None)
+        if header and header not in seen:
+            reached(header, folders, seen)
+    return list(seen.values())
+
+
+def compile_object(command, source, folder):
+    folders = [folder, *(Path(flag[2:]) for flag in INCLUDES)]
+    texts = reached(source, folders, {})
+    if any("PLATFORM_HEADER" in flag for flag in command):
+        texts += reached(TESTS / "emulator/platform_emulated.h", folders, {})
+    target = CACHE / f"{source.stem}-{digest(*command, *texts)}.o"
+    return once(target, lambda to: run(*command, f"-I{folder}", *INCLUDES, "-c", source, "-o", to))
+
+
+def build(chosen, specs, sources, edit=None):
+    """The suite's program, of these specs and these files of tests/suite."""
+    folder = generate(specs, edit)
+    jobs = [(chosen.gpu, path) for path in sorted(folder.glob("*.cu")) if chosen.gpu]
+    for path in sorted(folder.glob("*.c")):
+        jobs.append(((CC, *REFERENCE_FLAGS) if path.name.endswith("_list.c") else chosen.c, path))
+    for path in (TESTS / "suite" / name for name in sources):
+        cxx = (CXX, "-std=c++17", "-O1", "-fPIC", *WARNINGS)
+        jobs.append(({".c": (*chosen.c, "-O2"), ".cu": chosen.gpu, ".cpp": cxx}[path.suffix], path))
+    if chosen.warp:
+        flags = (CC, "-std=c11", "-O2", f"-DEMU_WARP={chosen.warp}", *WARNINGS)
+        jobs += [(flags, TESTS / "emulator" / name) for name in ("simt.c", "driver.c")]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(lambda job: compile_object(*job, folder), jobs))
+    target = CACHE / f"suite-{chosen.name}-{digest(*chosen.link, *objects)}"
+    return once(target, lambda to: run(*chosen.link, *objects, "-lm", "-o", to))
+
+
+def run_suite(chosen, program, *words, system=None, prefix=(), check=True, **variables):
+    if chosen.name == "gpu" and not gpu_vendor():
+        pytest.skip("built, but this machine has no GPU")
+    environment = os.environ | {"OMP_WAIT_POLICY": "passive"} | variables
+    environment["ASAN_OPTIONS"] = "allocator_may_return_null=1:detect_stack_use_after_return=0"
+    if chosen.warp or prefix:
+        environment["SUITE_SMALL"] = "1"
+    done = run(*prefix, program, system or chosen.system, *words, env=environment, check=False)
+    if done.returncode == 77:
+        pytest.skip(done.stderr.strip())
+    assert not check or done.returncode == 0, (done.stdout + done.stderr)[-4000:]
+    return done

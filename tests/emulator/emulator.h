@@ -1,0 +1,82 @@
+/* A GPU on the CPU, for tests: a SIMT scheduler, and as much of a vendor's runtime as foldgen calls.
+ * EMU_WARP is the warp width. One host thread may use it at a time. */
+#ifndef EMULATOR_H
+#define EMULATOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Kernels: simt.c ---- */
+
+typedef void emu_kernel(void **arguments);
+
+/* Blocks, warps and lanes run in an order drawn from $EMU_SEED. A barrier or a warp operation that
+ * not all its threads reach ends the process with a message. */
+void emu_run(emu_kernel *kernel, unsigned blocks, unsigned threads, void **arguments);
+
+unsigned emu_thread(void);
+unsigned emu_block(void);
+void emu_barrier(int site);
+
+/* Every one of `lanes` must arrive with the same operation and lanes. */
+enum emu_operation { EMU_FETCH = -1, EMU_BALLOT = -2, EMU_UNIFORM = -3, EMU_SYNC = -4 }; /* or a distance */
+uint64_t emu_collective(int operation, uint32_t word, unsigned source, uint64_t lanes);
+
+/* Lets other warps and blocks run. */
+void emu_yield(void);
+
+/* The block's copy of a shared variable, poisoned when the block starts. */
+void *emu_shared(const void *variable, size_t bytes);
+
+/* ---- The runtime: driver.c ---- */
+
+typedef enum { emuSuccess, emuErrorMemoryAllocation, emuErrorInvalidValue, emuErrorNoCode } emuError_t;
+typedef enum { emuStreamCaptureStatusNone, emuStreamCaptureStatusActive } emuStreamCaptureStatus;
+enum { emuEventDisableTiming, emuMemcpyDefault };
+enum { EMU_MAJOR, EMU_MINOR, EMU_PROCESSORS, EMU_LANES };
+typedef struct emu_stream {
+    emuStreamCaptureStatus capture;
+    const struct emu_stream *follows; /* the stream that it was last told to wait for */
+} *emuStream_t;
+typedef struct emu_event *emuEvent_t;
+
+/* What a test can set and read. */
+extern struct emu_machine {
+    int devices, current;
+    bool lacks_code;
+    int allocations_left; /* before one fails; negative for no limit */
+    int live;             /* allocations and events */
+    int last_launch_device;
+    unsigned waits;
+} emu;
+
+emuError_t emuGetDeviceCount(int *count);
+emuError_t emuGetDevice(int *device);
+emuError_t emuSetDevice(int device);
+emuError_t emuDeviceGetAttribute(int *value, int attribute, int device);
+emuError_t emuGetLastError(void);
+const char *emuGetErrorString(emuError_t error);
+emuError_t emuMalloc(void **memory, size_t bytes);
+emuError_t emuPin(void **memory, size_t bytes);
+emuError_t emuFree(void *memory);
+bool emuLocate(const void *memory, int *owner);
+emuError_t emuMemsetAsync(void *memory, int byte, size_t bytes, emuStream_t stream);
+emuError_t emuMemcpyAsync(void *to, const void *from, size_t bytes, int kind, emuStream_t stream);
+emuError_t emuStreamSynchronize(emuStream_t stream);
+emuError_t emuDeviceSynchronize(void);
+emuError_t emuStreamIsCapturing(emuStream_t stream, emuStreamCaptureStatus *status);
+emuError_t emuEventCreateWithFlags(emuEvent_t *event, int flags);
+emuError_t emuEventDestroy(emuEvent_t event);
+emuError_t emuEventRecord(emuEvent_t event, emuStream_t stream);
+emuError_t emuStreamWaitEvent(emuStream_t stream, emuEvent_t event, int flags);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,102 @@
+/* The platform header under which generated GPU source runs on the emulator, unchanged. It is C++,
+ * as that source is to nvcc and to HIP. */
+#ifndef PLATFORM_EMULATED_H
+#define PLATFORM_EMULATED_H
+
+#include "emulator.h"
+#include "foldgen/extremes.h"
+
+#define FG_INLINE static inline
+#define FG_KERNEL(block) static void
+#define FG_UNROLL
+#define FG_SHARED(type, name, count) \
+    static char name##_key; \
+    auto *const name = static_cast<type *>(emu_shared(&name##_key, (count) * sizeof(type)))
+
+#define FG_WARP (EMU_WARP + 0U)
+#if EMU_WARP == 64
+typedef uint64_t fg_lanes;
+#else
+typedef uint32_t fg_lanes;
+#endif
+
+#define fg_thread emu_thread
+#define fg_thread_rank emu_thread
+#define fg_block emu_block
+#define fg_barrier() emu_barrier(__LINE__)
+
+#define EMU_WHOLE(operation, word) emu_collective(operation, word, 0, ~(fg_lanes)0)
+#define fg_ballot(test) ((fg_lanes)EMU_WHOLE(EMU_BALLOT, test))
+#define fg_uniform(word) ((uint32_t)EMU_WHOLE(EMU_UNIFORM, word))
+#define fg_sync_warp() ((void)EMU_WHOLE(EMU_SYNC, 0))
+#define fg_acquire_warp fg_sync_warp
+#define fg_fetch_word(word, lane, lanes) ((uint32_t)emu_collective(EMU_FETCH, word, lane, lanes))
+#define fg_exchange_word(word, distance, lanes) \
+    ((uint32_t)emu_collective((int)(distance), word, (emu_thread() % FG_WARP) ^ (distance), lanes))
+
+#define fg_await_inputs() ((void)0)
+#define fg_read_published(word) (*(word))
+#define fg_read_once(from) (*(from))
+#define fg_count(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
+
+static inline uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
+{
+    const uint32_t before = *ticket;
+    *ticket = before == expected - 1 ? 0 : before + 1;
+    emu_yield();
+    return before;
+}
+
+/* As on a GPU, these need their alignment, which UBSan checks. */
+struct __attribute__((aligned(16), may_alias)) fg_bytes16 {
+    uint32_t words[4];
+};
+typedef uint64_t __attribute__((may_alias)) fg_bytes8;
+
+#define fg_add_f32(a, b) ((a) + (b))
+#define fg_add_f64(a, b) ((a) + (b))
+#define fg_lesser_f32 fg_plain_lesser_f32
+#define fg_greater_f32(a, b) (-fg_plain_lesser_f32(-(a), -(b)))
+#define fg_widen_f16 fg_f16_to_float
+#define fg_narrow_f16 fg_f16_from_float
+#define fg_narrow_bf16 fg_bf16_from_float
+
+#define FG_VENDOR(name) emu##name
+#define FG_ARCHS_OPTION "emulated_archs"
+#define FG_IS_AMD (EMU_WARP == 64)
+#define FG_ATTRIBUTE_MAJOR EMU_MAJOR
+#define FG_ATTRIBUTE_MINOR EMU_MINOR
+#define FG_ATTRIBUTE_PROCESSORS EMU_PROCESSORS
+#define FG_ATTRIBUTE_WARP EMU_LANES
+#define fg_vendor_pin emuPin
+#define fg_vendor_unpin emuFree
+#define fg_vendor_locate emuLocate
+#define fg_vendor_lacks_code(error) ((error) == emuErrorNoCode)
+
+template <class Args, class Job> void emu_unpack(void (*kernel)(Args, Job), void **arguments)
+{
+    kernel(*static_cast<Args *>(arguments[0]), *static_cast<Job *>(arguments[1]));
+}
+
+template <auto kernel> void emu_entry(void **arguments)
+{
+    emu_unpack(kernel, arguments);
+}
+
+#define FG_ENTRY(kernel) reinterpret_cast<const void *>(static_cast<emu_kernel *>(emu_entry<kernel>))
+
+static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, bool *starts_early)
+{
+    *starts_early = false;
+    return emu.lacks_code ? emuErrorNoCode : emuSuccess;
+}
+
+static inline emuError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
+                                          void **arguments, emuStream_t /*stream*/, bool /*early*/)
+{
+    emu.last_launch_device = emu.current;
+    emu_run(reinterpret_cast<emu_kernel *>(const_cast<void *>(kernel)), blocks, threads, arguments);
+    return emuSuccess;
+}
+
+#endif

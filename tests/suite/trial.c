@@ -1,0 +1,202 @@
+/* Random arguments, and the tree by its definition. */
+#include "reference.h"
+
+enum { MOST_UNITS = 512, MARGIN = 2 };
+
+enum flavour flavour;
+
+static const unit *units[MOST_UNITS];
+static size_t unit_count;
+static size_t special_one_in = 1;
+
+void add_unit(const unit *listed)
+{
+    CHECK(unit_count < MOST_UNITS);
+    units[unit_count++] = listed;
+}
+
+static fg_policy *policies[8];
+
+void for_each_unit(bool (*check)(const unit *))
+{
+    size_t checked = 0;
+    for (size_t k = 0; k < unit_count; k++)
+        checked += strstr(units[k]->name, only) && check(units[k]);
+    for (size_t k = 0; k < 8; k++)
+        fg_policy_destroy(policies[k]);
+    CHECK(checked > 0);
+}
+
+fg_policy *nth_policy(const unit *listed, size_t k)
+{
+    static const int threads[] = {1, 2, 3, 7};
+    fg_policy_options options = {0};
+    size_t slot = k;
+    if (tested == FG_HOST && k < 4) {
+        options.threads = threads[k];
+    } else if (tested == FG_DEVICE && k == 0) {
+        options.flags = FG_NOSYNC | FG_CHECK_POINTERS;
+        options.workspace_bytes = 256 << 10;
+    } else if (tested == FG_DEVICE && listed->block_sizes[k - 1]) {
+        options.block_size = listed->block_sizes[k - 1];
+        slot = (size_t)__builtin_ctz((unsigned)options.block_size) - 5;
+    } else {
+        return NULL;
+    }
+    return policies[slot] = policies[slot] ? policies[slot] : policy_with(options);
+}
+
+uint64_t draw_integer(void)
+{
+    const uint64_t bits = random_bits();
+    if (flavour == TIES)
+        return bits % 5 - 1;
+    if (flavour == NEAR_ONE) /* odd, and mostly ones, so that products and ANDs last */
+        return random_below(special_one_in) ? ~(uint64_t)0 : bits | 1;
+    return flavour == SPECIAL && random_below(special_one_in) ? 0 : bits;
+}
+
+double draw_real(double tiny)
+{
+    const uint64_t bits = random_bits();
+    const double fraction = (double)(bits >> 11) / 9007199254740992.0;
+    const double sign = bits & 1 ? -1 : 1;
+    if (flavour == NEAR_ONE)
+        return sign * (0.99 + fraction / 50);
+    if (flavour == TIES)
+        return sign * (bits & 2 ? 0 : tiny * (double)(bits >> 2 & 3));
+    if (flavour == SPECIAL && random_below(special_one_in) == 0)
+        return bits & 2 ? NAN : sign * INFINITY;
+    return sign * (1 + fraction) * (double)(1U << (bits >> 1 & 15)) / 256;
+}
+
+size_t affordable(const unit *listed, size_t n)
+{
+    size_t bytes = 4;
+    for (size_t k = 0; k < listed->count; k++)
+        if (listed->arguments[k].kind == ARRAY)
+            bytes += listed->arguments[k].type->size * listed->arguments[k].per_item;
+    const size_t most = ((size_t)(small ? 2 : 48) << 20) / bytes;
+    return n < most ? n : most;
+}
+
+/* Gives argument k `count` drawn elements after `lead` of them. */
+static void fill(trial *t, size_t k, const datatype *type, size_t lead, size_t count)
+{
+    t->bytes[k] = (lead + count) * type->size;
+    t->blocks[k] = host_memory(t->bytes[k]);
+    for (size_t at = 0; at < t->bytes[k]; at += type->size)
+        type->draw(t->blocks[k] + at);
+    t->host[k] = t->blocks[k] + lead * type->size;
+}
+
+static void draw_position(trial *t, size_t k)
+{
+    const argument *a = &t->unit->arguments[k];
+    t->bytes[k] = a->kind == STRIDE ? sizeof(ptrdiff_t) : t->n * sizeof(int64_t);
+    t->host[k] = t->blocks[k] = host_memory(t->bytes[k]);
+    if (a->kind == STRIDE) {
+        const ptrdiff_t stride = (ptrdiff_t)random_below(6) - 2;
+        *(ptrdiff_t *)t->host[k] = stride == 0 && a->written ? 1 : stride;
+        return;
+    }
+    int64_t *index = t->host[k];
+    for (size_t i = 0; i < t->n; i++) {
+        const size_t other = random_below(a->written ? i + 1 : t->n);
+        index[i] = (int64_t)(a->written ? i : other);
+        if (a->written) { /* a shuffle, so that no item is written twice */
+            index[i] = index[other];
+            index[other] = (int64_t)i;
+        }
+    }
+}
+
+static void draw_array(trial *t, size_t k, bool aligned)
+{
+    const argument *a = &t->unit->arguments[k];
+    const bool strided = a->position >= 0 && t->unit->arguments[a->position].kind == STRIDE;
+    const ptrdiff_t stride = strided ? *(ptrdiff_t *)t->host[a->position] : 1;
+    const size_t reach = t->n ? (t->n - 1) * (size_t)labs(stride) : 0;
+    const size_t lead = aligned ? 0 : random_below(4);
+    fill(t, k, a->type, lead, (reach + (t->n > 0) + (a->written ? MARGIN : 0)) * a->per_item);
+    if (stride < 0)
+        t->host[k] = (char *)t->host[k] + reach * a->per_item * a->type->size;
+}
+
+void start_trial(trial *t, const unit *listed, size_t n)
+{
+    const bool aligned = random_below(3) != 0;
+    *t = (trial){.unit = listed, .n = n};
+    flavour = random_below(2) ? SPREAD : (enum flavour)random_below(FLAVOURS);
+    special_one_in = n / 2 + 2;
+    for (size_t k = listed->count; k-- > 0;) { /* positions come after their arrays */
+        const argument *a = &listed->arguments[k];
+        if (a->kind == PARAM)
+            fill(t, k, a->type, 0, 1);
+        else if (a->kind == ARRAY)
+            draw_array(t, k, aligned);
+        else
+            draw_position(t, k);
+        t->placed[k] = t->host[k];
+        if (a->kind == ARRAY || a->kind == INDEX) {
+            t->copies[k] = placed(t->blocks[k], t->bytes[k]);
+            t->placed[k] = n ? t->copies[k] + ((char *)t->host[k] - t->blocks[k]) : NULL;
+        }
+    }
+}
+
+void end_trial(trial *t)
+{
+    for (size_t k = 0; k < t->unit->count; k++) {
+        free(t->blocks[k]);
+        release(t->copies[k]);
+    }
+}
+
+void skip_items(const trial *t, size_t first, void **moved)
+{
+    const argument *all = t->unit->arguments;
+    for (size_t k = 0; k < t->unit->count; k++) {
+        ptrdiff_t step = all[k].kind == INDEX ? (ptrdiff_t)sizeof(int64_t) : 0;
+        if (all[k].kind == ARRAY) {
+            step = (ptrdiff_t)(all[k].per_item * all[k].type->size);
+            if (all[k].position >= 0)
+                step *= all[all[k].position].kind == STRIDE ? *(ptrdiff_t *)t->host[all[k].position] : 0;
+        }
+        moved[k] = first < t->n && step ? (char *)t->placed[k] + step * (ptrdiff_t)first : t->placed[k];
+    }
+}
+
+static void tree(const trial *t, size_t at, size_t pitch, size_t i, size_t count, void *acc)
+{
+    if (count == 1) {
+        t->unit->leaf(t->host, at + i * pitch, i, acc);
+        return;
+    }
+    size_t left = 1;
+    while (2 * left < count)
+        left *= 2;
+    _Alignas(16) char right[MOST_BYTES];
+    tree(t, at, pitch, i, left, acc);
+    tree(t, at, pitch, i + left, count - left, right);
+    t->unit->combine(acc, right);
+}
+
+void expect(const trial *t, size_t at, size_t pitch, size_t count, void *result)
+{
+    _Alignas(16) char acc[MOST_BYTES];
+    if (count > 0)
+        tree(t, at, pitch, 0, count, acc);
+    t->unit->finish(t->host, count > 0 ? acc : NULL, count, result);
+}
+
+bool same(const datatype *type, void *a, void *b, size_t count)
+{
+    if (memcmp(a, b, count * type->size) == 0)
+        return true;
+    for (size_t k = 0; k < count; k++) {
+        type->settle((char *)a + k * type->size);
+        type->settle((char *)b + k * type->size);
+    }
+    return memcmp(a, b, count * type->size) == 0;
+}

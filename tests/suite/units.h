@@ -1,0 +1,84 @@
+/* The generated list of units, each with a reference that shares no code with foldgen's. */
+#ifndef UNITS_H
+#define UNITS_H
+
+#include "harness.h"
+
+enum { MOST_ARGUMENTS = 32, MOST_BYTES = 4096 };
+
+typedef struct datatype {
+    size_t size;
+    void (*draw)(void *item);
+    void (*settle)(void *item); /* makes every NaN the same, and padding zero */
+} datatype;
+
+typedef struct argument {
+    enum { PARAM, ARRAY, STRIDE, INDEX } kind;
+    const datatype *type;
+    size_t per_item; /* elements in an array for each item */
+    bool written;
+    int position; /* the stride or index argument that addresses an array, or -1 */
+} argument;
+
+/* Arguments are passed as pointers to their values, or as the arrays themselves. */
+typedef void *const *arguments;
+
+typedef struct unit {
+    const char *name;
+    const argument *arguments;
+    size_t count;
+    int block_sizes[6];
+    fg_status (*call)(fg_policy *, size_t n, arguments, void *result);
+
+    /* A transform's reference. */
+    void (*apply)(arguments, size_t i);
+
+    /* A reduction's. `finish` gets null for no items. */
+    const datatype *result;
+    void (*leaf)(arguments, size_t at, size_t i, void *acc);
+    void (*combine)(void *left, const void *right);
+    void (*finish)(arguments, const void *acc, size_t n, void *result);
+
+    size_t offset_size, state_size;
+    fg_status (*segments)(fg_policy *, size_t n, size_t count, const void *begins, const void *ends, arguments, void *results);
+    fg_status (*axis)(fg_policy *, size_t outer, size_t length, size_t inner, arguments, void *results);
+    fg_status (*piece)(fg_policy *, size_t first, size_t n, arguments, void *state);
+    fg_status (*merge)(void *left, const void *right);
+    fg_status (*conclude)(const void *state, arguments, void *result);
+} unit;
+
+void add_unit(const unit *listed);
+
+/* Runs `check` on each unit that the command line asks for. At least one must accept. */
+void for_each_unit(bool (*check)(const unit *));
+
+/* Random arguments for n items, on the host and on the tested system. */
+typedef struct trial {
+    const unit *unit;
+    size_t n;
+    char *blocks[MOST_ARGUMENTS]; /* each array with its margins */
+    size_t bytes[MOST_ARGUMENTS];
+    char *copies[MOST_ARGUMENTS];
+    void *host[MOST_ARGUMENTS], *placed[MOST_ARGUMENTS];
+} trial;
+
+void start_trial(trial *, const unit *, size_t n);
+void end_trial(trial *);
+
+/* The placed arguments, moved on by `first` items. */
+void skip_items(const trial *, size_t first, void **moved);
+
+/* The result that the tree's definition gives for `count` items `pitch` apart. */
+void expect(const trial *, size_t at, size_t pitch, size_t count, void *result);
+
+/* Settles `count` items of each and compares them. */
+bool same(const datatype *, void *a, void *b, size_t count);
+
+/* The kth of the policies that a unit is tried under, or null after the last. They cover its block
+ * sizes or several thread counts, the least workspace, and FG_NOSYNC. */
+fg_policy *nth_policy(const unit *, size_t k);
+
+/* At most n, and few enough that the unit's arrays stay small. */
+size_t affordable(const unit *, size_t n);
+
+#endif

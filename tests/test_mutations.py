@@ -1,0 +1,54 @@
+"""The emulated suite can fail: each of these faults, planted in generated code, is caught."""
+
+import pytest
+from backends import UNIT_SOURCES, backend, build, run_suite
+
+SPEC = """
+[types.affine]
+fields = { a = "u32", b = "u32" }
+
+[operators.compose]
+type = "affine"
+identity = "{1, 0}"
+combine = "(affine){a.a * b.a, a.b * b.a + b.b}"
+
+[reduce.chain]
+inputs = { x = "affine" }
+map = "{x.a | 1, x.b}"
+operator = "compose"
+"""
+
+# The file, the text to replace and its replacement, the warp width, and what the failure says.
+FAULTS = {
+    "none": ("tiny_device.h", "value", "value", 64, None),
+    "swapped operands": ("tiny_device.h", "(value, right)", "(right, value)", 32, "same("),
+    "32 lanes assumed": ("tiny_device.h", "distance < FG_WARP", "distance < 32", 64, "same("),
+    "32 lanes in a mask": ("foldgen/simt.h", "(~(fg_lanes)0)", "0xffffffffU", 64, "leaves it out"),
+    "barrier dropped": ("tiny_device.h", "fg_barrier();", "", 32, "same("),
+    "barrier for some": ("tiny_device.h", "fg_barrier();", "if (warp) fg_barrier();", 32, "barrier"),
+    "shuffle for some": ("tiny_device.h", "fg_exchange(", "if (rank) fg_exchange(", 32, "shuffle"),
+    "ticket not reset": (
+        "foldgen/simt.h",
+        "fg_take_ticket(ticket, expected)",
+        "fg_take_ticket(ticket, 0)",
+        32,
+        "same(",
+    ),
+    "read past the end": ("tiny_gpu.cu", "count - 1)", "count)", 32, "heap-buffer-overflow"),
+    "alignment assumed": ("foldgen/wide.h", "% FG_GRAIN(bytes) == 0", "> bytes", 32, "misaligned"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_planted_fault(fault, tmp_path):
+    file, old, new, warp, symptom = FAULTS[fault]
+
+    def plant(name, text):
+        assert name != file or old in text
+        return text.replace(old, new) if name == file else text
+
+    (tmp_path / "tiny.toml").write_text(SPEC)
+    emulator = backend(f"emulated{warp}")
+    program = build(emulator, [tmp_path / "tiny.toml"], UNIT_SOURCES, plant)
+    done = run_suite(emulator, program, "units", check=False)
+    assert (done.returncode != 0 and symptom in done.stderr) if symptom else done.returncode == 0, done.stderr

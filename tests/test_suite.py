@@ -1,0 +1,82 @@
+"""Runs the C suite of tests/suite on the CPU, on the emulator at both warp widths, and on a GPU."""
+
+import re
+import shutil
+from functools import cache
+
+import pytest
+from backends import TESTS, UNIT_SOURCES, backend, build, run_suite
+from support import ROOT
+
+SPECS = [ROOT / "generator/stock.toml", TESTS / "specs/custom.toml", TESTS / "specs/refs.toml"]
+EVERYWHERE = ["test_cases.c", "test_policies.c", "test_classes.cpp"]
+EMULATED = [*EVERYWHERE, "test_blocks.cu", "test_emulated.c"]
+FILES = {
+    "cpu": EVERYWHERE,
+    "emulated32": EMULATED,
+    "emulated64": EMULATED,
+    "gpu": [*EVERYWHERE, "test_blocks.cu", "test_streams.cu"],
+}
+UNIT_TESTS = ["units", "segments", "axes", "pieces"]
+
+
+def on(name, *values):
+    return pytest.param(name, *values, marks=[pytest.mark.gpu] if name == "gpu" else [])
+
+
+def names_in(files):
+    texts = ((TESTS / "suite" / name).read_text() for name in files)
+    return [name for text in texts for name in re.findall(r"^TEST\((\w+)\)", text, re.MULTILINE)]
+
+
+@cache
+def program(name):
+    blocks = [TESTS / "specs/blocks.toml"] if name != "cpu" else []
+    return backend(name), build(backend(name), SPECS + blocks, UNIT_SOURCES + FILES[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "test", "prefix"),
+    [on(n, t, p) for t in UNIT_TESTS for p in ("fg_", "custom_", "refs_") for n in FILES],
+)
+def test_against_the_reference(name, test, prefix):
+    run_suite(*program(name), test, prefix, EMU_SEED=str(len(test) + len(prefix)))
+
+
+@pytest.mark.parametrize(("name", "test"), [on(n, t) for n in FILES for t in names_in(FILES[n])])
+def test_case(name, test):
+    run_suite(*program(name), test)
+
+
+@pytest.mark.parametrize("test", UNIT_TESTS + names_in(EVERYWHERE))
+def test_cpu_under_sanitizers(test):
+    run_suite(*program("emulated32"), test, system="host")
+
+
+@pytest.mark.parametrize("name", [on("cpu"), on("gpu")])
+def test_every_builtin_on_every_scalar(name):
+    built = build(backend(name), [TESTS / "specs/builtin.toml"], UNIT_SOURCES)
+    run_suite(backend(name), built, "units", SUITE_SMALL="1")
+
+
+@pytest.mark.gpu
+def test_unoptimised_kernels():
+    built = build(backend("gpu-debug"), [TESTS / "specs/custom.toml"], UNIT_SOURCES)
+    run_suite(backend("gpu-debug"), built, "units", "add_u8")
+    run_suite(backend("gpu-debug"), built, "units", "shade", SUITE_SMALL="1")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+@pytest.mark.parametrize(
+    "words",
+    [f"{test} {part}" for test in UNIT_TESTS for part in ("fg_sum_f32", "custom_shade", "refs_zipped")]
+    + [f"units {part}" for part in ("fg_axpy_f32", "centroid", "large", "tint", "add_u8", "permute")]
+    + ["block_trees", "logical_warps", "bad_offsets", "misaligned_operands"],
+)
+def test_compute_sanitizer(tool, words):
+    built = program("gpu")
+    if not shutil.which("compute-sanitizer"):
+        pytest.skip("compute-sanitizer is not installed")
+    sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9"]
+    assert re.search(r"SUMMARY: 0 ", run_suite(*built, *words.split(), prefix=sanitizer).stdout)
