@@ -14,6 +14,7 @@
 
 #define FG_INLINE static __device__ inline __attribute__((always_inline))
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
+#define FG_LIGHT_KERNEL FG_KERNEL
 #define FG_SHARED(type, name, count) __shared__ type name[count]
 #define FG_UNROLL _Pragma("unroll")
 
