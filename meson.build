@@ -19,6 +19,7 @@ if top_level
   stock = both_libraries(
     'foldgen', stock_sources, foldgen_runtime_sources,
     dependencies: foldgen_base_dep,
+    c_args: foldgen_c_args,
     gnu_symbol_visibility: 'hidden',
     link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
     version: meson.project_version(),
@@ -28,7 +29,8 @@ if top_level
 else
   # A parent builds these kernels only if it links them, and has one runtime for all its specs.
   stock = static_library('foldgen', stock_sources, dependencies: foldgen_runtime_dep, pic: true,
-                         override_options: ['optimization=3'], build_by_default: false)
+                         c_args: foldgen_c_args, override_options: foldgen_c_options,
+                         build_by_default: false)
   foldgen_dep = declare_dependency(link_with: stock, dependencies: foldgen_runtime_dep)
 endif
 meson.override_dependency('foldgen', foldgen_dep)

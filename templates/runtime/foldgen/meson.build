@@ -3,12 +3,15 @@
 #
 #   foldgen_gpu          'cuda', 'hip' or 'none'
 #   foldgen_gpu_command  the GPU compiler and its flags, to which foldgen_gpu_files are added
+#   foldgen_c_args, foldgen_c_options   keep generated C exact and fast, whatever a parent's flags
 #   foldgen_base_dep     what generated C is compiled and linked with, the runtime apart
 #   foldgen_runtime_sources, foldgen_runtime_dep
 
 cc = meson.get_compiler('c')
 foldgen_root = meson.current_source_dir() / '..'
 foldgen_gpu = get_option('gpu')
+foldgen_c_args = cc.get_supported_arguments('-fno-fast-math', '-ffp-contract=off')
+foldgen_c_options = ['c_std=c11', 'optimization=3']
 
 known_archs = {
   'cuda': ['sm_75', 'sm_80', 'sm_86', 'sm_89', 'sm_90', 'sm_100', 'sm_120'],
@@ -46,7 +49,7 @@ endif
 if foldgen_gpu != 'none' and get_option('gpu_compiler') != ''
   gpu_compiler = find_program(get_option('gpu_compiler'))
   if foldgen_gpu == 'auto'
-    foldgen_gpu = get_option('gpu_compiler').contains('nvcc') ? 'cuda' : 'hip'
+    foldgen_gpu = get_option('gpu_compiler').split('/')[-1].contains('nvcc') ? 'cuda' : 'hip'
   endif
 elif foldgen_gpu != 'none'
   compilers = {
@@ -99,7 +102,7 @@ if foldgen_gpu != 'none'
   if meson.version().version_compare('>= 1.1.0')
     given = meson.build_options().replace(', ', ',').replace('\'', '').replace('"', '')
     foreach word : foldgen_gpu == 'cuda' and wanted == ['auto'] ? given.split() : []
-      if word.startswith('-Dcuda_archs=') or word.startswith('-D@0@:cuda_archs='.format(meson.project_name()))
+      if word.startswith('-Dcuda_archs=') or word.contains(':cuda_archs=')
         wanted = word.split('=')[1].replace('[', '').replace(']', '').split(',')
       endif
     endforeach
@@ -186,6 +189,7 @@ if foldgen_gpu != 'none'
 endif
 foldgen_runtime_dep = declare_dependency(
   link_with: static_library('foldgen-runtime', foldgen_runtime_sources, pic: true,
+                            c_args: foldgen_c_args, override_options: foldgen_c_options,
                             dependencies: foldgen_base_dep, build_by_default: false),
   dependencies: foldgen_base_dep,
 )
