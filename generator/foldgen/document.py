@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from . import limits
 from .errors import FoldgenError, Problem, failure, suggest
-from .positions import KeyPath, Positions
+from .positions import KeyPath, Positions, line_of_long_key
 
 Value = TypeVar("Value")
 
@@ -29,8 +29,14 @@ class Document:
         self.path = path
         self.problems: dict[Problem, None] = {}
         self.failures = 0
+        self.snippets: dict[KeyPath, Any] = {}
+        """Those read so far. A unit reads its own again for each of its types."""
         text = read_text(path)
         self.lines = text.split("\n")
+        # tomllib takes time and memory that grow with the square of a key's length.
+        if line := line_of_long_key(text, limits.KEY_PARTS):
+            message = f"a key has more than the limit of {limits.KEY_PARTS} parts"
+            raise FoldgenError(self.problem(line, message))
         try:
             self.root = Node(self, (), tomllib.loads(text))
             self.positions = Positions(text)
@@ -48,6 +54,10 @@ class Document:
             message += '; replace the curly quotes with straight ones (")'
         elif odd := re.search("[\u00a0\u200b\u202f\u3000\ufeff]", text):
             message += f"; replace the invisible U+{ord(odd[0]):04X} with a plain space"
+        elif "\r" in text.rstrip("\r"):
+            message += "; save the file with LF or CRLF line endings"
+        elif text.startswith("```"):
+            message += "; delete the Markdown fence"
         elif message == "Invalid value":
             message += "; names and snippets go in quotes"
         elif text.count("{") > text.count("}"):

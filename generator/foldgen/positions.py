@@ -5,13 +5,24 @@ import tomllib
 
 KeyPath = tuple[str | int, ...]
 
+# An unclosed string runs to the end, so that no text is scanned twice.
 TOKEN = re.compile(
-    r'''"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}'''
-    r"""|'''.*?'{3,5}"""
-    r"""|"(?:[^"\\]++|\\.)*+"|'[^']*'"""
+    r'''"""(?:[^"\\]++|\\.|"(?!""))*+(?:"{3,5})?'''
+    r"""|'''.*?(?:'{3,5}|\Z)"""
+    r"""|"(?:[^"\\]++|\\.)*+"?|'[^']*'?"""
     r"""|\#[^\n]*|[\[\]{},=.\n]|[^\s\[\]{},=.#"']+""",
     re.DOTALL,
 )
+
+
+def line_of_long_key(text: str, most_parts: int) -> int:
+    """The first line whose dotted key is too long, or 0. The text need not be valid."""
+    dots = 0
+    for token in TOKEN.finditer(text):
+        dots = 0 if token[0] in ("=", ",", "]", "\n") else dots + (token[0] == ".")
+        if dots >= most_parts:
+            return text.count("\n", 0, token.start()) + 1
+    return 0
 
 
 class Positions:

@@ -5,12 +5,16 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 from . import limits
 from .document import Node
 
-INERT = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""", re.DOTALL)
+# Comments and literals. One that is left open takes the rest, so that no text is scanned twice.
+INERT = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?P<open>(?:/\*|["']).*)""",
+    re.DOTALL,
+)
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 # C converts these functions' arguments to the types below. C++ would pick an overload instead,
@@ -42,7 +46,7 @@ class Snippet:
     @cached_property
     def code(self) -> str:
         """The text without comments and literals."""
-        return INERT.sub(lambda found: " " if found[0][0] == "/" else "0", self.text).strip()
+        return INERT.sub(lambda m: m["open"] or (" " if m[0][0] == "/" else "0"), self.text).strip()
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -63,6 +67,8 @@ class Snippet:
 
 def read_snippet(node: Node, assigns: bool = False) -> Snippet:
     """Reads a value snippet or, if it `assigns`, a body."""
+    if known := node.document.snippets.get(node.path):
+        return cast(Snippet, known)
     text = str(node.value) if type(node.value) in (int, float) and not assigns else node.expect(str)
     text = {"inf": "INFINITY", "-inf": "-INFINITY"}.get(text, text) if text != node.value else text
     if len(text) > limits.SNIPPET_BYTES:
@@ -71,6 +77,7 @@ def read_snippet(node: Node, assigns: bool = False) -> Snippet:
     snippet = Snippet(textwrap.dedent(text).rstrip(), line)
     if why := fault(snippet, assigns):
         raise node.error(f"'{node.key}' {why}")
+    node.document.snippets[node.path] = snippet
     return snippet
 
 

@@ -1,5 +1,6 @@
 """The [block] tables."""
 
+from .. import limits
 from ..datatypes import DataType
 from ..document import Node
 from ..units import BlockShape, BlockUnit
@@ -9,7 +10,6 @@ from .reductions import cast_input
 
 KEYS = ("types", "operator", "accumulator", "block_sizes", "items_per_thread", "draw")
 MOST_ITEMS = 64
-MOST_SHAPES = 2048
 SHARED_BYTES = 48 << 10
 
 
@@ -28,8 +28,9 @@ def read_block(context: Context, node: Node, name: str, generic: DataType | None
     operator = context.operators.read(node, name, generic, item)
     sizes = read_counts(node["block_sizes"], 1024) or list(context.block_sizes or [256])
     counts = sorted({1, *read_counts(node["items_per_thread"], MOST_ITEMS)})
-    if len(sizes) * len(counts) > MOST_SHAPES:
-        raise node.error(f"[block.{node.key}] has more than the limit of {MOST_SHAPES} shapes")
+    context.block_shapes += len(sizes) * len(counts)
+    if context.block_shapes > limits.BLOCK_SHAPES:
+        raise node.error(f"the spec has more than the limit of {limits.BLOCK_SHAPES} block shapes")
 
     def claim(suffix: str, *more: str) -> str:
         owner = f"[block.{node.key}]"

@@ -25,7 +25,7 @@ def read_block_sizes(node: Node) -> tuple[int, ...]:
     return tuple(sorted(item.value for item in node.items()))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
     symbols: Symbols
     types: Types
@@ -33,6 +33,8 @@ class Context:
     operands: Operands
     block_sizes: tuple[int, ...]
     draws: Draws
+    block_shapes: int = 0
+    """How many have been read."""
 
     def signature(
         self, unit: Node, generic: DataType | None, groups: Mapping[str, Role]

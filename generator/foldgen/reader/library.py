@@ -99,7 +99,10 @@ def expand(
             node.allow(*keys)
             if not node["types"]:
                 units.append(read(context, node, name, None))
+            before = document.failures
             for item in node["types"].some_items():
+                if document.failures - before > limits.ERRORS_SHOWN:
+                    break  # It is one mistake, made again for each type.
                 with document.step():
                     generic = context.types.read(item)
                     units.append(read(context, node, f"{name}_{generic.name}", generic))
@@ -111,7 +114,7 @@ def check_unit_count(root: Node) -> None:
     for kind in ("reduce", "transform", "block"):
         for node in root[kind].members():
             listed = node.value.get("types") if isinstance(node.value, dict) else None
-            count += len(listed) if isinstance(listed, list) else 1
+            count += len(listed) if listed and isinstance(listed, list) else 1
             if count > limits.UNITS:
                 raise node.error(f"the spec has more than the limit of {limits.UNITS} units")
     if count == 0 and not root.document.problems:
