@@ -1,0 +1,196 @@
+"""`foldgen check` passes sound specs and builds, and shows what is wrong with others."""
+
+import platform
+import re
+from pathlib import Path
+
+import pytest
+
+from projects import BACK_ENDS, SUM, environment, write
+from support import CC, ROOT, foldgen, gpu_vendor, need
+
+
+def check(folder, text, *options, gpu="none", **variables):
+    need(CC)
+    write(folder / "s.toml", text)
+    # Unoptimised code builds sooner.
+    given = environment(**{"CFLAGS": "-std=c11 -DFG_NO_DISPATCH"} | variables)
+    return foldgen("check", "s.toml", f"--gpu={gpu}", *options, cwd=folder, env=given, check=False)
+
+
+def operator(name, scalar, identity, combine, more=""):
+    return (
+        f'[operators.{name}]\ntype = "{scalar}"\nidentity = "{identity}"\ncombine = "{combine}"\n'
+        f'[reduce.{name}]\noperator = "{name}"\n{more}\n'
+    )
+
+
+def verdicts(done):
+    return dict(pair[::-1] for pair in re.findall(r"(?m)^(ok|FAILED) +s_(\w+)", done.stdout))
+
+
+SOUND = (
+    '[types.matrix]\nfields = { m = "f32[2][2]" }\n'
+    '[types.compensated]\nfields = { high = "f64", low = "f64" }\n'
+    + operator(
+        "chain",
+        "matrix",
+        "{{{1, 0}, {0, 1}}}",
+        "matrix c; for (int r = 0; r < 2; r++) for (int k = 0; k < 2; k++) "
+        "c.m[r][k] = a.m[r][0] * b.m[0][k] + a.m[r][1] * b.m[1][k]; return c;",
+    )
+    + operator(
+        "careful",
+        "compensated",
+        "{0, 0}",
+        "f64 s = a.high + b.high, v = s - a.high; "
+        "return (T){s, (a.high - (s - v)) + (b.high - v) + a.low + b.low};",
+        'inputs = { x = "f64" }\nmap = "{x, 0}"',
+    )
+    + operator("parallel", "f32", "INFINITY", "1 / (1 / a + 1 / b)")
+    + operator("soft", "f32", "-INFINITY", "fmaxf(a, b) + log1pf(expf(-fabsf(a - b)))")
+    + operator("half", "f16", "0", "a + b")
+    + operator("brain", "bf16", "0", "a + b", "init = true")
+    + operator("last", "u8", "0", "b ? b : a")
+    + '[reduce.both]\ntypes = ["u8"]\noperator = ["last", "argmax"]\n'
+    + '[transform.turn]\nparams = { k = "f16" }\nbody = "y.m[0][1] = k * x;"\n'
+    + 'inputs.x = { type = "compensated", field = "low", via = "index" }\n'
+    + 'inouts.y = { type = "matrix", via = ["soa", "stride"] }\n'
+)
+
+
+def test_sound_units_pass(tmp_path):
+    done = check(tmp_path, SOUND)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert list(verdicts(done).values()) == ["ok"] * 9
+    assert "s_chain: identity, associativity, CPU bits\n" in done.stdout
+    assert "skipped GPU" in done.stdout
+
+
+def test_the_starter_and_the_stock_library_pass(tmp_path):
+    foldgen("init", cwd=tmp_path)
+    for spec in (tmp_path / "demo.toml", ROOT / "generator/stock.toml"):
+        done = check(tmp_path, spec.read_text())
+        assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_subtraction_fails_with_three_values(tmp_path):
+    done = check(tmp_path, operator("minus", "i32", "0", "a - b") + SUM)
+    assert done.returncode == 1
+    assert verdicts(done) == {"minus": "FAILED", "total": "ok"}
+    heading = "s.toml:4: error: operator 'minus' is not associative\n    4 | combine = \"a - b\"\n"
+    assert done.stderr.startswith(heading)
+    a, b, c, left, right = map(int, re.findall(r"= (-?\d+)\n", done.stderr)[:5])
+    assert (left, right) == ((a - b) - c, a - (b - c))
+    assert left != right
+
+
+def test_other_broken_laws_are_found(tmp_path):
+    text = operator("top", "f32", "0", "fmaxf(a, b)")
+    text += operator("mean", "f64", "NAN", "a != a ? b : b != b ? a : (a + b) / 2")
+    text += operator("leaky", "f32", "0", "a == 0 ? b : b == 0 ? a : 0.99F * a + b")
+    text += operator("clamp", "i8", "0", "a + b > 127 ? 127 : a + b < -128 ? -128 : a + b")
+    text += '[operators.gap]\ntype = "bf16"\nidentity = "0"\ncombine = "a - b"\n'
+    done = check(tmp_path, text + '[block.gap]\noperator = "gap"\n')
+    assert re.findall(r"s\.toml:(\d+): error: (.*)", done.stderr) == [
+        ("3", "the identity of 'top' is not neutral"),
+        ("11", "operator 'mean' is not associative"),
+        ("18", "operator 'leaky' is not associative"),
+        ("25", "operator 'clamp' is not associative"),
+        ("32", "operator 'gap' is not associative"),
+        ("31", "the identity of 'gap' is not neutral"),
+    ]
+
+
+def test_draw_says_which_values_are_valid(tmp_path):
+    text = '[types.size]\nwraps = "i32"\ndraw = "integer(0, 1000)"\n'
+    text += operator("widest", "size", "0", "a > b ? a : b")
+    text += operator("top", "f32", "0", "fmaxf(a, b)", 'draw = { x = "uniform(0, 5)" }')
+    text += operator("odd", "u64", "1", "(a | b) & 1 ? a * b : 0", 'draw = { x = "bits() | 1" }')
+    assert verdicts(check(tmp_path, text)) == dict.fromkeys(["widest", "top", "odd"], "ok")
+
+
+def test_a_crash_names_its_unit(tmp_path):
+    text = 'library.includes = ["<signal.h>"]\n' + SUM + 'map = "x < 0 ? raise(SIGFPE) : x"\n'
+    done = check(tmp_path, text)
+    assert done.returncode == 1
+    assert done.stderr.startswith("s.toml:2: error: s_total crashed")
+
+
+def test_a_typo_in_a_draw_is_reported_at_its_line(tmp_path):
+    done = check(tmp_path, SUM + 'draw = { x = "typo" }\n')
+    assert done.returncode == 1
+    assert re.search(r"s\.toml:4:\d+: error: .*typo", done.stderr)
+
+
+def test_what_cannot_be_tested_is_named(tmp_path):
+    write(tmp_path / "it's $here/own.h", "struct own { int k; };\n")
+    text = 'library.includes = ["own.h"]\ntypes.own.c_type = "struct own"\n'
+    text += 'references.twice = { c_type = "const float *", load = "2 * ref[i]" }\n'
+    text += '[reduce.hidden]\ninputs.x = "own"\nmap = "x.k"\noperator = "any"\n'
+    text += operator("add", "f32", "0", "a + b", 'inputs.x = { type = "f32", via = "twice" }')
+    done = check(tmp_path, text, "-I", "it's $here")
+    assert done.returncode == 0, done.stderr
+    assert "ok      s_add: identity, associativity\n" in done.stdout
+    assert "skipped s_add: not called" in done.stdout
+    assert "skipped s_hidden: give 'own' a 'draw' or 'fields'" in done.stdout
+
+
+def test_contraction_on_the_cpu_is_caught(tmp_path):
+    need("clang")
+    flags = "-O2 -ffp-contract=fast"
+    if platform.machine() == "x86_64":
+        if " fma " not in Path("/proc/cpuinfo").read_text():
+            pytest.skip("this CPU has no FMA")
+        flags += " -mfma"
+    done = check(tmp_path, SUM + 'map = "x * x - 1"\n', CC="clang", CFLAGS=flags)
+    assert done.returncode == 1
+    assert "the CPU build contracts a * b + c" in done.stderr
+    assert "s.toml:1: error: s_total gives other bits on the CPU" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"CFLAGS": "-O2 -ffast-math"}, "compile this file with -fno-fast-math"),
+        ({"LDFLAGS": "-ffast-math"}, "the CPU build flushes denormal numbers to zero"),
+        ({"CC": "no-such-compiler"}, "cannot find 'no-such-compiler': set CC"),
+        ({"CFLAGS": "'-O2"}, "cannot split $CFLAGS into words"),
+    ],
+)
+def test_a_wrong_build_is_caught(tmp_path, variables, message):
+    done = check(tmp_path, SUM, **variables)
+    assert done.returncode == 1
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_asking_for_an_absent_gpu_builds_for_it_and_fails(tmp_path, back_end):
+    need(BACK_ENDS[back_end][0])
+    if gpu_vendor() == back_end:
+        pytest.skip("this machine has such a GPU")
+    done = check(tmp_path, SUM, gpu=back_end, HIPFLAGS="-O1 --offload-arch=gfx90a")
+    assert done.returncode == 1
+    assert "FAILED  GPU arithmetic" in done.stdout
+    assert verdicts(done) == {"total": "ok"}
+
+
+@pytest.mark.gpu
+def test_the_gpu_gives_the_cpus_bits(tmp_path):
+    if not gpu_vendor():
+        pytest.skip("there is no GPU")
+    done = check(tmp_path, SOUND, gpu="auto")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.count("CPU bits, GPU bits") == 8
+    assert "s_soft: identity, associativity, CPU bits, GPU within rounding" in done.stdout
+
+
+@pytest.mark.gpu
+def test_fast_math_on_the_gpu_is_caught(tmp_path):
+    if gpu_vendor() != "cuda":
+        pytest.skip("there is no NVIDIA GPU")
+    done = check(tmp_path, SUM + 'map = "x * x - 1"\n', gpu="auto", NVCCFLAGS="--use_fast_math")
+    assert done.returncode == 1
+    for fault in ("contracts a * b + c", "flushes denormal", "approximates divisions"):
+        assert f"the GPU build {fault}" in done.stderr
+    assert "s_total gives other bits on the GPU" in done.stderr
