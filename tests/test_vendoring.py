@@ -72,6 +72,15 @@ def test_meson(example, back_end, age):
     assert "no work to do" in build.ninja()
 
 
+def test_meson_builds_the_folder_alone(example):
+    folder = example / "subprojects/kernels"
+    build = MesonBuild(folder, "-Dgpu=none", "-Dopenmp=disabled")
+    build.ninja()
+    archives = ["libaudio.a", "libmeter.a", "foldgen/libfoldgen-runtime.a"]
+    run(CC, f"-I{folder}", example / "main.c", *archives, "-lm", cwd=build.folder)
+    assert run(build.folder / "a.out").stdout == promised_output(example)
+
+
 def cmake(source, *options, **keywords):
     need("cmake", "make")
     return run("cmake", "-B", source / "build", source, *options, env=environment(), **keywords)

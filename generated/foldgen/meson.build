@@ -188,11 +188,12 @@ if foldgen_gpu != 'none'
     command: foldgen_gpu_command + foldgen_gpu_files,
   )
 endif
-foldgen_runtime_dep = declare_dependency(
-  link_with: static_library('foldgen-runtime', foldgen_runtime_sources, pic: true,
-                            c_args: foldgen_c_args, override_options: foldgen_c_options,
-                            dependencies: foldgen_base_dep, build_by_default: false),
-  dependencies: foldgen_base_dep,
+# An output folder that is built alone has nothing else to ask for the runtime.
+foldgen_runtime = static_library(
+  'foldgen-runtime', foldgen_runtime_sources, dependencies: foldgen_base_dep, pic: true,
+  c_args: foldgen_c_args, override_options: foldgen_c_options,
+  build_by_default: meson.project_name() == 'foldgen-output',
 )
+foldgen_runtime_dep = declare_dependency(link_with: foldgen_runtime, dependencies: foldgen_base_dep)
 
 summary({'back end': foldgen_gpu, 'architectures': ' '.join(foldgen_archs)}, section: 'GPU')
