@@ -994,6 +994,7 @@ FG_VECTORISED void fg_impl_sum_u8_fold(const void *given, size_t at, size_t i, s
     const fg_impl_sum_u8_args args = *(const fg_impl_sum_u8_args *)given;
     uint64_t level[FG_LEAF(uint64_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_u64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_u64_four(fg_impl_sum_u8_one(&args, at, i, 4 * k),
                                         fg_impl_sum_u8_one(&args, at, i, 4 * k + 1),
@@ -1003,7 +1004,6 @@ FG_VECTORISED void fg_impl_sum_u8_fold(const void *given, size_t at, size_t i, s
         level[fours + k] = fg_impl_sum_u8_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_u64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const uint64_t value = fg_impl_sum_u64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1049,6 +1049,7 @@ FG_VECTORISED void fg_impl_sum_i32_fold(const void *given, size_t at, size_t i, 
     const fg_impl_sum_i32_args args = *(const fg_impl_sum_i32_args *)given;
     int64_t level[FG_LEAF(int64_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_i64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_i64_four(fg_impl_sum_i32_one(&args, at, i, 4 * k),
                                         fg_impl_sum_i32_one(&args, at, i, 4 * k + 1),
@@ -1058,7 +1059,6 @@ FG_VECTORISED void fg_impl_sum_i32_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_sum_i32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_i64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const int64_t value = fg_impl_sum_i64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1105,6 +1105,7 @@ FG_VECTORISED void fg_impl_sum_i64_fold(const void *given, size_t at, size_t i, 
     const fg_impl_sum_i64_args args = *(const fg_impl_sum_i64_args *)given;
     int64_t level[FG_LEAF(int64_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_i64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_i64_four(fg_impl_sum_i64_one(&args, at, i, 4 * k),
                                         fg_impl_sum_i64_one(&args, at, i, 4 * k + 1),
@@ -1114,7 +1115,6 @@ FG_VECTORISED void fg_impl_sum_i64_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_sum_i64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_i64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const int64_t value = fg_impl_sum_i64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1160,6 +1160,7 @@ FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, 
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f32_four(fg_impl_sum_f16_one(&args, at, i, 4 * k),
                                         fg_impl_sum_f16_one(&args, at, i, 4 * k + 1),
@@ -1169,7 +1170,6 @@ FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_sum_f16_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1216,6 +1216,7 @@ FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f32_four(fg_impl_sum_bf16_one(&args, at, i, 4 * k),
                                         fg_impl_sum_bf16_one(&args, at, i, 4 * k + 1),
@@ -1225,7 +1226,6 @@ FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
         level[fours + k] = fg_impl_sum_bf16_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1271,6 +1271,7 @@ FG_VECTORISED void fg_impl_min_u8_fold(const void *given, size_t at, size_t i, s
     const fg_impl_min_u8_args args = *(const fg_impl_min_u8_args *)given;
     uint8_t level[FG_LEAF(uint8_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_min_u8_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_min_u8_four(fg_impl_min_u8_one(&args, at, i, 4 * k),
                                        fg_impl_min_u8_one(&args, at, i, 4 * k + 1),
@@ -1280,7 +1281,6 @@ FG_VECTORISED void fg_impl_min_u8_fold(const void *given, size_t at, size_t i, s
         level[fours + k] = fg_impl_min_u8_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_min_u8_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const uint8_t value = fg_impl_min_u8_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1326,6 +1326,7 @@ FG_VECTORISED void fg_impl_min_i32_fold(const void *given, size_t at, size_t i, 
     const fg_impl_min_i32_args args = *(const fg_impl_min_i32_args *)given;
     int32_t level[FG_LEAF(int32_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_min_i32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_min_i32_four(fg_impl_min_i32_one(&args, at, i, 4 * k),
                                         fg_impl_min_i32_one(&args, at, i, 4 * k + 1),
@@ -1335,7 +1336,6 @@ FG_VECTORISED void fg_impl_min_i32_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_min_i32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_min_i32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const int32_t value = fg_impl_min_i32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1382,6 +1382,7 @@ FG_VECTORISED void fg_impl_min_i64_fold(const void *given, size_t at, size_t i, 
     const fg_impl_min_i64_args args = *(const fg_impl_min_i64_args *)given;
     int64_t level[FG_LEAF(int64_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_min_i64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_min_i64_four(fg_impl_min_i64_one(&args, at, i, 4 * k),
                                         fg_impl_min_i64_one(&args, at, i, 4 * k + 1),
@@ -1391,7 +1392,6 @@ FG_VECTORISED void fg_impl_min_i64_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_min_i64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_min_i64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const int64_t value = fg_impl_min_i64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1437,6 +1437,7 @@ FG_VECTORISED void fg_impl_max_u8_fold(const void *given, size_t at, size_t i, s
     const fg_impl_max_u8_args args = *(const fg_impl_max_u8_args *)given;
     uint8_t level[FG_LEAF(uint8_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_max_u8_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_max_u8_four(fg_impl_max_u8_one(&args, at, i, 4 * k),
                                        fg_impl_max_u8_one(&args, at, i, 4 * k + 1),
@@ -1446,7 +1447,6 @@ FG_VECTORISED void fg_impl_max_u8_fold(const void *given, size_t at, size_t i, s
         level[fours + k] = fg_impl_max_u8_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_max_u8_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const uint8_t value = fg_impl_max_u8_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1492,6 +1492,7 @@ FG_VECTORISED void fg_impl_max_i32_fold(const void *given, size_t at, size_t i, 
     const fg_impl_max_i32_args args = *(const fg_impl_max_i32_args *)given;
     int32_t level[FG_LEAF(int32_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_max_i32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_max_i32_four(fg_impl_max_i32_one(&args, at, i, 4 * k),
                                         fg_impl_max_i32_one(&args, at, i, 4 * k + 1),
@@ -1501,7 +1502,6 @@ FG_VECTORISED void fg_impl_max_i32_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_max_i32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_max_i32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const int32_t value = fg_impl_max_i32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1548,6 +1548,7 @@ FG_VECTORISED void fg_impl_max_i64_fold(const void *given, size_t at, size_t i, 
     const fg_impl_max_i64_args args = *(const fg_impl_max_i64_args *)given;
     int64_t level[FG_LEAF(int64_t) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_max_i64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_max_i64_four(fg_impl_max_i64_one(&args, at, i, 4 * k),
                                         fg_impl_max_i64_one(&args, at, i, 4 * k + 1),
@@ -1557,7 +1558,6 @@ FG_VECTORISED void fg_impl_max_i64_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_max_i64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_max_i64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const int64_t value = fg_impl_max_i64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1603,6 +1603,7 @@ FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, 
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, 4 * k),
                                         fg_impl_sum_f32_one(&args, at, i, 4 * k + 1),
@@ -1612,7 +1613,6 @@ FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_sum_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1689,7 +1689,7 @@ FG_VECTORISED void fg_impl_sum_f32_strip(const void *given, size_t at, size_t pi
     }
     FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
     for (size_t k = 0; k < width; k++) {
-        float level[FG_STRIP_ROWS + 2];
+        float level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
             level[row] = fg_impl_sum_f32_one(&args, at + k + row * pitch, i + row, 0);
         ((fg_impl_sum_f32_cell *)trees)[k].value = fg_impl_sum_f32_levels(level, rows);
@@ -1769,6 +1769,7 @@ FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, 
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, 4 * k),
                                         fg_impl_sum_f64_one(&args, at, i, 4 * k + 1),
@@ -1778,7 +1779,6 @@ FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_sum_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1856,7 +1856,7 @@ FG_VECTORISED void fg_impl_sum_f64_strip(const void *given, size_t at, size_t pi
     }
     FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
     for (size_t k = 0; k < width; k++) {
-        double level[FG_STRIP_ROWS + 2];
+        double level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
             level[row] = fg_impl_sum_f64_one(&args, at + k + row * pitch, i + row, 0);
         ((fg_impl_sum_f64_cell *)trees)[k].value = fg_impl_sum_f64_levels(level, rows);
@@ -1935,6 +1935,7 @@ FG_VECTORISED void fg_impl_min_f32_fold(const void *given, size_t at, size_t i, 
     const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_min_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_min_f32_four(fg_impl_min_f32_one(&args, at, i, 4 * k),
                                         fg_impl_min_f32_one(&args, at, i, 4 * k + 1),
@@ -1944,7 +1945,6 @@ FG_VECTORISED void fg_impl_min_f32_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_min_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_min_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const float value = fg_impl_min_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2021,7 +2021,7 @@ FG_VECTORISED void fg_impl_min_f32_strip(const void *given, size_t at, size_t pi
     }
     FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
     for (size_t k = 0; k < width; k++) {
-        float level[FG_STRIP_ROWS + 2];
+        float level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
             level[row] = fg_impl_min_f32_one(&args, at + k + row * pitch, i + row, 0);
         ((fg_impl_min_f32_cell *)trees)[k].value = fg_impl_min_f32_levels(level, rows);
@@ -2101,6 +2101,7 @@ FG_VECTORISED void fg_impl_min_f64_fold(const void *given, size_t at, size_t i, 
     const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_min_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_min_f64_four(fg_impl_min_f64_one(&args, at, i, 4 * k),
                                         fg_impl_min_f64_one(&args, at, i, 4 * k + 1),
@@ -2110,7 +2111,6 @@ FG_VECTORISED void fg_impl_min_f64_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_min_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_min_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const double value = fg_impl_min_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2188,7 +2188,7 @@ FG_VECTORISED void fg_impl_min_f64_strip(const void *given, size_t at, size_t pi
     }
     FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
     for (size_t k = 0; k < width; k++) {
-        double level[FG_STRIP_ROWS + 2];
+        double level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
             level[row] = fg_impl_min_f64_one(&args, at + k + row * pitch, i + row, 0);
         ((fg_impl_min_f64_cell *)trees)[k].value = fg_impl_min_f64_levels(level, rows);
@@ -2267,6 +2267,7 @@ FG_VECTORISED void fg_impl_max_f32_fold(const void *given, size_t at, size_t i, 
     const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_max_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_max_f32_four(fg_impl_max_f32_one(&args, at, i, 4 * k),
                                         fg_impl_max_f32_one(&args, at, i, 4 * k + 1),
@@ -2276,7 +2277,6 @@ FG_VECTORISED void fg_impl_max_f32_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_max_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_max_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const float value = fg_impl_max_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2353,7 +2353,7 @@ FG_VECTORISED void fg_impl_max_f32_strip(const void *given, size_t at, size_t pi
     }
     FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
     for (size_t k = 0; k < width; k++) {
-        float level[FG_STRIP_ROWS + 2];
+        float level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
             level[row] = fg_impl_max_f32_one(&args, at + k + row * pitch, i + row, 0);
         ((fg_impl_max_f32_cell *)trees)[k].value = fg_impl_max_f32_levels(level, rows);
@@ -2433,6 +2433,7 @@ FG_VECTORISED void fg_impl_max_f64_fold(const void *given, size_t at, size_t i, 
     const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_max_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_max_f64_four(fg_impl_max_f64_one(&args, at, i, 4 * k),
                                         fg_impl_max_f64_one(&args, at, i, 4 * k + 1),
@@ -2442,7 +2443,6 @@ FG_VECTORISED void fg_impl_max_f64_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_max_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_max_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const double value = fg_impl_max_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2520,7 +2520,7 @@ FG_VECTORISED void fg_impl_max_f64_strip(const void *given, size_t at, size_t pi
     }
     FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
     for (size_t k = 0; k < width; k++) {
-        double level[FG_STRIP_ROWS + 2];
+        double level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
             level[row] = fg_impl_max_f64_one(&args, at + k + row * pitch, i + row, 0);
         ((fg_impl_max_f64_cell *)trees)[k].value = fg_impl_max_f64_levels(level, rows);
@@ -2600,6 +2600,7 @@ FG_VECTORISED void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t 
     const fg_impl_argmin_i32_args args = *(const fg_impl_argmin_i32_args *)given;
     fg_indexed_i32 level[FG_LEAF(fg_indexed_i32) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_argmin_i32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_argmin_i32_four(fg_impl_argmin_i32_one(&args, at, i, 4 * k),
                                            fg_impl_argmin_i32_one(&args, at, i, 4 * k + 1),
@@ -2609,7 +2610,6 @@ FG_VECTORISED void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t 
         level[fours + k] = fg_impl_argmin_i32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_argmin_i32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_indexed_i32 value = fg_impl_argmin_i32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2658,6 +2658,7 @@ FG_VECTORISED void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t 
     const fg_impl_argmin_f32_args args = *(const fg_impl_argmin_f32_args *)given;
     fg_indexed_f32 level[FG_LEAF(fg_indexed_f32) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_argmin_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_argmin_f32_four(fg_impl_argmin_f32_one(&args, at, i, 4 * k),
                                            fg_impl_argmin_f32_one(&args, at, i, 4 * k + 1),
@@ -2667,7 +2668,6 @@ FG_VECTORISED void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t 
         level[fours + k] = fg_impl_argmin_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_argmin_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_indexed_f32 value = fg_impl_argmin_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2716,6 +2716,7 @@ FG_VECTORISED void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t 
     const fg_impl_argmin_f64_args args = *(const fg_impl_argmin_f64_args *)given;
     fg_indexed_f64 level[FG_LEAF(fg_indexed_f64) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_argmin_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_argmin_f64_four(fg_impl_argmin_f64_one(&args, at, i, 4 * k),
                                            fg_impl_argmin_f64_one(&args, at, i, 4 * k + 1),
@@ -2725,7 +2726,6 @@ FG_VECTORISED void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t 
         level[fours + k] = fg_impl_argmin_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_argmin_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_indexed_f64 value = fg_impl_argmin_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2774,6 +2774,7 @@ FG_VECTORISED void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t 
     const fg_impl_argmax_i32_args args = *(const fg_impl_argmax_i32_args *)given;
     fg_indexed_i32 level[FG_LEAF(fg_indexed_i32) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_argmax_i32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_argmax_i32_four(fg_impl_argmax_i32_one(&args, at, i, 4 * k),
                                            fg_impl_argmax_i32_one(&args, at, i, 4 * k + 1),
@@ -2783,7 +2784,6 @@ FG_VECTORISED void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t 
         level[fours + k] = fg_impl_argmax_i32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_argmax_i32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_indexed_i32 value = fg_impl_argmax_i32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2832,6 +2832,7 @@ FG_VECTORISED void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t 
     const fg_impl_argmax_f32_args args = *(const fg_impl_argmax_f32_args *)given;
     fg_indexed_f32 level[FG_LEAF(fg_indexed_f32) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_argmax_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_argmax_f32_four(fg_impl_argmax_f32_one(&args, at, i, 4 * k),
                                            fg_impl_argmax_f32_one(&args, at, i, 4 * k + 1),
@@ -2841,7 +2842,6 @@ FG_VECTORISED void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t 
         level[fours + k] = fg_impl_argmax_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_argmax_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_indexed_f32 value = fg_impl_argmax_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2890,6 +2890,7 @@ FG_VECTORISED void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t 
     const fg_impl_argmax_f64_args args = *(const fg_impl_argmax_f64_args *)given;
     fg_indexed_f64 level[FG_LEAF(fg_indexed_f64) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_argmax_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_argmax_f64_four(fg_impl_argmax_f64_one(&args, at, i, 4 * k),
                                            fg_impl_argmax_f64_one(&args, at, i, 4 * k + 1),
@@ -2899,7 +2900,6 @@ FG_VECTORISED void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t 
         level[fours + k] = fg_impl_argmax_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_argmax_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_indexed_f64 value = fg_impl_argmax_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -2947,6 +2947,7 @@ FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, 
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f32_four(fg_impl_dot_f32_one(&args, at, i, 4 * k),
                                         fg_impl_dot_f32_one(&args, at, i, 4 * k + 1),
@@ -2956,7 +2957,6 @@ FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_dot_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3004,6 +3004,7 @@ FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, 
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f64_four(fg_impl_dot_f64_one(&args, at, i, 4 * k),
                                         fg_impl_dot_f64_one(&args, at, i, 4 * k + 1),
@@ -3013,7 +3014,6 @@ FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, 
         level[fours + k] = fg_impl_dot_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3062,6 +3062,7 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
     const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, 4 * k),
                                         fg_impl_norm_f32_one(&args, at, i, 4 * k + 1),
@@ -3071,7 +3072,6 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
         level[fours + k] = fg_impl_norm_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3118,6 +3118,7 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
     const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, 4 * k),
                                         fg_impl_norm_f64_one(&args, at, i, 4 * k + 1),
@@ -3127,7 +3128,6 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
         level[fours + k] = fg_impl_norm_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3174,6 +3174,7 @@ FG_VECTORISED void fg_impl_mean_variance_f32_fold(const void *given, size_t at, 
     const fg_impl_mean_variance_f32_args args = *(const fg_impl_mean_variance_f32_args *)given;
     fg_moments_f32 level[FG_LEAF(fg_moments_f32) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_pool_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_pool_f32_four(fg_impl_mean_variance_f32_one(&args, at, i, 4 * k),
                                          fg_impl_mean_variance_f32_one(&args, at, i, 4 * k + 1),
@@ -3183,7 +3184,6 @@ FG_VECTORISED void fg_impl_mean_variance_f32_fold(const void *given, size_t at, 
         level[fours + k] = fg_impl_mean_variance_f32_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_pool_f32_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_moments_f32 value = fg_impl_pool_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3234,6 +3234,7 @@ FG_VECTORISED void fg_impl_mean_variance_f64_fold(const void *given, size_t at, 
     const fg_impl_mean_variance_f64_args args = *(const fg_impl_mean_variance_f64_args *)given;
     fg_moments_f64 level[FG_LEAF(fg_moments_f64) / 3 + 3];
     const size_t fours = count / 4;
+    level[0] = fg_impl_pool_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (size_t k = 0; k < fours; k++)
         level[k] = fg_impl_pool_f64_four(fg_impl_mean_variance_f64_one(&args, at, i, 4 * k),
                                          fg_impl_mean_variance_f64_one(&args, at, i, 4 * k + 1),
@@ -3243,7 +3244,6 @@ FG_VECTORISED void fg_impl_mean_variance_f64_fold(const void *given, size_t at, 
         level[fours + k] = fg_impl_mean_variance_f64_one(&args, at, i, 4 * fours + k);
     if (count % 4)
         level[fours] = fg_impl_pool_f64_tail(level + fours, count % 4);
-    FG_ASSUME(count > 0);
     const fg_moments_f64 value = fg_impl_pool_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }

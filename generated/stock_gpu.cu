@@ -11,6 +11,22 @@
 #include "foldgen/launch_segments.h"
 #include "stock_device.h"
 
+static const fg_tuning fg_impl_folding[] = {
+    {FG_SM(7, 5), 512, 64, 4}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 512, 64, 4}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 512, 64, 4}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 512, 64, 4}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 512, 64, 4}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 512, 64, 4}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 512, 64, 4}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 512, 256, 4}, /* gfx90a, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 4), 512, 256, 4}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(10, 3), 512, 256, 4}, /* gfx1030, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 0), 512, 256, 4}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(12, 0), 512, 256, 4}, /* gfx1201, not measured: as sm_90, with longer blocks */
+    {0, 0, 0, 0},
+};
+
 static const fg_tuning fg_impl_reducing[] = {
     {FG_SM(7, 5), 256, 64, 4}, /* sm_75, not measured: as sm_90 */
     {FG_SM(8, 0), 256, 64, 4}, /* sm_80, not measured: as sm_90 */
@@ -19,11 +35,11 @@ static const fg_tuning fg_impl_reducing[] = {
     {FG_SM(9, 0), 256, 64, 4}, /* sm_90, measured on an H100 */
     {FG_SM(10, 0), 256, 64, 4}, /* sm_100, not measured: as sm_90 */
     {FG_SM(12, 0), 256, 64, 4}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 256, 4}, /* gfx90a, not measured: rocPRIM's usual block size */
-    {FG_GFX(9, 4), 256, 256, 4}, /* gfx942, not measured: rocPRIM's usual block size */
-    {FG_GFX(10, 3), 256, 256, 4}, /* gfx1030, not measured: rocPRIM's usual block size */
-    {FG_GFX(11, 0), 256, 256, 4}, /* gfx1100, not measured: rocPRIM's usual block size */
-    {FG_GFX(12, 0), 256, 256, 4}, /* gfx1201, not measured: rocPRIM's usual block size */
+    {FG_GFX(9, 0), 256, 256, 4}, /* gfx90a, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 4), 256, 256, 4}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(10, 3), 256, 256, 4}, /* gfx1030, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 0), 256, 256, 4}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(12, 0), 256, 256, 4}, /* gfx1201, not measured: as sm_90, with longer blocks */
     {0, 0, 0, 0},
 };
 
@@ -35,11 +51,11 @@ static const fg_tuning fg_impl_transforming[] = {
     {FG_SM(9, 0), 256, 0, 0}, /* sm_90, measured on an H100 */
     {FG_SM(10, 0), 256, 0, 0}, /* sm_100, not measured: as sm_90 */
     {FG_SM(12, 0), 256, 0, 0}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 0, 0}, /* gfx90a, not measured: rocPRIM's usual block size */
-    {FG_GFX(9, 4), 256, 0, 0}, /* gfx942, not measured: rocPRIM's usual block size */
-    {FG_GFX(10, 3), 256, 0, 0}, /* gfx1030, not measured: rocPRIM's usual block size */
-    {FG_GFX(11, 0), 256, 0, 0}, /* gfx1100, not measured: rocPRIM's usual block size */
-    {FG_GFX(12, 0), 256, 0, 0}, /* gfx1201, not measured: rocPRIM's usual block size */
+    {FG_GFX(9, 0), 256, 0, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 4), 256, 0, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(10, 3), 256, 0, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 0), 256, 0, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(12, 0), 256, 0, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
     {0, 0, 0, 0},
 };
 
@@ -107,7 +123,7 @@ FG_INLINE uint64_t fg_impl_sum_u64_carry(uint64_t *waiting, uint64_t value, unsi
     return value;
 }
 
-enum { fg_impl_sum_u64_ROWS = FG_MIN(16, FG_FIT(sizeof(uint64_t), 128)) };
+enum { fg_impl_sum_u64_ROWS = FG_MIN(16, FG_FIT(sizeof(uint64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -204,7 +220,7 @@ FG_INLINE int64_t fg_impl_sum_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
-enum { fg_impl_sum_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 128)) };
+enum { fg_impl_sum_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -301,7 +317,7 @@ FG_INLINE float fg_impl_sum_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
-enum { fg_impl_sum_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 128)) };
+enum { fg_impl_sum_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -397,7 +413,7 @@ FG_INLINE uint8_t fg_impl_min_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     return value;
 }
 
-enum { fg_impl_min_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 128)) };
+enum { fg_impl_min_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -494,7 +510,7 @@ FG_INLINE int32_t fg_impl_min_i32_carry(int32_t *waiting, int32_t value, unsigne
     return value;
 }
 
-enum { fg_impl_min_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 128)) };
+enum { fg_impl_min_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -591,7 +607,7 @@ FG_INLINE int64_t fg_impl_min_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
-enum { fg_impl_min_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 128)) };
+enum { fg_impl_min_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -687,7 +703,7 @@ FG_INLINE uint8_t fg_impl_max_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     return value;
 }
 
-enum { fg_impl_max_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 128)) };
+enum { fg_impl_max_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -784,7 +800,7 @@ FG_INLINE int32_t fg_impl_max_i32_carry(int32_t *waiting, int32_t value, unsigne
     return value;
 }
 
-enum { fg_impl_max_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 128)) };
+enum { fg_impl_max_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -881,7 +897,7 @@ FG_INLINE int64_t fg_impl_max_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
-enum { fg_impl_max_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 128)) };
+enum { fg_impl_max_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -978,7 +994,7 @@ FG_INLINE double fg_impl_sum_f64_carry(double *waiting, double value, unsigned r
     return value;
 }
 
-enum { fg_impl_sum_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 128)) };
+enum { fg_impl_sum_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1075,7 +1091,7 @@ FG_INLINE float fg_impl_min_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
-enum { fg_impl_min_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 128)) };
+enum { fg_impl_min_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1172,7 +1188,7 @@ FG_INLINE double fg_impl_min_f64_carry(double *waiting, double value, unsigned r
     return value;
 }
 
-enum { fg_impl_min_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 128)) };
+enum { fg_impl_min_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1269,7 +1285,7 @@ FG_INLINE float fg_impl_max_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
-enum { fg_impl_max_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 128)) };
+enum { fg_impl_max_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1366,7 +1382,7 @@ FG_INLINE double fg_impl_max_f64_carry(double *waiting, double value, unsigned r
     return value;
 }
 
-enum { fg_impl_max_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 128)) };
+enum { fg_impl_max_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1459,7 +1475,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_carry(fg_indexed_i32 *waiting, fg_in
     return value;
 }
 
-enum { fg_impl_argmin_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 128)) };
+enum { fg_impl_argmin_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1553,7 +1569,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_carry(fg_indexed_f32 *waiting, fg_in
     return value;
 }
 
-enum { fg_impl_argmin_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 128)) };
+enum { fg_impl_argmin_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1647,7 +1663,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_carry(fg_indexed_f64 *waiting, fg_in
     return value;
 }
 
-enum { fg_impl_argmin_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 128)) };
+enum { fg_impl_argmin_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1741,7 +1757,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_carry(fg_indexed_i32 *waiting, fg_in
     return value;
 }
 
-enum { fg_impl_argmax_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 128)) };
+enum { fg_impl_argmax_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1835,7 +1851,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_carry(fg_indexed_f32 *waiting, fg_in
     return value;
 }
 
-enum { fg_impl_argmax_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 128)) };
+enum { fg_impl_argmax_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -1929,7 +1945,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_carry(fg_indexed_f64 *waiting, fg_in
     return value;
 }
 
-enum { fg_impl_argmax_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 128)) };
+enum { fg_impl_argmax_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -2023,7 +2039,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_carry(fg_moments_f32 *waiting, fg_mome
     return value;
 }
 
-enum { fg_impl_pool_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f32), 128)) };
+enum { fg_impl_pool_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -2117,7 +2133,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_carry(fg_moments_f64 *waiting, fg_mome
     return value;
 }
 
-enum { fg_impl_pool_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f64), 128)) };
+enum { fg_impl_pool_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f64), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
@@ -2156,7 +2172,7 @@ FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsi
 enum {
     fg_impl_sum_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint64_t), 256)),
     fg_impl_sum_u8_LOADS = FG_MIN(FG_FIT(fg_impl_sum_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_MIN(FG_FIT(fg_impl_sum_u8_CHUNK, 32),
+                                  FG_MIN(FG_FIT(fg_impl_sum_u8_CHUNK, 64),
                                          FG_FIT(sizeof(uint64_t), 64))),
     fg_impl_sum_u8_ITEMS = fg_impl_sum_u8_CHUNK * fg_impl_sum_u8_LOADS
 };
@@ -2167,9 +2183,9 @@ FG_INLINE bool fg_impl_sum_u8_aligned(const fg_impl_sum_u8_args *args, size_t at
 }
 
 FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
-                                   fg_impl_sum_u8_item *items)
+                                   fg_impl_sum_u8_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -2182,7 +2198,7 @@ FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t 
     uint64_t values[fg_impl_sum_u8_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_u8_CHUNK);
-        fg_impl_sum_u8_read(args, at + offset, items);
+        fg_impl_sum_u8_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_u8_CHUNK; k++) {
@@ -2196,38 +2212,56 @@ FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t 
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool wide)
 {
-    uint64_t rows[fg_impl_sum_u8_LOADS];
+    enum { BATCH = fg_impl_sum_u8_ITEMS <= 16 ? fg_impl_sum_u8_ITEMS : 8 };
+    uint64_t total = fg_impl_sum_u64_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_sum_u8_LOADS; k++)
-        rows[k] = fg_impl_sum_u8_chunk(args, at, i,
-                                       (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK, count,
-                                       whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_sum_u64_warp(fg_impl_sum_u64_thread(rows, fg_impl_sum_u8_LOADS,
-                                                           fg_impl_sum_u8_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_sum_u64_rows(rows, fg_impl_sum_u8_LOADS,
-                                (count + fg_impl_sum_u8_CHUNK - 1) / fg_impl_sum_u8_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_sum_u8_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
+        const uint64_t value = fg_impl_sum_u8_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_sum_u64_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_sum_u8_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_sum_u8_item item = FG_ZERO;
+            fg_impl_sum_u8_load(args, at + place, &item);
+            const uint64_t value = fg_impl_sum_u8_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_sum_u64_combine(total, value);
+        }
+    }
+    return fg_impl_sum_u64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE uint64_t fg_impl_sum_u8_span(const fg_impl_sum_u8_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_sum_u8_ITEMS * FG_WARP;
     uint64_t waiting = fg_impl_sum_u64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_u8_ITEMS));
+        }
         uint64_t value;
         if (count < most)
-            value = fg_impl_sum_u8_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_sum_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_sum_u8_aligned(args, at))
-            value = fg_impl_sum_u8_run(args, at, i, most, true, true);
+            value = fg_impl_sum_u8_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_sum_u8_run(args, at, i, most, true, false);
+            value = fg_impl_sum_u8_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_u64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -2244,7 +2278,7 @@ FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, s
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_u8_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_sum_u8_span(args, at, i, start / (fg_impl_sum_u8_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -2252,13 +2286,14 @@ FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, s
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_sum_u8_reduce256(const fg_impl_sum_u8_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
+                                              const fg_reduce_job job)
 {
-    FG_SHARED(uint64_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(uint64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     uint64_t value = fg_impl_sum_u64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_sum_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                               &value))
         fg_impl_sum_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
@@ -2266,9 +2301,9 @@ FG_KERNEL(256) fg_impl_sum_u8_reduce256(const fg_impl_sum_u8_args args, const fg
 FG_EXTERN fg_status fg_impl_sum_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_u8_reduce256)},
+        {512, FG_ENTRY(fg_impl_sum_u8_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_u8_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_u8_CHUNK,
                                  fg_impl_sum_u8_ITEMS, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint64_t)), fg_impl_sum_u64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -2279,7 +2314,7 @@ FG_EXTERN fg_status fg_impl_sum_u8_launch(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_sum_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int64_t), 256)),
     fg_impl_sum_i32_LOADS = FG_MIN(FG_FIT(fg_impl_sum_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_sum_i32_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_sum_i32_CHUNK, 64),
                                           FG_FIT(sizeof(int64_t), 64))),
     fg_impl_sum_i32_ITEMS = fg_impl_sum_i32_CHUNK * fg_impl_sum_i32_LOADS
 };
@@ -2290,9 +2325,9 @@ FG_INLINE bool fg_impl_sum_i32_aligned(const fg_impl_sum_i32_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_sum_i32_read(const fg_impl_sum_i32_args *args, size_t at,
-                                    fg_impl_sum_i32_item *items)
+                                    fg_impl_sum_i32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_sum_i32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_sum_i32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -2305,7 +2340,7 @@ FG_INLINE int64_t fg_impl_sum_i32_chunk(const fg_impl_sum_i32_args *args, size_t
     int64_t values[fg_impl_sum_i32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_i32_CHUNK);
-        fg_impl_sum_i32_read(args, at + offset, items);
+        fg_impl_sum_i32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_i32_CHUNK; k++) {
@@ -2319,38 +2354,56 @@ FG_INLINE int64_t fg_impl_sum_i32_chunk(const fg_impl_sum_i32_args *args, size_t
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool wide)
 {
-    int64_t rows[fg_impl_sum_i32_LOADS];
+    enum { BATCH = fg_impl_sum_i32_ITEMS <= 16 ? fg_impl_sum_i32_ITEMS : 8 };
+    int64_t total = fg_impl_sum_i64_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_sum_i32_LOADS; k++)
-        rows[k] = fg_impl_sum_i32_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_sum_i64_warp(fg_impl_sum_i64_thread(rows, fg_impl_sum_i32_LOADS,
-                                                           fg_impl_sum_i32_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_sum_i64_rows(rows, fg_impl_sum_i32_LOADS,
-                                (count + fg_impl_sum_i32_CHUNK - 1) / fg_impl_sum_i32_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_sum_i32_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
+        const int64_t value = fg_impl_sum_i32_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_sum_i64_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_sum_i32_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_sum_i32_item item = FG_ZERO;
+            fg_impl_sum_i32_load(args, at + place, &item);
+            const int64_t value = fg_impl_sum_i32_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_sum_i64_combine(total, value);
+        }
+    }
+    return fg_impl_sum_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE int64_t fg_impl_sum_i32_span(const fg_impl_sum_i32_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_sum_i32_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_sum_i64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_i32_ITEMS));
+        }
         int64_t value;
         if (count < most)
-            value = fg_impl_sum_i32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_sum_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_sum_i32_aligned(args, at))
-            value = fg_impl_sum_i32_run(args, at, i, most, true, true);
+            value = fg_impl_sum_i32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_sum_i32_run(args, at, i, most, true, false);
+            value = fg_impl_sum_i32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_i64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -2367,7 +2420,7 @@ FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_i32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_sum_i32_span(args, at, i, start / (fg_impl_sum_i32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -2375,13 +2428,14 @@ FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_sum_i32_reduce256(const fg_impl_sum_i32_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_sum_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_sum_i32_output(&args, value, job.n, (int64_t *)job.result);
 }
@@ -2389,9 +2443,9 @@ FG_KERNEL(256) fg_impl_sum_i32_reduce256(const fg_impl_sum_i32_args args, const 
 FG_EXTERN fg_status fg_impl_sum_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_i32_reduce256)},
+        {512, FG_ENTRY(fg_impl_sum_i32_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_i32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i32_CHUNK,
                                  fg_impl_sum_i32_ITEMS, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -2402,7 +2456,7 @@ FG_EXTERN fg_status fg_impl_sum_i32_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_sum_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
     fg_impl_sum_i64_LOADS = FG_MIN(FG_FIT(fg_impl_sum_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_sum_i64_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_sum_i64_CHUNK, 64),
                                           FG_FIT(sizeof(int64_t), 64))),
     fg_impl_sum_i64_ITEMS = fg_impl_sum_i64_CHUNK * fg_impl_sum_i64_LOADS
 };
@@ -2413,9 +2467,9 @@ FG_INLINE bool fg_impl_sum_i64_aligned(const fg_impl_sum_i64_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_sum_i64_read(const fg_impl_sum_i64_args *args, size_t at,
-                                    fg_impl_sum_i64_item *items)
+                                    fg_impl_sum_i64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_sum_i64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_sum_i64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -2428,7 +2482,7 @@ FG_INLINE int64_t fg_impl_sum_i64_chunk(const fg_impl_sum_i64_args *args, size_t
     int64_t values[fg_impl_sum_i64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_i64_CHUNK);
-        fg_impl_sum_i64_read(args, at + offset, items);
+        fg_impl_sum_i64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_i64_CHUNK; k++) {
@@ -2442,38 +2496,56 @@ FG_INLINE int64_t fg_impl_sum_i64_chunk(const fg_impl_sum_i64_args *args, size_t
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool wide)
 {
-    int64_t rows[fg_impl_sum_i64_LOADS];
+    enum { BATCH = fg_impl_sum_i64_ITEMS <= 16 ? fg_impl_sum_i64_ITEMS : 8 };
+    int64_t total = fg_impl_sum_i64_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_sum_i64_LOADS; k++)
-        rows[k] = fg_impl_sum_i64_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_sum_i64_warp(fg_impl_sum_i64_thread(rows, fg_impl_sum_i64_LOADS,
-                                                           fg_impl_sum_i64_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_sum_i64_rows(rows, fg_impl_sum_i64_LOADS,
-                                (count + fg_impl_sum_i64_CHUNK - 1) / fg_impl_sum_i64_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_sum_i64_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
+        const int64_t value = fg_impl_sum_i64_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_sum_i64_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_sum_i64_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_sum_i64_item item = FG_ZERO;
+            fg_impl_sum_i64_load(args, at + place, &item);
+            const int64_t value = fg_impl_sum_i64_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_sum_i64_combine(total, value);
+        }
+    }
+    return fg_impl_sum_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE int64_t fg_impl_sum_i64_span(const fg_impl_sum_i64_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_sum_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_sum_i64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_i64_ITEMS));
+        }
         int64_t value;
         if (count < most)
-            value = fg_impl_sum_i64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_sum_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_sum_i64_aligned(args, at))
-            value = fg_impl_sum_i64_run(args, at, i, most, true, true);
+            value = fg_impl_sum_i64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_sum_i64_run(args, at, i, most, true, false);
+            value = fg_impl_sum_i64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_i64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -2490,7 +2562,7 @@ FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_i64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_sum_i64_span(args, at, i, start / (fg_impl_sum_i64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -2498,13 +2570,14 @@ FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_sum_i64_reduce256(const fg_impl_sum_i64_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_sum_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_sum_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
@@ -2512,9 +2585,9 @@ FG_KERNEL(256) fg_impl_sum_i64_reduce256(const fg_impl_sum_i64_args args, const 
 FG_EXTERN fg_status fg_impl_sum_i64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_i64_reduce256)},
+        {512, FG_ENTRY(fg_impl_sum_i64_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_i64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i64_CHUNK,
                                  fg_impl_sum_i64_ITEMS, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -2536,9 +2609,9 @@ FG_INLINE bool fg_impl_sum_f16_aligned(const fg_impl_sum_f16_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
-                                    fg_impl_sum_f16_item *items)
+                                    fg_impl_sum_f16_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -2551,7 +2624,7 @@ FG_INLINE float fg_impl_sum_f16_chunk(const fg_impl_sum_f16_args *args, size_t a
     float values[fg_impl_sum_f16_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f16_CHUNK);
-        fg_impl_sum_f16_read(args, at + offset, items);
+        fg_impl_sum_f16_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f16_CHUNK; k++) {
@@ -2579,20 +2652,25 @@ FG_INLINE float fg_impl_sum_f16_run(const fg_impl_sum_f16_args *args, size_t at,
                                 (count + fg_impl_sum_f16_CHUNK - 1) / fg_impl_sum_f16_CHUNK, whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE float fg_impl_sum_f16_span(const fg_impl_sum_f16_args *args, size_t at, size_t i,
-                                     size_t count)
+                                     size_t first, size_t count)
 {
     const unsigned most = fg_impl_sum_f16_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_f16_ITEMS));
+        }
         float value;
         if (count < most)
-            value = fg_impl_sum_f16_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_sum_f16_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_sum_f16_aligned(args, at))
-            value = fg_impl_sum_f16_run(args, at, i, most, true, true);
+            value = fg_impl_sum_f16_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_sum_f16_run(args, at, i, most, true, false);
+            value = fg_impl_sum_f16_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -2609,7 +2687,7 @@ FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_f16_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_sum_f16_span(args, at, i, start / (fg_impl_sum_f16_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -2617,13 +2695,14 @@ FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_sum_f16_reduce256(const fg_impl_sum_f16_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_f16_reduce512(const fg_impl_sum_f16_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_f16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_sum_f16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_sum_f16_output(&args, value, job.n, (float *)job.result);
 }
@@ -2631,9 +2710,9 @@ FG_KERNEL(256) fg_impl_sum_f16_reduce256(const fg_impl_sum_f16_args args, const 
 FG_EXTERN fg_status fg_impl_sum_f16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f16_reduce256)},
+        {512, FG_ENTRY(fg_impl_sum_f16_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f16_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f16_CHUNK,
                                  fg_impl_sum_f16_ITEMS, sizeof(fg_f16), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -2655,9 +2734,9 @@ FG_INLINE bool fg_impl_sum_bf16_aligned(const fg_impl_sum_bf16_args *args, size_
 }
 
 FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t at,
-                                     fg_impl_sum_bf16_item *items)
+                                     fg_impl_sum_bf16_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -2670,7 +2749,7 @@ FG_INLINE float fg_impl_sum_bf16_chunk(const fg_impl_sum_bf16_args *args, size_t
     float values[fg_impl_sum_bf16_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_bf16_CHUNK);
-        fg_impl_sum_bf16_read(args, at + offset, items);
+        fg_impl_sum_bf16_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_bf16_CHUNK; k++) {
@@ -2699,20 +2778,25 @@ FG_INLINE float fg_impl_sum_bf16_run(const fg_impl_sum_bf16_args *args, size_t a
                                 whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE float fg_impl_sum_bf16_span(const fg_impl_sum_bf16_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_sum_bf16_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_bf16_ITEMS));
+        }
         float value;
         if (count < most)
-            value = fg_impl_sum_bf16_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_sum_bf16_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_sum_bf16_aligned(args, at))
-            value = fg_impl_sum_bf16_run(args, at, i, most, true, true);
+            value = fg_impl_sum_bf16_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_sum_bf16_run(args, at, i, most, true, false);
+            value = fg_impl_sum_bf16_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -2729,7 +2813,7 @@ FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t a
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_bf16_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_sum_bf16_span(args, at, i, start / (fg_impl_sum_bf16_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -2737,13 +2821,14 @@ FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t a
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_sum_bf16_reduce256(const fg_impl_sum_bf16_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_bf16_reduce512(const fg_impl_sum_bf16_args args,
+                                                const fg_reduce_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_bf16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_sum_bf16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                 &value))
         fg_impl_sum_bf16_output(&args, value, job.n, (float *)job.result);
 }
@@ -2751,9 +2836,9 @@ FG_KERNEL(256) fg_impl_sum_bf16_reduce256(const fg_impl_sum_bf16_args args, cons
 FG_EXTERN fg_status fg_impl_sum_bf16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_bf16_reduce256)},
+        {512, FG_ENTRY(fg_impl_sum_bf16_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_bf16_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_bf16_CHUNK,
                                  fg_impl_sum_bf16_ITEMS, sizeof(fg_bf16),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -2764,7 +2849,7 @@ FG_EXTERN fg_status fg_impl_sum_bf16_launch(fg_policy *policy, const fg_call *ca
 enum {
     fg_impl_min_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
     fg_impl_min_u8_LOADS = FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK, 32),
+                                  FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK, 64),
                                          FG_FIT(sizeof(uint8_t), 64))),
     fg_impl_min_u8_ITEMS = fg_impl_min_u8_CHUNK * fg_impl_min_u8_LOADS
 };
@@ -2775,9 +2860,9 @@ FG_INLINE bool fg_impl_min_u8_aligned(const fg_impl_min_u8_args *args, size_t at
 }
 
 FG_INLINE void fg_impl_min_u8_read(const fg_impl_min_u8_args *args, size_t at,
-                                   fg_impl_min_u8_item *items)
+                                   fg_impl_min_u8_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_min_u8_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_min_u8_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -2790,7 +2875,7 @@ FG_INLINE uint8_t fg_impl_min_u8_chunk(const fg_impl_min_u8_args *args, size_t a
     uint8_t values[fg_impl_min_u8_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_u8_CHUNK);
-        fg_impl_min_u8_read(args, at + offset, items);
+        fg_impl_min_u8_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_u8_CHUNK; k++) {
@@ -2803,38 +2888,71 @@ FG_INLINE uint8_t fg_impl_min_u8_chunk(const fg_impl_min_u8_args *args, size_t a
                                  whole || wide ? (int)fg_impl_min_u8_CHUNK : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* A chunk of bytes, without unpacking them: words compare by their top bytes, and each byte takes a
+ * turn at the top. */
+FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t at)
+{
+    uint32_t words[fg_impl_min_u8_CHUNK / 4];
+    fg_load_wide(words, args->x + at, sizeof words, true);
+    uint32_t best = (uint32_t)words[0];
+    FG_UNROLL
+    for (unsigned k = 1; k < fg_impl_min_u8_CHUNK; k++)
+        best = FG_MIN(best, (uint32_t)(words[k / 4] << k % 4 * 8));
+    return (uint8_t)(best >> 24);
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool wide)
 {
-    uint8_t rows[fg_impl_min_u8_LOADS];
+    enum { BATCH = fg_impl_min_u8_ITEMS <= 16 ? fg_impl_min_u8_ITEMS : 8 };
+    uint8_t total = fg_impl_min_u8_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++)
-        rows[k] = fg_impl_min_u8_chunk(args, at, i,
-                                       (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK, count,
-                                       whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_min_u8_warp(fg_impl_min_u8_thread(rows, fg_impl_min_u8_LOADS,
-                                                         fg_impl_min_u8_LOADS), fg_lane(), FG_WARP,
-                                   FG_WARP, FG_ALL_LANES);
-    return fg_impl_min_u8_rows(rows, fg_impl_min_u8_LOADS,
-                               (count + fg_impl_min_u8_CHUNK - 1) / fg_impl_min_u8_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_min_u8_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
+        const uint8_t value = whole ? fg_impl_min_u8_packed(args,
+                                                            at + offset)
+            : fg_impl_min_u8_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_min_u8_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_min_u8_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_min_u8_item item = FG_ZERO;
+            fg_impl_min_u8_load(args, at + place, &item);
+            const uint8_t value = fg_impl_min_u8_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_min_u8_combine(total, value);
+        }
+    }
+    return fg_impl_min_u8_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_min_u8_ITEMS * FG_WARP;
     uint8_t waiting = fg_impl_min_u8_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_u8_ITEMS));
+        }
         uint8_t value;
         if (count < most)
-            value = fg_impl_min_u8_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_min_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_min_u8_aligned(args, at))
-            value = fg_impl_min_u8_run(args, at, i, most, true, true);
+            value = fg_impl_min_u8_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_min_u8_run(args, at, i, most, true, false);
+            value = fg_impl_min_u8_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_min_u8_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -2851,7 +2969,7 @@ FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, s
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_u8_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_min_u8_span(args, at, i, start / (fg_impl_min_u8_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -2859,13 +2977,14 @@ FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, s
                                              meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_min_u8_reduce256(const fg_impl_min_u8_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
+                                              const fg_reduce_job job)
 {
-    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     uint8_t value = fg_impl_min_u8_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                               &value))
         fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
@@ -2873,9 +2992,9 @@ FG_KERNEL(256) fg_impl_min_u8_reduce256(const fg_impl_min_u8_args args, const fg
 FG_EXTERN fg_status fg_impl_min_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_u8_reduce256)},
+        {512, FG_ENTRY(fg_impl_min_u8_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_u8_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_u8_CHUNK,
                                  fg_impl_min_u8_ITEMS, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint8_t)), fg_impl_min_u8_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -2886,7 +3005,7 @@ FG_EXTERN fg_status fg_impl_min_u8_launch(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_min_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
     fg_impl_min_i32_LOADS = FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK, 64),
                                           FG_FIT(sizeof(int32_t), 64))),
     fg_impl_min_i32_ITEMS = fg_impl_min_i32_CHUNK * fg_impl_min_i32_LOADS
 };
@@ -2897,9 +3016,9 @@ FG_INLINE bool fg_impl_min_i32_aligned(const fg_impl_min_i32_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
-                                    fg_impl_min_i32_item *items)
+                                    fg_impl_min_i32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -2912,7 +3031,7 @@ FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t
     int32_t values[fg_impl_min_i32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_i32_CHUNK);
-        fg_impl_min_i32_read(args, at + offset, items);
+        fg_impl_min_i32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_i32_CHUNK; k++) {
@@ -2926,38 +3045,56 @@ FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool wide)
 {
-    int32_t rows[fg_impl_min_i32_LOADS];
+    enum { BATCH = fg_impl_min_i32_ITEMS <= 16 ? fg_impl_min_i32_ITEMS : 8 };
+    int32_t total = fg_impl_min_i32_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++)
-        rows[k] = fg_impl_min_i32_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_min_i32_warp(fg_impl_min_i32_thread(rows, fg_impl_min_i32_LOADS,
-                                                           fg_impl_min_i32_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_min_i32_rows(rows, fg_impl_min_i32_LOADS,
-                                (count + fg_impl_min_i32_CHUNK - 1) / fg_impl_min_i32_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_min_i32_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
+        const int32_t value = fg_impl_min_i32_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_min_i32_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_min_i32_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_min_i32_item item = FG_ZERO;
+            fg_impl_min_i32_load(args, at + place, &item);
+            const int32_t value = fg_impl_min_i32_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_min_i32_combine(total, value);
+        }
+    }
+    return fg_impl_min_i32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_min_i32_ITEMS * FG_WARP;
     int32_t waiting = fg_impl_min_i32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_i32_ITEMS));
+        }
         int32_t value;
         if (count < most)
-            value = fg_impl_min_i32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_min_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_min_i32_aligned(args, at))
-            value = fg_impl_min_i32_run(args, at, i, most, true, true);
+            value = fg_impl_min_i32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_min_i32_run(args, at, i, most, true, false);
+            value = fg_impl_min_i32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_min_i32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -2974,7 +3111,7 @@ FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_i32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_min_i32_span(args, at, i, start / (fg_impl_min_i32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -2982,13 +3119,14 @@ FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_min_i32_reduce256(const fg_impl_min_i32_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(int32_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(int32_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int32_t value = fg_impl_min_i32_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
@@ -2996,9 +3134,9 @@ FG_KERNEL(256) fg_impl_min_i32_reduce256(const fg_impl_min_i32_args args, const 
 FG_EXTERN fg_status fg_impl_min_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_i32_reduce256)},
+        {512, FG_ENTRY(fg_impl_min_i32_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_i32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i32_CHUNK,
                                  fg_impl_min_i32_ITEMS, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int32_t)), fg_impl_min_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -3009,7 +3147,7 @@ FG_EXTERN fg_status fg_impl_min_i32_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_min_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
     fg_impl_min_i64_LOADS = FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK, 64),
                                           FG_FIT(sizeof(int64_t), 64))),
     fg_impl_min_i64_ITEMS = fg_impl_min_i64_CHUNK * fg_impl_min_i64_LOADS
 };
@@ -3020,9 +3158,9 @@ FG_INLINE bool fg_impl_min_i64_aligned(const fg_impl_min_i64_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
-                                    fg_impl_min_i64_item *items)
+                                    fg_impl_min_i64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -3035,7 +3173,7 @@ FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t
     int64_t values[fg_impl_min_i64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_i64_CHUNK);
-        fg_impl_min_i64_read(args, at + offset, items);
+        fg_impl_min_i64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_i64_CHUNK; k++) {
@@ -3049,38 +3187,56 @@ FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool wide)
 {
-    int64_t rows[fg_impl_min_i64_LOADS];
+    enum { BATCH = fg_impl_min_i64_ITEMS <= 16 ? fg_impl_min_i64_ITEMS : 8 };
+    int64_t total = fg_impl_min_i64_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++)
-        rows[k] = fg_impl_min_i64_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_min_i64_warp(fg_impl_min_i64_thread(rows, fg_impl_min_i64_LOADS,
-                                                           fg_impl_min_i64_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_min_i64_rows(rows, fg_impl_min_i64_LOADS,
-                                (count + fg_impl_min_i64_CHUNK - 1) / fg_impl_min_i64_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_min_i64_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
+        const int64_t value = fg_impl_min_i64_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_min_i64_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_min_i64_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_min_i64_item item = FG_ZERO;
+            fg_impl_min_i64_load(args, at + place, &item);
+            const int64_t value = fg_impl_min_i64_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_min_i64_combine(total, value);
+        }
+    }
+    return fg_impl_min_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_min_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_min_i64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_i64_ITEMS));
+        }
         int64_t value;
         if (count < most)
-            value = fg_impl_min_i64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_min_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_min_i64_aligned(args, at))
-            value = fg_impl_min_i64_run(args, at, i, most, true, true);
+            value = fg_impl_min_i64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_min_i64_run(args, at, i, most, true, false);
+            value = fg_impl_min_i64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_min_i64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -3097,7 +3253,7 @@ FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_i64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_min_i64_span(args, at, i, start / (fg_impl_min_i64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -3105,13 +3261,14 @@ FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_min_i64_reduce256(const fg_impl_min_i64_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_min_i64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
@@ -3119,9 +3276,9 @@ FG_KERNEL(256) fg_impl_min_i64_reduce256(const fg_impl_min_i64_args args, const 
 FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_i64_reduce256)},
+        {512, FG_ENTRY(fg_impl_min_i64_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_i64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i64_CHUNK,
                                  fg_impl_min_i64_ITEMS, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_min_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -3132,7 +3289,7 @@ FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_max_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
     fg_impl_max_u8_LOADS = FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK, 32),
+                                  FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK, 64),
                                          FG_FIT(sizeof(uint8_t), 64))),
     fg_impl_max_u8_ITEMS = fg_impl_max_u8_CHUNK * fg_impl_max_u8_LOADS
 };
@@ -3143,9 +3300,9 @@ FG_INLINE bool fg_impl_max_u8_aligned(const fg_impl_max_u8_args *args, size_t at
 }
 
 FG_INLINE void fg_impl_max_u8_read(const fg_impl_max_u8_args *args, size_t at,
-                                   fg_impl_max_u8_item *items)
+                                   fg_impl_max_u8_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_max_u8_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_max_u8_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -3158,7 +3315,7 @@ FG_INLINE uint8_t fg_impl_max_u8_chunk(const fg_impl_max_u8_args *args, size_t a
     uint8_t values[fg_impl_max_u8_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_u8_CHUNK);
-        fg_impl_max_u8_read(args, at + offset, items);
+        fg_impl_max_u8_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_u8_CHUNK; k++) {
@@ -3171,38 +3328,71 @@ FG_INLINE uint8_t fg_impl_max_u8_chunk(const fg_impl_max_u8_args *args, size_t a
                                  whole || wide ? (int)fg_impl_max_u8_CHUNK : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* A chunk of bytes, without unpacking them: words compare by their top bytes, and each byte takes a
+ * turn at the top. */
+FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t at)
+{
+    uint32_t words[fg_impl_max_u8_CHUNK / 4];
+    fg_load_wide(words, args->x + at, sizeof words, true);
+    uint32_t best = (uint32_t)words[0];
+    FG_UNROLL
+    for (unsigned k = 1; k < fg_impl_max_u8_CHUNK; k++)
+        best = FG_MAX(best, (uint32_t)(words[k / 4] << k % 4 * 8));
+    return (uint8_t)(best >> 24);
+}
+
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool wide)
 {
-    uint8_t rows[fg_impl_max_u8_LOADS];
+    enum { BATCH = fg_impl_max_u8_ITEMS <= 16 ? fg_impl_max_u8_ITEMS : 8 };
+    uint8_t total = fg_impl_max_u8_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++)
-        rows[k] = fg_impl_max_u8_chunk(args, at, i,
-                                       (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK, count,
-                                       whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_max_u8_warp(fg_impl_max_u8_thread(rows, fg_impl_max_u8_LOADS,
-                                                         fg_impl_max_u8_LOADS), fg_lane(), FG_WARP,
-                                   FG_WARP, FG_ALL_LANES);
-    return fg_impl_max_u8_rows(rows, fg_impl_max_u8_LOADS,
-                               (count + fg_impl_max_u8_CHUNK - 1) / fg_impl_max_u8_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_max_u8_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
+        const uint8_t value = whole ? fg_impl_max_u8_packed(args,
+                                                            at + offset)
+            : fg_impl_max_u8_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_max_u8_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_max_u8_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_max_u8_item item = FG_ZERO;
+            fg_impl_max_u8_load(args, at + place, &item);
+            const uint8_t value = fg_impl_max_u8_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_max_u8_combine(total, value);
+        }
+    }
+    return fg_impl_max_u8_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_max_u8_ITEMS * FG_WARP;
     uint8_t waiting = fg_impl_max_u8_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_u8_ITEMS));
+        }
         uint8_t value;
         if (count < most)
-            value = fg_impl_max_u8_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_max_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_max_u8_aligned(args, at))
-            value = fg_impl_max_u8_run(args, at, i, most, true, true);
+            value = fg_impl_max_u8_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_max_u8_run(args, at, i, most, true, false);
+            value = fg_impl_max_u8_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_max_u8_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -3219,7 +3409,7 @@ FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, s
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_u8_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_max_u8_span(args, at, i, start / (fg_impl_max_u8_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -3227,13 +3417,14 @@ FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, s
                                              meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_max_u8_reduce256(const fg_impl_max_u8_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
+                                              const fg_reduce_job job)
 {
-    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(uint8_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     uint8_t value = fg_impl_max_u8_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                               &value))
         fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
@@ -3241,9 +3432,9 @@ FG_KERNEL(256) fg_impl_max_u8_reduce256(const fg_impl_max_u8_args args, const fg
 FG_EXTERN fg_status fg_impl_max_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_u8_reduce256)},
+        {512, FG_ENTRY(fg_impl_max_u8_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_u8_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_u8_CHUNK,
                                  fg_impl_max_u8_ITEMS, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint8_t)), fg_impl_max_u8_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -3254,7 +3445,7 @@ FG_EXTERN fg_status fg_impl_max_u8_launch(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_max_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
     fg_impl_max_i32_LOADS = FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK, 64),
                                           FG_FIT(sizeof(int32_t), 64))),
     fg_impl_max_i32_ITEMS = fg_impl_max_i32_CHUNK * fg_impl_max_i32_LOADS
 };
@@ -3265,9 +3456,9 @@ FG_INLINE bool fg_impl_max_i32_aligned(const fg_impl_max_i32_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
-                                    fg_impl_max_i32_item *items)
+                                    fg_impl_max_i32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -3280,7 +3471,7 @@ FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t
     int32_t values[fg_impl_max_i32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_i32_CHUNK);
-        fg_impl_max_i32_read(args, at + offset, items);
+        fg_impl_max_i32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_i32_CHUNK; k++) {
@@ -3294,38 +3485,56 @@ FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool wide)
 {
-    int32_t rows[fg_impl_max_i32_LOADS];
+    enum { BATCH = fg_impl_max_i32_ITEMS <= 16 ? fg_impl_max_i32_ITEMS : 8 };
+    int32_t total = fg_impl_max_i32_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++)
-        rows[k] = fg_impl_max_i32_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_max_i32_warp(fg_impl_max_i32_thread(rows, fg_impl_max_i32_LOADS,
-                                                           fg_impl_max_i32_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_max_i32_rows(rows, fg_impl_max_i32_LOADS,
-                                (count + fg_impl_max_i32_CHUNK - 1) / fg_impl_max_i32_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_max_i32_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
+        const int32_t value = fg_impl_max_i32_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_max_i32_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_max_i32_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_max_i32_item item = FG_ZERO;
+            fg_impl_max_i32_load(args, at + place, &item);
+            const int32_t value = fg_impl_max_i32_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_max_i32_combine(total, value);
+        }
+    }
+    return fg_impl_max_i32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_max_i32_ITEMS * FG_WARP;
     int32_t waiting = fg_impl_max_i32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_i32_ITEMS));
+        }
         int32_t value;
         if (count < most)
-            value = fg_impl_max_i32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_max_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_max_i32_aligned(args, at))
-            value = fg_impl_max_i32_run(args, at, i, most, true, true);
+            value = fg_impl_max_i32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_max_i32_run(args, at, i, most, true, false);
+            value = fg_impl_max_i32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_max_i32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -3342,7 +3551,7 @@ FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_i32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_max_i32_span(args, at, i, start / (fg_impl_max_i32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -3350,13 +3559,14 @@ FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_max_i32_reduce256(const fg_impl_max_i32_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(int32_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(int32_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int32_t value = fg_impl_max_i32_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
@@ -3364,9 +3574,9 @@ FG_KERNEL(256) fg_impl_max_i32_reduce256(const fg_impl_max_i32_args args, const 
 FG_EXTERN fg_status fg_impl_max_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_i32_reduce256)},
+        {512, FG_ENTRY(fg_impl_max_i32_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_i32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i32_CHUNK,
                                  fg_impl_max_i32_ITEMS, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int32_t)), fg_impl_max_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -3377,7 +3587,7 @@ FG_EXTERN fg_status fg_impl_max_i32_launch(fg_policy *policy, const fg_call *cal
 enum {
     fg_impl_max_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
     fg_impl_max_i64_LOADS = FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK, 64),
                                           FG_FIT(sizeof(int64_t), 64))),
     fg_impl_max_i64_ITEMS = fg_impl_max_i64_CHUNK * fg_impl_max_i64_LOADS
 };
@@ -3388,9 +3598,9 @@ FG_INLINE bool fg_impl_max_i64_aligned(const fg_impl_max_i64_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
-                                    fg_impl_max_i64_item *items)
+                                    fg_impl_max_i64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -3403,7 +3613,7 @@ FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t
     int64_t values[fg_impl_max_i64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_i64_CHUNK);
-        fg_impl_max_i64_read(args, at + offset, items);
+        fg_impl_max_i64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_i64_CHUNK; k++) {
@@ -3417,38 +3627,56 @@ FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool wide)
 {
-    int64_t rows[fg_impl_max_i64_LOADS];
+    enum { BATCH = fg_impl_max_i64_ITEMS <= 16 ? fg_impl_max_i64_ITEMS : 8 };
+    int64_t total = fg_impl_max_i64_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++)
-        rows[k] = fg_impl_max_i64_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_max_i64_warp(fg_impl_max_i64_thread(rows, fg_impl_max_i64_LOADS,
-                                                           fg_impl_max_i64_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_max_i64_rows(rows, fg_impl_max_i64_LOADS,
-                                (count + fg_impl_max_i64_CHUNK - 1) / fg_impl_max_i64_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_max_i64_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
+        const int64_t value = fg_impl_max_i64_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_max_i64_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_max_i64_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_max_i64_item item = FG_ZERO;
+            fg_impl_max_i64_load(args, at + place, &item);
+            const int64_t value = fg_impl_max_i64_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_max_i64_combine(total, value);
+        }
+    }
+    return fg_impl_max_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_max_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_max_i64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_i64_ITEMS));
+        }
         int64_t value;
         if (count < most)
-            value = fg_impl_max_i64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_max_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_max_i64_aligned(args, at))
-            value = fg_impl_max_i64_run(args, at, i, most, true, true);
+            value = fg_impl_max_i64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_max_i64_run(args, at, i, most, true, false);
+            value = fg_impl_max_i64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_max_i64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -3465,7 +3693,7 @@ FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_i64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_max_i64_span(args, at, i, start / (fg_impl_max_i64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -3473,13 +3701,14 @@ FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_max_i64_reduce256(const fg_impl_max_i64_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(int64_t, slots, FG_MOST_WARPS(256));
+    FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_max_i64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
@@ -3487,9 +3716,9 @@ FG_KERNEL(256) fg_impl_max_i64_reduce256(const fg_impl_max_i64_args args, const 
 FG_EXTERN fg_status fg_impl_max_i64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_i64_reduce256)},
+        {512, FG_ENTRY(fg_impl_max_i64_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_i64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i64_CHUNK,
                                  fg_impl_max_i64_ITEMS, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_max_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -3511,9 +3740,9 @@ FG_INLINE bool fg_impl_sum_f32_aligned(const fg_impl_sum_f32_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_sum_f32_read(const fg_impl_sum_f32_args *args, size_t at,
-                                    fg_impl_sum_f32_item *items)
+                                    fg_impl_sum_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_sum_f32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_sum_f32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -3526,7 +3755,7 @@ FG_INLINE float fg_impl_sum_f32_chunk(const fg_impl_sum_f32_args *args, size_t a
     float values[fg_impl_sum_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f32_CHUNK);
-        fg_impl_sum_f32_read(args, at + offset, items);
+        fg_impl_sum_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f32_CHUNK; k++) {
@@ -3554,20 +3783,25 @@ FG_INLINE float fg_impl_sum_f32_run(const fg_impl_sum_f32_args *args, size_t at,
                                 (count + fg_impl_sum_f32_CHUNK - 1) / fg_impl_sum_f32_CHUNK, whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE float fg_impl_sum_f32_span(const fg_impl_sum_f32_args *args, size_t at, size_t i,
-                                     size_t count)
+                                     size_t first, size_t count)
 {
     const unsigned most = fg_impl_sum_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_f32_ITEMS));
+        }
         float value;
         if (count < most)
-            value = fg_impl_sum_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_sum_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_sum_f32_aligned(args, at))
-            value = fg_impl_sum_f32_run(args, at, i, most, true, true);
+            value = fg_impl_sum_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_sum_f32_run(args, at, i, most, true, false);
+            value = fg_impl_sum_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -3584,7 +3818,7 @@ FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_sum_f32_span(args, at, i, start / (fg_impl_sum_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -3592,13 +3826,14 @@ FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_reduce256(const fg_impl_sum_f32_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_sum_f32_output(&args, value, job.n, (float *)job.result);
 }
@@ -3606,9 +3841,9 @@ FG_KERNEL(256) fg_impl_sum_f32_reduce256(const fg_impl_sum_f32_args args, const 
 FG_EXTERN fg_status fg_impl_sum_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f32_reduce256)},
+        {512, FG_ENTRY(fg_impl_sum_f32_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
                                  fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -3655,7 +3890,7 @@ FG_INLINE bool fg_impl_sum_f32_teams(const fg_impl_sum_f32_args *args, size_t be
 
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_segments_job *job,
-                                     size_t first, const unsigned block)
+                                     size_t first)
 {
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
@@ -3668,7 +3903,7 @@ FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_
         else
             *job->bad_segment = segment + 1;
     }
-    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+    if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
     float tree = fg_impl_sum_f32_identity();
@@ -3689,7 +3924,7 @@ FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         size_t range[2] = {begin, length};
         fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        float value = fg_impl_sum_f32_span(args, range[0], 0, range[1]);
+        float value = fg_impl_sum_f32_span(args, range[0], 0, 0, range[1]);
         fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
     }
@@ -3709,11 +3944,11 @@ FG_INLINE void fg_impl_sum_f32_drain(const fg_impl_sum_f32_args *args, const fg_
         const fg_queued entry = fg_find_queued(job, entries, tile);
         const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
         const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
-        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+        if (entry.first_tile + fg_queued_tiles(job, length) > job->room)
             break; /* it did not fit, so its warp folded it */
         float tree = fg_impl_sum_f32_identity();
         if (fg_impl_sum_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
-                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_queued_shift(job, length), block, slots,
                                  fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
                                  &tree))
             fg_impl_sum_f32_output(args, tree, length, (float *)job->results + entry.segment);
@@ -3722,31 +3957,31 @@ FG_INLINE void fg_impl_sum_f32_drain(const fg_impl_sum_f32_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_batches256(const fg_impl_sum_f32_args args,
-                                          const fg_segments_job job)
+FG_KERNEL(FG_BATCH_BLOCK) fg_impl_sum_f32_batches(const fg_impl_sum_f32_args args,
+                                                  const fg_segments_job job)
 {
-    const size_t warps = 256 / FG_WARP;
+    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
           fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
-        fg_impl_sum_f32_batch(&args, &job, first, 256);
+        fg_impl_sum_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_queued256(const fg_impl_sum_f32_args args, const fg_segments_job job)
+FG_KERNEL(512) fg_impl_sum_f32_queued512(const fg_impl_sum_f32_args args, const fg_segments_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
-    fg_impl_sum_f32_drain(&args, &job, 256, slots);
+    fg_impl_sum_f32_drain(&args, &job, 512, slots);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f32_batches256)},
-        {256, FG_ENTRY(fg_impl_sum_f32_queued256)},
+        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f32_batches)},
+        {512, FG_ENTRY(fg_impl_sum_f32_queued512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
                                  fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
@@ -3778,9 +4013,9 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f32_teamrows512(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_sum_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -3799,9 +4034,9 @@ FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f32_warprows512(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -3809,20 +4044,20 @@ FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_args args, cons
     const bool one_run = job.length < fg_impl_sum_f32_ITEMS * FG_WARP &&
         job.length % fg_impl_sum_f32_CHUNK == 0 && fg_impl_sum_f32_aligned(&args, 0);
     const float tree = one_run ? fg_impl_sum_f32_run(&args, at, 0, (unsigned)job.length, false,
-                                                     true) : fg_impl_sum_f32_span(&args, at, 0,
+                                                     true) : fg_impl_sum_f32_span(&args, at, 0, 0,
         job.length);
     if (fg_lane() == 0)
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f32_blockrows512(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     float tree = fg_impl_sum_f32_identity();
-    if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+    if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(float)), &tree))
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -3962,39 +4197,39 @@ FG_INLINE void fg_impl_sum_f32_task(const fg_impl_sum_f32_args *args, const fg_a
         fg_impl_sum_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f32_columns512(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_sum_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_sum_f32_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f32_teamrows256)},
-        {256, FG_ENTRY(fg_impl_sum_f32_warprows256)},
-        {256, FG_ENTRY(fg_impl_sum_f32_blockrows256)},
-        {256, FG_ENTRY(fg_impl_sum_f32_columns256)},
+        {512, FG_ENTRY(fg_impl_sum_f32_teamrows512)},
+        {512, FG_ENTRY(fg_impl_sum_f32_warprows512)},
+        {512, FG_ENTRY(fg_impl_sum_f32_blockrows512)},
+        {512, FG_ENTRY(fg_impl_sum_f32_columns512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
                                  fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_sum_f32_ROWS, fg_impl_sum_f32_DEEP * fg_impl_sum_f32_TURNS,
                                  fg_impl_sum_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_subtrees256(const fg_impl_sum_f32_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_args args, const fg_piece_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
-        fg_start_state(&job, sizeof(fg_sum_f32_state), sizeof(float), 256);
+        fg_start_state(&job, sizeof(fg_sum_f32_state), sizeof(float), 512);
     float tree = fg_impl_sum_f32_identity();
     if (has_work &&
         fg_impl_sum_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 256, slots,
+                             job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
                          sizeof tree);
@@ -4003,9 +4238,9 @@ FG_KERNEL(256) fg_impl_sum_f32_subtrees256(const fg_impl_sum_f32_args args, cons
 FG_EXTERN fg_status fg_impl_sum_f32_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f32_subtrees256)},
+        {512, FG_ENTRY(fg_impl_sum_f32_subtrees512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
                                  fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
@@ -4027,9 +4262,9 @@ FG_INLINE bool fg_impl_sum_f64_aligned(const fg_impl_sum_f64_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_sum_f64_read(const fg_impl_sum_f64_args *args, size_t at,
-                                    fg_impl_sum_f64_item *items)
+                                    fg_impl_sum_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_sum_f64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_sum_f64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -4042,7 +4277,7 @@ FG_INLINE double fg_impl_sum_f64_chunk(const fg_impl_sum_f64_args *args, size_t 
     double values[fg_impl_sum_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f64_CHUNK);
-        fg_impl_sum_f64_read(args, at + offset, items);
+        fg_impl_sum_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f64_CHUNK; k++) {
@@ -4070,20 +4305,25 @@ FG_INLINE double fg_impl_sum_f64_run(const fg_impl_sum_f64_args *args, size_t at
                                 (count + fg_impl_sum_f64_CHUNK - 1) / fg_impl_sum_f64_CHUNK, whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE double fg_impl_sum_f64_span(const fg_impl_sum_f64_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_sum_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_sum_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_f64_ITEMS));
+        }
         double value;
         if (count < most)
-            value = fg_impl_sum_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_sum_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_sum_f64_aligned(args, at))
-            value = fg_impl_sum_f64_run(args, at, i, most, true, true);
+            value = fg_impl_sum_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_sum_f64_run(args, at, i, most, true, false);
+            value = fg_impl_sum_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -4100,7 +4340,7 @@ FG_INLINE bool fg_impl_sum_f64_tile(const fg_impl_sum_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_sum_f64_span(args, at, i, start / (fg_impl_sum_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -4108,13 +4348,14 @@ FG_INLINE bool fg_impl_sum_f64_tile(const fg_impl_sum_f64_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_reduce256(const fg_impl_sum_f64_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     double value = fg_impl_sum_f64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_sum_f64_output(&args, value, job.n, (double *)job.result);
 }
@@ -4122,9 +4363,9 @@ FG_KERNEL(256) fg_impl_sum_f64_reduce256(const fg_impl_sum_f64_args args, const 
 FG_EXTERN fg_status fg_impl_sum_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f64_reduce256)},
+        {512, FG_ENTRY(fg_impl_sum_f64_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
                                  fg_impl_sum_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -4171,7 +4412,7 @@ FG_INLINE bool fg_impl_sum_f64_teams(const fg_impl_sum_f64_args *args, size_t be
 
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_segments_job *job,
-                                     size_t first, const unsigned block)
+                                     size_t first)
 {
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
@@ -4184,7 +4425,7 @@ FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_
         else
             *job->bad_segment = segment + 1;
     }
-    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+    if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
     double tree = fg_impl_sum_f64_identity();
@@ -4205,7 +4446,7 @@ FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         size_t range[2] = {begin, length};
         fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        double value = fg_impl_sum_f64_span(args, range[0], 0, range[1]);
+        double value = fg_impl_sum_f64_span(args, range[0], 0, 0, range[1]);
         fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
     }
@@ -4225,11 +4466,11 @@ FG_INLINE void fg_impl_sum_f64_drain(const fg_impl_sum_f64_args *args, const fg_
         const fg_queued entry = fg_find_queued(job, entries, tile);
         const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
         const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
-        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+        if (entry.first_tile + fg_queued_tiles(job, length) > job->room)
             break; /* it did not fit, so its warp folded it */
         double tree = fg_impl_sum_f64_identity();
         if (fg_impl_sum_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
-                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_queued_shift(job, length), block, slots,
                                  fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
                                  &tree))
             fg_impl_sum_f64_output(args, tree, length, (double *)job->results + entry.segment);
@@ -4238,31 +4479,31 @@ FG_INLINE void fg_impl_sum_f64_drain(const fg_impl_sum_f64_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_batches256(const fg_impl_sum_f64_args args,
-                                          const fg_segments_job job)
+FG_KERNEL(FG_BATCH_BLOCK) fg_impl_sum_f64_batches(const fg_impl_sum_f64_args args,
+                                                  const fg_segments_job job)
 {
-    const size_t warps = 256 / FG_WARP;
+    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
           fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
-        fg_impl_sum_f64_batch(&args, &job, first, 256);
+        fg_impl_sum_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_queued256(const fg_impl_sum_f64_args args, const fg_segments_job job)
+FG_KERNEL(512) fg_impl_sum_f64_queued512(const fg_impl_sum_f64_args args, const fg_segments_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
-    fg_impl_sum_f64_drain(&args, &job, 256, slots);
+    fg_impl_sum_f64_drain(&args, &job, 512, slots);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f64_batches256)},
-        {256, FG_ENTRY(fg_impl_sum_f64_queued256)},
+        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f64_batches)},
+        {512, FG_ENTRY(fg_impl_sum_f64_queued512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
                                  fg_impl_sum_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
@@ -4294,9 +4535,9 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f64_teamrows512(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_sum_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -4315,9 +4556,9 @@ FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f64_warprows512(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -4325,20 +4566,20 @@ FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_args args, cons
     const bool one_run = job.length < fg_impl_sum_f64_ITEMS * FG_WARP &&
         job.length % fg_impl_sum_f64_CHUNK == 0 && fg_impl_sum_f64_aligned(&args, 0);
     const double tree = one_run ? fg_impl_sum_f64_run(&args, at, 0, (unsigned)job.length, false,
-                                                      true) : fg_impl_sum_f64_span(&args, at, 0,
+                                                      true) : fg_impl_sum_f64_span(&args, at, 0, 0,
         job.length);
     if (fg_lane() == 0)
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f64_blockrows512(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     double tree = fg_impl_sum_f64_identity();
-    if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+    if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(double)), &tree))
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -4479,21 +4720,21 @@ FG_INLINE void fg_impl_sum_f64_task(const fg_impl_sum_f64_args *args, const fg_a
         fg_impl_sum_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_sum_f64_columns512(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_sum_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_sum_f64_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f64_teamrows256)},
-        {256, FG_ENTRY(fg_impl_sum_f64_warprows256)},
-        {256, FG_ENTRY(fg_impl_sum_f64_blockrows256)},
-        {256, FG_ENTRY(fg_impl_sum_f64_columns256)},
+        {512, FG_ENTRY(fg_impl_sum_f64_teamrows512)},
+        {512, FG_ENTRY(fg_impl_sum_f64_warprows512)},
+        {512, FG_ENTRY(fg_impl_sum_f64_blockrows512)},
+        {512, FG_ENTRY(fg_impl_sum_f64_columns512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
                                  fg_impl_sum_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS,
                                  fg_impl_sum_f64_DEEP * fg_impl_sum_f64_TURNS,
@@ -4501,18 +4742,18 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_subtrees256(const fg_impl_sum_f64_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_args args, const fg_piece_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
-        fg_start_state(&job, sizeof(fg_sum_f64_state), sizeof(double), 256);
+        fg_start_state(&job, sizeof(fg_sum_f64_state), sizeof(double), 512);
     double tree = fg_impl_sum_f64_identity();
     if (has_work &&
         fg_impl_sum_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 256, slots,
+                             job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
                          sizeof tree);
@@ -4521,9 +4762,9 @@ FG_KERNEL(256) fg_impl_sum_f64_subtrees256(const fg_impl_sum_f64_args args, cons
 FG_EXTERN fg_status fg_impl_sum_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_sum_f64_subtrees256)},
+        {512, FG_ENTRY(fg_impl_sum_f64_subtrees512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_sum_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
                                  fg_impl_sum_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
@@ -4534,7 +4775,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_piece(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_min_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_min_f32_LOADS = FG_MIN(FG_FIT(fg_impl_min_f32_CHUNK * sizeof(float), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_f32_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_min_f32_CHUNK, 64),
                                           FG_FIT(sizeof(float), 64))),
     fg_impl_min_f32_ITEMS = fg_impl_min_f32_CHUNK * fg_impl_min_f32_LOADS
 };
@@ -4545,9 +4786,9 @@ FG_INLINE bool fg_impl_min_f32_aligned(const fg_impl_min_f32_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_min_f32_read(const fg_impl_min_f32_args *args, size_t at,
-                                    fg_impl_min_f32_item *items)
+                                    fg_impl_min_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_min_f32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_min_f32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -4560,7 +4801,7 @@ FG_INLINE float fg_impl_min_f32_chunk(const fg_impl_min_f32_args *args, size_t a
     float values[fg_impl_min_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_f32_CHUNK);
-        fg_impl_min_f32_read(args, at + offset, items);
+        fg_impl_min_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f32_CHUNK; k++) {
@@ -4574,38 +4815,56 @@ FG_INLINE float fg_impl_min_f32_chunk(const fg_impl_min_f32_args *args, size_t a
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at, size_t i,
                                     unsigned count, const bool whole, const bool wide)
 {
-    float rows[fg_impl_min_f32_LOADS];
+    enum { BATCH = fg_impl_min_f32_ITEMS <= 16 ? fg_impl_min_f32_ITEMS : 8 };
+    float total = fg_impl_min_f32_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++)
-        rows[k] = fg_impl_min_f32_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_min_f32_warp(fg_impl_min_f32_thread(rows, fg_impl_min_f32_LOADS,
-                                                           fg_impl_min_f32_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_min_f32_rows(rows, fg_impl_min_f32_LOADS,
-                                (count + fg_impl_min_f32_CHUNK - 1) / fg_impl_min_f32_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_min_f32_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
+        const float value = fg_impl_min_f32_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_min_f32_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_min_f32_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_min_f32_item item = FG_ZERO;
+            fg_impl_min_f32_load(args, at + place, &item);
+            const float value = fg_impl_min_f32_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_min_f32_combine(total, value);
+        }
+    }
+    return fg_impl_min_f32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE float fg_impl_min_f32_span(const fg_impl_min_f32_args *args, size_t at, size_t i,
-                                     size_t count)
+                                     size_t first, size_t count)
 {
     const unsigned most = fg_impl_min_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_min_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_f32_ITEMS));
+        }
         float value;
         if (count < most)
-            value = fg_impl_min_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_min_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_min_f32_aligned(args, at))
-            value = fg_impl_min_f32_run(args, at, i, most, true, true);
+            value = fg_impl_min_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_min_f32_run(args, at, i, most, true, false);
+            value = fg_impl_min_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_min_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -4622,7 +4881,7 @@ FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_min_f32_span(args, at, i, start / (fg_impl_min_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -4630,13 +4889,14 @@ FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_min_f32_reduce256(const fg_impl_min_f32_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_min_f32_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_min_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_min_f32_output(&args, value, job.n, (float *)job.result);
 }
@@ -4644,9 +4904,9 @@ FG_KERNEL(256) fg_impl_min_f32_reduce256(const fg_impl_min_f32_args args, const 
 FG_EXTERN fg_status fg_impl_min_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f32_reduce256)},
+        {512, FG_ENTRY(fg_impl_min_f32_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
                                  fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -4693,7 +4953,7 @@ FG_INLINE bool fg_impl_min_f32_teams(const fg_impl_min_f32_args *args, size_t be
 
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_segments_job *job,
-                                     size_t first, const unsigned block)
+                                     size_t first)
 {
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
@@ -4706,7 +4966,7 @@ FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_
         else
             *job->bad_segment = segment + 1;
     }
-    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+    if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
     float tree = fg_impl_min_f32_identity();
@@ -4727,7 +4987,7 @@ FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         size_t range[2] = {begin, length};
         fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        float value = fg_impl_min_f32_span(args, range[0], 0, range[1]);
+        float value = fg_impl_min_f32_span(args, range[0], 0, 0, range[1]);
         fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
     }
@@ -4747,11 +5007,11 @@ FG_INLINE void fg_impl_min_f32_drain(const fg_impl_min_f32_args *args, const fg_
         const fg_queued entry = fg_find_queued(job, entries, tile);
         const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
         const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
-        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+        if (entry.first_tile + fg_queued_tiles(job, length) > job->room)
             break; /* it did not fit, so its warp folded it */
         float tree = fg_impl_min_f32_identity();
         if (fg_impl_min_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
-                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_queued_shift(job, length), block, slots,
                                  fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
                                  &tree))
             fg_impl_min_f32_output(args, tree, length, (float *)job->results + entry.segment);
@@ -4760,31 +5020,31 @@ FG_INLINE void fg_impl_min_f32_drain(const fg_impl_min_f32_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_batches256(const fg_impl_min_f32_args args,
-                                          const fg_segments_job job)
+FG_KERNEL(FG_BATCH_BLOCK) fg_impl_min_f32_batches(const fg_impl_min_f32_args args,
+                                                  const fg_segments_job job)
 {
-    const size_t warps = 256 / FG_WARP;
+    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
           fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
-        fg_impl_min_f32_batch(&args, &job, first, 256);
+        fg_impl_min_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_queued256(const fg_impl_min_f32_args args, const fg_segments_job job)
+FG_KERNEL(512) fg_impl_min_f32_queued512(const fg_impl_min_f32_args args, const fg_segments_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
-    fg_impl_min_f32_drain(&args, &job, 256, slots);
+    fg_impl_min_f32_drain(&args, &job, 512, slots);
 }
 
 FG_EXTERN fg_status fg_impl_min_f32_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f32_batches256)},
-        {256, FG_ENTRY(fg_impl_min_f32_queued256)},
+        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f32_batches)},
+        {512, FG_ENTRY(fg_impl_min_f32_queued512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
                                  fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
@@ -4816,9 +5076,9 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f32_teamrows512(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_min_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -4837,9 +5097,9 @@ FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f32_warprows512(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -4847,20 +5107,20 @@ FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_args args, cons
     const bool one_run = job.length < fg_impl_min_f32_ITEMS * FG_WARP &&
         job.length % fg_impl_min_f32_CHUNK == 0 && fg_impl_min_f32_aligned(&args, 0);
     const float tree = one_run ? fg_impl_min_f32_run(&args, at, 0, (unsigned)job.length, false,
-                                                     true) : fg_impl_min_f32_span(&args, at, 0,
+                                                     true) : fg_impl_min_f32_span(&args, at, 0, 0,
         job.length);
     if (fg_lane() == 0)
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f32_blockrows512(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     float tree = fg_impl_min_f32_identity();
-    if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+    if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(float)), &tree))
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -5000,39 +5260,39 @@ FG_INLINE void fg_impl_min_f32_task(const fg_impl_min_f32_args *args, const fg_a
         fg_impl_min_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f32_columns512(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_min_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_min_f32_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f32_teamrows256)},
-        {256, FG_ENTRY(fg_impl_min_f32_warprows256)},
-        {256, FG_ENTRY(fg_impl_min_f32_blockrows256)},
-        {256, FG_ENTRY(fg_impl_min_f32_columns256)},
+        {512, FG_ENTRY(fg_impl_min_f32_teamrows512)},
+        {512, FG_ENTRY(fg_impl_min_f32_warprows512)},
+        {512, FG_ENTRY(fg_impl_min_f32_blockrows512)},
+        {512, FG_ENTRY(fg_impl_min_f32_columns512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
                                  fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_min_f32_ROWS, fg_impl_min_f32_DEEP * fg_impl_min_f32_TURNS,
                                  fg_impl_min_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_subtrees256(const fg_impl_min_f32_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args, const fg_piece_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
-        fg_start_state(&job, sizeof(fg_min_f32_state), sizeof(float), 256);
+        fg_start_state(&job, sizeof(fg_min_f32_state), sizeof(float), 512);
     float tree = fg_impl_min_f32_identity();
     if (has_work &&
         fg_impl_min_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 256, slots,
+                             job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
                          sizeof tree);
@@ -5041,9 +5301,9 @@ FG_KERNEL(256) fg_impl_min_f32_subtrees256(const fg_impl_min_f32_args args, cons
 FG_EXTERN fg_status fg_impl_min_f32_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f32_subtrees256)},
+        {512, FG_ENTRY(fg_impl_min_f32_subtrees512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
                                  fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
@@ -5054,7 +5314,7 @@ FG_EXTERN fg_status fg_impl_min_f32_piece(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_min_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
     fg_impl_min_f64_LOADS = FG_MIN(FG_FIT(fg_impl_min_f64_CHUNK * sizeof(double), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_f64_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_min_f64_CHUNK, 64),
                                           FG_FIT(sizeof(double), 64))),
     fg_impl_min_f64_ITEMS = fg_impl_min_f64_CHUNK * fg_impl_min_f64_LOADS
 };
@@ -5065,9 +5325,9 @@ FG_INLINE bool fg_impl_min_f64_aligned(const fg_impl_min_f64_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_min_f64_read(const fg_impl_min_f64_args *args, size_t at,
-                                    fg_impl_min_f64_item *items)
+                                    fg_impl_min_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_min_f64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_min_f64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -5080,7 +5340,7 @@ FG_INLINE double fg_impl_min_f64_chunk(const fg_impl_min_f64_args *args, size_t 
     double values[fg_impl_min_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_f64_CHUNK);
-        fg_impl_min_f64_read(args, at + offset, items);
+        fg_impl_min_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f64_CHUNK; k++) {
@@ -5094,38 +5354,56 @@ FG_INLINE double fg_impl_min_f64_chunk(const fg_impl_min_f64_args *args, size_t 
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool wide)
 {
-    double rows[fg_impl_min_f64_LOADS];
+    enum { BATCH = fg_impl_min_f64_ITEMS <= 16 ? fg_impl_min_f64_ITEMS : 8 };
+    double total = fg_impl_min_f64_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++)
-        rows[k] = fg_impl_min_f64_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_min_f64_warp(fg_impl_min_f64_thread(rows, fg_impl_min_f64_LOADS,
-                                                           fg_impl_min_f64_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_min_f64_rows(rows, fg_impl_min_f64_LOADS,
-                                (count + fg_impl_min_f64_CHUNK - 1) / fg_impl_min_f64_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_min_f64_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
+        const double value = fg_impl_min_f64_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_min_f64_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_min_f64_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_min_f64_item item = FG_ZERO;
+            fg_impl_min_f64_load(args, at + place, &item);
+            const double value = fg_impl_min_f64_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_min_f64_combine(total, value);
+        }
+    }
+    return fg_impl_min_f64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE double fg_impl_min_f64_span(const fg_impl_min_f64_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_min_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_min_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_f64_ITEMS));
+        }
         double value;
         if (count < most)
-            value = fg_impl_min_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_min_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_min_f64_aligned(args, at))
-            value = fg_impl_min_f64_run(args, at, i, most, true, true);
+            value = fg_impl_min_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_min_f64_run(args, at, i, most, true, false);
+            value = fg_impl_min_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_min_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -5142,7 +5420,7 @@ FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_min_f64_span(args, at, i, start / (fg_impl_min_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -5150,13 +5428,14 @@ FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_min_f64_reduce256(const fg_impl_min_f64_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     double value = fg_impl_min_f64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_min_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_min_f64_output(&args, value, job.n, (double *)job.result);
 }
@@ -5164,9 +5443,9 @@ FG_KERNEL(256) fg_impl_min_f64_reduce256(const fg_impl_min_f64_args args, const 
 FG_EXTERN fg_status fg_impl_min_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f64_reduce256)},
+        {512, FG_ENTRY(fg_impl_min_f64_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
                                  fg_impl_min_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -5213,7 +5492,7 @@ FG_INLINE bool fg_impl_min_f64_teams(const fg_impl_min_f64_args *args, size_t be
 
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_segments_job *job,
-                                     size_t first, const unsigned block)
+                                     size_t first)
 {
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
@@ -5226,7 +5505,7 @@ FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_
         else
             *job->bad_segment = segment + 1;
     }
-    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+    if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
     double tree = fg_impl_min_f64_identity();
@@ -5247,7 +5526,7 @@ FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         size_t range[2] = {begin, length};
         fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        double value = fg_impl_min_f64_span(args, range[0], 0, range[1]);
+        double value = fg_impl_min_f64_span(args, range[0], 0, 0, range[1]);
         fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
     }
@@ -5267,11 +5546,11 @@ FG_INLINE void fg_impl_min_f64_drain(const fg_impl_min_f64_args *args, const fg_
         const fg_queued entry = fg_find_queued(job, entries, tile);
         const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
         const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
-        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+        if (entry.first_tile + fg_queued_tiles(job, length) > job->room)
             break; /* it did not fit, so its warp folded it */
         double tree = fg_impl_min_f64_identity();
         if (fg_impl_min_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
-                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_queued_shift(job, length), block, slots,
                                  fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
                                  &tree))
             fg_impl_min_f64_output(args, tree, length, (double *)job->results + entry.segment);
@@ -5280,31 +5559,31 @@ FG_INLINE void fg_impl_min_f64_drain(const fg_impl_min_f64_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_batches256(const fg_impl_min_f64_args args,
-                                          const fg_segments_job job)
+FG_KERNEL(FG_BATCH_BLOCK) fg_impl_min_f64_batches(const fg_impl_min_f64_args args,
+                                                  const fg_segments_job job)
 {
-    const size_t warps = 256 / FG_WARP;
+    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
           fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
-        fg_impl_min_f64_batch(&args, &job, first, 256);
+        fg_impl_min_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_queued256(const fg_impl_min_f64_args args, const fg_segments_job job)
+FG_KERNEL(512) fg_impl_min_f64_queued512(const fg_impl_min_f64_args args, const fg_segments_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
-    fg_impl_min_f64_drain(&args, &job, 256, slots);
+    fg_impl_min_f64_drain(&args, &job, 512, slots);
 }
 
 FG_EXTERN fg_status fg_impl_min_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f64_batches256)},
-        {256, FG_ENTRY(fg_impl_min_f64_queued256)},
+        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f64_batches)},
+        {512, FG_ENTRY(fg_impl_min_f64_queued512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
                                  fg_impl_min_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
@@ -5336,9 +5615,9 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f64_teamrows512(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_min_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -5357,9 +5636,9 @@ FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f64_warprows512(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -5367,20 +5646,20 @@ FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_args args, cons
     const bool one_run = job.length < fg_impl_min_f64_ITEMS * FG_WARP &&
         job.length % fg_impl_min_f64_CHUNK == 0 && fg_impl_min_f64_aligned(&args, 0);
     const double tree = one_run ? fg_impl_min_f64_run(&args, at, 0, (unsigned)job.length, false,
-                                                      true) : fg_impl_min_f64_span(&args, at, 0,
+                                                      true) : fg_impl_min_f64_span(&args, at, 0, 0,
         job.length);
     if (fg_lane() == 0)
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f64_blockrows512(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     double tree = fg_impl_min_f64_identity();
-    if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+    if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(double)), &tree))
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -5521,21 +5800,21 @@ FG_INLINE void fg_impl_min_f64_task(const fg_impl_min_f64_args *args, const fg_a
         fg_impl_min_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_min_f64_columns512(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_min_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_min_f64_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f64_teamrows256)},
-        {256, FG_ENTRY(fg_impl_min_f64_warprows256)},
-        {256, FG_ENTRY(fg_impl_min_f64_blockrows256)},
-        {256, FG_ENTRY(fg_impl_min_f64_columns256)},
+        {512, FG_ENTRY(fg_impl_min_f64_teamrows512)},
+        {512, FG_ENTRY(fg_impl_min_f64_warprows512)},
+        {512, FG_ENTRY(fg_impl_min_f64_blockrows512)},
+        {512, FG_ENTRY(fg_impl_min_f64_columns512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
                                  fg_impl_min_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS,
                                  fg_impl_min_f64_DEEP * fg_impl_min_f64_TURNS,
@@ -5543,18 +5822,18 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_subtrees256(const fg_impl_min_f64_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args, const fg_piece_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
-        fg_start_state(&job, sizeof(fg_min_f64_state), sizeof(double), 256);
+        fg_start_state(&job, sizeof(fg_min_f64_state), sizeof(double), 512);
     double tree = fg_impl_min_f64_identity();
     if (has_work &&
         fg_impl_min_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 256, slots,
+                             job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
                          sizeof tree);
@@ -5563,9 +5842,9 @@ FG_KERNEL(256) fg_impl_min_f64_subtrees256(const fg_impl_min_f64_args args, cons
 FG_EXTERN fg_status fg_impl_min_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_min_f64_subtrees256)},
+        {512, FG_ENTRY(fg_impl_min_f64_subtrees512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_min_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
                                  fg_impl_min_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
@@ -5576,7 +5855,7 @@ FG_EXTERN fg_status fg_impl_min_f64_piece(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_max_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
     fg_impl_max_f32_LOADS = FG_MIN(FG_FIT(fg_impl_max_f32_CHUNK * sizeof(float), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_f32_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_max_f32_CHUNK, 64),
                                           FG_FIT(sizeof(float), 64))),
     fg_impl_max_f32_ITEMS = fg_impl_max_f32_CHUNK * fg_impl_max_f32_LOADS
 };
@@ -5587,9 +5866,9 @@ FG_INLINE bool fg_impl_max_f32_aligned(const fg_impl_max_f32_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_max_f32_read(const fg_impl_max_f32_args *args, size_t at,
-                                    fg_impl_max_f32_item *items)
+                                    fg_impl_max_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_max_f32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_max_f32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -5602,7 +5881,7 @@ FG_INLINE float fg_impl_max_f32_chunk(const fg_impl_max_f32_args *args, size_t a
     float values[fg_impl_max_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_f32_CHUNK);
-        fg_impl_max_f32_read(args, at + offset, items);
+        fg_impl_max_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f32_CHUNK; k++) {
@@ -5616,38 +5895,56 @@ FG_INLINE float fg_impl_max_f32_chunk(const fg_impl_max_f32_args *args, size_t a
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at, size_t i,
                                     unsigned count, const bool whole, const bool wide)
 {
-    float rows[fg_impl_max_f32_LOADS];
+    enum { BATCH = fg_impl_max_f32_ITEMS <= 16 ? fg_impl_max_f32_ITEMS : 8 };
+    float total = fg_impl_max_f32_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++)
-        rows[k] = fg_impl_max_f32_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_max_f32_warp(fg_impl_max_f32_thread(rows, fg_impl_max_f32_LOADS,
-                                                           fg_impl_max_f32_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_max_f32_rows(rows, fg_impl_max_f32_LOADS,
-                                (count + fg_impl_max_f32_CHUNK - 1) / fg_impl_max_f32_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_max_f32_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
+        const float value = fg_impl_max_f32_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_max_f32_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_max_f32_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_max_f32_item item = FG_ZERO;
+            fg_impl_max_f32_load(args, at + place, &item);
+            const float value = fg_impl_max_f32_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_max_f32_combine(total, value);
+        }
+    }
+    return fg_impl_max_f32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE float fg_impl_max_f32_span(const fg_impl_max_f32_args *args, size_t at, size_t i,
-                                     size_t count)
+                                     size_t first, size_t count)
 {
     const unsigned most = fg_impl_max_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_max_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_f32_ITEMS));
+        }
         float value;
         if (count < most)
-            value = fg_impl_max_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_max_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_max_f32_aligned(args, at))
-            value = fg_impl_max_f32_run(args, at, i, most, true, true);
+            value = fg_impl_max_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_max_f32_run(args, at, i, most, true, false);
+            value = fg_impl_max_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_max_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -5664,7 +5961,7 @@ FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_max_f32_span(args, at, i, start / (fg_impl_max_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -5672,13 +5969,14 @@ FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_max_f32_reduce256(const fg_impl_max_f32_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_max_f32_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_max_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_max_f32_output(&args, value, job.n, (float *)job.result);
 }
@@ -5686,9 +5984,9 @@ FG_KERNEL(256) fg_impl_max_f32_reduce256(const fg_impl_max_f32_args args, const 
 FG_EXTERN fg_status fg_impl_max_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f32_reduce256)},
+        {512, FG_ENTRY(fg_impl_max_f32_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
                                  fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -5735,7 +6033,7 @@ FG_INLINE bool fg_impl_max_f32_teams(const fg_impl_max_f32_args *args, size_t be
 
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_segments_job *job,
-                                     size_t first, const unsigned block)
+                                     size_t first)
 {
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
@@ -5748,7 +6046,7 @@ FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_
         else
             *job->bad_segment = segment + 1;
     }
-    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+    if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
     float tree = fg_impl_max_f32_identity();
@@ -5769,7 +6067,7 @@ FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         size_t range[2] = {begin, length};
         fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        float value = fg_impl_max_f32_span(args, range[0], 0, range[1]);
+        float value = fg_impl_max_f32_span(args, range[0], 0, 0, range[1]);
         fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
     }
@@ -5789,11 +6087,11 @@ FG_INLINE void fg_impl_max_f32_drain(const fg_impl_max_f32_args *args, const fg_
         const fg_queued entry = fg_find_queued(job, entries, tile);
         const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
         const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
-        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+        if (entry.first_tile + fg_queued_tiles(job, length) > job->room)
             break; /* it did not fit, so its warp folded it */
         float tree = fg_impl_max_f32_identity();
         if (fg_impl_max_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
-                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_queued_shift(job, length), block, slots,
                                  fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
                                  &tree))
             fg_impl_max_f32_output(args, tree, length, (float *)job->results + entry.segment);
@@ -5802,31 +6100,31 @@ FG_INLINE void fg_impl_max_f32_drain(const fg_impl_max_f32_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_batches256(const fg_impl_max_f32_args args,
-                                          const fg_segments_job job)
+FG_KERNEL(FG_BATCH_BLOCK) fg_impl_max_f32_batches(const fg_impl_max_f32_args args,
+                                                  const fg_segments_job job)
 {
-    const size_t warps = 256 / FG_WARP;
+    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
           fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
-        fg_impl_max_f32_batch(&args, &job, first, 256);
+        fg_impl_max_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_queued256(const fg_impl_max_f32_args args, const fg_segments_job job)
+FG_KERNEL(512) fg_impl_max_f32_queued512(const fg_impl_max_f32_args args, const fg_segments_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
-    fg_impl_max_f32_drain(&args, &job, 256, slots);
+    fg_impl_max_f32_drain(&args, &job, 512, slots);
 }
 
 FG_EXTERN fg_status fg_impl_max_f32_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f32_batches256)},
-        {256, FG_ENTRY(fg_impl_max_f32_queued256)},
+        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f32_batches)},
+        {512, FG_ENTRY(fg_impl_max_f32_queued512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
                                  fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
@@ -5858,9 +6156,9 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f32_teamrows512(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_max_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -5879,9 +6177,9 @@ FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f32_warprows512(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -5889,20 +6187,20 @@ FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_args args, cons
     const bool one_run = job.length < fg_impl_max_f32_ITEMS * FG_WARP &&
         job.length % fg_impl_max_f32_CHUNK == 0 && fg_impl_max_f32_aligned(&args, 0);
     const float tree = one_run ? fg_impl_max_f32_run(&args, at, 0, (unsigned)job.length, false,
-                                                     true) : fg_impl_max_f32_span(&args, at, 0,
+                                                     true) : fg_impl_max_f32_span(&args, at, 0, 0,
         job.length);
     if (fg_lane() == 0)
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f32_blockrows512(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     float tree = fg_impl_max_f32_identity();
-    if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+    if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(float)), &tree))
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -6042,39 +6340,39 @@ FG_INLINE void fg_impl_max_f32_task(const fg_impl_max_f32_args *args, const fg_a
         fg_impl_max_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f32_columns512(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_max_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_max_f32_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f32_teamrows256)},
-        {256, FG_ENTRY(fg_impl_max_f32_warprows256)},
-        {256, FG_ENTRY(fg_impl_max_f32_blockrows256)},
-        {256, FG_ENTRY(fg_impl_max_f32_columns256)},
+        {512, FG_ENTRY(fg_impl_max_f32_teamrows512)},
+        {512, FG_ENTRY(fg_impl_max_f32_warprows512)},
+        {512, FG_ENTRY(fg_impl_max_f32_blockrows512)},
+        {512, FG_ENTRY(fg_impl_max_f32_columns512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
                                  fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_max_f32_ROWS, fg_impl_max_f32_DEEP * fg_impl_max_f32_TURNS,
                                  fg_impl_max_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_subtrees256(const fg_impl_max_f32_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args, const fg_piece_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
-        fg_start_state(&job, sizeof(fg_max_f32_state), sizeof(float), 256);
+        fg_start_state(&job, sizeof(fg_max_f32_state), sizeof(float), 512);
     float tree = fg_impl_max_f32_identity();
     if (has_work &&
         fg_impl_max_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 256, slots,
+                             job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
                          sizeof tree);
@@ -6083,9 +6381,9 @@ FG_KERNEL(256) fg_impl_max_f32_subtrees256(const fg_impl_max_f32_args args, cons
 FG_EXTERN fg_status fg_impl_max_f32_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f32_subtrees256)},
+        {512, FG_ENTRY(fg_impl_max_f32_subtrees512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
                                  fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
                                  fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
@@ -6096,7 +6394,7 @@ FG_EXTERN fg_status fg_impl_max_f32_piece(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_max_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
     fg_impl_max_f64_LOADS = FG_MIN(FG_FIT(fg_impl_max_f64_CHUNK * sizeof(double), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_f64_CHUNK, 32),
+                                   FG_MIN(FG_FIT(fg_impl_max_f64_CHUNK, 64),
                                           FG_FIT(sizeof(double), 64))),
     fg_impl_max_f64_ITEMS = fg_impl_max_f64_CHUNK * fg_impl_max_f64_LOADS
 };
@@ -6107,9 +6405,9 @@ FG_INLINE bool fg_impl_max_f64_aligned(const fg_impl_max_f64_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_max_f64_read(const fg_impl_max_f64_args *args, size_t at,
-                                    fg_impl_max_f64_item *items)
+                                    fg_impl_max_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_max_f64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_max_f64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -6122,7 +6420,7 @@ FG_INLINE double fg_impl_max_f64_chunk(const fg_impl_max_f64_args *args, size_t 
     double values[fg_impl_max_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_f64_CHUNK);
-        fg_impl_max_f64_read(args, at + offset, items);
+        fg_impl_max_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f64_CHUNK; k++) {
@@ -6136,38 +6434,56 @@ FG_INLINE double fg_impl_max_f64_chunk(const fg_impl_max_f64_args *args, size_t 
                                   : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. */
+/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
+ * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool wide)
 {
-    double rows[fg_impl_max_f64_LOADS];
+    enum { BATCH = fg_impl_max_f64_ITEMS <= 16 ? fg_impl_max_f64_ITEMS : 8 };
+    double total = fg_impl_max_f64_identity();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++)
-        rows[k] = fg_impl_max_f64_chunk(args, at, i,
-                                        (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK, count,
-                                        whole, wide);
-    if (whole) /* every order gives the same bits, and this one needs the fewest exchanges */
-        return fg_impl_max_f64_warp(fg_impl_max_f64_thread(rows, fg_impl_max_f64_LOADS,
-                                                           fg_impl_max_f64_LOADS), fg_lane(),
-                                    FG_WARP, FG_WARP, FG_ALL_LANES);
-    return fg_impl_max_f64_rows(rows, fg_impl_max_f64_LOADS,
-                                (count + fg_impl_max_f64_CHUNK - 1) / fg_impl_max_f64_CHUNK, whole);
+    for (unsigned k = 0; wide && k < fg_impl_max_f64_LOADS; k++) {
+        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
+        const double value = fg_impl_max_f64_chunk(args, at, i, offset, count, whole, wide);
+        if (whole || offset < count)
+            total = fg_impl_max_f64_combine(total, value);
+    }
+    FG_ROLLED
+    for (unsigned done = 0; !wide && done < fg_impl_max_f64_ITEMS * FG_WARP &&
+         done < count; done += BATCH * FG_WARP) {
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
+            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
+            fg_impl_max_f64_item item = FG_ZERO;
+            fg_impl_max_f64_load(args, at + place, &item);
+            const double value = fg_impl_max_f64_leaf(args, &item, i + place);
+            if (whole || offset < count)
+                total = fg_impl_max_f64_combine(total, value);
+        }
+    }
+    return fg_impl_max_f64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE double fg_impl_max_f64_span(const fg_impl_max_f64_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_max_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_max_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_f64_ITEMS));
+        }
         double value;
         if (count < most)
-            value = fg_impl_max_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_max_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_max_f64_aligned(args, at))
-            value = fg_impl_max_f64_run(args, at, i, most, true, true);
+            value = fg_impl_max_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_max_f64_run(args, at, i, most, true, false);
+            value = fg_impl_max_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_max_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -6184,7 +6500,7 @@ FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_max_f64_span(args, at, i, start / (fg_impl_max_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -6192,13 +6508,14 @@ FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at,
                                               meeting) && fg_lane() == 0;
 }
 
-FG_KERNEL(256) fg_impl_max_f64_reduce256(const fg_impl_max_f64_args args, const fg_reduce_job job)
+FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_args args,
+                                               const fg_reduce_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     double value = fg_impl_max_f64_identity();
     if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
+        : fg_impl_max_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
                                &value))
         fg_impl_max_f64_output(&args, value, job.n, (double *)job.result);
 }
@@ -6206,9 +6523,9 @@ FG_KERNEL(256) fg_impl_max_f64_reduce256(const fg_impl_max_f64_args args, const 
 FG_EXTERN fg_status fg_impl_max_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f64_reduce256)},
+        {512, FG_ENTRY(fg_impl_max_f64_reduce512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
                                  fg_impl_max_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -6255,7 +6572,7 @@ FG_INLINE bool fg_impl_max_f64_teams(const fg_impl_max_f64_args *args, size_t be
 
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_segments_job *job,
-                                     size_t first, const unsigned block)
+                                     size_t first)
 {
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
@@ -6268,7 +6585,7 @@ FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_
         else
             *job->bad_segment = segment + 1;
     }
-    if (length > job->longest && fg_queue_segment(job, segment, length, block))
+    if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
     double tree = fg_impl_max_f64_identity();
@@ -6289,7 +6606,7 @@ FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         size_t range[2] = {begin, length};
         fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        double value = fg_impl_max_f64_span(args, range[0], 0, range[1]);
+        double value = fg_impl_max_f64_span(args, range[0], 0, 0, range[1]);
         fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
     }
@@ -6309,11 +6626,11 @@ FG_INLINE void fg_impl_max_f64_drain(const fg_impl_max_f64_args *args, const fg_
         const fg_queued entry = fg_find_queued(job, entries, tile);
         const size_t begin = (size_t)((const int64_t *)job->begins)[entry.segment];
         const size_t length = (size_t)((const int64_t *)job->ends)[entry.segment] - begin;
-        if (entry.first_tile + fg_queued_tiles(job, length, block) > job->room)
+        if (entry.first_tile + fg_queued_tiles(job, length) > job->room)
             break; /* it did not fit, so its warp folded it */
         double tree = fg_impl_max_f64_identity();
         if (fg_impl_max_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
-                                 fg_queued_shift(job, length, block), block, slots,
+                                 fg_queued_shift(job, length), block, slots,
                                  fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
                                  &tree))
             fg_impl_max_f64_output(args, tree, length, (double *)job->results + entry.segment);
@@ -6322,31 +6639,31 @@ FG_INLINE void fg_impl_max_f64_drain(const fg_impl_max_f64_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_batches256(const fg_impl_max_f64_args args,
-                                          const fg_segments_job job)
+FG_KERNEL(FG_BATCH_BLOCK) fg_impl_max_f64_batches(const fg_impl_max_f64_args args,
+                                                  const fg_segments_job job)
 {
-    const size_t warps = 256 / FG_WARP;
+    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
           fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
-        fg_impl_max_f64_batch(&args, &job, first, 256);
+        fg_impl_max_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_queued256(const fg_impl_max_f64_args args, const fg_segments_job job)
+FG_KERNEL(512) fg_impl_max_f64_queued512(const fg_impl_max_f64_args args, const fg_segments_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
-    fg_impl_max_f64_drain(&args, &job, 256, slots);
+    fg_impl_max_f64_drain(&args, &job, 512, slots);
 }
 
 FG_EXTERN fg_status fg_impl_max_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f64_batches256)},
-        {256, FG_ENTRY(fg_impl_max_f64_queued256)},
+        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f64_batches)},
+        {512, FG_ENTRY(fg_impl_max_f64_queued512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
                                  fg_impl_max_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
@@ -6378,9 +6695,9 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f64_teamrows512(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_max_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -6399,9 +6716,9 @@ FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f64_warprows512(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -6409,20 +6726,20 @@ FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_args args, cons
     const bool one_run = job.length < fg_impl_max_f64_ITEMS * FG_WARP &&
         job.length % fg_impl_max_f64_CHUNK == 0 && fg_impl_max_f64_aligned(&args, 0);
     const double tree = one_run ? fg_impl_max_f64_run(&args, at, 0, (unsigned)job.length, false,
-                                                      true) : fg_impl_max_f64_span(&args, at, 0,
+                                                      true) : fg_impl_max_f64_span(&args, at, 0, 0,
         job.length);
     if (fg_lane() == 0)
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f64_blockrows512(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     double tree = fg_impl_max_f64_identity();
-    if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
+    if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(double)), &tree))
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -6563,21 +6880,21 @@ FG_INLINE void fg_impl_max_f64_task(const fg_impl_max_f64_args *args, const fg_a
         fg_impl_max_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(512) fg_impl_max_f64_columns512(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_max_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_max_f64_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f64_teamrows256)},
-        {256, FG_ENTRY(fg_impl_max_f64_warprows256)},
-        {256, FG_ENTRY(fg_impl_max_f64_blockrows256)},
-        {256, FG_ENTRY(fg_impl_max_f64_columns256)},
+        {512, FG_ENTRY(fg_impl_max_f64_teamrows512)},
+        {512, FG_ENTRY(fg_impl_max_f64_warprows512)},
+        {512, FG_ENTRY(fg_impl_max_f64_blockrows512)},
+        {512, FG_ENTRY(fg_impl_max_f64_columns512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
                                  fg_impl_max_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS,
                                  fg_impl_max_f64_DEEP * fg_impl_max_f64_TURNS,
@@ -6585,18 +6902,18 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_subtrees256(const fg_impl_max_f64_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args, const fg_piece_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
-        fg_start_state(&job, sizeof(fg_max_f64_state), sizeof(double), 256);
+        fg_start_state(&job, sizeof(fg_max_f64_state), sizeof(double), 512);
     double tree = fg_impl_max_f64_identity();
     if (has_work &&
         fg_impl_max_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 256, slots,
+                             job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
                          sizeof tree);
@@ -6605,9 +6922,9 @@ FG_KERNEL(256) fg_impl_max_f64_subtrees256(const fg_impl_max_f64_args args, cons
 FG_EXTERN fg_status fg_impl_max_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_max_f64_subtrees256)},
+        {512, FG_ENTRY(fg_impl_max_f64_subtrees512)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_max_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
                                  fg_impl_max_f64_ITEMS, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
@@ -6630,9 +6947,9 @@ FG_INLINE bool fg_impl_argmin_i32_aligned(const fg_impl_argmin_i32_args *args, s
 }
 
 FG_INLINE void fg_impl_argmin_i32_read(const fg_impl_argmin_i32_args *args, size_t at,
-                                       fg_impl_argmin_i32_item *items)
+                                       fg_impl_argmin_i32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_argmin_i32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_argmin_i32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -6645,7 +6962,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_chunk(const fg_impl_argmin_i32_args 
     fg_indexed_i32 values[fg_impl_argmin_i32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_i32_CHUNK);
-        fg_impl_argmin_i32_read(args, at + offset, items);
+        fg_impl_argmin_i32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_i32_CHUNK; k++) {
@@ -6676,20 +6993,26 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_run(const fg_impl_argmin_i32_args *a
                                    whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *args, size_t at,
-                                                 size_t i, size_t count)
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_argmin_i32_ITEMS * FG_WARP;
     fg_indexed_i32 waiting = fg_impl_argmin_i32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmin_i32_ITEMS));
+        }
         fg_indexed_i32 value;
         if (count < most)
-            value = fg_impl_argmin_i32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_argmin_i32_run(args, at + skip, i + skip, (unsigned)count, false,
+                                           false);
         else if (fg_impl_argmin_i32_aligned(args, at))
-            value = fg_impl_argmin_i32_run(args, at, i, most, true, true);
+            value = fg_impl_argmin_i32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_argmin_i32_run(args, at, i, most, true, false);
+            value = fg_impl_argmin_i32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_argmin_i32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -6707,7 +7030,7 @@ FG_INLINE bool fg_impl_argmin_i32_tile(const fg_impl_argmin_i32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmin_i32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_argmin_i32_span(args, at, i, start / (fg_impl_argmin_i32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -6756,9 +7079,9 @@ FG_INLINE bool fg_impl_argmin_f32_aligned(const fg_impl_argmin_f32_args *args, s
 }
 
 FG_INLINE void fg_impl_argmin_f32_read(const fg_impl_argmin_f32_args *args, size_t at,
-                                       fg_impl_argmin_f32_item *items)
+                                       fg_impl_argmin_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_argmin_f32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_argmin_f32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -6771,7 +7094,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_chunk(const fg_impl_argmin_f32_args 
     fg_indexed_f32 values[fg_impl_argmin_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_f32_CHUNK);
-        fg_impl_argmin_f32_read(args, at + offset, items);
+        fg_impl_argmin_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f32_CHUNK; k++) {
@@ -6802,20 +7125,26 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_run(const fg_impl_argmin_f32_args *a
                                    whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *args, size_t at,
-                                                 size_t i, size_t count)
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_argmin_f32_ITEMS * FG_WARP;
     fg_indexed_f32 waiting = fg_impl_argmin_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmin_f32_ITEMS));
+        }
         fg_indexed_f32 value;
         if (count < most)
-            value = fg_impl_argmin_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_argmin_f32_run(args, at + skip, i + skip, (unsigned)count, false,
+                                           false);
         else if (fg_impl_argmin_f32_aligned(args, at))
-            value = fg_impl_argmin_f32_run(args, at, i, most, true, true);
+            value = fg_impl_argmin_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_argmin_f32_run(args, at, i, most, true, false);
+            value = fg_impl_argmin_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_argmin_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -6833,7 +7162,7 @@ FG_INLINE bool fg_impl_argmin_f32_tile(const fg_impl_argmin_f32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmin_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_argmin_f32_span(args, at, i, start / (fg_impl_argmin_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -6882,9 +7211,9 @@ FG_INLINE bool fg_impl_argmin_f64_aligned(const fg_impl_argmin_f64_args *args, s
 }
 
 FG_INLINE void fg_impl_argmin_f64_read(const fg_impl_argmin_f64_args *args, size_t at,
-                                       fg_impl_argmin_f64_item *items)
+                                       fg_impl_argmin_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_argmin_f64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_argmin_f64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -6897,7 +7226,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_chunk(const fg_impl_argmin_f64_args 
     fg_indexed_f64 values[fg_impl_argmin_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_f64_CHUNK);
-        fg_impl_argmin_f64_read(args, at + offset, items);
+        fg_impl_argmin_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f64_CHUNK; k++) {
@@ -6928,20 +7257,26 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_run(const fg_impl_argmin_f64_args *a
                                    whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *args, size_t at,
-                                                 size_t i, size_t count)
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_argmin_f64_ITEMS * FG_WARP;
     fg_indexed_f64 waiting = fg_impl_argmin_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmin_f64_ITEMS));
+        }
         fg_indexed_f64 value;
         if (count < most)
-            value = fg_impl_argmin_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_argmin_f64_run(args, at + skip, i + skip, (unsigned)count, false,
+                                           false);
         else if (fg_impl_argmin_f64_aligned(args, at))
-            value = fg_impl_argmin_f64_run(args, at, i, most, true, true);
+            value = fg_impl_argmin_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_argmin_f64_run(args, at, i, most, true, false);
+            value = fg_impl_argmin_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_argmin_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -6959,7 +7294,7 @@ FG_INLINE bool fg_impl_argmin_f64_tile(const fg_impl_argmin_f64_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmin_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_argmin_f64_span(args, at, i, start / (fg_impl_argmin_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7008,9 +7343,9 @@ FG_INLINE bool fg_impl_argmax_i32_aligned(const fg_impl_argmax_i32_args *args, s
 }
 
 FG_INLINE void fg_impl_argmax_i32_read(const fg_impl_argmax_i32_args *args, size_t at,
-                                       fg_impl_argmax_i32_item *items)
+                                       fg_impl_argmax_i32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_argmax_i32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_argmax_i32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7023,7 +7358,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_chunk(const fg_impl_argmax_i32_args 
     fg_indexed_i32 values[fg_impl_argmax_i32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_i32_CHUNK);
-        fg_impl_argmax_i32_read(args, at + offset, items);
+        fg_impl_argmax_i32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_i32_CHUNK; k++) {
@@ -7054,20 +7389,26 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_run(const fg_impl_argmax_i32_args *a
                                    whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *args, size_t at,
-                                                 size_t i, size_t count)
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_argmax_i32_ITEMS * FG_WARP;
     fg_indexed_i32 waiting = fg_impl_argmax_i32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmax_i32_ITEMS));
+        }
         fg_indexed_i32 value;
         if (count < most)
-            value = fg_impl_argmax_i32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_argmax_i32_run(args, at + skip, i + skip, (unsigned)count, false,
+                                           false);
         else if (fg_impl_argmax_i32_aligned(args, at))
-            value = fg_impl_argmax_i32_run(args, at, i, most, true, true);
+            value = fg_impl_argmax_i32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_argmax_i32_run(args, at, i, most, true, false);
+            value = fg_impl_argmax_i32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_argmax_i32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7085,7 +7426,7 @@ FG_INLINE bool fg_impl_argmax_i32_tile(const fg_impl_argmax_i32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmax_i32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_argmax_i32_span(args, at, i, start / (fg_impl_argmax_i32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7134,9 +7475,9 @@ FG_INLINE bool fg_impl_argmax_f32_aligned(const fg_impl_argmax_f32_args *args, s
 }
 
 FG_INLINE void fg_impl_argmax_f32_read(const fg_impl_argmax_f32_args *args, size_t at,
-                                       fg_impl_argmax_f32_item *items)
+                                       fg_impl_argmax_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_argmax_f32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_argmax_f32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7149,7 +7490,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_chunk(const fg_impl_argmax_f32_args 
     fg_indexed_f32 values[fg_impl_argmax_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_f32_CHUNK);
-        fg_impl_argmax_f32_read(args, at + offset, items);
+        fg_impl_argmax_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f32_CHUNK; k++) {
@@ -7180,20 +7521,26 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_run(const fg_impl_argmax_f32_args *a
                                    whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *args, size_t at,
-                                                 size_t i, size_t count)
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_argmax_f32_ITEMS * FG_WARP;
     fg_indexed_f32 waiting = fg_impl_argmax_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmax_f32_ITEMS));
+        }
         fg_indexed_f32 value;
         if (count < most)
-            value = fg_impl_argmax_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_argmax_f32_run(args, at + skip, i + skip, (unsigned)count, false,
+                                           false);
         else if (fg_impl_argmax_f32_aligned(args, at))
-            value = fg_impl_argmax_f32_run(args, at, i, most, true, true);
+            value = fg_impl_argmax_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_argmax_f32_run(args, at, i, most, true, false);
+            value = fg_impl_argmax_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_argmax_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7211,7 +7558,7 @@ FG_INLINE bool fg_impl_argmax_f32_tile(const fg_impl_argmax_f32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmax_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_argmax_f32_span(args, at, i, start / (fg_impl_argmax_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7260,9 +7607,9 @@ FG_INLINE bool fg_impl_argmax_f64_aligned(const fg_impl_argmax_f64_args *args, s
 }
 
 FG_INLINE void fg_impl_argmax_f64_read(const fg_impl_argmax_f64_args *args, size_t at,
-                                       fg_impl_argmax_f64_item *items)
+                                       fg_impl_argmax_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_argmax_f64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_argmax_f64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7275,7 +7622,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_chunk(const fg_impl_argmax_f64_args 
     fg_indexed_f64 values[fg_impl_argmax_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_f64_CHUNK);
-        fg_impl_argmax_f64_read(args, at + offset, items);
+        fg_impl_argmax_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f64_CHUNK; k++) {
@@ -7306,20 +7653,26 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_run(const fg_impl_argmax_f64_args *a
                                    whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *args, size_t at,
-                                                 size_t i, size_t count)
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_argmax_f64_ITEMS * FG_WARP;
     fg_indexed_f64 waiting = fg_impl_argmax_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmax_f64_ITEMS));
+        }
         fg_indexed_f64 value;
         if (count < most)
-            value = fg_impl_argmax_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_argmax_f64_run(args, at + skip, i + skip, (unsigned)count, false,
+                                           false);
         else if (fg_impl_argmax_f64_aligned(args, at))
-            value = fg_impl_argmax_f64_run(args, at, i, most, true, true);
+            value = fg_impl_argmax_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_argmax_f64_run(args, at, i, most, true, false);
+            value = fg_impl_argmax_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_argmax_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7337,7 +7690,7 @@ FG_INLINE bool fg_impl_argmax_f64_tile(const fg_impl_argmax_f64_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmax_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_argmax_f64_span(args, at, i, start / (fg_impl_argmax_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7387,10 +7740,10 @@ FG_INLINE bool fg_impl_dot_f32_aligned(const fg_impl_dot_f32_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_dot_f32_read(const fg_impl_dot_f32_args *args, size_t at,
-                                    fg_impl_dot_f32_item *items)
+                                    fg_impl_dot_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, x, args->x + at, true);
-    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, y, args->y + at, true);
+    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, y, args->y + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7403,7 +7756,7 @@ FG_INLINE float fg_impl_dot_f32_chunk(const fg_impl_dot_f32_args *args, size_t a
     float values[fg_impl_dot_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_dot_f32_CHUNK);
-        fg_impl_dot_f32_read(args, at + offset, items);
+        fg_impl_dot_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f32_CHUNK; k++) {
@@ -7431,20 +7784,26 @@ FG_INLINE float fg_impl_dot_f32_run(const fg_impl_dot_f32_args *args, size_t at,
                                 (count + fg_impl_dot_f32_CHUNK - 1) / fg_impl_dot_f32_CHUNK, whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE float fg_impl_dot_f32_span(const fg_impl_dot_f32_args *args, size_t at, size_t i,
-                                     size_t count)
+                                     size_t first, size_t count)
 {
     const unsigned most = fg_impl_dot_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_dot_f32_ITEMS));
+            fg_prefetch(args->y + (at + skip + most + fg_lane() * fg_impl_dot_f32_ITEMS));
+        }
         float value;
         if (count < most)
-            value = fg_impl_dot_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_dot_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_dot_f32_aligned(args, at))
-            value = fg_impl_dot_f32_run(args, at, i, most, true, true);
+            value = fg_impl_dot_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_dot_f32_run(args, at, i, most, true, false);
+            value = fg_impl_dot_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7461,7 +7820,7 @@ FG_INLINE bool fg_impl_dot_f32_tile(const fg_impl_dot_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_dot_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_dot_f32_span(args, at, i, start / (fg_impl_dot_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7509,10 +7868,10 @@ FG_INLINE bool fg_impl_dot_f64_aligned(const fg_impl_dot_f64_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_dot_f64_read(const fg_impl_dot_f64_args *args, size_t at,
-                                    fg_impl_dot_f64_item *items)
+                                    fg_impl_dot_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, x, args->x + at, true);
-    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, y, args->y + at, true);
+    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, y, args->y + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7525,7 +7884,7 @@ FG_INLINE double fg_impl_dot_f64_chunk(const fg_impl_dot_f64_args *args, size_t 
     double values[fg_impl_dot_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_dot_f64_CHUNK);
-        fg_impl_dot_f64_read(args, at + offset, items);
+        fg_impl_dot_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f64_CHUNK; k++) {
@@ -7553,20 +7912,26 @@ FG_INLINE double fg_impl_dot_f64_run(const fg_impl_dot_f64_args *args, size_t at
                                 (count + fg_impl_dot_f64_CHUNK - 1) / fg_impl_dot_f64_CHUNK, whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE double fg_impl_dot_f64_span(const fg_impl_dot_f64_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_dot_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_sum_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_dot_f64_ITEMS));
+            fg_prefetch(args->y + (at + skip + most + fg_lane() * fg_impl_dot_f64_ITEMS));
+        }
         double value;
         if (count < most)
-            value = fg_impl_dot_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_dot_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_dot_f64_aligned(args, at))
-            value = fg_impl_dot_f64_run(args, at, i, most, true, true);
+            value = fg_impl_dot_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_dot_f64_run(args, at, i, most, true, false);
+            value = fg_impl_dot_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7583,7 +7948,7 @@ FG_INLINE bool fg_impl_dot_f64_tile(const fg_impl_dot_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_dot_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_dot_f64_span(args, at, i, start / (fg_impl_dot_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7629,9 +7994,9 @@ FG_INLINE bool fg_impl_norm_f32_aligned(const fg_impl_norm_f32_args *args, size_
 }
 
 FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t at,
-                                     fg_impl_norm_f32_item *items)
+                                     fg_impl_norm_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_norm_f32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_norm_f32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7644,7 +8009,7 @@ FG_INLINE float fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *args, size_t
     float values[fg_impl_norm_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f32_CHUNK);
-        fg_impl_norm_f32_read(args, at + offset, items);
+        fg_impl_norm_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f32_CHUNK; k++) {
@@ -7673,20 +8038,25 @@ FG_INLINE float fg_impl_norm_f32_run(const fg_impl_norm_f32_args *args, size_t a
                                 whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE float fg_impl_norm_f32_span(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                      size_t count)
+                                      size_t first, size_t count)
 {
     const unsigned most = fg_impl_norm_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_norm_f32_ITEMS));
+        }
         float value;
         if (count < most)
-            value = fg_impl_norm_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_norm_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_norm_f32_aligned(args, at))
-            value = fg_impl_norm_f32_run(args, at, i, most, true, true);
+            value = fg_impl_norm_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_norm_f32_run(args, at, i, most, true, false);
+            value = fg_impl_norm_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7703,7 +8073,7 @@ FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t a
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_norm_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_norm_f32_span(args, at, i, start / (fg_impl_norm_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7749,9 +8119,9 @@ FG_INLINE bool fg_impl_norm_f64_aligned(const fg_impl_norm_f64_args *args, size_
 }
 
 FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t at,
-                                     fg_impl_norm_f64_item *items)
+                                     fg_impl_norm_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_norm_f64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_norm_f64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7764,7 +8134,7 @@ FG_INLINE double fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *args, size_
     double values[fg_impl_norm_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f64_CHUNK);
-        fg_impl_norm_f64_read(args, at + offset, items);
+        fg_impl_norm_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f64_CHUNK; k++) {
@@ -7793,20 +8163,25 @@ FG_INLINE double fg_impl_norm_f64_run(const fg_impl_norm_f64_args *args, size_t 
                                 whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE double fg_impl_norm_f64_span(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                       size_t count)
+                                       size_t first, size_t count)
 {
     const unsigned most = fg_impl_norm_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_sum_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_norm_f64_ITEMS));
+        }
         double value;
         if (count < most)
-            value = fg_impl_norm_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_norm_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_norm_f64_aligned(args, at))
-            value = fg_impl_norm_f64_run(args, at, i, most, true, true);
+            value = fg_impl_norm_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_norm_f64_run(args, at, i, most, true, false);
+            value = fg_impl_norm_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_sum_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7823,7 +8198,7 @@ FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t a
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_norm_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_norm_f64_span(args, at, i, start / (fg_impl_norm_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -7873,9 +8248,10 @@ FG_INLINE bool fg_impl_mean_variance_f32_aligned(const fg_impl_mean_variance_f32
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_read(const fg_impl_mean_variance_f32_args *args, size_t at,
-                                              fg_impl_mean_variance_f32_item *items)
+                                              fg_impl_mean_variance_f32_item *items,
+                                              const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_mean_variance_f32_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_mean_variance_f32_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -7889,7 +8265,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_chunk(const fg_impl_mean_vari
     fg_moments_f32 values[fg_impl_mean_variance_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_mean_variance_f32_CHUNK);
-        fg_impl_mean_variance_f32_read(args, at + offset, items);
+        fg_impl_mean_variance_f32_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_mean_variance_f32_CHUNK; k++) {
@@ -7921,20 +8297,27 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_run(const fg_impl_mean_varian
                                  whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_variance_f32_args *args,
-                                                        size_t at, size_t i, size_t count)
+                                                        size_t at, size_t i, size_t first,
+                                                        size_t count)
 {
     const unsigned most = fg_impl_mean_variance_f32_ITEMS * FG_WARP;
     fg_moments_f32 waiting = fg_impl_pool_f32_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_mean_variance_f32_ITEMS));
+        }
         fg_moments_f32 value;
         if (count < most)
-            value = fg_impl_mean_variance_f32_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_mean_variance_f32_run(args, at + skip, i + skip, (unsigned)count, false,
+                                                  false);
         else if (fg_impl_mean_variance_f32_aligned(args, at))
-            value = fg_impl_mean_variance_f32_run(args, at, i, most, true, true);
+            value = fg_impl_mean_variance_f32_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_mean_variance_f32_run(args, at, i, most, true, false);
+            value = fg_impl_mean_variance_f32_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_pool_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -7952,7 +8335,7 @@ FG_INLINE bool fg_impl_mean_variance_f32_tile(const fg_impl_mean_variance_f32_ar
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_mean_variance_f32_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_mean_variance_f32_span(args, at, i, start / (fg_impl_mean_variance_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -8003,9 +8386,10 @@ FG_INLINE bool fg_impl_mean_variance_f64_aligned(const fg_impl_mean_variance_f64
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_read(const fg_impl_mean_variance_f64_args *args, size_t at,
-                                              fg_impl_mean_variance_f64_item *items)
+                                              fg_impl_mean_variance_f64_item *items,
+                                              const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_mean_variance_f64_CHUNK, x, args->x + at, true);
+    FG_READ_CHUNK(items, fg_impl_mean_variance_f64_CHUNK, x, args->x + at, once);
 }
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
@@ -8019,7 +8403,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_chunk(const fg_impl_mean_vari
     fg_moments_f64 values[fg_impl_mean_variance_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_mean_variance_f64_CHUNK);
-        fg_impl_mean_variance_f64_read(args, at + offset, items);
+        fg_impl_mean_variance_f64_read(args, at + offset, items, whole);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_mean_variance_f64_CHUNK; k++) {
@@ -8051,20 +8435,27 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_run(const fg_impl_mean_varian
                                  whole);
 }
 
-/* The tree of any number of items but zero, by one warp, in lane 0. */
+/* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
+ * `at`: counting in runs tells the compiler the low bits of every position. */
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_span(const fg_impl_mean_variance_f64_args *args,
-                                                        size_t at, size_t i, size_t count)
+                                                        size_t at, size_t i, size_t first,
+                                                        size_t count)
 {
     const unsigned most = fg_impl_mean_variance_f64_ITEMS * FG_WARP;
     fg_moments_f64 waiting = fg_impl_pool_f64_identity();
-    for (unsigned run = 0;; run++, at += most, i += most, count -= most) {
+    for (unsigned run = 0;; run++, count -= most) {
+        const size_t skip = (first + run) * most;
+        if (count >= (size_t)2 * most) {
+            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_mean_variance_f64_ITEMS));
+        }
         fg_moments_f64 value;
         if (count < most)
-            value = fg_impl_mean_variance_f64_run(args, at, i, (unsigned)count, false, false);
+            value = fg_impl_mean_variance_f64_run(args, at + skip, i + skip, (unsigned)count, false,
+                                                  false);
         else if (fg_impl_mean_variance_f64_aligned(args, at))
-            value = fg_impl_mean_variance_f64_run(args, at, i, most, true, true);
+            value = fg_impl_mean_variance_f64_run(args, at + skip, i + skip, most, true, true);
         else
-            value = fg_impl_mean_variance_f64_run(args, at, i, most, true, false);
+            value = fg_impl_mean_variance_f64_run(args, at + skip, i + skip, most, true, false);
         value = fg_impl_pool_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
@@ -8082,7 +8473,7 @@ FG_INLINE bool fg_impl_mean_variance_f64_tile(const fg_impl_mean_variance_f64_ar
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_mean_variance_f64_span(args, at + start, i + start, fg_least(n - start, span));
+        *value = fg_impl_mean_variance_f64_span(args, at, i, start / (fg_impl_mean_variance_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
@@ -8130,10 +8521,10 @@ FG_INLINE bool fg_impl_axpy_f32_aligned(const fg_impl_axpy_f32_args *args, size_
 }
 
 FG_INLINE void fg_impl_axpy_f32_read(const fg_impl_axpy_f32_args *args, size_t at,
-                                     fg_impl_axpy_f32_item *items)
+                                     fg_impl_axpy_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, x, args->x + at, false);
-    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, false);
+    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, once);
 }
 
 FG_INLINE void fg_impl_axpy_f32_write(const fg_impl_axpy_f32_args *args, size_t at,
@@ -8151,7 +8542,8 @@ FG_INLINE void fg_impl_axpy_f32_chunks(const fg_impl_axpy_f32_args *args, size_t
     start += fg_thread() * fg_impl_axpy_f32_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_axpy_f32_LOADS; load++)
-        fg_impl_axpy_f32_read(args, start + load * block * fg_impl_axpy_f32_CHUNK, items[load]);
+        fg_impl_axpy_f32_read(args, start + load * block * fg_impl_axpy_f32_CHUNK, items[load],
+                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_axpy_f32_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_axpy_f32_CHUNK;
@@ -8224,10 +8616,10 @@ FG_INLINE bool fg_impl_axpy_f64_aligned(const fg_impl_axpy_f64_args *args, size_
 }
 
 FG_INLINE void fg_impl_axpy_f64_read(const fg_impl_axpy_f64_args *args, size_t at,
-                                     fg_impl_axpy_f64_item *items)
+                                     fg_impl_axpy_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, x, args->x + at, false);
-    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, false);
+    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, once);
 }
 
 FG_INLINE void fg_impl_axpy_f64_write(const fg_impl_axpy_f64_args *args, size_t at,
@@ -8245,7 +8637,8 @@ FG_INLINE void fg_impl_axpy_f64_chunks(const fg_impl_axpy_f64_args *args, size_t
     start += fg_thread() * fg_impl_axpy_f64_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_axpy_f64_LOADS; load++)
-        fg_impl_axpy_f64_read(args, start + load * block * fg_impl_axpy_f64_CHUNK, items[load]);
+        fg_impl_axpy_f64_read(args, start + load * block * fg_impl_axpy_f64_CHUNK, items[load],
+                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_axpy_f64_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_axpy_f64_CHUNK;
@@ -8315,9 +8708,9 @@ FG_INLINE bool fg_impl_scale_f32_aligned(const fg_impl_scale_f32_args *args, siz
 }
 
 FG_INLINE void fg_impl_scale_f32_read(const fg_impl_scale_f32_args *args, size_t at,
-                                      fg_impl_scale_f32_item *items)
+                                      fg_impl_scale_f32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_scale_f32_write(const fg_impl_scale_f32_args *args, size_t at,
@@ -8335,7 +8728,8 @@ FG_INLINE void fg_impl_scale_f32_chunks(const fg_impl_scale_f32_args *args, size
     start += fg_thread() * fg_impl_scale_f32_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_scale_f32_LOADS; load++)
-        fg_impl_scale_f32_read(args, start + load * block * fg_impl_scale_f32_CHUNK, items[load]);
+        fg_impl_scale_f32_read(args, start + load * block * fg_impl_scale_f32_CHUNK, items[load],
+                               false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_scale_f32_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_scale_f32_CHUNK;
@@ -8405,9 +8799,9 @@ FG_INLINE bool fg_impl_scale_f64_aligned(const fg_impl_scale_f64_args *args, siz
 }
 
 FG_INLINE void fg_impl_scale_f64_read(const fg_impl_scale_f64_args *args, size_t at,
-                                      fg_impl_scale_f64_item *items)
+                                      fg_impl_scale_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_scale_f64_write(const fg_impl_scale_f64_args *args, size_t at,
@@ -8425,7 +8819,8 @@ FG_INLINE void fg_impl_scale_f64_chunks(const fg_impl_scale_f64_args *args, size
     start += fg_thread() * fg_impl_scale_f64_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_scale_f64_LOADS; load++)
-        fg_impl_scale_f64_read(args, start + load * block * fg_impl_scale_f64_CHUNK, items[load]);
+        fg_impl_scale_f64_read(args, start + load * block * fg_impl_scale_f64_CHUNK, items[load],
+                               false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_scale_f64_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_scale_f64_CHUNK;
@@ -8495,9 +8890,9 @@ FG_INLINE bool fg_impl_fill_u8_aligned(const fg_impl_fill_u8_args *args, size_t 
 }
 
 FG_INLINE void fg_impl_fill_u8_read(const fg_impl_fill_u8_args *args, size_t at,
-                                    fg_impl_fill_u8_item *items)
+                                    fg_impl_fill_u8_item *items, const bool once)
 {
-    (void)args, (void)at, (void)items;
+    (void)args, (void)at, (void)items, (void)once;
 }
 
 FG_INLINE void fg_impl_fill_u8_write(const fg_impl_fill_u8_args *args, size_t at,
@@ -8515,7 +8910,8 @@ FG_INLINE void fg_impl_fill_u8_chunks(const fg_impl_fill_u8_args *args, size_t s
     start += fg_thread() * fg_impl_fill_u8_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_u8_LOADS; load++)
-        fg_impl_fill_u8_read(args, start + load * block * fg_impl_fill_u8_CHUNK, items[load]);
+        fg_impl_fill_u8_read(args, start + load * block * fg_impl_fill_u8_CHUNK, items[load],
+                             false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_u8_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_u8_CHUNK;
@@ -8585,9 +8981,9 @@ FG_INLINE bool fg_impl_fill_i32_aligned(const fg_impl_fill_i32_args *args, size_
 }
 
 FG_INLINE void fg_impl_fill_i32_read(const fg_impl_fill_i32_args *args, size_t at,
-                                     fg_impl_fill_i32_item *items)
+                                     fg_impl_fill_i32_item *items, const bool once)
 {
-    (void)args, (void)at, (void)items;
+    (void)args, (void)at, (void)items, (void)once;
 }
 
 FG_INLINE void fg_impl_fill_i32_write(const fg_impl_fill_i32_args *args, size_t at,
@@ -8605,7 +9001,8 @@ FG_INLINE void fg_impl_fill_i32_chunks(const fg_impl_fill_i32_args *args, size_t
     start += fg_thread() * fg_impl_fill_i32_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_i32_LOADS; load++)
-        fg_impl_fill_i32_read(args, start + load * block * fg_impl_fill_i32_CHUNK, items[load]);
+        fg_impl_fill_i32_read(args, start + load * block * fg_impl_fill_i32_CHUNK, items[load],
+                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_i32_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_i32_CHUNK;
@@ -8675,9 +9072,9 @@ FG_INLINE bool fg_impl_fill_f32_aligned(const fg_impl_fill_f32_args *args, size_
 }
 
 FG_INLINE void fg_impl_fill_f32_read(const fg_impl_fill_f32_args *args, size_t at,
-                                     fg_impl_fill_f32_item *items)
+                                     fg_impl_fill_f32_item *items, const bool once)
 {
-    (void)args, (void)at, (void)items;
+    (void)args, (void)at, (void)items, (void)once;
 }
 
 FG_INLINE void fg_impl_fill_f32_write(const fg_impl_fill_f32_args *args, size_t at,
@@ -8695,7 +9092,8 @@ FG_INLINE void fg_impl_fill_f32_chunks(const fg_impl_fill_f32_args *args, size_t
     start += fg_thread() * fg_impl_fill_f32_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_f32_LOADS; load++)
-        fg_impl_fill_f32_read(args, start + load * block * fg_impl_fill_f32_CHUNK, items[load]);
+        fg_impl_fill_f32_read(args, start + load * block * fg_impl_fill_f32_CHUNK, items[load],
+                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_f32_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_f32_CHUNK;
@@ -8765,9 +9163,9 @@ FG_INLINE bool fg_impl_fill_f64_aligned(const fg_impl_fill_f64_args *args, size_
 }
 
 FG_INLINE void fg_impl_fill_f64_read(const fg_impl_fill_f64_args *args, size_t at,
-                                     fg_impl_fill_f64_item *items)
+                                     fg_impl_fill_f64_item *items, const bool once)
 {
-    (void)args, (void)at, (void)items;
+    (void)args, (void)at, (void)items, (void)once;
 }
 
 FG_INLINE void fg_impl_fill_f64_write(const fg_impl_fill_f64_args *args, size_t at,
@@ -8785,7 +9183,8 @@ FG_INLINE void fg_impl_fill_f64_chunks(const fg_impl_fill_f64_args *args, size_t
     start += fg_thread() * fg_impl_fill_f64_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_f64_LOADS; load++)
-        fg_impl_fill_f64_read(args, start + load * block * fg_impl_fill_f64_CHUNK, items[load]);
+        fg_impl_fill_f64_read(args, start + load * block * fg_impl_fill_f64_CHUNK, items[load],
+                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_f64_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_f64_CHUNK;
@@ -8857,9 +9256,9 @@ FG_INLINE bool fg_impl_f32_from_u8_aligned(const fg_impl_f32_from_u8_args *args,
 }
 
 FG_INLINE void fg_impl_f32_from_u8_read(const fg_impl_f32_from_u8_args *args, size_t at,
-                                        fg_impl_f32_from_u8_item *items)
+                                        fg_impl_f32_from_u8_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_from_u8_write(const fg_impl_f32_from_u8_args *args, size_t at,
@@ -8879,7 +9278,7 @@ FG_INLINE void fg_impl_f32_from_u8_chunks(const fg_impl_f32_from_u8_args *args, 
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_u8_LOADS; load++)
         fg_impl_f32_from_u8_read(args, start + load * block * fg_impl_f32_from_u8_CHUNK,
-                                 items[load]);
+                                 items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_u8_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_u8_CHUNK;
@@ -8952,9 +9351,9 @@ FG_INLINE bool fg_impl_f32_from_i32_aligned(const fg_impl_f32_from_i32_args *arg
 }
 
 FG_INLINE void fg_impl_f32_from_i32_read(const fg_impl_f32_from_i32_args *args, size_t at,
-                                         fg_impl_f32_from_i32_item *items)
+                                         fg_impl_f32_from_i32_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_from_i32_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_from_i32_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_from_i32_write(const fg_impl_f32_from_i32_args *args, size_t at,
@@ -8975,7 +9374,7 @@ FG_INLINE void fg_impl_f32_from_i32_chunks(const fg_impl_f32_from_i32_args *args
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_i32_LOADS; load++)
         fg_impl_f32_from_i32_read(args, start + load * block * fg_impl_f32_from_i32_CHUNK,
-                                  items[load]);
+                                  items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_i32_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_i32_CHUNK;
@@ -9047,9 +9446,9 @@ FG_INLINE bool fg_impl_f32_from_f16_aligned(const fg_impl_f32_from_f16_args *arg
 }
 
 FG_INLINE void fg_impl_f32_from_f16_read(const fg_impl_f32_from_f16_args *args, size_t at,
-                                         fg_impl_f32_from_f16_item *items)
+                                         fg_impl_f32_from_f16_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_from_f16_write(const fg_impl_f32_from_f16_args *args, size_t at,
@@ -9070,7 +9469,7 @@ FG_INLINE void fg_impl_f32_from_f16_chunks(const fg_impl_f32_from_f16_args *args
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_f16_LOADS; load++)
         fg_impl_f32_from_f16_read(args, start + load * block * fg_impl_f32_from_f16_CHUNK,
-                                  items[load]);
+                                  items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_f16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_f16_CHUNK;
@@ -9143,9 +9542,9 @@ FG_INLINE bool fg_impl_f32_from_bf16_aligned(const fg_impl_f32_from_bf16_args *a
 }
 
 FG_INLINE void fg_impl_f32_from_bf16_read(const fg_impl_f32_from_bf16_args *args, size_t at,
-                                          fg_impl_f32_from_bf16_item *items)
+                                          fg_impl_f32_from_bf16_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_from_bf16_write(const fg_impl_f32_from_bf16_args *args, size_t at,
@@ -9166,7 +9565,7 @@ FG_INLINE void fg_impl_f32_from_bf16_chunks(const fg_impl_f32_from_bf16_args *ar
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_bf16_LOADS; load++)
         fg_impl_f32_from_bf16_read(args, start + load * block * fg_impl_f32_from_bf16_CHUNK,
-                                   items[load]);
+                                   items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_bf16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_bf16_CHUNK;
@@ -9238,9 +9637,9 @@ FG_INLINE bool fg_impl_f32_from_f64_aligned(const fg_impl_f32_from_f64_args *arg
 }
 
 FG_INLINE void fg_impl_f32_from_f64_read(const fg_impl_f32_from_f64_args *args, size_t at,
-                                         fg_impl_f32_from_f64_item *items)
+                                         fg_impl_f32_from_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_from_f64_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_from_f64_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_from_f64_write(const fg_impl_f32_from_f64_args *args, size_t at,
@@ -9261,7 +9660,7 @@ FG_INLINE void fg_impl_f32_from_f64_chunks(const fg_impl_f32_from_f64_args *args
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_f64_LOADS; load++)
         fg_impl_f32_from_f64_read(args, start + load * block * fg_impl_f32_from_f64_CHUNK,
-                                  items[load]);
+                                  items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_f64_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_f64_CHUNK;
@@ -9333,9 +9732,9 @@ FG_INLINE bool fg_impl_f32_to_f16_aligned(const fg_impl_f32_to_f16_args *args, s
 }
 
 FG_INLINE void fg_impl_f32_to_f16_read(const fg_impl_f32_to_f16_args *args, size_t at,
-                                       fg_impl_f32_to_f16_item *items)
+                                       fg_impl_f32_to_f16_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_to_f16_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_to_f16_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_to_f16_write(const fg_impl_f32_to_f16_args *args, size_t at,
@@ -9354,7 +9753,8 @@ FG_INLINE void fg_impl_f32_to_f16_chunks(const fg_impl_f32_to_f16_args *args, si
     start += fg_thread() * fg_impl_f32_to_f16_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_f16_LOADS; load++)
-        fg_impl_f32_to_f16_read(args, start + load * block * fg_impl_f32_to_f16_CHUNK, items[load]);
+        fg_impl_f32_to_f16_read(args, start + load * block * fg_impl_f32_to_f16_CHUNK, items[load],
+                                false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_f16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_to_f16_CHUNK;
@@ -9426,9 +9826,9 @@ FG_INLINE bool fg_impl_f32_to_bf16_aligned(const fg_impl_f32_to_bf16_args *args,
 }
 
 FG_INLINE void fg_impl_f32_to_bf16_read(const fg_impl_f32_to_bf16_args *args, size_t at,
-                                        fg_impl_f32_to_bf16_item *items)
+                                        fg_impl_f32_to_bf16_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_to_bf16_write(const fg_impl_f32_to_bf16_args *args, size_t at,
@@ -9448,7 +9848,7 @@ FG_INLINE void fg_impl_f32_to_bf16_chunks(const fg_impl_f32_to_bf16_args *args, 
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_bf16_LOADS; load++)
         fg_impl_f32_to_bf16_read(args, start + load * block * fg_impl_f32_to_bf16_CHUNK,
-                                 items[load]);
+                                 items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_bf16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_to_bf16_CHUNK;
@@ -9520,9 +9920,9 @@ FG_INLINE bool fg_impl_f32_to_f64_aligned(const fg_impl_f32_to_f64_args *args, s
 }
 
 FG_INLINE void fg_impl_f32_to_f64_read(const fg_impl_f32_to_f64_args *args, size_t at,
-                                       fg_impl_f32_to_f64_item *items)
+                                       fg_impl_f32_to_f64_item *items, const bool once)
 {
-    FG_READ_CHUNK(items, fg_impl_f32_to_f64_CHUNK, x, args->x + at, false);
+    FG_READ_CHUNK(items, fg_impl_f32_to_f64_CHUNK, x, args->x + at, once);
 }
 
 FG_INLINE void fg_impl_f32_to_f64_write(const fg_impl_f32_to_f64_args *args, size_t at,
@@ -9541,7 +9941,8 @@ FG_INLINE void fg_impl_f32_to_f64_chunks(const fg_impl_f32_to_f64_args *args, si
     start += fg_thread() * fg_impl_f32_to_f64_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_f64_LOADS; load++)
-        fg_impl_f32_to_f64_read(args, start + load * block * fg_impl_f32_to_f64_CHUNK, items[load]);
+        fg_impl_f32_to_f64_read(args, start + load * block * fg_impl_f32_to_f64_CHUNK, items[load],
+                                false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_f64_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_to_f64_CHUNK;

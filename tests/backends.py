@@ -13,7 +13,7 @@ import pytest
 from suite import unit_list
 from support import CC, CXX, ROOT, WARNINGS, gpu_vendor, need, run
 
-from foldgen import render
+from foldgen import render, tuning_file
 from foldgen.reader import read_library
 
 TESTS = ROOT / "tests"
@@ -93,8 +93,8 @@ def generate(specs, edit=None):
     """A folder of generated code and unit lists. `edit` may change the text of each file."""
     libraries = [read_library(spec) for spec in specs]
     files = render.render_shared(library.stem for library in libraries)
-    for library in libraries:
-        files |= render.render_spec(library)
+    for spec, library in zip(specs, libraries, strict=True):
+        files |= render.render_spec(library, tuning_file.read(spec, None))
         files[f"{library.stem}_list.c"] = unit_list.render(library)
     files = {name: edit(name, text) if edit else text for name, text in files.items()}
 

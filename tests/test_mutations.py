@@ -34,7 +34,7 @@ FAULTS = {
         32,
         "same(",
     ),
-    "read past the end": ("tiny_gpu.cu", "count - 1)", "count)", 32, "heap-buffer-overflow"),
+    "read past the end": ("tiny_gpu.cu", "k, count - 1)", "k, count)", 32, "heap-buffer-overflow"),
     "alignment assumed": ("foldgen/wide.h", "% FG_GRAIN(bytes) == 0", "> bytes", 32, "misaligned"),
 }
 

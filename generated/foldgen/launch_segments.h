@@ -14,6 +14,9 @@
  * both, and entries are in the order of their tiles. */
 #define FG_QUEUE_BIT 40
 
+/* The first kernel's warps work alone and finish unevenly, so small blocks keep the most busy. */
+#define FG_BATCH_BLOCK 128
+
 typedef struct fg_queued {
     uint64_t segment;
     uint64_t first_tile;
@@ -27,6 +30,7 @@ typedef struct fg_segments_job {
     unsigned batch;      /* segments for each warp */
     size_t longest;      /* that a warp takes itself */
     unsigned shift;      /* in a tile, each thread folds at least 2^shift items */
+    unsigned tile_block; /* threads in a tile */
     unsigned most_tiles; /* of one segment */
     unsigned room;       /* for tiles, and so for entries */
     fg_queued *queue;
@@ -36,24 +40,24 @@ typedef struct fg_segments_job {
     fg_meeting meeting;
 } fg_segments_job;
 
-FG_INLINE unsigned fg_queued_shift(const fg_segments_job *job, size_t length, unsigned block)
+FG_INLINE unsigned fg_queued_shift(const fg_segments_job *job, size_t length)
 {
-    const unsigned shift = fg_log2_up(fg_shift_up(length, fg_log2_up((size_t)job->most_tiles * block)));
+    const unsigned shift = fg_log2_up(fg_shift_up(length, fg_log2_up((size_t)job->most_tiles * job->tile_block)));
     return FG_MAX(shift, job->shift);
 }
 
-FG_INLINE size_t fg_queued_tiles(const fg_segments_job *job, size_t length, unsigned block)
+FG_INLINE size_t fg_queued_tiles(const fg_segments_job *job, size_t length)
 {
-    return fg_shift_up(length, fg_queued_shift(job, length, block) + fg_log2_up(block));
+    return fg_shift_up(length, fg_queued_shift(job, length) + fg_log2_up(job->tile_block));
 }
 
 /* False if the queue is full, which only overlapping segments can make it. */
-FG_INLINE bool fg_queue_segment(const fg_segments_job *job, size_t segment, size_t length, unsigned block)
+FG_INLINE bool fg_queue_segment(const fg_segments_job *job, size_t segment, size_t length)
 {
     /* Looking first keeps the counter from overflowing, however many are turned away. */
     if (job->count > job->room && fg_count(job->counter, 0ULL) >> FG_QUEUE_BIT >= job->room)
         return false;
-    const uint64_t tiles = fg_queued_tiles(job, length, block);
+    const uint64_t tiles = fg_queued_tiles(job, length);
     const uint64_t before = fg_count(job->counter, (1ULL << FG_QUEUE_BIT) + tiles);
     const fg_queued entry = {segment, before & ((1ULL << FG_QUEUE_BIT) - 1)};
     if (before >> FG_QUEUE_BIT < job->room)
@@ -95,10 +99,9 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     const fg_work *work = (const fg_work *)opaque;
     const fg_plan *plan = work->plan;
     const fg_segments_call *segments = (const fg_segments_call *)work->call;
-    const fg_kernel *sorter;
+    const fg_kernel *sorter = plan->kernels - 1; /* it has one size, and is listed first */
     const fg_kernel *tiler;
-    FG_TRY(fg_choose_kernel(policy, work, 0, &sorter));
-    FG_TRY(fg_choose_kernel(policy, work, 1, &tiler));
+    FG_TRY(fg_choose_kernel(policy, work, 0, &tiler));
 
     fg_segments_job job;
     job.n = segments->call.n;
@@ -120,8 +123,9 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     /* Segments that do not overlap take at most half the room for whole tiles, and half for ends. */
     const size_t room = fg_least(fg_shared_room(policy, plan), policy->scratch_bytes / (2 * plan->partial_bytes + sizeof(fg_queued)));
     job.room = (unsigned)room;
+    job.tile_block = tiler->block;
     job.longest = FG_MAX(fg_least(FG_MAX(2 * run, 2 * fg_least(mean, SIZE_MAX / 2)), 16 * run), job.n / (room / 2));
-    job.shift = fg_log2_up(FG_MAX((size_t)plan->items * 4, fg_divide_up(job.n, room / 2 * tiler->block)));
+    job.shift = fg_log2_up(FG_MAX((size_t)plan->items * 2, fg_divide_up(job.n, room / 2 * tiler->block)));
     job.most_tiles = 1U << fg_top_bit(FG_MAX(room / 2 / job.count, fg_least(2048, room / 16)) | 1);
     job.queue = (fg_queued *)policy->scratch;
     job.meeting.partials = (uint32_t *)(job.queue + room);
@@ -132,7 +136,7 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     FG_TRY(fg_launch(policy, work->call, sorter, job.blocks, &job));
     if (job.n <= job.longest)
         return FG_OK;
-    job.blocks = policy->processors * (1024 / tiler->block);
+    job.blocks = policy->processors * (2048 / tiler->block);
     return fg_launch(policy, work->call, tiler, job.blocks, &job);
 }
 

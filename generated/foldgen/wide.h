@@ -42,11 +42,12 @@ FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool 
     }
 }
 
-#define FG_STORE_AS(grain) \
+#define FG_ASSIGN(to, part) (*(to) = (part))
+#define FG_STORE_AS(grain, write) \
     do { \
         grain part; \
         __builtin_memcpy(&part, (const char *)items + at, sizeof part); \
-        *(grain *)((char *)memory + at) = part; \
+        write((grain *)((char *)memory + at), part); \
     } while (0)
 
 FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
@@ -54,15 +55,15 @@ FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
     FG_UNROLL
     for (size_t at = 0; at < bytes; at += FG_GRAIN(bytes)) {
         if (FG_GRAIN(bytes) == 16)
-            FG_STORE_AS(fg_bytes16);
+            FG_STORE_AS(fg_bytes16, fg_write_whole);
         else if (FG_GRAIN(bytes) == 8)
-            FG_STORE_AS(fg_bytes8);
+            FG_STORE_AS(fg_bytes8, fg_write_whole);
         else if (FG_GRAIN(bytes) == 4)
-            FG_STORE_AS(fg_bytes4);
+            FG_STORE_AS(fg_bytes4, FG_ASSIGN);
         else if (FG_GRAIN(bytes) == 2)
-            FG_STORE_AS(fg_bytes2);
+            FG_STORE_AS(fg_bytes2, FG_ASSIGN);
         else
-            FG_STORE_AS(unsigned char);
+            FG_STORE_AS(unsigned char, FG_ASSIGN);
     }
 }
 
@@ -84,12 +85,17 @@ FG_INLINE void fg_store_warp(void *memory, const void *items, size_t bytes, fg_b
     FG_UNROLL
     for (size_t done = 0; done < bytes / 16; done += parts) {
         const unsigned count = (unsigned)fg_least(parts, bytes / 16 - done);
-        fg_store_wide(stage + lane * count, (const char *)items + 16 * done, (size_t)16 * count);
+        FG_UNROLL
+        for (unsigned k = 0; k < count; k++) {
+            fg_bytes16 part;
+            __builtin_memcpy(&part, (const char *)items + 16 * (done + k), sizeof part);
+            stage[lane * count + k] = part;
+        }
         fg_sync_warp();
         FG_UNROLL
         for (unsigned k = 0; k < count; k++) {
             const unsigned part = k * FG_WARP + lane;
-            warp_memory[part / count * (bytes / 16) + done + part % count] = stage[part];
+            fg_write_whole(&warp_memory[part / count * (bytes / 16) + done + part % count], stage[part]);
         }
         fg_sync_warp();
     }

@@ -34,6 +34,8 @@ class Argument:
     value: str
     check: str | None = None
     """For a pointer, the rest of its fg_array after the name and start."""
+    item_bytes: str = ""
+    indexes: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,8 @@ class Operand:
     def written(self) -> bool:
         return self.role != "input"
 
-    def _pointer(self, name: str, element: DataType, extent: str) -> Argument:
+    def _pointer(self, name: str, element: DataType, count: int = 1, member: str = "") -> Argument:
+        extent = f"FG_MEMBERS({element.carrier}, {member})" if member else f"FG_ITEMS({element.carrier}, {count})"
         const = self._const
         use = "FG_WRITTEN" if self.written else "FG_READ"
         if self.position:
@@ -134,7 +137,7 @@ class Operand:
             use += f" | ({self.name}_stride == 0 ? FG_REPEATED : 0)"
         declared, held = f"{const}{element.c} *", f"{const}{element.carrier} *"
         value = name if declared == held else f"({held}){name}"
-        return Argument(name, declared, held, value, f"{use}, {extent}")
+        return Argument(name, declared, held, value, f"{use}, {extent}", f"{count} * sizeof({element.c})")
 
     @cached_property
     def arguments(self) -> list[Argument]:
@@ -143,20 +146,17 @@ class Operand:
             arguments = [Argument(name, self.proxy.c_type, self.proxy.c_type, name)]
         elif self.soa:
             arguments = [
-                self._pointer(f"{name}_{f.name}", f.type, f"FG_ITEMS({f.type.carrier}, {f.count})")
+                self._pointer(f"{name}_{f.name}", f.type, f.count)
                 for f in element.core.fields
             ]
-        elif self.member:
-            extent = f"FG_MEMBERS({element.carrier}, {self.member})"
-            arguments = [self._pointer(name, element, extent)]
         else:
-            arguments = [self._pointer(name, element, f"FG_ITEMS({element.carrier}, 1)")]
+            arguments = [self._pointer(name, element, member=self.member)]
         extra = f"{name}_{self.position}"
         if self.position == "stride":
             arguments.append(Argument(extra, "ptrdiff_t", "ptrdiff_t", extra))
         elif self.position == "index":
             check = "FG_READ, FG_ITEMS(int64_t, 1)"
-            arguments.append(Argument(extra, "const int64_t *", "const int64_t *", extra, check))
+            arguments.append(Argument(extra, "const int64_t *", "const int64_t *", extra, check, "8", True))
         return arguments
 
     @cached_property

@@ -12,6 +12,8 @@ class Architecture:
     version: tuple[int, int]
     """The major and minor numbers that its driver reports."""
     reduce_block: int
+    light_block: int
+    """For a built-in operator on one array of scalars, whose kernel needs few registers."""
     reduce_bytes: int
     """What a thread reads before its block meets the others."""
     flat_runs: int
@@ -22,22 +24,25 @@ class Architecture:
 
 MEASURED = "measured on an H100"
 BORROWED = "not measured: as sm_90"
-CONVENTIONAL = "not measured: rocPRIM's usual block size"
+CONVENTIONAL = "not measured: as sm_90, with longer blocks"
 
 ARCHITECTURES = (
-    Architecture("sm_75", (7, 5), 256, 64, 4, 256, BORROWED),
-    Architecture("sm_80", (8, 0), 256, 64, 4, 256, BORROWED),
-    Architecture("sm_86", (8, 6), 256, 64, 4, 256, BORROWED),
-    Architecture("sm_89", (8, 9), 256, 64, 4, 256, BORROWED),
-    Architecture("sm_90", (9, 0), 256, 64, 4, 256, MEASURED),
-    Architecture("sm_100", (10, 0), 256, 64, 4, 256, BORROWED),
-    Architecture("sm_120", (12, 0), 256, 64, 4, 256, BORROWED),
-    Architecture("gfx90a", (9, 0), 256, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx942", (9, 4), 256, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1030", (10, 3), 256, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1100", (11, 0), 256, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1201", (12, 0), 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("sm_75", (7, 5), 256, 512, 64, 4, 256, BORROWED),
+    Architecture("sm_80", (8, 0), 256, 512, 64, 4, 256, BORROWED),
+    Architecture("sm_86", (8, 6), 256, 512, 64, 4, 256, BORROWED),
+    Architecture("sm_89", (8, 9), 256, 512, 64, 4, 256, BORROWED),
+    Architecture("sm_90", (9, 0), 256, 512, 64, 4, 256, MEASURED),
+    Architecture("sm_100", (10, 0), 256, 512, 64, 4, 256, BORROWED),
+    Architecture("sm_120", (12, 0), 256, 512, 64, 4, 256, BORROWED),
+    Architecture("gfx90a", (9, 0), 256, 512, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx942", (9, 4), 256, 512, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1030", (10, 3), 256, 512, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1100", (11, 0), 256, 512, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1201", (12, 0), 256, 512, 256, 4, 256, CONVENTIONAL),
 )
+
+BLOCK_SIZES = (64, 128, 256, 512, 1024)
+LOADS = (1, 2, 4, 8)
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
@@ -89,30 +94,32 @@ class Shape:
     loads: str
     widest: str
     """The bytes of its widest stream."""
+    kernel: str
+    """The macro that declares its main kernels."""
     table: str
     rows: tuple[Row, ...]
 
 
-def default_rows(reduces: bool) -> tuple[Row, ...]:
-    return tuple(
-        Row(
-            a.name.startswith("gfx"),
-            a.version,
-            *(
-                (a.reduce_block, a.reduce_bytes, a.flat_runs)
-                if reduces
-                else (a.transform_block, 0, 0)
-            ),
-            f"{a.name}, {a.source}",
-        )
-        for a in ARCHITECTURES
-    )
+def default_rows(kind: str) -> tuple[Row, ...]:
+    def row(a: Architecture) -> Row:
+        amd, note = a.name.startswith("gfx"), f"{a.name}, {a.source}"
+        if kind == "transforming":
+            return Row(amd, a.version, a.transform_block, 0, 0, note)
+        block = a.light_block if kind == "folding" else a.reduce_block
+        return Row(amd, a.version, block, a.reduce_bytes, a.flat_runs, note)
+
+    return tuple(map(row, ARCHITECTURES))
+
+
+def nearest_row(rows: tuple[Row, ...], amd: bool, version: tuple[int, int]) -> Row:
+    """The row that the runtime takes for a GPU."""
+    same_vendor = [row for row in rows if row.amd == amd]
+    return next((row for row in reversed(same_vendor) if row.version <= version), same_vendor[0])
 
 
 def tuned_rows(rows: tuple[Row, ...], tuned: Tuned, choice: Choice) -> tuple[Row, ...]:
     key = (tuned.vendor == "amd", tuned.version)
-    same_vendor = [row for row in rows if row.amd == key[0]]
-    nearest = next((row for row in reversed(same_vendor) if row.version <= key[1]), same_vendor[0])
+    nearest = nearest_row(rows, *key)
     own = replace(nearest, version=key[1], block=choice.block_size, note="from the tuning file")
     others = [row for row in rows if (row.amd, row.version) != key]
     return tuple(sorted([*others, own], key=lambda row: (row.amd, row.version)))
@@ -145,20 +152,22 @@ def choose_loads(unit: Unit) -> str:
     per_chunk = f"{chunk} * ({per_item})" if "+" in per_item else f"{chunk} * {per_item}"
     if not isinstance(unit, Reduction):
         return f"FG_MIN(FG_FIT({per_chunk}, {TRANSFORM_THREAD_BYTES}), 8)"
-    # Each item takes a register when it is not aligned, and each chunk takes an accumulator.
-    registers = f"FG_MIN(FG_FIT({chunk}, 32), FG_FIT(sizeof({unit.operator.acc}), 64))"
+    # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
+    most = 64 if unit.operator.unordered else 32
+    registers = f"FG_MIN(FG_FIT({chunk}, {most}), FG_FIT(sizeof({unit.operator.acc}), 64))"
     return f"FG_MIN(FG_FIT({per_chunk}, {REDUCE_THREAD_BYTES}), {registers})"
 
 
 def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
-    reduces = isinstance(unit, Reduction)
-    table = f"{library.prefix}_impl_{'reducing' if reduces else 'transforming'}"
-    rows, loads = default_rows(reduces), choose_loads(unit)
+    light = isinstance(unit, Reduction) and unit.plain and not unit.finish
+    kind = "folding" if light else "reducing" if isinstance(unit, Reduction) else "transforming"
+    table, rows, loads = f"{library.prefix}_impl_{kind}", default_rows(kind), choose_loads(unit)
     if tuned and (choice := tuned.choices.get(unit.name)):
         table, rows, loads = (
             f"{unit.impl}_tuning",
             tuned_rows(rows, tuned, choice),
             str(choice.loads),
         )
+    kernel = "FG_LIGHT_KERNEL" if light and loads == choose_loads(unit) else "FG_KERNEL"
     blocks = unit.block_sizes or tuple(sorted({row.block for row in rows}))
-    return Shape(blocks, choose_chunk(unit), loads, widest(unit) if unit.wide else "", table, rows)
+    return Shape(blocks, choose_chunk(unit), loads, widest(unit) if unit.wide else "", kernel, table, rows)

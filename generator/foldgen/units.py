@@ -51,6 +51,10 @@ class Unit:
         return bool(self.streams) and all(stream.contiguous for stream in self.streams)
 
     @property
+    def proxied(self) -> bool:
+        return any(operand.proxy for operand in self.operands)
+
+    @property
     def independent(self) -> bool:
         """Whether the call's checks prove that no item touches memory that another writes."""
         return not any(operand.proxy or operand.position for operand in self.operands)
@@ -63,7 +67,7 @@ class Unit:
     def opaque_arguments(self) -> bool:
         """Whether only the C compiler can tell that the arguments fit in a kernel's."""
         params = any(param.type.opaque or param.type.rounds for param in self.params)
-        return params or any(operand.proxy for operand in self.operands)
+        return params or self.proxied
 
     def own(self, name: str) -> str:
         """The name of one of foldgen's own arguments, which gives way to the user's."""
@@ -86,6 +90,18 @@ class Reduction(Unit):
     shapes: tuple[str, ...]
     offsets: DataType
     """Of segments."""
+
+    @property
+    def plain(self) -> bool:
+        """Whether a built-in operator folds one array of scalars as they are."""
+        return self.wide and not self.maps and self.operator.builtin and not self.operator.indexed
+
+    @property
+    def packed(self) -> bool:
+        """Whether it finds the least or greatest of an array of bytes."""
+        scalar = self.operator.type.core
+        extreme = self.operator.name.endswith(("min", "max")) and scalar.name in ("i8", "u8")
+        return self.plain and extreme and self.streams[0].type.core is scalar
 
     @property
     def identity(self) -> int:

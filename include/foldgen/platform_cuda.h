@@ -10,9 +10,25 @@
 /* ---- Kernels ---- */
 
 #define FG_INLINE static __device__ __forceinline__
+
+/* From sm_100 on, the compiler spills registers to gain occupancy unless told that one block will do. */
+#if __CUDA_ARCH__ >= 1000
+#define FG_KERNEL(block) static __global__ void __launch_bounds__(block, 1)
+#else
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
+#endif
+
+/* For a kernel so simple that it should fit the 32 registers with which the most threads run. Left
+ * alone, the compiler spends more on its rare paths. */
+#if __CUDA_ARCH__ == 900
+#define FG_LIGHT_KERNEL(block) static __global__ void __launch_bounds__(block, 2048 / (block))
+#else
+#define FG_LIGHT_KERNEL FG_KERNEL
+#endif
+
 #define FG_SHARED(type, name, count) __shared__ type name[count]
 #define FG_UNROLL _Pragma("unroll")
+#define FG_ROLLED _Pragma("unroll 1")
 
 /* Lanes in a warp. Only device code may use it. */
 #define FG_WARP 32U
@@ -84,6 +100,15 @@ typedef uint2 fg_bytes8;
 
 /* Reads 16 bytes that nothing will read again soon. */
 #define fg_read_once(from) __ldcs(from)
+
+/* Writes 8 or 16 bytes of device memory in one access. The compiler may split a plain assignment. */
+#define fg_write_whole __stwb
+
+/* Starts to bring the memory around an address into the L2 cache. */
+FG_INLINE void fg_prefetch(const void *memory)
+{
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(memory));
+}
 
 /* These never fuse with a product, even in a user's kernel built without --fmad=false. */
 #define fg_add_f32 __fadd_rn

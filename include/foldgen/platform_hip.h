@@ -17,6 +17,7 @@
 #define FG_LIGHT_KERNEL FG_KERNEL
 #define FG_SHARED(type, name, count) __shared__ type name[count]
 #define FG_UNROLL _Pragma("unroll")
+#define FG_ROLLED _Pragma("unroll 1")
 
 /* Each architecture has its own device pass, so one binary holds both widths. */
 #if defined(__GFX8__) || defined(__GFX9__)
@@ -136,6 +137,9 @@ typedef uint32_t fg_bytes8 __attribute__((ext_vector_type(2), may_alias));
 #else
 #define fg_read_once(from) (*(from))
 #endif
+
+#define fg_write_whole(to, part) (*(to) = (part))
+#define fg_prefetch(memory) ((void)(memory))
 
 FG_INLINE float fg_add_f32(float a, float b)
 {

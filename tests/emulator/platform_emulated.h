@@ -8,7 +8,9 @@
 
 #define FG_INLINE static inline
 #define FG_KERNEL(block) static void
+#define FG_LIGHT_KERNEL FG_KERNEL
 #define FG_UNROLL
+#define FG_ROLLED
 #define FG_SHARED(type, name, count) \
     static char name##_key; \
     auto *const name = static_cast<type *>(emu_shared(&name##_key, (count) * sizeof(type)))
@@ -37,6 +39,8 @@ typedef uint32_t fg_lanes;
 #define fg_await_inputs() ((void)0)
 #define fg_read_published(word) (*(word))
 #define fg_read_once(from) (*(from))
+#define fg_write_whole(to, part) (*(to) = (part))
+#define fg_prefetch(memory) ((void)*(const volatile char *)(memory))
 #define fg_count(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
 
 static inline uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)

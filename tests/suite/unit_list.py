@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from foldgen.datatypes import SCALARS
-from foldgen.tuning import ARCHITECTURES
+from foldgen.tuning import choose_shape
 
 DIGITS = {"f16": 10, "bf16": 7}
 TINY = {"f16": "0x1p-24", "bf16": "0x1p-133", "f32": "0x1p-149", "f64": "0x1p-1074"}
@@ -66,7 +66,7 @@ def render(library):
     return jinja.get_template("unit_list.c.j2").render(
         lib=library,
         scalars=SCALARS.values(),
-        default_blocks=[ARCHITECTURES[0].reduce_block],
+        blocks=lambda unit: choose_shape(library, unit, None).blocks,
         leaves=leaves,
         identity=identity,
         slots=slots,

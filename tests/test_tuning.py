@@ -1,0 +1,114 @@
+"""Tuning files are read, refused when wrong, and never change a bit of a result."""
+
+import re
+
+import pytest
+from backends import UNIT_SOURCES, backend, build, run_suite
+from support import foldgen, gpu_vendor
+
+from foldgen import tune
+from foldgen.tuning import Choice
+
+SPEC = """
+[types.rgb]
+fields = { r = "u8", g = "u8", b = "u8" }
+
+[reduce.sum]
+types = ["f32"]
+operator = "sum"
+shapes = ["segments", "axis"]
+
+[reduce.most]
+types = ["u8"]
+operator = "max"
+
+[reduce.where]
+inputs = { x = { type = "f64", via = "index" } }
+operator = "argmin"
+
+[transform.swap]
+params = { k = "u8" }
+inouts = { c = "rgb" }
+body = "c = (rgb){c.b, c.g + k, c.r};"
+"""
+UNITS = ["sum_f32", "most_u8", "where", "swap"]
+
+# Version 1, as the first release wrote it. Every later release must read this text.
+VERSION_1 = """# Written by foldgen tune. It changes speed, never a result.
+version = 1
+vendor = "nvidia"
+architecture = "9.0"
+
+[units]
+sum_f32 = { block_size = 128, loads = 2 }
+since_removed = { block_size = 64, loads = 1 }
+"""
+
+
+@pytest.fixture
+def spec(tmp_path):
+    (tmp_path / "tuned.toml").write_text(SPEC)
+    return tmp_path / "tuned.toml"
+
+
+def test_version_1_is_read_from_beside_the_spec(spec):
+    spec.with_name("tuned.tuning.toml").write_text(VERSION_1)
+    foldgen("generate", spec, "-o", spec.parent / "out")
+    kernels = (spec.parent / "out/tuned_gpu.cu").read_text()
+    assert "sum_f32_LOADS = 2," in kernels
+    assert re.search(r"FG_SM\(9, 0\), 128,.*from the tuning file", kernels)
+    assert "sum_f32_reduce128" in kernels
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("version = 1", "version = 2", ":2: error: this foldgen reads tuning files of version 1"),
+        ('"nvidia"', '"nvida"', ":3: error: unknown vendor 'nvida'; did you mean 'nvidia'?"),
+        ('"9.0"', '"sm_90"', ":4: error: 'architecture' must be two numbers"),
+        ("128", "100", ":7: error: 'block_size' must be one of"),
+        ("loads = 2", "loads = 3", ":7: error: 'loads' must be one of"),
+    ],
+)
+def test_a_wrong_file_is_refused(spec, old, new, message):
+    (spec.parent / "mine.toml").write_text(VERSION_1.replace(old, new))
+    arguments = ["-o", spec.parent / "out", "--tuning", spec.parent / "mine.toml"]
+    done = foldgen("generate", spec, *arguments, check=False)
+    assert done.returncode == 1 and f"mine.toml{message}" in done.stderr
+    assert not (spec.parent / "out").exists()
+
+
+@pytest.mark.parametrize(("block", "loads"), [(64, 8), (128, 2), (1024, 1)])
+@pytest.mark.parametrize("name", ["emulated32", pytest.param("gpu", marks=pytest.mark.gpu)])
+def test_tuning_changes_no_bit(spec, name, block, loads):
+    choices = "".join(f"{unit} = {{ block_size = {block}, loads = {loads} }}\n" for unit in UNITS)
+    spec.with_name("tuned.tuning.toml").write_text(VERSION_1.split("sum_f32")[0] + choices)
+    program = build(backend(name), [spec], UNIT_SOURCES)
+    for test in ("units", "segments", "axes"):
+        run_suite(backend(name), program, test, SUITE_SMALL="1")
+
+
+def test_only_a_clear_gain_is_kept():
+    rounds = {None: {"u": {128: 90.0, 256: 100.0}}, 1: {"u": {128: 99.5}}, 8: {}}
+    assert tune.choose("u", 256, rounds) is None
+    assert tune.choose("u", 256, rounds | {4: {"u": {128: 95.0, 256: 97.0}}}) == Choice(128, 4)
+
+
+def test_another_file_is_not_overwritten(spec):
+    done = foldgen("tune", spec, "-o", spec, check=False)
+    assert done.returncode == 1 and spec.read_text() == SPEC
+
+
+@pytest.mark.skipif(gpu_vendor() is not None, reason="this machine has a GPU")
+def test_tune_needs_a_gpu(spec):
+    assert "needs a GPU" in foldgen("tune", spec, check=False).stderr
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(gpu_vendor() is None, reason="this machine has no GPU")
+def test_tune_writes_a_file_that_generate_reads(spec):
+    done = foldgen("tune", spec)
+    assert "[5/5]" in done.stderr
+    assert [line.split(":")[0] for line in done.stdout.splitlines()[:-1]] == UNITS
+    assert "version = 1" in spec.with_name("tuned.tuning.toml").read_text()
+    foldgen("generate", spec, "-o", spec.parent / "out")
