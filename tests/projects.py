@@ -29,6 +29,13 @@ int main(void)
 }
 """
 
+# A tuning file for SUM.
+TUNING = """version = 1
+vendor = "nvidia"
+architecture = "9.0"
+units.total = { block_size = 512, loads = 2 }
+"""
+
 # For each back end: its compiler, and one architecture that every release of it builds.
 BACK_ENDS = {"cuda": ("nvcc", "sm_80"), "hip": ("hipcc", "gfx90a")}
 

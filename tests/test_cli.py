@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from foldgen import __version__
-from projects import SUM, write
+from projects import SUM, TUNING, write
 from support import ROOT, foldgen
 
 
@@ -16,7 +16,7 @@ def test_the_version_is_the_same_in_the_build():
     assert f"version: '{__version__}'" in (ROOT / "meson.build").read_text()
 
 
-@pytest.mark.parametrize("command", ["init", "generate", "list", "check"])
+@pytest.mark.parametrize("command", ["init", "generate", "list", "check", "tune"])
 def test_each_command_has_help(command):
     assert re.search(rf"^ +{command} +\w", foldgen("--help").stdout, re.MULTILINE)
     assert foldgen(command, "--help").stdout.startswith(f"usage: foldgen {command}")
@@ -39,6 +39,7 @@ def test_misuse_shows_the_usage(arguments):
         (["generate", "s.toml", "-o", "s.toml"], "s.toml: error: -o must name a folder"),
         (["generate", "s.toml", "-o", "s.toml/out"], "s.toml/out: error: Not a directory"),
         (["check", "s.toml", "-I", "none", "--gpu=none"], "none: error: -I must name a folder"),
+        (["generate", "s.toml", "-o", "out", "--tuning", "none"], "none: error: "),
         (["init", "s.toml"], "s.toml: error: this file exists already"),
         (["init", "none/a.toml"], "none/a.toml: error: No such file or directory"),
     ],
@@ -82,6 +83,19 @@ def test_list_gives_the_prototypes_of_the_headers(tmp_path):
     declared += [f"__device__ {f};" for f in re.findall(r"FG_INLINE (\w+ s_b_.*?\))", headers)]
     assert len(declared) == 13
     assert sorted(foldgen("list", spec).stdout.splitlines()) == sorted(declared)
+
+
+def test_a_tuning_file_is_found_beside_the_spec_or_named(tmp_path):
+    def kernels(*options):
+        foldgen("generate", "s.toml", "-o", "out", *options, cwd=tmp_path)
+        return (tmp_path / "out/s_gpu.cu").read_text()
+
+    write(tmp_path / "s.toml", SUM)
+    named = write(tmp_path / "other.toml", TUNING)
+    plain, tuned = kernels(), kernels("--tuning", named)
+    assert tuned != plain
+    named.rename(tmp_path / "s.tuning.toml")
+    assert kernels() == tuned
 
 
 def test_list_is_quiet_when_its_reader_has_left():

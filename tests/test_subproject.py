@@ -6,6 +6,7 @@ import pytest
 
 from projects import (
     SUM,
+    TUNING,
     MesonBuild,
     commit_all,
     copy_checkout,
@@ -71,6 +72,7 @@ def test_an_edit_rebuilds_what_it_should(example, age):
     edit(example / "meson.build", "executable('average'", "# ")
     edit(example / "meson.build", "'weather.toml'", "'weather.toml', 'more/other.toml'")
     write(example / "more/other.toml", SUM)
+    tuning = write(example / "more/other.tuning.toml", TUNING)
     build = MesonBuild(example, "-Dfoldgen:gpu=none", age=age)
 
     def rebuild():
@@ -86,6 +88,10 @@ def test_an_edit_rebuilds_what_it_should(example, age):
     assert rebuild() == ({"weather.c", "other.c"}, "4")
     assert "no work to do" in build.ninja()
     assert "No tests defined" in build.meson("test", "-C", build.folder).stdout
+
+    edit(tuning, "512", "128")
+    build.ninja()
+    assert "9, 0), 128," in next(build.folder.rglob("other_gpu.cu")).read_text()
 
     edit(example / "weather.toml", '"sum"', '"summ"')
     assert "weather.toml:7: error: unknown operator" in build.ninja(check=False)

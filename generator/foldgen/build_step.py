@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from . import output, render, resources
+from . import output, render, resources, tuning_file
 from .reader import read_library
 
 
@@ -16,13 +16,16 @@ def escaped(path: Path) -> str:
 def compile_spec(spec: Path, header: Path, depfile: Path, compiler: list[str]) -> int:
     """Writes the spec's files beside `header`. An empty `compiler` means a build with no GPU."""
     folder, library = header.parent, read_library(spec)
+    files = render.render_spec(library, tuning_file.read(spec, None))
     with output.claimed(folder):
-        output.write_files(folder, render.render_spec(library), spec)
-    needs = [escaped(path) for path in (spec, *resources.generator_files())]
+        output.write_files(folder, files, spec)
+    # A file that is listed but absent would make every build run this step.
+    sources = (spec, tuning_file.default_path(spec), *resources.generator_files())
+    needs = [escaped(path) for path in sources if path.exists()]
     if compiler:
         source = folder / f"{library.stem}_gpu.cu"
-        files = ["-MD", "-MF", depfile, "-MT", "_", "-c", source, "-o", source.with_suffix(".o")]
-        done = subprocess.run([*compiler, f"-I{spec.parent}", *map(str, files)], check=False)
+        paths = ["-MD", "-MF", depfile, "-MT", "_", "-c", source, "-o", source.with_suffix(".o")]
+        done = subprocess.run([*compiler, f"-I{spec.parent}", *map(str, paths)], check=False)
         if done.returncode:
             return 1
         listed = depfile.read_text("utf-8").partition(":")[2].replace("\\\n", " ")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from . import __version__, check, fortran, listing, output, render, starter
+from . import __version__, check, fortran, listing, output, render, starter, tune, tuning_file
 from .build_step import compile_spec
 from .errors import FoldgenError, Problem, failure
 from .reader import read_library
@@ -22,7 +22,7 @@ def generate(options: argparse.Namespace) -> int:
     if folder.exists() and not folder.is_dir():
         raise failure(folder, "-o must name a folder, and this is a file")
     library = read_library(spec)
-    files = render.render_spec(library)
+    files = render.render_spec(library, tuning_file.read(spec, options.tuning))
     # A module that is there already must not fall behind the header.
     if options.fortran or output.origin(folder / fortran.file_name(library)):
         files |= fortran.render_spec(library, spec)
@@ -50,6 +50,10 @@ def list_prototypes(options: argparse.Namespace) -> int:
 
 def check_units(options: argparse.Namespace) -> int:
     return check.run(options.spec, options.includes, options.gpu)
+
+
+def tune_units(options: argparse.Namespace) -> int:
+    return tune.run(options.spec, options.output, options.includes)
 
 
 def compile_step(options: argparse.Namespace) -> int:
@@ -96,6 +100,12 @@ def parser() -> argparse.ArgumentParser:
         "-o", "--output", type=Path, required=True, metavar="DIR", help="several specs may share it"
     )
     command.add_argument("--check", action="store_true", help="write nothing; fail if DIR is stale")
+    command.add_argument(
+        "--tuning",
+        type=Path,
+        metavar="FILE",
+        help="what `tune` wrote; by default NAME.tuning.toml beside the spec, if it exists",
+    )
     command.add_argument("--fortran", action="store_true", help="also write a Fortran module")
     command.add_argument(
         "--no-runtime", action="store_true", help="leave out the runtime and the build files"
@@ -116,6 +126,18 @@ def parser() -> argparse.ArgumentParser:
         help="the back end to compare with the CPU; by default this machine's, if it has a GPU",
     )
     command.set_defaults(run=check_units)
+
+    command = add("tune", "find the fastest kernel shapes on this machine's GPU")
+    command.add_argument("spec", type=Path, metavar="SPEC")
+    command.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="default: NAME.tuning.toml beside the spec",
+    )
+    add_includes(command)
+    command.set_defaults(run=tune_units)
 
     # Meson's generator runs this one. It has no help, so it is not listed.
     command = commands.add_parser("compile", allow_abbrev=False)

@@ -12,7 +12,7 @@ from pathlib import Path
 from .errors import FoldgenError, Problem, failure
 from .render import MARK
 
-NEW, OLD = ".foldgen-new", ".foldgen-old"
+STAGED, KEPT = ".foldgen-new", ".foldgen-old"
 
 
 def origin(path: Path) -> str | None:
@@ -113,14 +113,14 @@ def write_files(folder: Path, files: dict[str, str], spec: Path) -> list[str]:
         for parent in sorted({p for path in paths for p in path.parents if not p.exists()}):
             parent.mkdir()
             undo.callback(parent.rmdir)
-        staged = {path: beside(path, NEW) for path in paths}
+        staged = {path: beside(path, STAGED) for path in paths}
         for (path, stage), name in zip(staged.items(), names, strict=True):
             tidy.callback(stage.unlink, missing_ok=True)
             try:
                 stage.write_bytes(files[name].encode())
             except OSError as error:
                 raise failure(path, error.strerror or str(error)) from None
-        kept = {path: beside(path, OLD) for path in paths if path.exists()}
+        kept = {path: beside(path, KEPT) for path in paths if path.exists()}
         for path, copy in kept.items():
             tidy.callback(copy.unlink, missing_ok=True)
             try:

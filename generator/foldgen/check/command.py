@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .. import output, render, resources, toolchain
+from .. import output, render, resources, toolchain, tuning_file
 from ..document import Document
 from ..errors import failure
 from ..reader import Spec, read_library, read_spec
@@ -23,7 +23,8 @@ def write_sources(spec: Spec, plan: Plan, folder: Path) -> list[Path]:
     library, path = spec.library, spec.document.path
     if library.stem == PROBE.stem:
         raise failure(path, f"the check has a spec of its own called {PROBE.name}; rename yours")
-    output.write_files(folder, render.render_spec(library) | render.render_shared([]), path)
+    files = render.render_spec(library, tuning_file.read(path, None))
+    output.write_files(folder, files | render.render_shared([]), path)
     output.write_files(folder, render.render_spec(read_library(PROBE)), PROBE)
     # Under `objects`, no name of the spec's can clash with these.
     program = shutil.copytree(SOURCES, folder / "objects/check", copy_function=shutil.copyfile)
