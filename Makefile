@@ -10,7 +10,7 @@ with = $(PYTHON) tools/with_packages.py $(1) --
 # Configures a Meson project, afresh if the options have changed, and builds it.
 meson = $(call with,jinja2 meson ninja) sh tools/build.sh $(1) $(2) $(OPTIONS)
 
-.PHONY: all demo test lint format bench generated clean
+.PHONY: all demo test lint format bench bench-cpu generated clean
 
 all:
 	@$(call meson,.,$(BUILD)/stock)
@@ -26,13 +26,23 @@ demo:
 
 # TESTS narrows the run, such as TESTS="-m gpu" or TESTS="-k errors".
 test:
-	@$(call with,jinja2 meson ninja pytest pytest-xdist numpy) python -m pytest -q -n auto $(TESTS)
+	@$(call with,jinja2 meson ninja pytest pytest-xdist numpy hatchling) python -m pytest -q -n auto $(TESTS)
 
 lint:
 	@$(call with,jinja2 ruff mypy) python tools/lint.py
 
 format:
 	@$(call with,jinja2 ruff) python tools/lint.py --fix
+
+# The scoreboard needs an NVIDIA GPU. ONLY is a regular expression over group/name/n.
+bench:
+	@$(call with,jinja2 meson ninja) python bench/build.py $(BUILD)/bench
+	@$(call with,jinja2) python bench/run.py $(BUILD)/bench/libscoreboard.so --only "$${ONLY:-}" --json $(BUILD)/bench/gpu.json
+
+bench-cpu:
+	@$(call with,jinja2 meson ninja) sh tools/build.sh . $(BUILD)/bench-cpu -Dgpu=none
+	$(CC) -O3 -march=native -fopenmp -shared -fPIC bench/cpu_peers.c -o $(BUILD)/bench-cpu/peers.so
+	@$(call with,numpy threadpoolctl) python bench/cpu.py $(BUILD)/bench-cpu/libfoldgen.so $(BUILD)/bench-cpu/peers.so --json $(BUILD)/bench-cpu/cpu.json
 
 generated:
 	@$(call with,jinja2) python generator/launch.py generate generator/stock.toml -o generated

@@ -34,20 +34,20 @@ template <int threads> struct WithCub {
 
 template <int threads> struct WithFoldgen;
 
-#define WITH_FOLDGEN(threads) \
-    template <> struct WithFoldgen<threads> { \
-        struct Storage { \
-            cells_row_max_f32_##threads##_storage max; \
-            cells_row_sum_f32_##threads##_storage sum; \
-        }; \
-        __device__ static float max(Storage *storage, float value) \
-        { \
+#define WITH_FOLDGEN(threads)                                         \
+    template <> struct WithFoldgen<threads> {                         \
+        struct Storage {                                              \
+            cells_row_max_f32_##threads##_storage max;                \
+            cells_row_sum_f32_##threads##_storage sum;                \
+        };                                                            \
+        __device__ static float max(Storage *storage, float value)    \
+        {                                                             \
             return cells_row_max_f32_##threads(&storage->max, value); \
-        } \
-        __device__ static float sum(Storage *storage, float value) \
-        { \
+        }                                                             \
+        __device__ static float sum(Storage *storage, float value)    \
+        {                                                             \
             return cells_row_sum_f32_##threads(&storage->sum, value); \
-        } \
+        }                                                             \
     }
 WITH_FOLDGEN(128);
 WITH_FOLDGEN(256);
@@ -80,10 +80,19 @@ template <int threads, int items> void rows()
 {
     constexpr size_t n = 1 << 26;
     constexpr unsigned count = n / (threads * items);
-    score({"block", "softmax, " + std::to_string(threads) + " threads of " + std::to_string(items), n,
+    score({"block",
+           "softmax, " + std::to_string(threads) + " threads of " + std::to_string(items),
+           n,
            {{"x", Kind::f32, n}, {"y", Kind::f32, n, Use::output}},
-           {{"foldgen", [](Places p) { softmax<WithFoldgen<threads>, threads, items><<<count, threads, 0, stream>>>(p[0], p[1]); }},
-            {"CUB", [](Places p) { softmax<WithCub<threads>, threads, items><<<count, threads, 0, stream>>>(p[0], p[1]); }}}});
+           {{"foldgen",
+             [](Places p) {
+                 softmax<WithFoldgen<threads>, threads, items>
+                     <<<count, threads, 0, stream>>>(p[0], p[1]);
+             }},
+            {"CUB", [](Places p) {
+                 softmax<WithCub<threads>, threads, items>
+                     <<<count, threads, 0, stream>>>(p[0], p[1]);
+             }}}});
 }
 
 } // namespace

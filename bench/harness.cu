@@ -1,4 +1,5 @@
-// Fills, checks and times cells. run.py loads this as a library, so that PyTorch shares the process.
+// Fills, checks and times cells. run.py loads this as a library, so that PyTorch shares the
+// process.
 #include "harness.cuh"
 
 #include <cub/version.cuh>
@@ -53,12 +54,24 @@ __global__ void fill(char *start, size_t pitch, Kind kind, size_t count, uint64_
         const uint64_t bits = scramble(i + (seed << 56) + (uint64_t{blockIdx.y} << 40));
         const double unit = double((bits >> 11) + 1) / double(uint64_t{1} << 53);
         switch (kind) {
-        case Kind::u8: ((uint8_t *)items)[i] = uint8_t(bits); break;
-        case Kind::i32: ((int32_t *)items)[i] = int32_t(bits); break;
-        case Kind::i64: ((int64_t *)items)[i] = int64_t(bits); break;
-        case Kind::f16: ((__half *)items)[i] = __double2half(unit); break;
-        case Kind::f32: ((float *)items)[i] = float(unit); break;
-        case Kind::f64: ((double *)items)[i] = unit; break;
+        case Kind::u8:
+            ((uint8_t *)items)[i] = uint8_t(bits);
+            break;
+        case Kind::i32:
+            ((int32_t *)items)[i] = int32_t(bits);
+            break;
+        case Kind::i64:
+            ((int64_t *)items)[i] = int64_t(bits);
+            break;
+        case Kind::f16:
+            ((__half *)items)[i] = __double2half(unit);
+            break;
+        case Kind::f32:
+            ((float *)items)[i] = float(unit);
+            break;
+        case Kind::f64:
+            ((double *)items)[i] = unit;
+            break;
         }
     }
 }
@@ -74,12 +87,24 @@ __global__ void compare(const char *a, const char *b, Kind kind, size_t count, d
     for (size_t i = blockIdx.x * 256 + threadIdx.x; i < count; i += size_t{gridDim.x} * 256) {
         bool same = false;
         switch (kind) {
-        case Kind::u8: same = a[i] == b[i]; break;
-        case Kind::i32: same = ((const int32_t *)a)[i] == ((const int32_t *)b)[i]; break;
-        case Kind::i64: same = ((const int64_t *)a)[i] == ((const int64_t *)b)[i]; break;
-        case Kind::f16: same = ((const __half *)a)[i] == ((const __half *)b)[i]; break;
-        case Kind::f32: same = near(((const float *)a)[i], ((const float *)b)[i], tolerance); break;
-        case Kind::f64: same = near(((const double *)a)[i], ((const double *)b)[i], tolerance); break;
+        case Kind::u8:
+            same = a[i] == b[i];
+            break;
+        case Kind::i32:
+            same = ((const int32_t *)a)[i] == ((const int32_t *)b)[i];
+            break;
+        case Kind::i64:
+            same = ((const int64_t *)a)[i] == ((const int64_t *)b)[i];
+            break;
+        case Kind::f16:
+            same = ((const __half *)a)[i] == ((const __half *)b)[i];
+            break;
+        case Kind::f32:
+            same = near(((const float *)a)[i], ((const float *)b)[i], tolerance);
+            break;
+        case Kind::f64:
+            same = near(((const double *)a)[i], ((const double *)b)[i], tolerance);
+            break;
         }
         if (!same)
             atomicAdd(wrong, 1);
@@ -116,8 +141,8 @@ struct Slots {
         const char *types[] = {"uint8", "int32", "int64", "float16", "float32", "float64"};
         std::string text;
         for (size_t k = 0; k < offsets.size(); k++)
-            text += std::string(cell.buffers[k].name) + " " + types[int(cell.buffers[k].kind)] + " " +
-                    std::to_string(uintptr_t(places(slot)[k].start)) + " " +
+            text += std::string(cell.buffers[k].name) + " " + types[int(cell.buffers[k].kind)] +
+                    " " + std::to_string(uintptr_t(places(slot)[k].start)) + " " +
                     std::to_string(cell.buffers[k].count) + "\n";
         return text;
     }
@@ -128,12 +153,14 @@ struct Slots {
         for (size_t k = 0; k < offsets.size(); k++) {
             const Buffer &buffer = cell.buffers[k];
             char *first = pool + offsets[k];
-            const dim3 grid(unsigned(std::min<size_t>(buffer.count / 256 + 1, 8192)), unsigned(count));
+            const dim3 grid(unsigned(std::min<size_t>(buffer.count / 256 + 1, 8192)),
+                            unsigned(count));
             if (buffer.use != Use::index)
                 fill<<<grid, 256, 0, stream>>>(first, pitch, buffer.kind, buffer.count,
                                                buffer.use == Use::output ? 16 + poison : k);
             for (size_t slot = 0; buffer.use == Use::index && indices && slot < count; slot++)
-                check(cudaMemcpyAsync(first + slot * pitch, slot ? first : (const char *)buffer.values.data(),
+                check(cudaMemcpyAsync(first + slot * pitch,
+                                      slot ? first : (const char *)buffer.values.data(),
                                       buffer.count * 8, cudaMemcpyDefault, stream));
         }
         check(cudaGetLastError());
@@ -164,9 +191,9 @@ void check_results(const Slots &slots, const std::vector<Contender> &contenders)
         *mismatches = 0;
         for (size_t k = 0; k < cell.buffers.size(); k++)
             if (cell.buffers[k].use == Use::output || cell.buffers[k].use == Use::inout)
-                compare<<<1024, 256, 0, stream>>>(pool + slots.offsets[k], snapshot + slots.offsets[k],
-                                                  cell.buffers[k].kind, cell.buffers[k].count,
-                                                  cell.tolerance, mismatches);
+                compare<<<1024, 256, 0, stream>>>(
+                    pool + slots.offsets[k], snapshot + slots.offsets[k], cell.buffers[k].kind,
+                    cell.buffers[k].count, cell.tolerance, mismatches);
         check(cudaStreamSynchronize(stream));
         if (*mismatches)
             throw std::runtime_error(cell.name + " at " + std::to_string(cell.n) + ": " +
@@ -201,10 +228,10 @@ void describe_machine()
     check(cudaGetDeviceProperties(&device, 0));
     check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, 0));
     char text[512];
-    snprintf(text, sizeof text,
-             R"({"gpu": "%s", "pin_gbps": %.0f, "cuda": "%d.%d", "cub": "%d.%d.%d"})", device.name,
-             2e-6 * kilohertz * device.memoryBusWidth / 8, CUDART_VERSION / 1000,
-             CUDART_VERSION % 1000 / 10, CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
+    snprintf(
+        text, sizeof text, R"({"gpu": "%s", "pin_gbps": %.0f, "cuda": "%d.%d", "cub": "%d.%d.%d"})",
+        device.name, 2e-6 * kilohertz * device.memoryBusWidth / 8, CUDART_VERSION / 1000,
+        CUDART_VERSION % 1000 / 10, CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
     driver.report(text);
 }
 
@@ -231,12 +258,14 @@ void check(cudaError_t error)
 void check(fg_status status)
 {
     if (status != FG_OK)
-        throw std::runtime_error(std::string(fg_policy_message(enqueuing)) + fg_policy_message(waiting));
+        throw std::runtime_error(std::string(fg_policy_message(enqueuing)) +
+                                 fg_policy_message(waiting));
 }
 
 bool wanted(const std::string &group, const std::string &name, size_t n)
 {
-    return std::regex_search(group + "/" + name + "/" + std::to_string(n), std::regex(driver.filter));
+    return std::regex_search(group + "/" + name + "/" + std::to_string(n),
+                             std::regex(driver.filter));
 }
 
 void score(const Cell &cell)
@@ -252,7 +281,8 @@ void score(const Cell &cell)
 
     // About a millisecond a batch, at memory speed.
     const size_t calls = 1 + std::clamp<size_t>((size_t{3} << 30) / slots.moved, 3, 50);
-    const size_t count = std::min(pool_bytes / slots.pitch, calls * contenders.size() * (batches + 1));
+    const size_t count =
+        std::min(pool_bytes / slots.pitch, calls * contenders.size() * (batches + 1));
     slots.refill(count, 0, true);
     check(cudaMemsetAsync(scratch, 0, scratch_bytes, stream)); // pushes the filling out of L2
 
@@ -269,9 +299,9 @@ void score(const Cell &cell)
                 times[c] += (batch ? ", " : "") + std::to_string(each);
         }
     }
-    std::string json = R"({"group": ")" + cell.group + R"(", "name": ")" + cell.name + R"(", "n": )" +
-                       std::to_string(cell.n) + R"(, "bytes": )" + std::to_string(slots.moved) +
-                       R"(, "us": {)";
+    std::string json = R"({"group": ")" + cell.group + R"(", "name": ")" + cell.name +
+                       R"(", "n": )" + std::to_string(cell.n) + R"(, "bytes": )" +
+                       std::to_string(slots.moved) + R"(, "us": {)";
     for (size_t c = 0; c < contenders.size(); c++)
         json += (c ? ", \"" : "\"") + contenders[c].name + "\": [" + times[c] + "]";
     driver.report((json + "}}").c_str());

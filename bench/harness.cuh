@@ -71,9 +71,9 @@ bool wanted(const std::string &group, const std::string &name, size_t n);
 void score(const Cell &cell);
 
 // A call to CUB with its preallocated scratch memory.
-#define WITH_SCRATCH(function, ...) \
-    do { \
-        size_t room = scratch_bytes; \
+#define WITH_SCRATCH(function, ...)                          \
+    do {                                                     \
+        size_t room = scratch_bytes;                         \
         check(function(scratch, room, __VA_ARGS__, stream)); \
     } while (0)
 

@@ -18,20 +18,42 @@ namespace determinism = cuda::execution::determinism;
 // Hands CUB's single-call interface, and Thrust, the scratch memory that is already there.
 struct Preallocated {
     using value_type = char;
-    char *allocate(size_t) { return static_cast<char *>(scratch); }
-    void deallocate(char *, size_t) {}
-    void *allocate_sync(size_t, size_t) { return scratch; }
-    void deallocate_sync(void *, size_t, size_t) {}
-    void *allocate(cuda::stream_ref, size_t, size_t = 0) { return scratch; }
-    void deallocate(cuda::stream_ref, void *, size_t, size_t = 0) {}
-    bool operator==(const Preallocated &) const { return true; }
-    bool operator!=(const Preallocated &) const { return false; }
+    char *allocate(size_t)
+    {
+        return static_cast<char *>(scratch);
+    }
+    void deallocate(char *, size_t)
+    {
+    }
+    void *allocate_sync(size_t, size_t)
+    {
+        return scratch;
+    }
+    void deallocate_sync(void *, size_t, size_t)
+    {
+    }
+    void *allocate(cuda::stream_ref, size_t, size_t = 0)
+    {
+        return scratch;
+    }
+    void deallocate(cuda::stream_ref, void *, size_t, size_t = 0)
+    {
+    }
+    bool operator==(const Preallocated &) const
+    {
+        return true;
+    }
+    bool operator!=(const Preallocated &) const
+    {
+        return false;
+    }
 };
 
 template <class T, class Mode> Contender cub_mode(const char *name, Mode mode, int n)
 {
     return {name, [=](Places p) {
-                const auto memory = cuda::std::execution::prop{cuda::mr::get_memory_resource_t{}, Preallocated{}};
+                const auto memory =
+                    cuda::std::execution::prop{cuda::mr::get_memory_resource_t{}, Preallocated{}};
                 const auto options = cuda::std::execution::env{cuda::stream_ref{stream}, memory,
                                                                cuda::execution::require(mode)};
                 check(DeviceReduce::Sum(p[0].as<T>(), p[1].as<T>(), n, options));
@@ -39,7 +61,10 @@ template <class T, class Mode> Contender cub_mode(const char *name, Mode mode, i
 }
 
 template <class To> struct Widen {
-    template <class From> __device__ To operator()(From x) const { return To(x); }
+    template <class From> __device__ To operator()(From x) const
+    {
+        return To(x);
+    }
 };
 
 struct Multiply {
@@ -51,7 +76,10 @@ struct Multiply {
 
 // The peers get the same arithmetic as the specs.
 struct Moments {
-    __device__ fg_moments_f32 operator()(float x) const { return {1, x, 0}; }
+    __device__ fg_moments_f32 operator()(float x) const
+    {
+        return {1, x, 0};
+    }
     __device__ fg_moments_f32 operator()(fg_moments_f32 a, fg_moments_f32 b) const
     {
         const float count = a.count + b.count;
@@ -69,12 +97,21 @@ struct Finish {
     using difference_type = ptrdiff_t;
     using iterator_category = cuda::std::random_access_iterator_tag;
     fg_stats_f32 *stats;
-    __device__ Finish operator*() const { return *this; }
-    __device__ void operator=(fg_moments_f32 m) const { *stats = {m.mean, m.squares / m.count}; }
+    __device__ Finish operator*() const
+    {
+        return *this;
+    }
+    __device__ void operator=(fg_moments_f32 m) const
+    {
+        *stats = {m.mean, m.squares / m.count};
+    }
 };
 
 struct Enclose {
-    __device__ cells_box operator()(cells_point p) const { return {p, p}; }
+    __device__ cells_box operator()(cells_point p) const
+    {
+        return {p, p};
+    }
     __device__ cells_box operator()(cells_box a, cells_box b) const
     {
         return {{fminf(a.low.x, b.low.x), fminf(a.low.y, b.low.y), fminf(a.low.z, b.low.z)},
@@ -85,10 +122,13 @@ struct Enclose {
 template <class T, class Function>
 void float_sum(const char *name, Kind kind, Function sum, int n, size_t skew)
 {
-    score({"reduce", name, size_t(n),
+    score({"reduce",
+           name,
+           size_t(n),
            {{"x", kind, size_t(n), Use::input, skew}, {"r", kind, 1, Use::output}},
            {{"foldgen", [=](Places p) { check(sum(enqueuing, n, p[0], p[1])); }},
-            {"CUB", [=](Places p) { WITH_SCRATCH(DeviceReduce::Sum, p[0].as<T>(), p[1].as<T>(), n); }},
+            {"CUB",
+             [=](Places p) { WITH_SCRATCH(DeviceReduce::Sum, p[0].as<T>(), p[1].as<T>(), n); }},
             cub_mode<T>("CUB atomic", determinism::not_guaranteed, n),
             cub_mode<T>("CUB gpu_to_gpu", determinism::gpu_to_gpu, n),
             {"PyTorch", nullptr, "torch.sum(x, 0, keepdim=True, out=r)"}}});
@@ -97,9 +137,13 @@ void float_sum(const char *name, Kind kind, Function sum, int n, size_t skew)
 template <class T, class Total, class Function>
 void widening_sum(const char *name, Kind kind, Kind total, Function sum, int n)
 {
-    score({"reduce", name, size_t(n), {{"x", kind, size_t(n)}, {"r", total, 1, Use::output}},
+    score({"reduce",
+           name,
+           size_t(n),
+           {{"x", kind, size_t(n)}, {"r", total, 1, Use::output}},
            {{"foldgen", [=](Places p) { check(sum(enqueuing, n, p[0], p[1])); }},
-            {"CUB", [=](Places p) {
+            {"CUB",
+             [=](Places p) {
                  WITH_SCRATCH(DeviceReduce::TransformReduce, p[0].as<T>(), p[1].as<Total>(), n,
                               cuda::std::plus<>{}, Widen<Total>{}, Total{});
              }},
@@ -108,9 +152,13 @@ void widening_sum(const char *name, Kind kind, Kind total, Function sum, int n)
 
 template <class T, class Function> void greatest(const char *name, Kind kind, Function max, int n)
 {
-    score({"reduce", name, size_t(n), {{"x", kind, size_t(n)}, {"r", kind, 1, Use::output}},
+    score({"reduce",
+           name,
+           size_t(n),
+           {{"x", kind, size_t(n)}, {"r", kind, 1, Use::output}},
            {{"foldgen", [=](Places p) { check(max(enqueuing, n, p[0], p[1])); }},
-            {"CUB", [=](Places p) { WITH_SCRATCH(DeviceReduce::Max, p[0].as<T>(), p[1].as<T>(), n); }},
+            {"CUB",
+             [=](Places p) { WITH_SCRATCH(DeviceReduce::Max, p[0].as<T>(), p[1].as<T>(), n); }},
             {"PyTorch", nullptr, "torch.amax(x, 0, keepdim=True, out=r)"}}});
 }
 
@@ -118,33 +166,49 @@ void compound(int n)
 {
     const Buffer x = {"x", Kind::f32, size_t(n)};
     // The index is checked; the value lands in the buffer after it.
-    score({"reduce", "argmax f32", size_t(n), {x, {"r", Kind::i64, 1, Use::output}, {"v", Kind::f32, 1}},
+    score({"reduce",
+           "argmax f32",
+           size_t(n),
+           {x, {"r", Kind::i64, 1, Use::output}, {"v", Kind::f32, 1}},
            {{"foldgen", [=](Places p) { check(fg_argmax_f32(enqueuing, n, p[0], p[1])); }},
-            {"CUB", [=](Places p) {
-                 WITH_SCRATCH(DeviceReduce::ArgMax, p[0].as<float>(), p[2].as<float>(), p[1].as<int64_t>(), n);
+            {"CUB",
+             [=](Places p) {
+                 WITH_SCRATCH(DeviceReduce::ArgMax, p[0].as<float>(), p[2].as<float>(),
+                              p[1].as<int64_t>(), n);
              }},
             {"PyTorch", nullptr, "torch.argmax(x, 0, keepdim=True, out=r)"}}});
-    score({"reduce", "dot f32", size_t(n), {x, {"y", Kind::f32, size_t(n)}, {"r", Kind::f32, 1, Use::output}},
+    score({"reduce",
+           "dot f32",
+           size_t(n),
+           {x, {"y", Kind::f32, size_t(n)}, {"r", Kind::f32, 1, Use::output}},
            {{"foldgen", [=](Places p) { check(fg_dot_f32(enqueuing, n, p[0], p[1], p[2])); }},
-            {"CUB", [=](Places p) {
+            {"CUB",
+             [=](Places p) {
                  WITH_SCRATCH(DeviceReduce::TransformReduce,
                               thrust::make_zip_iterator(p[0].as<float>(), p[1].as<float>()),
                               p[2].as<float>(), n, cuda::std::plus<>{}, Multiply{}, 0.0F);
              }},
             {"PyTorch", nullptr, "torch.dot(x, y, out=r[0])"}}});
-    score({"reduce", "mean and variance f32", size_t(n), {x, {"r", Kind::f32, 2, Use::output}},
+    score({"reduce",
+           "mean and variance f32",
+           size_t(n),
+           {x, {"r", Kind::f32, 2, Use::output}},
            {{"foldgen", [=](Places p) { check(fg_mean_variance_f32(enqueuing, n, p[0], p[1])); }},
-            {"CUB", [=](Places p) {
-                 WITH_SCRATCH(DeviceReduce::TransformReduce, p[0].as<float>(), Finish{p[1]}, n, Moments{},
-                              Moments{}, fg_moments_f32{});
+            {"CUB",
+             [=](Places p) {
+                 WITH_SCRATCH(DeviceReduce::TransformReduce, p[0].as<float>(), Finish{p[1]}, n,
+                              Moments{}, Moments{}, fg_moments_f32{});
              }},
             {"PyTorch", nullptr, "r[1], r[0] = torch.var_mean(x, correction=0)"}}});
     const cells_box nothing = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    score({"reduce", "bounding box", size_t(n), {{"x", Kind::f32, 3 * size_t(n)}, {"r", Kind::f32, 6, Use::output}},
+    score({"reduce",
+           "bounding box",
+           size_t(n),
+           {{"x", Kind::f32, 3 * size_t(n)}, {"r", Kind::f32, 6, Use::output}},
            {{"foldgen", [=](Places p) { check(cells_bounds(enqueuing, n, p[0], p[1])); }},
             {"CUB", [=](Places p) {
-                 WITH_SCRATCH(DeviceReduce::TransformReduce, p[0].as<cells_point>(), p[1].as<cells_box>(), n,
-                              Enclose{}, Enclose{}, nothing);
+                 WITH_SCRATCH(DeviceReduce::TransformReduce, p[0].as<cells_point>(),
+                              p[1].as<cells_box>(), n, Enclose{}, Enclose{}, nothing);
              }}}});
 }
 
@@ -157,8 +221,12 @@ void host_result(int n)
         if (p[0].start == checked)
             check(cudaMemcpyAsync(p[1].start, &sum, sizeof sum, cudaMemcpyDefault, stream));
     };
-    score({"host result", "sum f32", size_t(n), {{"x", Kind::f32, size_t(n)}, {"r", Kind::f32, 1, Use::output}},
-           {{"foldgen", [=](Places p) {
+    score({"host result",
+           "sum f32",
+           size_t(n),
+           {{"x", Kind::f32, size_t(n)}, {"r", Kind::f32, 1, Use::output}},
+           {{"foldgen",
+             [=](Places p) {
                  float sum = 0;
                  check(fg_sum_f32(waiting, n, p[0], &sum));
                  keep(p, sum);

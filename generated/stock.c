@@ -634,6 +634,13 @@ static void fg_impl_argmin_i32_join(void *left, const void *right)
     memcpy(left, &a, sizeof a);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmin_i32_beats(int32_t later, int32_t earlier)
+{
+    const fg_indexed_i32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmin_i32_combine(a, b).index != 0;
+}
+
 /* The tree of the last one to three values of a level. */
 FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_tail(const fg_indexed_i32 *values, size_t count)
 {
@@ -677,6 +684,13 @@ static void fg_impl_argmin_f32_join(void *left, const void *right)
     memcpy(&b, right, sizeof b);
     a = fg_impl_argmin_f32_combine(a, b);
     memcpy(left, &a, sizeof a);
+}
+
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmin_f32_beats(float later, float earlier)
+{
+    const fg_indexed_f32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmin_f32_combine(a, b).index != 0;
 }
 
 /* The tree of the last one to three values of a level. */
@@ -724,6 +738,13 @@ static void fg_impl_argmin_f64_join(void *left, const void *right)
     memcpy(left, &a, sizeof a);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmin_f64_beats(double later, double earlier)
+{
+    const fg_indexed_f64 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmin_f64_combine(a, b).index != 0;
+}
+
 /* The tree of the last one to three values of a level. */
 FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_tail(const fg_indexed_f64 *values, size_t count)
 {
@@ -767,6 +788,13 @@ static void fg_impl_argmax_i32_join(void *left, const void *right)
     memcpy(&b, right, sizeof b);
     a = fg_impl_argmax_i32_combine(a, b);
     memcpy(left, &a, sizeof a);
+}
+
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmax_i32_beats(int32_t later, int32_t earlier)
+{
+    const fg_indexed_i32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmax_i32_combine(a, b).index != 0;
 }
 
 /* The tree of the last one to three values of a level. */
@@ -814,6 +842,13 @@ static void fg_impl_argmax_f32_join(void *left, const void *right)
     memcpy(left, &a, sizeof a);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmax_f32_beats(float later, float earlier)
+{
+    const fg_indexed_f32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmax_f32_combine(a, b).index != 0;
+}
+
 /* The tree of the last one to three values of a level. */
 FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_tail(const fg_indexed_f32 *values, size_t count)
 {
@@ -857,6 +892,13 @@ static void fg_impl_argmax_f64_join(void *left, const void *right)
     memcpy(&b, right, sizeof b);
     a = fg_impl_argmax_f64_combine(a, b);
     memcpy(left, &a, sizeof a);
+}
+
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmax_f64_beats(double later, double earlier)
+{
+    const fg_indexed_f64 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmax_f64_combine(a, b).index != 0;
 }
 
 /* The tree of the last one to three values of a level. */
@@ -992,19 +1034,26 @@ FG_VECTORISED void fg_impl_sum_u8_fold(const void *given, size_t at, size_t i, s
                                        void *tree)
 {
     const fg_impl_sum_u8_args args = *(const fg_impl_sum_u8_args *)given;
-    uint64_t level[FG_LEAF(uint64_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_sum_u64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_u64_four(fg_impl_sum_u8_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_u8_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_u8_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_u8_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_u8_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_u64_tail(level + fours, count % 4);
-    const uint64_t value = fg_impl_sum_u64_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    uint64_t value = fg_impl_sum_u64_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        uint64_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_sum_u64_combine(lanes[k],
+                                                   fg_impl_sum_u8_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_sum_u64_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_sum_u64_combine(value, fg_impl_sum_u8_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1017,7 +1066,7 @@ static void fg_impl_sum_u8_deliver(const void *args, const void *tree, size_t n,
 }
 
 static const fg_host_reduction fg_impl_sum_u8_host = {sizeof(uint64_t), sizeof(uint8_t),
-                                                      FG_LEAF(uint64_t), fg_impl_sum_u8_fold,
+                                                      FG_LANEWISE_LEAF, fg_impl_sum_u8_fold,
                                                       fg_impl_sum_u64_join, fg_impl_sum_u8_deliver};
 FG_EXTERN fg_launcher fg_impl_sum_u8_launch;
 
@@ -1047,19 +1096,26 @@ FG_VECTORISED void fg_impl_sum_i32_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_sum_i32_args args = *(const fg_impl_sum_i32_args *)given;
-    int64_t level[FG_LEAF(int64_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_sum_i64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_i64_four(fg_impl_sum_i32_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_i32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_i32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_i32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_i32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_i64_tail(level + fours, count % 4);
-    const int64_t value = fg_impl_sum_i64_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    int64_t value = fg_impl_sum_i64_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int64_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_sum_i64_combine(lanes[k],
+                                                   fg_impl_sum_i32_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_sum_i64_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1072,7 +1128,7 @@ static void fg_impl_sum_i32_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_sum_i32_host = {sizeof(int64_t), sizeof(int32_t),
-                                                       FG_LEAF(int64_t), fg_impl_sum_i32_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_sum_i32_fold,
                                                        fg_impl_sum_i64_join,
                                                        fg_impl_sum_i32_deliver};
 FG_EXTERN fg_launcher fg_impl_sum_i32_launch;
@@ -1103,19 +1159,26 @@ FG_VECTORISED void fg_impl_sum_i64_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_sum_i64_args args = *(const fg_impl_sum_i64_args *)given;
-    int64_t level[FG_LEAF(int64_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_sum_i64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_i64_four(fg_impl_sum_i64_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_i64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_i64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_i64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_i64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_i64_tail(level + fours, count % 4);
-    const int64_t value = fg_impl_sum_i64_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    int64_t value = fg_impl_sum_i64_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int64_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_sum_i64_combine(lanes[k],
+                                                   fg_impl_sum_i64_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_sum_i64_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i64_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1128,7 +1191,7 @@ static void fg_impl_sum_i64_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_sum_i64_host = {sizeof(int64_t), sizeof(int64_t),
-                                                       FG_LEAF(int64_t), fg_impl_sum_i64_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_sum_i64_fold,
                                                        fg_impl_sum_i64_join,
                                                        fg_impl_sum_i64_deliver};
 FG_EXTERN fg_launcher fg_impl_sum_i64_launch;
@@ -1159,17 +1222,25 @@ FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f32_four(fg_impl_sum_f16_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_f16_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_f16_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_f16_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_f16_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_sum_f16_one(&args, at, i, done + 4 * k),
+                                          fg_impl_sum_f16_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_sum_f16_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_sum_f16_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_f16_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1215,17 +1286,25 @@ FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f32_four(fg_impl_sum_bf16_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_bf16_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_bf16_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_bf16_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_bf16_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_sum_bf16_one(&args, at, i, done + 4 * k),
+                                          fg_impl_sum_bf16_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_sum_bf16_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_sum_bf16_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1269,19 +1348,26 @@ FG_VECTORISED void fg_impl_min_u8_fold(const void *given, size_t at, size_t i, s
                                        void *tree)
 {
     const fg_impl_min_u8_args args = *(const fg_impl_min_u8_args *)given;
-    uint8_t level[FG_LEAF(uint8_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_min_u8_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_min_u8_four(fg_impl_min_u8_one(&args, at, i, 4 * k),
-                                       fg_impl_min_u8_one(&args, at, i, 4 * k + 1),
-                                       fg_impl_min_u8_one(&args, at, i, 4 * k + 2),
-                                       fg_impl_min_u8_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_min_u8_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_min_u8_tail(level + fours, count % 4);
-    const uint8_t value = fg_impl_min_u8_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    uint8_t value = fg_impl_min_u8_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        uint8_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_min_u8_combine(lanes[k],
+                                                  fg_impl_min_u8_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_min_u8_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_min_u8_combine(value, fg_impl_min_u8_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1294,7 +1380,7 @@ static void fg_impl_min_u8_deliver(const void *args, const void *tree, size_t n,
 }
 
 static const fg_host_reduction fg_impl_min_u8_host = {sizeof(uint8_t), sizeof(uint8_t),
-                                                      FG_LEAF(uint8_t), fg_impl_min_u8_fold,
+                                                      FG_LANEWISE_LEAF, fg_impl_min_u8_fold,
                                                       fg_impl_min_u8_join, fg_impl_min_u8_deliver};
 FG_EXTERN fg_launcher fg_impl_min_u8_launch;
 
@@ -1324,19 +1410,26 @@ FG_VECTORISED void fg_impl_min_i32_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_min_i32_args args = *(const fg_impl_min_i32_args *)given;
-    int32_t level[FG_LEAF(int32_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_min_i32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_min_i32_four(fg_impl_min_i32_one(&args, at, i, 4 * k),
-                                        fg_impl_min_i32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_min_i32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_min_i32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_min_i32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_min_i32_tail(level + fours, count % 4);
-    const int32_t value = fg_impl_min_i32_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    int32_t value = fg_impl_min_i32_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int32_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_min_i32_combine(lanes[k],
+                                                   fg_impl_min_i32_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_min_i32_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_min_i32_combine(value, fg_impl_min_i32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1349,7 +1442,7 @@ static void fg_impl_min_i32_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_min_i32_host = {sizeof(int32_t), sizeof(int32_t),
-                                                       FG_LEAF(int32_t), fg_impl_min_i32_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_min_i32_fold,
                                                        fg_impl_min_i32_join,
                                                        fg_impl_min_i32_deliver};
 FG_EXTERN fg_launcher fg_impl_min_i32_launch;
@@ -1380,19 +1473,26 @@ FG_VECTORISED void fg_impl_min_i64_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_min_i64_args args = *(const fg_impl_min_i64_args *)given;
-    int64_t level[FG_LEAF(int64_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_min_i64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_min_i64_four(fg_impl_min_i64_one(&args, at, i, 4 * k),
-                                        fg_impl_min_i64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_min_i64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_min_i64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_min_i64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_min_i64_tail(level + fours, count % 4);
-    const int64_t value = fg_impl_min_i64_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    int64_t value = fg_impl_min_i64_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int64_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_min_i64_combine(lanes[k],
+                                                   fg_impl_min_i64_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_min_i64_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_min_i64_combine(value, fg_impl_min_i64_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1405,7 +1505,7 @@ static void fg_impl_min_i64_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_min_i64_host = {sizeof(int64_t), sizeof(int64_t),
-                                                       FG_LEAF(int64_t), fg_impl_min_i64_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_min_i64_fold,
                                                        fg_impl_min_i64_join,
                                                        fg_impl_min_i64_deliver};
 FG_EXTERN fg_launcher fg_impl_min_i64_launch;
@@ -1435,19 +1535,26 @@ FG_VECTORISED void fg_impl_max_u8_fold(const void *given, size_t at, size_t i, s
                                        void *tree)
 {
     const fg_impl_max_u8_args args = *(const fg_impl_max_u8_args *)given;
-    uint8_t level[FG_LEAF(uint8_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_max_u8_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_max_u8_four(fg_impl_max_u8_one(&args, at, i, 4 * k),
-                                       fg_impl_max_u8_one(&args, at, i, 4 * k + 1),
-                                       fg_impl_max_u8_one(&args, at, i, 4 * k + 2),
-                                       fg_impl_max_u8_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_max_u8_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_max_u8_tail(level + fours, count % 4);
-    const uint8_t value = fg_impl_max_u8_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    uint8_t value = fg_impl_max_u8_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        uint8_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_max_u8_combine(lanes[k],
+                                                  fg_impl_max_u8_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_max_u8_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_max_u8_combine(value, fg_impl_max_u8_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1460,7 +1567,7 @@ static void fg_impl_max_u8_deliver(const void *args, const void *tree, size_t n,
 }
 
 static const fg_host_reduction fg_impl_max_u8_host = {sizeof(uint8_t), sizeof(uint8_t),
-                                                      FG_LEAF(uint8_t), fg_impl_max_u8_fold,
+                                                      FG_LANEWISE_LEAF, fg_impl_max_u8_fold,
                                                       fg_impl_max_u8_join, fg_impl_max_u8_deliver};
 FG_EXTERN fg_launcher fg_impl_max_u8_launch;
 
@@ -1490,19 +1597,26 @@ FG_VECTORISED void fg_impl_max_i32_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_max_i32_args args = *(const fg_impl_max_i32_args *)given;
-    int32_t level[FG_LEAF(int32_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_max_i32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_max_i32_four(fg_impl_max_i32_one(&args, at, i, 4 * k),
-                                        fg_impl_max_i32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_max_i32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_max_i32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_max_i32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_max_i32_tail(level + fours, count % 4);
-    const int32_t value = fg_impl_max_i32_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    int32_t value = fg_impl_max_i32_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int32_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_max_i32_combine(lanes[k],
+                                                   fg_impl_max_i32_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_max_i32_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_max_i32_combine(value, fg_impl_max_i32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1515,7 +1629,7 @@ static void fg_impl_max_i32_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_max_i32_host = {sizeof(int32_t), sizeof(int32_t),
-                                                       FG_LEAF(int32_t), fg_impl_max_i32_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_max_i32_fold,
                                                        fg_impl_max_i32_join,
                                                        fg_impl_max_i32_deliver};
 FG_EXTERN fg_launcher fg_impl_max_i32_launch;
@@ -1546,19 +1660,26 @@ FG_VECTORISED void fg_impl_max_i64_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_max_i64_args args = *(const fg_impl_max_i64_args *)given;
-    int64_t level[FG_LEAF(int64_t) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_max_i64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_max_i64_four(fg_impl_max_i64_one(&args, at, i, 4 * k),
-                                        fg_impl_max_i64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_max_i64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_max_i64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_max_i64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_max_i64_tail(level + fours, count % 4);
-    const int64_t value = fg_impl_max_i64_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    int64_t value = fg_impl_max_i64_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int64_t lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_max_i64_combine(lanes[k],
+                                                   fg_impl_max_i64_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_max_i64_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_max_i64_combine(value, fg_impl_max_i64_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1571,7 +1692,7 @@ static void fg_impl_max_i64_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_max_i64_host = {sizeof(int64_t), sizeof(int64_t),
-                                                       FG_LEAF(int64_t), fg_impl_max_i64_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_max_i64_fold,
                                                        fg_impl_max_i64_join,
                                                        fg_impl_max_i64_deliver};
 FG_EXTERN fg_launcher fg_impl_max_i64_launch;
@@ -1602,17 +1723,25 @@ FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, done + 4 * k),
+                                          fg_impl_sum_f32_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_sum_f32_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_sum_f32_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1768,17 +1897,25 @@ FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, 4 * k),
-                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_sum_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_sum_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, done + 4 * k),
+                                          fg_impl_sum_f64_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_sum_f64_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_sum_f64_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
+    }
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -1933,19 +2070,26 @@ FG_VECTORISED void fg_impl_min_f32_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
-    float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_min_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_min_f32_four(fg_impl_min_f32_one(&args, at, i, 4 * k),
-                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_min_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_min_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_min_f32_tail(level + fours, count % 4);
-    const float value = fg_impl_min_f32_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    float value = fg_impl_min_f32_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        float lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_min_f32_combine(lanes[k],
+                                                   fg_impl_min_f32_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_min_f32_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_min_f32_combine(value, fg_impl_min_f32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1957,8 +2101,9 @@ static void fg_impl_min_f32_deliver(const void *args, const void *tree, size_t n
     fg_impl_min_f32_output((const fg_impl_min_f32_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction fg_impl_min_f32_host = {sizeof(float), sizeof(float), FG_LEAF(float),
-                                                       fg_impl_min_f32_fold, fg_impl_min_f32_join,
+static const fg_host_reduction fg_impl_min_f32_host = {sizeof(float), sizeof(float),
+                                                       FG_LANEWISE_LEAF, fg_impl_min_f32_fold,
+                                                       fg_impl_min_f32_join,
                                                        fg_impl_min_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_min_f32_launch;
 
@@ -2099,19 +2244,26 @@ FG_VECTORISED void fg_impl_min_f64_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
-    double level[FG_LEAF(double) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_min_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_min_f64_four(fg_impl_min_f64_one(&args, at, i, 4 * k),
-                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_min_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_min_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_min_f64_tail(level + fours, count % 4);
-    const double value = fg_impl_min_f64_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    double value = fg_impl_min_f64_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        double lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_min_f64_combine(lanes[k],
+                                                   fg_impl_min_f64_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_min_f64_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_min_f64_combine(value, fg_impl_min_f64_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2124,7 +2276,7 @@ static void fg_impl_min_f64_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_min_f64_host = {sizeof(double), sizeof(double),
-                                                       FG_LEAF(double), fg_impl_min_f64_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_min_f64_fold,
                                                        fg_impl_min_f64_join,
                                                        fg_impl_min_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_min_f64_launch;
@@ -2265,19 +2417,26 @@ FG_VECTORISED void fg_impl_max_f32_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
-    float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_max_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_max_f32_four(fg_impl_max_f32_one(&args, at, i, 4 * k),
-                                        fg_impl_max_f32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_max_f32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_max_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_max_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_max_f32_tail(level + fours, count % 4);
-    const float value = fg_impl_max_f32_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    float value = fg_impl_max_f32_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        float lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_max_f32_combine(lanes[k],
+                                                   fg_impl_max_f32_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_max_f32_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_max_f32_combine(value, fg_impl_max_f32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2289,8 +2448,9 @@ static void fg_impl_max_f32_deliver(const void *args, const void *tree, size_t n
     fg_impl_max_f32_output((const fg_impl_max_f32_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction fg_impl_max_f32_host = {sizeof(float), sizeof(float), FG_LEAF(float),
-                                                       fg_impl_max_f32_fold, fg_impl_max_f32_join,
+static const fg_host_reduction fg_impl_max_f32_host = {sizeof(float), sizeof(float),
+                                                       FG_LANEWISE_LEAF, fg_impl_max_f32_fold,
+                                                       fg_impl_max_f32_join,
                                                        fg_impl_max_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_max_f32_launch;
 
@@ -2431,19 +2591,26 @@ FG_VECTORISED void fg_impl_max_f64_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
-    double level[FG_LEAF(double) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_max_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_max_f64_four(fg_impl_max_f64_one(&args, at, i, 4 * k),
-                                        fg_impl_max_f64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_max_f64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_max_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_max_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_max_f64_tail(level + fours, count % 4);
-    const double value = fg_impl_max_f64_levels(level, (count + 3) / 4);
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    double value = fg_impl_max_f64_identity();
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        double lanes[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            lanes[k] = value;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (size_t k = 0; k < FG_STRETCH; k++)
+                lanes[k] = fg_impl_max_f64_combine(lanes[k],
+                                                   fg_impl_max_f64_one(&args, at, i, done + k));
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+            for (size_t k = 0; k < half; k++)
+                lanes[k] = fg_impl_max_f64_combine(lanes[k], lanes[half + k]);
+        value = lanes[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_max_f64_combine(value, fg_impl_max_f64_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2456,7 +2623,7 @@ static void fg_impl_max_f64_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_max_f64_host = {sizeof(double), sizeof(double),
-                                                       FG_LEAF(double), fg_impl_max_f64_fold,
+                                                       FG_LANEWISE_LEAF, fg_impl_max_f64_fold,
                                                        fg_impl_max_f64_join,
                                                        fg_impl_max_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_max_f64_launch;
@@ -2598,19 +2765,38 @@ FG_VECTORISED void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t 
                                            void *tree)
 {
     const fg_impl_argmin_i32_args args = *(const fg_impl_argmin_i32_args *)given;
-    fg_indexed_i32 level[FG_LEAF(fg_indexed_i32) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_argmin_i32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_argmin_i32_four(fg_impl_argmin_i32_one(&args, at, i, 4 * k),
-                                           fg_impl_argmin_i32_one(&args, at, i, 4 * k + 1),
-                                           fg_impl_argmin_i32_one(&args, at, i, 4 * k + 2),
-                                           fg_impl_argmin_i32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_argmin_i32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_argmin_i32_tail(level + fours, count % 4);
-    const fg_indexed_i32 value = fg_impl_argmin_i32_levels(level, (count + 3) / 4);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
+    fg_indexed_i32 value = fg_impl_argmin_i32_one(&args, at, i, 0);
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int32_t best[FG_STRETCH];
+        uint32_t where[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            best[k] = value.value, where[k] = 0;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (uint32_t k = 0; k < FG_STRETCH; k++) {
+                const int32_t next = fg_impl_argmin_i32_one(&args, at, i, done + k).value;
+                const bool wins = fg_impl_argmin_i32_beats(next, best[k]);
+                best[k] = wins ? next : best[k];
+                where[k] = wins ? (uint32_t)done + k : where[k];
+            }
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            for (size_t k = 0; k < half; k++) {
+                const bool earlier = where[half + k] < where[k];
+                const bool wins = fg_impl_argmin_i32_beats(best[half + k],
+                                                           best[k]) | (earlier & !fg_impl_argmin_i32_beats(best[k],
+                    best[half + k]));
+                best[k] = wins ? best[half + k] : best[k];
+                where[k] = wins ? where[half + k] : where[k];
+            }
+        }
+        value.index = (int64_t)(i + where[0]);
+        value.value = best[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_argmin_i32_combine(value, fg_impl_argmin_i32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2624,8 +2810,7 @@ static void fg_impl_argmin_i32_deliver(const void *args, const void *tree, size_
 }
 
 static const fg_host_reduction fg_impl_argmin_i32_host = {sizeof(fg_indexed_i32), sizeof(int32_t),
-                                                          FG_LEAF(fg_indexed_i32),
-                                                          fg_impl_argmin_i32_fold,
+                                                          FG_LANEWISE_LEAF, fg_impl_argmin_i32_fold,
                                                           fg_impl_argmin_i32_join,
                                                           fg_impl_argmin_i32_deliver};
 FG_EXTERN fg_launcher fg_impl_argmin_i32_launch;
@@ -2656,19 +2841,38 @@ FG_VECTORISED void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t 
                                            void *tree)
 {
     const fg_impl_argmin_f32_args args = *(const fg_impl_argmin_f32_args *)given;
-    fg_indexed_f32 level[FG_LEAF(fg_indexed_f32) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_argmin_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_argmin_f32_four(fg_impl_argmin_f32_one(&args, at, i, 4 * k),
-                                           fg_impl_argmin_f32_one(&args, at, i, 4 * k + 1),
-                                           fg_impl_argmin_f32_one(&args, at, i, 4 * k + 2),
-                                           fg_impl_argmin_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_argmin_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_argmin_f32_tail(level + fours, count % 4);
-    const fg_indexed_f32 value = fg_impl_argmin_f32_levels(level, (count + 3) / 4);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
+    fg_indexed_f32 value = fg_impl_argmin_f32_one(&args, at, i, 0);
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        float best[FG_STRETCH];
+        uint32_t where[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            best[k] = value.value, where[k] = 0;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (uint32_t k = 0; k < FG_STRETCH; k++) {
+                const float next = fg_impl_argmin_f32_one(&args, at, i, done + k).value;
+                const bool wins = fg_impl_argmin_f32_beats(next, best[k]);
+                best[k] = wins ? next : best[k];
+                where[k] = wins ? (uint32_t)done + k : where[k];
+            }
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            for (size_t k = 0; k < half; k++) {
+                const bool earlier = where[half + k] < where[k];
+                const bool wins = fg_impl_argmin_f32_beats(best[half + k],
+                                                           best[k]) | (earlier & !fg_impl_argmin_f32_beats(best[k],
+                    best[half + k]));
+                best[k] = wins ? best[half + k] : best[k];
+                where[k] = wins ? where[half + k] : where[k];
+            }
+        }
+        value.index = (int64_t)(i + where[0]);
+        value.value = best[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_argmin_f32_combine(value, fg_impl_argmin_f32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2682,8 +2886,7 @@ static void fg_impl_argmin_f32_deliver(const void *args, const void *tree, size_
 }
 
 static const fg_host_reduction fg_impl_argmin_f32_host = {sizeof(fg_indexed_f32), sizeof(float),
-                                                          FG_LEAF(fg_indexed_f32),
-                                                          fg_impl_argmin_f32_fold,
+                                                          FG_LANEWISE_LEAF, fg_impl_argmin_f32_fold,
                                                           fg_impl_argmin_f32_join,
                                                           fg_impl_argmin_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_argmin_f32_launch;
@@ -2714,19 +2917,38 @@ FG_VECTORISED void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t 
                                            void *tree)
 {
     const fg_impl_argmin_f64_args args = *(const fg_impl_argmin_f64_args *)given;
-    fg_indexed_f64 level[FG_LEAF(fg_indexed_f64) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_argmin_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_argmin_f64_four(fg_impl_argmin_f64_one(&args, at, i, 4 * k),
-                                           fg_impl_argmin_f64_one(&args, at, i, 4 * k + 1),
-                                           fg_impl_argmin_f64_one(&args, at, i, 4 * k + 2),
-                                           fg_impl_argmin_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_argmin_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_argmin_f64_tail(level + fours, count % 4);
-    const fg_indexed_f64 value = fg_impl_argmin_f64_levels(level, (count + 3) / 4);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
+    fg_indexed_f64 value = fg_impl_argmin_f64_one(&args, at, i, 0);
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        double best[FG_STRETCH];
+        uint32_t where[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            best[k] = value.value, where[k] = 0;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (uint32_t k = 0; k < FG_STRETCH; k++) {
+                const double next = fg_impl_argmin_f64_one(&args, at, i, done + k).value;
+                const bool wins = fg_impl_argmin_f64_beats(next, best[k]);
+                best[k] = wins ? next : best[k];
+                where[k] = wins ? (uint32_t)done + k : where[k];
+            }
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            for (size_t k = 0; k < half; k++) {
+                const bool earlier = where[half + k] < where[k];
+                const bool wins = fg_impl_argmin_f64_beats(best[half + k],
+                                                           best[k]) | (earlier & !fg_impl_argmin_f64_beats(best[k],
+                    best[half + k]));
+                best[k] = wins ? best[half + k] : best[k];
+                where[k] = wins ? where[half + k] : where[k];
+            }
+        }
+        value.index = (int64_t)(i + where[0]);
+        value.value = best[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_argmin_f64_combine(value, fg_impl_argmin_f64_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2740,8 +2962,7 @@ static void fg_impl_argmin_f64_deliver(const void *args, const void *tree, size_
 }
 
 static const fg_host_reduction fg_impl_argmin_f64_host = {sizeof(fg_indexed_f64), sizeof(double),
-                                                          FG_LEAF(fg_indexed_f64),
-                                                          fg_impl_argmin_f64_fold,
+                                                          FG_LANEWISE_LEAF, fg_impl_argmin_f64_fold,
                                                           fg_impl_argmin_f64_join,
                                                           fg_impl_argmin_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_argmin_f64_launch;
@@ -2772,19 +2993,38 @@ FG_VECTORISED void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t 
                                            void *tree)
 {
     const fg_impl_argmax_i32_args args = *(const fg_impl_argmax_i32_args *)given;
-    fg_indexed_i32 level[FG_LEAF(fg_indexed_i32) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_argmax_i32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_argmax_i32_four(fg_impl_argmax_i32_one(&args, at, i, 4 * k),
-                                           fg_impl_argmax_i32_one(&args, at, i, 4 * k + 1),
-                                           fg_impl_argmax_i32_one(&args, at, i, 4 * k + 2),
-                                           fg_impl_argmax_i32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_argmax_i32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_argmax_i32_tail(level + fours, count % 4);
-    const fg_indexed_i32 value = fg_impl_argmax_i32_levels(level, (count + 3) / 4);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
+    fg_indexed_i32 value = fg_impl_argmax_i32_one(&args, at, i, 0);
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        int32_t best[FG_STRETCH];
+        uint32_t where[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            best[k] = value.value, where[k] = 0;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (uint32_t k = 0; k < FG_STRETCH; k++) {
+                const int32_t next = fg_impl_argmax_i32_one(&args, at, i, done + k).value;
+                const bool wins = fg_impl_argmax_i32_beats(next, best[k]);
+                best[k] = wins ? next : best[k];
+                where[k] = wins ? (uint32_t)done + k : where[k];
+            }
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            for (size_t k = 0; k < half; k++) {
+                const bool earlier = where[half + k] < where[k];
+                const bool wins = fg_impl_argmax_i32_beats(best[half + k],
+                                                           best[k]) | (earlier & !fg_impl_argmax_i32_beats(best[k],
+                    best[half + k]));
+                best[k] = wins ? best[half + k] : best[k];
+                where[k] = wins ? where[half + k] : where[k];
+            }
+        }
+        value.index = (int64_t)(i + where[0]);
+        value.value = best[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_argmax_i32_combine(value, fg_impl_argmax_i32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2798,8 +3038,7 @@ static void fg_impl_argmax_i32_deliver(const void *args, const void *tree, size_
 }
 
 static const fg_host_reduction fg_impl_argmax_i32_host = {sizeof(fg_indexed_i32), sizeof(int32_t),
-                                                          FG_LEAF(fg_indexed_i32),
-                                                          fg_impl_argmax_i32_fold,
+                                                          FG_LANEWISE_LEAF, fg_impl_argmax_i32_fold,
                                                           fg_impl_argmax_i32_join,
                                                           fg_impl_argmax_i32_deliver};
 FG_EXTERN fg_launcher fg_impl_argmax_i32_launch;
@@ -2830,19 +3069,38 @@ FG_VECTORISED void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t 
                                            void *tree)
 {
     const fg_impl_argmax_f32_args args = *(const fg_impl_argmax_f32_args *)given;
-    fg_indexed_f32 level[FG_LEAF(fg_indexed_f32) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_argmax_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_argmax_f32_four(fg_impl_argmax_f32_one(&args, at, i, 4 * k),
-                                           fg_impl_argmax_f32_one(&args, at, i, 4 * k + 1),
-                                           fg_impl_argmax_f32_one(&args, at, i, 4 * k + 2),
-                                           fg_impl_argmax_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_argmax_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_argmax_f32_tail(level + fours, count % 4);
-    const fg_indexed_f32 value = fg_impl_argmax_f32_levels(level, (count + 3) / 4);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
+    fg_indexed_f32 value = fg_impl_argmax_f32_one(&args, at, i, 0);
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        float best[FG_STRETCH];
+        uint32_t where[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            best[k] = value.value, where[k] = 0;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (uint32_t k = 0; k < FG_STRETCH; k++) {
+                const float next = fg_impl_argmax_f32_one(&args, at, i, done + k).value;
+                const bool wins = fg_impl_argmax_f32_beats(next, best[k]);
+                best[k] = wins ? next : best[k];
+                where[k] = wins ? (uint32_t)done + k : where[k];
+            }
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            for (size_t k = 0; k < half; k++) {
+                const bool earlier = where[half + k] < where[k];
+                const bool wins = fg_impl_argmax_f32_beats(best[half + k],
+                                                           best[k]) | (earlier & !fg_impl_argmax_f32_beats(best[k],
+                    best[half + k]));
+                best[k] = wins ? best[half + k] : best[k];
+                where[k] = wins ? where[half + k] : where[k];
+            }
+        }
+        value.index = (int64_t)(i + where[0]);
+        value.value = best[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_argmax_f32_combine(value, fg_impl_argmax_f32_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2856,8 +3114,7 @@ static void fg_impl_argmax_f32_deliver(const void *args, const void *tree, size_
 }
 
 static const fg_host_reduction fg_impl_argmax_f32_host = {sizeof(fg_indexed_f32), sizeof(float),
-                                                          FG_LEAF(fg_indexed_f32),
-                                                          fg_impl_argmax_f32_fold,
+                                                          FG_LANEWISE_LEAF, fg_impl_argmax_f32_fold,
                                                           fg_impl_argmax_f32_join,
                                                           fg_impl_argmax_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_argmax_f32_launch;
@@ -2888,19 +3145,38 @@ FG_VECTORISED void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t 
                                            void *tree)
 {
     const fg_impl_argmax_f64_args args = *(const fg_impl_argmax_f64_args *)given;
-    fg_indexed_f64 level[FG_LEAF(fg_indexed_f64) / 3 + 3];
-    const size_t fours = count / 4;
-    level[0] = fg_impl_argmax_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_argmax_f64_four(fg_impl_argmax_f64_one(&args, at, i, 4 * k),
-                                           fg_impl_argmax_f64_one(&args, at, i, 4 * k + 1),
-                                           fg_impl_argmax_f64_one(&args, at, i, 4 * k + 2),
-                                           fg_impl_argmax_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_argmax_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_argmax_f64_tail(level + fours, count % 4);
-    const fg_indexed_f64 value = fg_impl_argmax_f64_levels(level, (count + 3) / 4);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
+    fg_indexed_f64 value = fg_impl_argmax_f64_one(&args, at, i, 0);
+    size_t done = 0;
+    if (count >= FG_STRETCH) {
+        double best[FG_STRETCH];
+        uint32_t where[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            best[k] = value.value, where[k] = 0;
+        for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (uint32_t k = 0; k < FG_STRETCH; k++) {
+                const double next = fg_impl_argmax_f64_one(&args, at, i, done + k).value;
+                const bool wins = fg_impl_argmax_f64_beats(next, best[k]);
+                best[k] = wins ? next : best[k];
+                where[k] = wins ? (uint32_t)done + k : where[k];
+            }
+        }
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            for (size_t k = 0; k < half; k++) {
+                const bool earlier = where[half + k] < where[k];
+                const bool wins = fg_impl_argmax_f64_beats(best[half + k],
+                                                           best[k]) | (earlier & !fg_impl_argmax_f64_beats(best[k],
+                    best[half + k]));
+                best[k] = wins ? best[half + k] : best[k];
+                where[k] = wins ? where[half + k] : where[k];
+            }
+        }
+        value.index = (int64_t)(i + where[0]);
+        value.value = best[0];
+    }
+    for (; done < count; done++)
+        value = fg_impl_argmax_f64_combine(value, fg_impl_argmax_f64_one(&args, at, i, done));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2914,8 +3190,7 @@ static void fg_impl_argmax_f64_deliver(const void *args, const void *tree, size_
 }
 
 static const fg_host_reduction fg_impl_argmax_f64_host = {sizeof(fg_indexed_f64), sizeof(double),
-                                                          FG_LEAF(fg_indexed_f64),
-                                                          fg_impl_argmax_f64_fold,
+                                                          FG_LANEWISE_LEAF, fg_impl_argmax_f64_fold,
                                                           fg_impl_argmax_f64_join,
                                                           fg_impl_argmax_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_argmax_f64_launch;
@@ -2946,17 +3221,26 @@ FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f32_four(fg_impl_dot_f32_one(&args, at, i, 4 * k),
-                                        fg_impl_dot_f32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_dot_f32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_dot_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_dot_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_dot_f32_one(&args, at, i, done + 4 * k),
+                                          fg_impl_dot_f32_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_dot_f32_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_dot_f32_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_dot_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3003,17 +3287,26 @@ FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f64_four(fg_impl_dot_f64_one(&args, at, i, 4 * k),
-                                        fg_impl_dot_f64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_dot_f64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_dot_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_dot_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f64_four(fg_impl_dot_f64_one(&args, at, i, done + 4 * k),
+                                          fg_impl_dot_f64_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_dot_f64_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_dot_f64_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_dot_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
+    }
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3061,17 +3354,25 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
 {
     const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
     float level[FG_LEAF(float) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, 4 * k),
-                                        fg_impl_norm_f32_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_norm_f32_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_norm_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_norm_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f32_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f32_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f32_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f32_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3117,17 +3418,25 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
 {
     const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
     double level[FG_LEAF(double) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, 4 * k),
-                                        fg_impl_norm_f64_one(&args, at, i, 4 * k + 1),
-                                        fg_impl_norm_f64_one(&args, at, i, 4 * k + 2),
-                                        fg_impl_norm_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_norm_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_sum_f64_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f64_one(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f64_one(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f64_one(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
+    }
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3173,17 +3482,28 @@ FG_VECTORISED void fg_impl_mean_variance_f32_fold(const void *given, size_t at, 
 {
     const fg_impl_mean_variance_f32_args args = *(const fg_impl_mean_variance_f32_args *)given;
     fg_moments_f32 level[FG_LEAF(fg_moments_f32) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_pool_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_pool_f32_four(fg_impl_mean_variance_f32_one(&args, at, i, 4 * k),
-                                         fg_impl_mean_variance_f32_one(&args, at, i, 4 * k + 1),
-                                         fg_impl_mean_variance_f32_one(&args, at, i, 4 * k + 2),
-                                         fg_impl_mean_variance_f32_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_mean_variance_f32_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_pool_f32_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] =
+                fg_impl_pool_f32_four(fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k),
+                                      fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k + 1),
+                                      fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k + 2),
+                                      fg_impl_mean_variance_f32_one(&args, at, i,
+                done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        fg_moments_f32 last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_mean_variance_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_pool_f32_four(last[0], last[1], last[2],
+                                                         last[3]) : fg_impl_pool_f32_tail(last,
+            left);
+    }
     const fg_moments_f32 value = fg_impl_pool_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }
@@ -3233,17 +3553,28 @@ FG_VECTORISED void fg_impl_mean_variance_f64_fold(const void *given, size_t at, 
 {
     const fg_impl_mean_variance_f64_args args = *(const fg_impl_mean_variance_f64_args *)given;
     fg_moments_f64 level[FG_LEAF(fg_moments_f64) / 3 + 3];
-    const size_t fours = count / 4;
+    size_t done = 0;
     level[0] = fg_impl_pool_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (size_t k = 0; k < fours; k++)
-        level[k] = fg_impl_pool_f64_four(fg_impl_mean_variance_f64_one(&args, at, i, 4 * k),
-                                         fg_impl_mean_variance_f64_one(&args, at, i, 4 * k + 1),
-                                         fg_impl_mean_variance_f64_one(&args, at, i, 4 * k + 2),
-                                         fg_impl_mean_variance_f64_one(&args, at, i, 4 * k + 3));
-    for (size_t k = 0; k < count % 4; k++)
-        level[fours + k] = fg_impl_mean_variance_f64_one(&args, at, i, 4 * fours + k);
-    if (count % 4)
-        level[fours] = fg_impl_pool_f64_tail(level + fours, count % 4);
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] =
+                fg_impl_pool_f64_four(fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k),
+                                      fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k + 1),
+                                      fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k + 2),
+                                      fg_impl_mean_variance_f64_one(&args, at, i,
+                done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        fg_moments_f64 last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_mean_variance_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_pool_f64_four(last[0], last[1], last[2],
+                                                         last[3]) : fg_impl_pool_f64_tail(last,
+            left);
+    }
     const fg_moments_f64 value = fg_impl_pool_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
 }

@@ -12,51 +12,51 @@
 #include "stock_device.h"
 
 static const fg_tuning fg_impl_folding[] = {
-    {FG_SM(7, 5), 512, 64, 4}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 512, 64, 4}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 512, 64, 4}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 512, 64, 4}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 512, 64, 4}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 512, 64, 4}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 512, 64, 4}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 512, 256, 4}, /* gfx90a, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 4), 512, 256, 4}, /* gfx942, not measured: as sm_90, with longer blocks */
-    {FG_GFX(10, 3), 512, 256, 4}, /* gfx1030, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 0), 512, 256, 4}, /* gfx1100, not measured: as sm_90, with longer blocks */
-    {FG_GFX(12, 0), 512, 256, 4}, /* gfx1201, not measured: as sm_90, with longer blocks */
-    {0, 0, 0, 0},
+    {FG_SM(7, 5), 512, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 512, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 512, 64, 4, 0}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 512, 64, 4, 0}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 512, 64, 4, 0}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 512, 64, 4, 0}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 512, 64, 4, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 512, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 4), 512, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(10, 3), 512, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 0), 512, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(12, 0), 512, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
+    {0, 0, 0, 0, 0},
 };
 
 static const fg_tuning fg_impl_reducing[] = {
-    {FG_SM(7, 5), 256, 64, 4}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 64, 4}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 64, 4}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 64, 4}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 64, 4}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 64, 4}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 64, 4}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 256, 4}, /* gfx90a, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 4), 256, 256, 4}, /* gfx942, not measured: as sm_90, with longer blocks */
-    {FG_GFX(10, 3), 256, 256, 4}, /* gfx1030, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 0), 256, 256, 4}, /* gfx1100, not measured: as sm_90, with longer blocks */
-    {FG_GFX(12, 0), 256, 256, 4}, /* gfx1201, not measured: as sm_90, with longer blocks */
-    {0, 0, 0, 0},
+    {FG_SM(7, 5), 256, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 256, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 256, 64, 4, 0}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 256, 64, 4, 0}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 256, 64, 4, 0}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 256, 64, 4, 0}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 256, 64, 4, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 0), 256, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(12, 0), 256, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
+    {0, 0, 0, 0, 0},
 };
 
 static const fg_tuning fg_impl_transforming[] = {
-    {FG_SM(7, 5), 256, 0, 0}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 0, 0}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 0, 0}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 0, 0}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 0, 0}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 0, 0}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 0, 0}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 0, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 4), 256, 0, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
-    {FG_GFX(10, 3), 256, 0, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 0), 256, 0, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
-    {FG_GFX(12, 0), 256, 0, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
-    {0, 0, 0, 0},
+    {FG_SM(7, 5), 256, 0, 0, 0}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 256, 0, 0, 0}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 256, 0, 0, 0}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 256, 0, 0, 0}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 256, 0, 0, 152}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 256, 0, 0, 0}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 256, 0, 0, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 0, 0, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 4), 256, 0, 0, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(10, 3), 256, 0, 0, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 0), 256, 0, 0, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(12, 0), 256, 0, 0, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
+    {0, 0, 0, 0, 0},
 };
 
 /* ---- Operator sum on u64 ---- */
@@ -2252,9 +2252,6 @@ FG_INLINE uint64_t fg_impl_sum_u8_span(const fg_impl_sum_u8_args *args, size_t a
     uint64_t waiting = fg_impl_sum_u64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_u8_ITEMS));
-        }
         uint64_t value;
         if (count < most)
             value = fg_impl_sum_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -2301,10 +2298,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
 FG_EXTERN fg_status fg_impl_sum_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_u8_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_u8_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_u8_CHUNK,
-                                 fg_impl_sum_u8_ITEMS, sizeof(uint8_t),
+                                 fg_impl_sum_u8_ITEMS, false, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint64_t)), fg_impl_sum_u64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2394,9 +2391,6 @@ FG_INLINE int64_t fg_impl_sum_i32_span(const fg_impl_sum_i32_args *args, size_t 
     int64_t waiting = fg_impl_sum_i64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_i32_ITEMS));
-        }
         int64_t value;
         if (count < most)
             value = fg_impl_sum_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -2443,10 +2437,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
 FG_EXTERN fg_status fg_impl_sum_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_i32_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_i32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i32_CHUNK,
-                                 fg_impl_sum_i32_ITEMS, sizeof(int32_t),
+                                 fg_impl_sum_i32_ITEMS, false, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2536,9 +2530,6 @@ FG_INLINE int64_t fg_impl_sum_i64_span(const fg_impl_sum_i64_args *args, size_t 
     int64_t waiting = fg_impl_sum_i64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_i64_ITEMS));
-        }
         int64_t value;
         if (count < most)
             value = fg_impl_sum_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -2585,10 +2576,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
 FG_EXTERN fg_status fg_impl_sum_i64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_i64_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_i64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i64_CHUNK,
-                                 fg_impl_sum_i64_ITEMS, sizeof(int64_t),
+                                 fg_impl_sum_i64_ITEMS, false, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2661,9 +2652,6 @@ FG_INLINE float fg_impl_sum_f16_span(const fg_impl_sum_f16_args *args, size_t at
     float waiting = fg_impl_sum_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_f16_ITEMS));
-        }
         float value;
         if (count < most)
             value = fg_impl_sum_f16_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -2710,11 +2698,11 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f16_reduce512(const fg_impl_sum_f16_args args,
 FG_EXTERN fg_status fg_impl_sum_f16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_f16_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_f16_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f16_CHUNK,
-                                 fg_impl_sum_f16_ITEMS, sizeof(fg_f16), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_sum_f32_ROWS, 0, 0};
+                                 fg_impl_sum_f16_ITEMS, false, sizeof(fg_f16),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -2787,9 +2775,6 @@ FG_INLINE float fg_impl_sum_bf16_span(const fg_impl_sum_bf16_args *args, size_t 
     float waiting = fg_impl_sum_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_bf16_ITEMS));
-        }
         float value;
         if (count < most)
             value = fg_impl_sum_bf16_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -2836,10 +2821,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_bf16_reduce512(const fg_impl_sum_bf16_args args
 FG_EXTERN fg_status fg_impl_sum_bf16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_bf16_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_bf16_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_bf16_CHUNK,
-                                 fg_impl_sum_bf16_ITEMS, sizeof(fg_bf16),
+                                 fg_impl_sum_bf16_ITEMS, false, sizeof(fg_bf16),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2943,9 +2928,6 @@ FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at
     uint8_t waiting = fg_impl_min_u8_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_u8_ITEMS));
-        }
         uint8_t value;
         if (count < most)
             value = fg_impl_min_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -2992,10 +2974,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
 FG_EXTERN fg_status fg_impl_min_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_u8_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_min_u8_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_u8_CHUNK,
-                                 fg_impl_min_u8_ITEMS, sizeof(uint8_t),
+                                 fg_impl_min_u8_ITEMS, false, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint8_t)), fg_impl_min_u8_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3085,9 +3067,6 @@ FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t 
     int32_t waiting = fg_impl_min_i32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_i32_ITEMS));
-        }
         int32_t value;
         if (count < most)
             value = fg_impl_min_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -3134,10 +3113,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
 FG_EXTERN fg_status fg_impl_min_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_i32_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_min_i32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i32_CHUNK,
-                                 fg_impl_min_i32_ITEMS, sizeof(int32_t),
+                                 fg_impl_min_i32_ITEMS, false, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int32_t)), fg_impl_min_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3227,9 +3206,6 @@ FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t 
     int64_t waiting = fg_impl_min_i64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_i64_ITEMS));
-        }
         int64_t value;
         if (count < most)
             value = fg_impl_min_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -3276,10 +3252,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
 FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_i64_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_min_i64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i64_CHUNK,
-                                 fg_impl_min_i64_ITEMS, sizeof(int64_t),
+                                 fg_impl_min_i64_ITEMS, false, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_min_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3383,9 +3359,6 @@ FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at
     uint8_t waiting = fg_impl_max_u8_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_u8_ITEMS));
-        }
         uint8_t value;
         if (count < most)
             value = fg_impl_max_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -3432,10 +3405,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
 FG_EXTERN fg_status fg_impl_max_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_u8_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_max_u8_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_u8_CHUNK,
-                                 fg_impl_max_u8_ITEMS, sizeof(uint8_t),
+                                 fg_impl_max_u8_ITEMS, false, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint8_t)), fg_impl_max_u8_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3525,9 +3498,6 @@ FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t 
     int32_t waiting = fg_impl_max_i32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_i32_ITEMS));
-        }
         int32_t value;
         if (count < most)
             value = fg_impl_max_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -3574,10 +3544,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
 FG_EXTERN fg_status fg_impl_max_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_i32_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_max_i32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i32_CHUNK,
-                                 fg_impl_max_i32_ITEMS, sizeof(int32_t),
+                                 fg_impl_max_i32_ITEMS, false, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int32_t)), fg_impl_max_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3667,9 +3637,6 @@ FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t 
     int64_t waiting = fg_impl_max_i64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_i64_ITEMS));
-        }
         int64_t value;
         if (count < most)
             value = fg_impl_max_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -3716,10 +3683,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
 FG_EXTERN fg_status fg_impl_max_i64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_i64_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_max_i64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i64_CHUNK,
-                                 fg_impl_max_i64_ITEMS, sizeof(int64_t),
+                                 fg_impl_max_i64_ITEMS, false, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_max_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3792,9 +3759,6 @@ FG_INLINE float fg_impl_sum_f32_span(const fg_impl_sum_f32_args *args, size_t at
     float waiting = fg_impl_sum_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_f32_ITEMS));
-        }
         float value;
         if (count < most)
             value = fg_impl_sum_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -3841,11 +3805,11 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_args args,
 FG_EXTERN fg_status fg_impl_sum_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_f32_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_f32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_sum_f32_ROWS, 0, 0};
+                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -3888,6 +3852,18 @@ FG_INLINE bool fg_impl_sum_f32_teams(const fg_impl_sum_f32_args *args, size_t be
     return served;
 }
 
+/* Reads a segment's offsets. One that is out of bounds is reported, and sets nothing. */
+FG_INLINE void fg_impl_sum_f32_range(const fg_segments_job *job, size_t segment, size_t *begin,
+                                     size_t *length)
+{
+    const int64_t from = ((const int64_t *)job->begins)[segment];
+    const int64_t to = ((const int64_t *)job->ends)[segment];
+    if (fg_is_segment(from, to, job->n))
+        *begin = (size_t)from, *length = (size_t)(to - from);
+    else
+        *job->bad_segment = segment + 1;
+}
+
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_segments_job *job,
                                      size_t first)
@@ -3895,14 +3871,8 @@ FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
     size_t begin = 0, length = 0;
-    if (mine) {
-        const int64_t from = ((const int64_t *)job->begins)[segment];
-        const int64_t to = ((const int64_t *)job->ends)[segment];
-        if (fg_is_segment(from, to, job->n))
-            begin = (size_t)from, length = (size_t)(to - from);
-        else
-            *job->bad_segment = segment + 1;
-    }
+    if (mine)
+        fg_impl_sum_f32_range(job, segment, &begin, &length);
     if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
@@ -3930,6 +3900,27 @@ FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_
     }
     if (mine)
         fg_impl_sum_f32_output(args, tree, length, (float *)job->results + segment);
+}
+
+/* A block's one segment, where segments are long on the whole. */
+FG_INLINE void fg_impl_sum_f32_single(const fg_impl_sum_f32_args *args, const fg_segments_job *job,
+                                      const unsigned block, float *slots, bool *queued)
+{
+    size_t begin = 0, length = 0;
+    fg_impl_sum_f32_range(job, fg_block(), &begin, &length);
+    if (length > job->longest) {
+        if (fg_thread() == 0)
+            *queued = fg_queue_segment(job, fg_block(), length);
+        fg_barrier();
+        if (*queued)
+            return;
+    }
+    float tree = fg_impl_sum_f32_identity();
+    const unsigned shift =
+        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_sum_f32_ITEMS));
+    if (length == 0 ? fg_thread() == 0
+        : fg_impl_sum_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+        fg_impl_sum_f32_output(args, tree, length, (float *)job->results + fg_block());
 }
 
 FG_INLINE void fg_impl_sum_f32_drain(const fg_impl_sum_f32_args *args, const fg_segments_job *job,
@@ -3968,22 +3959,32 @@ FG_KERNEL(FG_BATCH_BLOCK) fg_impl_sum_f32_batches(const fg_impl_sum_f32_args arg
         fg_impl_sum_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(512) fg_impl_sum_f32_queued512(const fg_impl_sum_f32_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_sum_f32_singles256(const fg_impl_sum_f32_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(bool, queued, 1);
     fg_await_inputs();
-    fg_impl_sum_f32_drain(&args, &job, 512, slots);
+    fg_impl_sum_f32_single(&args, &job, 256, slots, queued);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_queued256(const fg_impl_sum_f32_args args, const fg_segments_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_sum_f32_drain(&args, &job, 256, slots);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f32_batches)},
-        {512, FG_ENTRY(fg_impl_sum_f32_queued512)},
+        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f32_batches)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f32_queued256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f32_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_sum_f32_ROWS, 0, 0};
+                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
 
@@ -4013,9 +4014,9 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(512) fg_impl_sum_f32_teamrows512(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_sum_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -4034,9 +4035,9 @@ FG_KERNEL(512) fg_impl_sum_f32_teamrows512(const fg_impl_sum_f32_args args, cons
     }
 }
 
-FG_KERNEL(512) fg_impl_sum_f32_warprows512(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -4050,14 +4051,14 @@ FG_KERNEL(512) fg_impl_sum_f32_warprows512(const fg_impl_sum_f32_args args, cons
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(512) fg_impl_sum_f32_blockrows512(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     float tree = fg_impl_sum_f32_identity();
-    if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
+    if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(float)), &tree))
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -4197,23 +4198,24 @@ FG_INLINE void fg_impl_sum_f32_task(const fg_impl_sum_f32_args *args, const fg_a
         fg_impl_sum_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(512) fg_impl_sum_f32_columns512(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_sum_f32_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
+    fg_impl_sum_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_f32_teamrows512)},
-        {512, FG_ENTRY(fg_impl_sum_f32_warprows512)},
-        {512, FG_ENTRY(fg_impl_sum_f32_blockrows512)},
-        {512, FG_ENTRY(fg_impl_sum_f32_columns512)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f32_teamrows256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f32_warprows256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f32_blockrows256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f32_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_sum_f32_ROWS, fg_impl_sum_f32_DEEP * fg_impl_sum_f32_TURNS,
+                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS,
+                                 fg_impl_sum_f32_DEEP * fg_impl_sum_f32_TURNS,
                                  fg_impl_sum_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
@@ -4238,11 +4240,11 @@ FG_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_args args, cons
 FG_EXTERN fg_status fg_impl_sum_f32_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_f32_subtrees512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_f32_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_sum_f32_ROWS, 0, 0};
+                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
 
@@ -4314,9 +4316,6 @@ FG_INLINE double fg_impl_sum_f64_span(const fg_impl_sum_f64_args *args, size_t a
     double waiting = fg_impl_sum_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_sum_f64_ITEMS));
-        }
         double value;
         if (count < most)
             value = fg_impl_sum_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -4363,10 +4362,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_args args,
 FG_EXTERN fg_status fg_impl_sum_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_f64_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_f64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -4410,6 +4409,18 @@ FG_INLINE bool fg_impl_sum_f64_teams(const fg_impl_sum_f64_args *args, size_t be
     return served;
 }
 
+/* Reads a segment's offsets. One that is out of bounds is reported, and sets nothing. */
+FG_INLINE void fg_impl_sum_f64_range(const fg_segments_job *job, size_t segment, size_t *begin,
+                                     size_t *length)
+{
+    const int64_t from = ((const int64_t *)job->begins)[segment];
+    const int64_t to = ((const int64_t *)job->ends)[segment];
+    if (fg_is_segment(from, to, job->n))
+        *begin = (size_t)from, *length = (size_t)(to - from);
+    else
+        *job->bad_segment = segment + 1;
+}
+
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_segments_job *job,
                                      size_t first)
@@ -4417,14 +4428,8 @@ FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
     size_t begin = 0, length = 0;
-    if (mine) {
-        const int64_t from = ((const int64_t *)job->begins)[segment];
-        const int64_t to = ((const int64_t *)job->ends)[segment];
-        if (fg_is_segment(from, to, job->n))
-            begin = (size_t)from, length = (size_t)(to - from);
-        else
-            *job->bad_segment = segment + 1;
-    }
+    if (mine)
+        fg_impl_sum_f64_range(job, segment, &begin, &length);
     if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
@@ -4452,6 +4457,27 @@ FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_
     }
     if (mine)
         fg_impl_sum_f64_output(args, tree, length, (double *)job->results + segment);
+}
+
+/* A block's one segment, where segments are long on the whole. */
+FG_INLINE void fg_impl_sum_f64_single(const fg_impl_sum_f64_args *args, const fg_segments_job *job,
+                                      const unsigned block, double *slots, bool *queued)
+{
+    size_t begin = 0, length = 0;
+    fg_impl_sum_f64_range(job, fg_block(), &begin, &length);
+    if (length > job->longest) {
+        if (fg_thread() == 0)
+            *queued = fg_queue_segment(job, fg_block(), length);
+        fg_barrier();
+        if (*queued)
+            return;
+    }
+    double tree = fg_impl_sum_f64_identity();
+    const unsigned shift =
+        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_sum_f64_ITEMS));
+    if (length == 0 ? fg_thread() == 0
+        : fg_impl_sum_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+        fg_impl_sum_f64_output(args, tree, length, (double *)job->results + fg_block());
 }
 
 FG_INLINE void fg_impl_sum_f64_drain(const fg_impl_sum_f64_args *args, const fg_segments_job *job,
@@ -4490,21 +4516,31 @@ FG_KERNEL(FG_BATCH_BLOCK) fg_impl_sum_f64_batches(const fg_impl_sum_f64_args arg
         fg_impl_sum_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(512) fg_impl_sum_f64_queued512(const fg_impl_sum_f64_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_sum_f64_singles256(const fg_impl_sum_f64_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(bool, queued, 1);
     fg_await_inputs();
-    fg_impl_sum_f64_drain(&args, &job, 512, slots);
+    fg_impl_sum_f64_single(&args, &job, 256, slots, queued);
+}
+
+FG_KERNEL(256) fg_impl_sum_f64_queued256(const fg_impl_sum_f64_args args, const fg_segments_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_sum_f64_drain(&args, &job, 256, slots);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f64_batches)},
-        {512, FG_ENTRY(fg_impl_sum_f64_queued512)},
+        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f64_batches)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f64_queued256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f64_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -4535,9 +4571,9 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(512) fg_impl_sum_f64_teamrows512(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_sum_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -4556,9 +4592,9 @@ FG_KERNEL(512) fg_impl_sum_f64_teamrows512(const fg_impl_sum_f64_args args, cons
     }
 }
 
-FG_KERNEL(512) fg_impl_sum_f64_warprows512(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -4572,14 +4608,14 @@ FG_KERNEL(512) fg_impl_sum_f64_warprows512(const fg_impl_sum_f64_args args, cons
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(512) fg_impl_sum_f64_blockrows512(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     double tree = fg_impl_sum_f64_identity();
-    if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
+    if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(double)), &tree))
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -4720,22 +4756,22 @@ FG_INLINE void fg_impl_sum_f64_task(const fg_impl_sum_f64_args *args, const fg_a
         fg_impl_sum_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(512) fg_impl_sum_f64_columns512(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_sum_f64_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
+    fg_impl_sum_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_f64_teamrows512)},
-        {512, FG_ENTRY(fg_impl_sum_f64_warprows512)},
-        {512, FG_ENTRY(fg_impl_sum_f64_blockrows512)},
-        {512, FG_ENTRY(fg_impl_sum_f64_columns512)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f64_teamrows256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f64_warprows256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f64_blockrows256)},
+        {512, 256, FG_ENTRY(fg_impl_sum_f64_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS,
                                  fg_impl_sum_f64_DEEP * fg_impl_sum_f64_TURNS,
                                  fg_impl_sum_f64_LEVELS};
@@ -4762,10 +4798,10 @@ FG_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_args args, cons
 FG_EXTERN fg_status fg_impl_sum_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_sum_f64_subtrees512)},
+        {512, 512, FG_ENTRY(fg_impl_sum_f64_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -4855,9 +4891,6 @@ FG_INLINE float fg_impl_min_f32_span(const fg_impl_min_f32_args *args, size_t at
     float waiting = fg_impl_min_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_f32_ITEMS));
-        }
         float value;
         if (count < most)
             value = fg_impl_min_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -4904,11 +4937,11 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_args args,
 FG_EXTERN fg_status fg_impl_min_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_f32_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_min_f32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_min_f32_ROWS, 0, 0};
+                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -4951,6 +4984,18 @@ FG_INLINE bool fg_impl_min_f32_teams(const fg_impl_min_f32_args *args, size_t be
     return served;
 }
 
+/* Reads a segment's offsets. One that is out of bounds is reported, and sets nothing. */
+FG_INLINE void fg_impl_min_f32_range(const fg_segments_job *job, size_t segment, size_t *begin,
+                                     size_t *length)
+{
+    const int64_t from = ((const int64_t *)job->begins)[segment];
+    const int64_t to = ((const int64_t *)job->ends)[segment];
+    if (fg_is_segment(from, to, job->n))
+        *begin = (size_t)from, *length = (size_t)(to - from);
+    else
+        *job->bad_segment = segment + 1;
+}
+
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_segments_job *job,
                                      size_t first)
@@ -4958,14 +5003,8 @@ FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
     size_t begin = 0, length = 0;
-    if (mine) {
-        const int64_t from = ((const int64_t *)job->begins)[segment];
-        const int64_t to = ((const int64_t *)job->ends)[segment];
-        if (fg_is_segment(from, to, job->n))
-            begin = (size_t)from, length = (size_t)(to - from);
-        else
-            *job->bad_segment = segment + 1;
-    }
+    if (mine)
+        fg_impl_min_f32_range(job, segment, &begin, &length);
     if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
@@ -4993,6 +5032,27 @@ FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_
     }
     if (mine)
         fg_impl_min_f32_output(args, tree, length, (float *)job->results + segment);
+}
+
+/* A block's one segment, where segments are long on the whole. */
+FG_INLINE void fg_impl_min_f32_single(const fg_impl_min_f32_args *args, const fg_segments_job *job,
+                                      const unsigned block, float *slots, bool *queued)
+{
+    size_t begin = 0, length = 0;
+    fg_impl_min_f32_range(job, fg_block(), &begin, &length);
+    if (length > job->longest) {
+        if (fg_thread() == 0)
+            *queued = fg_queue_segment(job, fg_block(), length);
+        fg_barrier();
+        if (*queued)
+            return;
+    }
+    float tree = fg_impl_min_f32_identity();
+    const unsigned shift =
+        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_min_f32_ITEMS));
+    if (length == 0 ? fg_thread() == 0
+        : fg_impl_min_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+        fg_impl_min_f32_output(args, tree, length, (float *)job->results + fg_block());
 }
 
 FG_INLINE void fg_impl_min_f32_drain(const fg_impl_min_f32_args *args, const fg_segments_job *job,
@@ -5031,22 +5091,32 @@ FG_KERNEL(FG_BATCH_BLOCK) fg_impl_min_f32_batches(const fg_impl_min_f32_args arg
         fg_impl_min_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(512) fg_impl_min_f32_queued512(const fg_impl_min_f32_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_min_f32_singles256(const fg_impl_min_f32_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(bool, queued, 1);
     fg_await_inputs();
-    fg_impl_min_f32_drain(&args, &job, 512, slots);
+    fg_impl_min_f32_single(&args, &job, 256, slots, queued);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_queued256(const fg_impl_min_f32_args args, const fg_segments_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_min_f32_drain(&args, &job, 256, slots);
 }
 
 FG_EXTERN fg_status fg_impl_min_f32_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f32_batches)},
-        {512, FG_ENTRY(fg_impl_min_f32_queued512)},
+        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f32_batches)},
+        {512, 256, FG_ENTRY(fg_impl_min_f32_queued256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f32_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_min_f32_ROWS, 0, 0};
+                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
 
@@ -5076,9 +5146,9 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(512) fg_impl_min_f32_teamrows512(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_min_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -5097,9 +5167,9 @@ FG_KERNEL(512) fg_impl_min_f32_teamrows512(const fg_impl_min_f32_args args, cons
     }
 }
 
-FG_KERNEL(512) fg_impl_min_f32_warprows512(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -5113,14 +5183,14 @@ FG_KERNEL(512) fg_impl_min_f32_warprows512(const fg_impl_min_f32_args args, cons
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(512) fg_impl_min_f32_blockrows512(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     float tree = fg_impl_min_f32_identity();
-    if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
+    if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(float)), &tree))
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -5260,23 +5330,24 @@ FG_INLINE void fg_impl_min_f32_task(const fg_impl_min_f32_args *args, const fg_a
         fg_impl_min_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(512) fg_impl_min_f32_columns512(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_min_f32_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
+    fg_impl_min_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_f32_teamrows512)},
-        {512, FG_ENTRY(fg_impl_min_f32_warprows512)},
-        {512, FG_ENTRY(fg_impl_min_f32_blockrows512)},
-        {512, FG_ENTRY(fg_impl_min_f32_columns512)},
+        {512, 256, FG_ENTRY(fg_impl_min_f32_teamrows256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f32_warprows256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f32_blockrows256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f32_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_min_f32_ROWS, fg_impl_min_f32_DEEP * fg_impl_min_f32_TURNS,
+                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS,
+                                 fg_impl_min_f32_DEEP * fg_impl_min_f32_TURNS,
                                  fg_impl_min_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
@@ -5301,11 +5372,11 @@ FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args, cons
 FG_EXTERN fg_status fg_impl_min_f32_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_f32_subtrees512)},
+        {512, 512, FG_ENTRY(fg_impl_min_f32_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_min_f32_ROWS, 0, 0};
+                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
 
@@ -5394,9 +5465,6 @@ FG_INLINE double fg_impl_min_f64_span(const fg_impl_min_f64_args *args, size_t a
     double waiting = fg_impl_min_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_min_f64_ITEMS));
-        }
         double value;
         if (count < most)
             value = fg_impl_min_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -5443,10 +5511,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_args args,
 FG_EXTERN fg_status fg_impl_min_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_f64_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_min_f64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -5490,6 +5558,18 @@ FG_INLINE bool fg_impl_min_f64_teams(const fg_impl_min_f64_args *args, size_t be
     return served;
 }
 
+/* Reads a segment's offsets. One that is out of bounds is reported, and sets nothing. */
+FG_INLINE void fg_impl_min_f64_range(const fg_segments_job *job, size_t segment, size_t *begin,
+                                     size_t *length)
+{
+    const int64_t from = ((const int64_t *)job->begins)[segment];
+    const int64_t to = ((const int64_t *)job->ends)[segment];
+    if (fg_is_segment(from, to, job->n))
+        *begin = (size_t)from, *length = (size_t)(to - from);
+    else
+        *job->bad_segment = segment + 1;
+}
+
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_segments_job *job,
                                      size_t first)
@@ -5497,14 +5577,8 @@ FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
     size_t begin = 0, length = 0;
-    if (mine) {
-        const int64_t from = ((const int64_t *)job->begins)[segment];
-        const int64_t to = ((const int64_t *)job->ends)[segment];
-        if (fg_is_segment(from, to, job->n))
-            begin = (size_t)from, length = (size_t)(to - from);
-        else
-            *job->bad_segment = segment + 1;
-    }
+    if (mine)
+        fg_impl_min_f64_range(job, segment, &begin, &length);
     if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
@@ -5532,6 +5606,27 @@ FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_
     }
     if (mine)
         fg_impl_min_f64_output(args, tree, length, (double *)job->results + segment);
+}
+
+/* A block's one segment, where segments are long on the whole. */
+FG_INLINE void fg_impl_min_f64_single(const fg_impl_min_f64_args *args, const fg_segments_job *job,
+                                      const unsigned block, double *slots, bool *queued)
+{
+    size_t begin = 0, length = 0;
+    fg_impl_min_f64_range(job, fg_block(), &begin, &length);
+    if (length > job->longest) {
+        if (fg_thread() == 0)
+            *queued = fg_queue_segment(job, fg_block(), length);
+        fg_barrier();
+        if (*queued)
+            return;
+    }
+    double tree = fg_impl_min_f64_identity();
+    const unsigned shift =
+        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_min_f64_ITEMS));
+    if (length == 0 ? fg_thread() == 0
+        : fg_impl_min_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+        fg_impl_min_f64_output(args, tree, length, (double *)job->results + fg_block());
 }
 
 FG_INLINE void fg_impl_min_f64_drain(const fg_impl_min_f64_args *args, const fg_segments_job *job,
@@ -5570,21 +5665,31 @@ FG_KERNEL(FG_BATCH_BLOCK) fg_impl_min_f64_batches(const fg_impl_min_f64_args arg
         fg_impl_min_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(512) fg_impl_min_f64_queued512(const fg_impl_min_f64_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_min_f64_singles256(const fg_impl_min_f64_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(bool, queued, 1);
     fg_await_inputs();
-    fg_impl_min_f64_drain(&args, &job, 512, slots);
+    fg_impl_min_f64_single(&args, &job, 256, slots, queued);
+}
+
+FG_KERNEL(256) fg_impl_min_f64_queued256(const fg_impl_min_f64_args args, const fg_segments_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_min_f64_drain(&args, &job, 256, slots);
 }
 
 FG_EXTERN fg_status fg_impl_min_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f64_batches)},
-        {512, FG_ENTRY(fg_impl_min_f64_queued512)},
+        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f64_batches)},
+        {512, 256, FG_ENTRY(fg_impl_min_f64_queued256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f64_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -5615,9 +5720,9 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(512) fg_impl_min_f64_teamrows512(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_min_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -5636,9 +5741,9 @@ FG_KERNEL(512) fg_impl_min_f64_teamrows512(const fg_impl_min_f64_args args, cons
     }
 }
 
-FG_KERNEL(512) fg_impl_min_f64_warprows512(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -5652,14 +5757,14 @@ FG_KERNEL(512) fg_impl_min_f64_warprows512(const fg_impl_min_f64_args args, cons
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(512) fg_impl_min_f64_blockrows512(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     double tree = fg_impl_min_f64_identity();
-    if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
+    if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(double)), &tree))
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -5800,22 +5905,22 @@ FG_INLINE void fg_impl_min_f64_task(const fg_impl_min_f64_args *args, const fg_a
         fg_impl_min_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(512) fg_impl_min_f64_columns512(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_min_f64_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
+    fg_impl_min_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_f64_teamrows512)},
-        {512, FG_ENTRY(fg_impl_min_f64_warprows512)},
-        {512, FG_ENTRY(fg_impl_min_f64_blockrows512)},
-        {512, FG_ENTRY(fg_impl_min_f64_columns512)},
+        {512, 256, FG_ENTRY(fg_impl_min_f64_teamrows256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f64_warprows256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f64_blockrows256)},
+        {512, 256, FG_ENTRY(fg_impl_min_f64_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS,
                                  fg_impl_min_f64_DEEP * fg_impl_min_f64_TURNS,
                                  fg_impl_min_f64_LEVELS};
@@ -5842,10 +5947,10 @@ FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args, cons
 FG_EXTERN fg_status fg_impl_min_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_min_f64_subtrees512)},
+        {512, 512, FG_ENTRY(fg_impl_min_f64_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -5935,9 +6040,6 @@ FG_INLINE float fg_impl_max_f32_span(const fg_impl_max_f32_args *args, size_t at
     float waiting = fg_impl_max_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_f32_ITEMS));
-        }
         float value;
         if (count < most)
             value = fg_impl_max_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -5984,11 +6086,11 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_args args,
 FG_EXTERN fg_status fg_impl_max_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_f32_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_max_f32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_max_f32_ROWS, 0, 0};
+                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -6031,6 +6133,18 @@ FG_INLINE bool fg_impl_max_f32_teams(const fg_impl_max_f32_args *args, size_t be
     return served;
 }
 
+/* Reads a segment's offsets. One that is out of bounds is reported, and sets nothing. */
+FG_INLINE void fg_impl_max_f32_range(const fg_segments_job *job, size_t segment, size_t *begin,
+                                     size_t *length)
+{
+    const int64_t from = ((const int64_t *)job->begins)[segment];
+    const int64_t to = ((const int64_t *)job->ends)[segment];
+    if (fg_is_segment(from, to, job->n))
+        *begin = (size_t)from, *length = (size_t)(to - from);
+    else
+        *job->bad_segment = segment + 1;
+}
+
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_segments_job *job,
                                      size_t first)
@@ -6038,14 +6152,8 @@ FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
     size_t begin = 0, length = 0;
-    if (mine) {
-        const int64_t from = ((const int64_t *)job->begins)[segment];
-        const int64_t to = ((const int64_t *)job->ends)[segment];
-        if (fg_is_segment(from, to, job->n))
-            begin = (size_t)from, length = (size_t)(to - from);
-        else
-            *job->bad_segment = segment + 1;
-    }
+    if (mine)
+        fg_impl_max_f32_range(job, segment, &begin, &length);
     if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
@@ -6073,6 +6181,27 @@ FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_
     }
     if (mine)
         fg_impl_max_f32_output(args, tree, length, (float *)job->results + segment);
+}
+
+/* A block's one segment, where segments are long on the whole. */
+FG_INLINE void fg_impl_max_f32_single(const fg_impl_max_f32_args *args, const fg_segments_job *job,
+                                      const unsigned block, float *slots, bool *queued)
+{
+    size_t begin = 0, length = 0;
+    fg_impl_max_f32_range(job, fg_block(), &begin, &length);
+    if (length > job->longest) {
+        if (fg_thread() == 0)
+            *queued = fg_queue_segment(job, fg_block(), length);
+        fg_barrier();
+        if (*queued)
+            return;
+    }
+    float tree = fg_impl_max_f32_identity();
+    const unsigned shift =
+        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_max_f32_ITEMS));
+    if (length == 0 ? fg_thread() == 0
+        : fg_impl_max_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+        fg_impl_max_f32_output(args, tree, length, (float *)job->results + fg_block());
 }
 
 FG_INLINE void fg_impl_max_f32_drain(const fg_impl_max_f32_args *args, const fg_segments_job *job,
@@ -6111,22 +6240,32 @@ FG_KERNEL(FG_BATCH_BLOCK) fg_impl_max_f32_batches(const fg_impl_max_f32_args arg
         fg_impl_max_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(512) fg_impl_max_f32_queued512(const fg_impl_max_f32_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_max_f32_singles256(const fg_impl_max_f32_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(bool, queued, 1);
     fg_await_inputs();
-    fg_impl_max_f32_drain(&args, &job, 512, slots);
+    fg_impl_max_f32_single(&args, &job, 256, slots, queued);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_queued256(const fg_impl_max_f32_args args, const fg_segments_job job)
+{
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_max_f32_drain(&args, &job, 256, slots);
 }
 
 FG_EXTERN fg_status fg_impl_max_f32_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f32_batches)},
-        {512, FG_ENTRY(fg_impl_max_f32_queued512)},
+        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f32_batches)},
+        {512, 256, FG_ENTRY(fg_impl_max_f32_queued256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f32_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_max_f32_ROWS, 0, 0};
+                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
 
@@ -6156,9 +6295,9 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(512) fg_impl_max_f32_teamrows512(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_max_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -6177,9 +6316,9 @@ FG_KERNEL(512) fg_impl_max_f32_teamrows512(const fg_impl_max_f32_args args, cons
     }
 }
 
-FG_KERNEL(512) fg_impl_max_f32_warprows512(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -6193,14 +6332,14 @@ FG_KERNEL(512) fg_impl_max_f32_warprows512(const fg_impl_max_f32_args args, cons
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(512) fg_impl_max_f32_blockrows512(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     float tree = fg_impl_max_f32_identity();
-    if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
+    if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(float)), &tree))
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -6340,23 +6479,24 @@ FG_INLINE void fg_impl_max_f32_task(const fg_impl_max_f32_args *args, const fg_a
         fg_impl_max_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(512) fg_impl_max_f32_columns512(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_max_f32_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
+    fg_impl_max_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_f32_teamrows512)},
-        {512, FG_ENTRY(fg_impl_max_f32_warprows512)},
-        {512, FG_ENTRY(fg_impl_max_f32_blockrows512)},
-        {512, FG_ENTRY(fg_impl_max_f32_columns512)},
+        {512, 256, FG_ENTRY(fg_impl_max_f32_teamrows256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f32_warprows256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f32_blockrows256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f32_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_max_f32_ROWS, fg_impl_max_f32_DEEP * fg_impl_max_f32_TURNS,
+                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS,
+                                 fg_impl_max_f32_DEEP * fg_impl_max_f32_TURNS,
                                  fg_impl_max_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
@@ -6381,11 +6521,11 @@ FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args, cons
 FG_EXTERN fg_status fg_impl_max_f32_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_f32_subtrees512)},
+        {512, 512, FG_ENTRY(fg_impl_max_f32_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_max_f32_ROWS, 0, 0};
+                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
 
@@ -6474,9 +6614,6 @@ FG_INLINE double fg_impl_max_f64_span(const fg_impl_max_f64_args *args, size_t a
     double waiting = fg_impl_max_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_max_f64_ITEMS));
-        }
         double value;
         if (count < most)
             value = fg_impl_max_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -6523,10 +6660,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_args args,
 FG_EXTERN fg_status fg_impl_max_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_f64_reduce512)},
+        {512, 512, FG_ENTRY(fg_impl_max_f64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -6570,6 +6707,18 @@ FG_INLINE bool fg_impl_max_f64_teams(const fg_impl_max_f64_args *args, size_t be
     return served;
 }
 
+/* Reads a segment's offsets. One that is out of bounds is reported, and sets nothing. */
+FG_INLINE void fg_impl_max_f64_range(const fg_segments_job *job, size_t segment, size_t *begin,
+                                     size_t *length)
+{
+    const int64_t from = ((const int64_t *)job->begins)[segment];
+    const int64_t to = ((const int64_t *)job->ends)[segment];
+    if (fg_is_segment(from, to, job->n))
+        *begin = (size_t)from, *length = (size_t)(to - from);
+    else
+        *job->bad_segment = segment + 1;
+}
+
 /* A warp's batch of segments, one described by each lane. */
 FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_segments_job *job,
                                      size_t first)
@@ -6577,14 +6726,8 @@ FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_
     const size_t segment = first + fg_lane();
     bool mine = fg_lane() < job->batch && segment < job->count;
     size_t begin = 0, length = 0;
-    if (mine) {
-        const int64_t from = ((const int64_t *)job->begins)[segment];
-        const int64_t to = ((const int64_t *)job->ends)[segment];
-        if (fg_is_segment(from, to, job->n))
-            begin = (size_t)from, length = (size_t)(to - from);
-        else
-            *job->bad_segment = segment + 1;
-    }
+    if (mine)
+        fg_impl_max_f64_range(job, segment, &begin, &length);
     if (length > job->longest && fg_queue_segment(job, segment, length))
         mine = false, length = 0;
 
@@ -6612,6 +6755,27 @@ FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_
     }
     if (mine)
         fg_impl_max_f64_output(args, tree, length, (double *)job->results + segment);
+}
+
+/* A block's one segment, where segments are long on the whole. */
+FG_INLINE void fg_impl_max_f64_single(const fg_impl_max_f64_args *args, const fg_segments_job *job,
+                                      const unsigned block, double *slots, bool *queued)
+{
+    size_t begin = 0, length = 0;
+    fg_impl_max_f64_range(job, fg_block(), &begin, &length);
+    if (length > job->longest) {
+        if (fg_thread() == 0)
+            *queued = fg_queue_segment(job, fg_block(), length);
+        fg_barrier();
+        if (*queued)
+            return;
+    }
+    double tree = fg_impl_max_f64_identity();
+    const unsigned shift =
+        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_max_f64_ITEMS));
+    if (length == 0 ? fg_thread() == 0
+        : fg_impl_max_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+        fg_impl_max_f64_output(args, tree, length, (double *)job->results + fg_block());
 }
 
 FG_INLINE void fg_impl_max_f64_drain(const fg_impl_max_f64_args *args, const fg_segments_job *job,
@@ -6650,21 +6814,31 @@ FG_KERNEL(FG_BATCH_BLOCK) fg_impl_max_f64_batches(const fg_impl_max_f64_args arg
         fg_impl_max_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(512) fg_impl_max_f64_queued512(const fg_impl_max_f64_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_max_f64_singles256(const fg_impl_max_f64_args args,
+                                          const fg_segments_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(bool, queued, 1);
     fg_await_inputs();
-    fg_impl_max_f64_drain(&args, &job, 512, slots);
+    fg_impl_max_f64_single(&args, &job, 256, slots, queued);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_queued256(const fg_impl_max_f64_args args, const fg_segments_job job)
+{
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_await_inputs();
+    fg_impl_max_f64_drain(&args, &job, 256, slots);
 }
 
 FG_EXTERN fg_status fg_impl_max_f64_segments(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f64_batches)},
-        {512, FG_ENTRY(fg_impl_max_f64_queued512)},
+        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f64_batches)},
+        {512, 256, FG_ENTRY(fg_impl_max_f64_queued256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f64_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -6695,9 +6869,9 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(512) fg_impl_max_f64_teamrows512(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
-    const size_t warp = (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first = job.first +
         (warp * FG_WARP * fg_impl_max_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
@@ -6716,9 +6890,9 @@ FG_KERNEL(512) fg_impl_max_f64_teamrows512(const fg_impl_max_f64_args args, cons
     }
 }
 
-FG_KERNEL(512) fg_impl_max_f64_warprows512(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
-    const size_t row = job.first + (size_t)fg_block() * (512 / FG_WARP) + fg_warp();
+    const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -6732,14 +6906,14 @@ FG_KERNEL(512) fg_impl_max_f64_warprows512(const fg_impl_max_f64_args args, cons
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(512) fg_impl_max_f64_blockrows512(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(double, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
     fg_await_inputs();
     double tree = fg_impl_max_f64_identity();
-    if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 512, slots,
+    if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
                              fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
                                            sizeof(double)), &tree))
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -6880,22 +7054,22 @@ FG_INLINE void fg_impl_max_f64_task(const fg_impl_max_f64_args *args, const fg_a
         fg_impl_max_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(512) fg_impl_max_f64_columns512(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
     fg_await_inputs();
-    fg_impl_max_f64_task(&args, &job, (size_t)fg_block() * (512 / FG_WARP) + fg_warp());
+    fg_impl_max_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
 }
 
 FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_f64_teamrows512)},
-        {512, FG_ENTRY(fg_impl_max_f64_warprows512)},
-        {512, FG_ENTRY(fg_impl_max_f64_blockrows512)},
-        {512, FG_ENTRY(fg_impl_max_f64_columns512)},
+        {512, 256, FG_ENTRY(fg_impl_max_f64_teamrows256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f64_warprows256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f64_blockrows256)},
+        {512, 256, FG_ENTRY(fg_impl_max_f64_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS,
                                  fg_impl_max_f64_DEEP * fg_impl_max_f64_TURNS,
                                  fg_impl_max_f64_LEVELS};
@@ -6922,10 +7096,10 @@ FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args, cons
 FG_EXTERN fg_status fg_impl_max_f64_piece(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {512, FG_ENTRY(fg_impl_max_f64_subtrees512)},
+        {512, 512, FG_ENTRY(fg_impl_max_f64_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -7002,9 +7176,6 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
     fg_indexed_i32 waiting = fg_impl_argmin_i32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmin_i32_ITEMS));
-        }
         fg_indexed_i32 value;
         if (count < most)
             value = fg_impl_argmin_i32_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -7053,10 +7224,10 @@ FG_KERNEL(256) fg_impl_argmin_i32_reduce256(const fg_impl_argmin_i32_args args,
 FG_EXTERN fg_status fg_impl_argmin_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_argmin_i32_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_argmin_i32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_i32_CHUNK,
-                                 fg_impl_argmin_i32_ITEMS, sizeof(int32_t),
+                                 fg_impl_argmin_i32_ITEMS, false, sizeof(int32_t),
                                  4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
                                  fg_impl_argmin_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7134,9 +7305,6 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
     fg_indexed_f32 waiting = fg_impl_argmin_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmin_f32_ITEMS));
-        }
         fg_indexed_f32 value;
         if (count < most)
             value = fg_impl_argmin_f32_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -7185,10 +7353,10 @@ FG_KERNEL(256) fg_impl_argmin_f32_reduce256(const fg_impl_argmin_f32_args args,
 FG_EXTERN fg_status fg_impl_argmin_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_argmin_f32_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_argmin_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f32_CHUNK,
-                                 fg_impl_argmin_f32_ITEMS, sizeof(float),
+                                 fg_impl_argmin_f32_ITEMS, false, sizeof(float),
                                  4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
                                  fg_impl_argmin_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7266,9 +7434,6 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
     fg_indexed_f64 waiting = fg_impl_argmin_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmin_f64_ITEMS));
-        }
         fg_indexed_f64 value;
         if (count < most)
             value = fg_impl_argmin_f64_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -7317,10 +7482,10 @@ FG_KERNEL(256) fg_impl_argmin_f64_reduce256(const fg_impl_argmin_f64_args args,
 FG_EXTERN fg_status fg_impl_argmin_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_argmin_f64_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_argmin_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f64_CHUNK,
-                                 fg_impl_argmin_f64_ITEMS, sizeof(double),
+                                 fg_impl_argmin_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmin_f64_ROWS, 0,
                                  0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7398,9 +7563,6 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
     fg_indexed_i32 waiting = fg_impl_argmax_i32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmax_i32_ITEMS));
-        }
         fg_indexed_i32 value;
         if (count < most)
             value = fg_impl_argmax_i32_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -7449,10 +7611,10 @@ FG_KERNEL(256) fg_impl_argmax_i32_reduce256(const fg_impl_argmax_i32_args args,
 FG_EXTERN fg_status fg_impl_argmax_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_argmax_i32_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_argmax_i32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_i32_CHUNK,
-                                 fg_impl_argmax_i32_ITEMS, sizeof(int32_t),
+                                 fg_impl_argmax_i32_ITEMS, false, sizeof(int32_t),
                                  4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
                                  fg_impl_argmax_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7530,9 +7692,6 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
     fg_indexed_f32 waiting = fg_impl_argmax_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmax_f32_ITEMS));
-        }
         fg_indexed_f32 value;
         if (count < most)
             value = fg_impl_argmax_f32_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -7581,10 +7740,10 @@ FG_KERNEL(256) fg_impl_argmax_f32_reduce256(const fg_impl_argmax_f32_args args,
 FG_EXTERN fg_status fg_impl_argmax_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_argmax_f32_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_argmax_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f32_CHUNK,
-                                 fg_impl_argmax_f32_ITEMS, sizeof(float),
+                                 fg_impl_argmax_f32_ITEMS, false, sizeof(float),
                                  4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
                                  fg_impl_argmax_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7662,9 +7821,6 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
     fg_indexed_f64 waiting = fg_impl_argmax_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_argmax_f64_ITEMS));
-        }
         fg_indexed_f64 value;
         if (count < most)
             value = fg_impl_argmax_f64_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -7713,10 +7869,10 @@ FG_KERNEL(256) fg_impl_argmax_f64_reduce256(const fg_impl_argmax_f64_args args,
 FG_EXTERN fg_status fg_impl_argmax_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_argmax_f64_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_argmax_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f64_CHUNK,
-                                 fg_impl_argmax_f64_ITEMS, sizeof(double),
+                                 fg_impl_argmax_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmax_f64_ROWS, 0,
                                  0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7793,10 +7949,6 @@ FG_INLINE float fg_impl_dot_f32_span(const fg_impl_dot_f32_args *args, size_t at
     float waiting = fg_impl_sum_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_dot_f32_ITEMS));
-            fg_prefetch(args->y + (at + skip + most + fg_lane() * fg_impl_dot_f32_ITEMS));
-        }
         float value;
         if (count < most)
             value = fg_impl_dot_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -7842,10 +7994,10 @@ FG_KERNEL(256) fg_impl_dot_f32_reduce256(const fg_impl_dot_f32_args args, const 
 FG_EXTERN fg_status fg_impl_dot_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_dot_f32_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_dot_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f32_CHUNK,
-                                 fg_impl_dot_f32_ITEMS, sizeof(float) + sizeof(float),
+                                 fg_impl_dot_f32_ITEMS, false, sizeof(float) + sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -7921,10 +8073,6 @@ FG_INLINE double fg_impl_dot_f64_span(const fg_impl_dot_f64_args *args, size_t a
     double waiting = fg_impl_sum_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_dot_f64_ITEMS));
-            fg_prefetch(args->y + (at + skip + most + fg_lane() * fg_impl_dot_f64_ITEMS));
-        }
         double value;
         if (count < most)
             value = fg_impl_dot_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -7970,10 +8118,10 @@ FG_KERNEL(256) fg_impl_dot_f64_reduce256(const fg_impl_dot_f64_args args, const 
 FG_EXTERN fg_status fg_impl_dot_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_dot_f64_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_dot_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f64_CHUNK,
-                                 fg_impl_dot_f64_ITEMS, sizeof(double) + sizeof(double),
+                                 fg_impl_dot_f64_ITEMS, false, sizeof(double) + sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8047,9 +8195,6 @@ FG_INLINE float fg_impl_norm_f32_span(const fg_impl_norm_f32_args *args, size_t 
     float waiting = fg_impl_sum_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_norm_f32_ITEMS));
-        }
         float value;
         if (count < most)
             value = fg_impl_norm_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -8095,11 +8240,11 @@ FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, cons
 FG_EXTERN fg_status fg_impl_norm_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_norm_f32_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_norm_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f32_CHUNK,
-                                 fg_impl_norm_f32_ITEMS, sizeof(float), 4 * FG_WORDS(sizeof(float)),
-                                 fg_impl_sum_f32_ROWS, 0, 0};
+                                 fg_impl_norm_f32_ITEMS, false, sizeof(float),
+                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
@@ -8172,9 +8317,6 @@ FG_INLINE double fg_impl_norm_f64_span(const fg_impl_norm_f64_args *args, size_t
     double waiting = fg_impl_sum_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_norm_f64_ITEMS));
-        }
         double value;
         if (count < most)
             value = fg_impl_norm_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
@@ -8220,10 +8362,10 @@ FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, cons
 FG_EXTERN fg_status fg_impl_norm_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_norm_f64_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_norm_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f64_CHUNK,
-                                 fg_impl_norm_f64_ITEMS, sizeof(double),
+                                 fg_impl_norm_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8307,9 +8449,6 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_varia
     fg_moments_f32 waiting = fg_impl_pool_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_mean_variance_f32_ITEMS));
-        }
         fg_moments_f32 value;
         if (count < most)
             value = fg_impl_mean_variance_f32_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -8358,10 +8497,10 @@ FG_KERNEL(256) fg_impl_mean_variance_f32_reduce256(const fg_impl_mean_variance_f
 FG_EXTERN fg_status fg_impl_mean_variance_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_mean_variance_f32_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_mean_variance_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f32_CHUNK,
-                                 fg_impl_mean_variance_f32_ITEMS, sizeof(float),
+                                 fg_impl_mean_variance_f32_ITEMS, false, sizeof(float),
                                  4 * FG_WORDS(sizeof(fg_moments_f32)), fg_impl_pool_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8445,9 +8584,6 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_span(const fg_impl_mean_varia
     fg_moments_f64 waiting = fg_impl_pool_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        if (count >= (size_t)2 * most) {
-            fg_prefetch(args->x + (at + skip + most + fg_lane() * fg_impl_mean_variance_f64_ITEMS));
-        }
         fg_moments_f64 value;
         if (count < most)
             value = fg_impl_mean_variance_f64_run(args, at + skip, i + skip, (unsigned)count, false,
@@ -8496,10 +8632,10 @@ FG_KERNEL(256) fg_impl_mean_variance_f64_reduce256(const fg_impl_mean_variance_f
 FG_EXTERN fg_status fg_impl_mean_variance_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_mean_variance_f64_reduce256)},
+        {256, 256, FG_ENTRY(fg_impl_mean_variance_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f64_CHUNK,
-                                 fg_impl_mean_variance_f64_ITEMS, sizeof(double),
+                                 fg_impl_mean_variance_f64_ITEMS, false, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_moments_f64)), fg_impl_pool_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8592,10 +8728,10 @@ FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
 FG_EXTERN fg_status fg_impl_axpy_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_axpy_f32_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_axpy_f32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f32_CHUNK,
-                                 fg_impl_axpy_f32_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_axpy_f32_ITEMS, true, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -8687,10 +8823,10 @@ FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
 FG_EXTERN fg_status fg_impl_axpy_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_axpy_f64_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_axpy_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f64_CHUNK,
-                                 fg_impl_axpy_f64_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_axpy_f64_ITEMS, true, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -8778,10 +8914,10 @@ FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
 FG_EXTERN fg_status fg_impl_scale_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_scale_f32_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_scale_f32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f32_CHUNK,
-                                 fg_impl_scale_f32_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_scale_f32_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -8869,10 +9005,10 @@ FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
 FG_EXTERN fg_status fg_impl_scale_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_scale_f64_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_scale_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f64_CHUNK,
-                                 fg_impl_scale_f64_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_scale_f64_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -8960,10 +9096,10 @@ FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
 FG_EXTERN fg_status fg_impl_fill_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_fill_u8_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_fill_u8_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_u8_CHUNK,
-                                 fg_impl_fill_u8_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_u8_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9051,10 +9187,10 @@ FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
 FG_EXTERN fg_status fg_impl_fill_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_fill_i32_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_fill_i32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_i32_CHUNK,
-                                 fg_impl_fill_i32_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_i32_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9142,10 +9278,10 @@ FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
 FG_EXTERN fg_status fg_impl_fill_f32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_fill_f32_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_fill_f32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f32_CHUNK,
-                                 fg_impl_fill_f32_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_f32_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9233,10 +9369,10 @@ FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
 FG_EXTERN fg_status fg_impl_fill_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_fill_f64_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_fill_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f64_CHUNK,
-                                 fg_impl_fill_f64_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_f64_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9327,10 +9463,10 @@ FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args a
 FG_EXTERN fg_status fg_impl_f32_from_u8_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_from_u8_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_from_u8_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_u8_CHUNK,
-                                 fg_impl_f32_from_u8_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_u8_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9423,10 +9559,10 @@ FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args
 FG_EXTERN fg_status fg_impl_f32_from_i32_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_from_i32_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_from_i32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_i32_CHUNK,
-                                 fg_impl_f32_from_i32_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_i32_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9518,10 +9654,10 @@ FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args
 FG_EXTERN fg_status fg_impl_f32_from_f16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_from_f16_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_from_f16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f16_CHUNK,
-                                 fg_impl_f32_from_f16_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_f16_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9614,10 +9750,10 @@ FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_ar
 FG_EXTERN fg_status fg_impl_f32_from_bf16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_from_bf16_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_from_bf16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_bf16_CHUNK,
-                                 fg_impl_f32_from_bf16_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_bf16_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9709,10 +9845,10 @@ FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args
 FG_EXTERN fg_status fg_impl_f32_from_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_from_f64_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_from_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f64_CHUNK,
-                                 fg_impl_f32_from_f64_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_f64_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9803,10 +9939,10 @@ FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args arg
 FG_EXTERN fg_status fg_impl_f32_to_f16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_to_f16_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_to_f16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f16_CHUNK,
-                                 fg_impl_f32_to_f16_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_to_f16_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9897,10 +10033,10 @@ FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args a
 FG_EXTERN fg_status fg_impl_f32_to_bf16_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_to_bf16_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_to_bf16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_bf16_CHUNK,
-                                 fg_impl_f32_to_bf16_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_to_bf16_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9991,9 +10127,9 @@ FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args arg
 FG_EXTERN fg_status fg_impl_f32_to_f64_launch(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel kernels[] = {
-        {256, FG_ENTRY(fg_impl_f32_to_f64_transform256)},
+        {256, 256, FG_ENTRY(fg_impl_f32_to_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f64_CHUNK,
-                                 fg_impl_f32_to_f64_ITEMS, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_to_f64_ITEMS, false, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from suite import unit_list
-from support import CC, CXX, ROOT, WARNINGS, gpu_vendor, need, run
 
 from foldgen import render, tuning_file
 from foldgen.reader import read_library
+from suite import unit_list
+from support import CC, CXX, ROOT, WARNINGS, gpu_vendor, need, run
 
 TESTS = ROOT / "tests"
 CACHE = ROOT / "build/tests"
@@ -42,9 +42,34 @@ class Backend:
 def emulator(warp):
     # The wider one also has small grids, so that calls take several launches.
     flags = [f"-DEMU_WARP={warp}", *(["-DFG_MAX_BLOCKS=300"] if warp == 64 else [])]
-    gpu = (CXX, "-x", "c++", "-std=c++17", "-O1", "-fno-inline-functions-called-once", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror",
-           "-Wno-narrowing", "-Wno-maybe-uninitialized", "-DFG_WITH_GPU", '-DFG_PLATFORM_HEADER="platform_emulated.h"', *flags, *SANITIZERS)
-    c = (CC, "-std=c11", "-O0", "-fopenmp", "-DFG_WITH_GPU", "-DFG_NO_DISPATCH", *WARNINGS, *SANITIZERS)
+    gpu = (
+        CXX,
+        "-x",
+        "c++",
+        "-std=c++17",
+        "-O1",
+        "-fno-inline-functions-called-once",
+        "-ffp-contract=off",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-Wno-narrowing",
+        "-Wno-maybe-uninitialized",
+        "-DFG_WITH_GPU",
+        '-DFG_PLATFORM_HEADER="platform_emulated.h"',
+        *flags,
+        *SANITIZERS,
+    )
+    c = (
+        CC,
+        "-std=c11",
+        "-O0",
+        "-fopenmp",
+        "-DFG_WITH_GPU",
+        "-DFG_NO_DISPATCH",
+        *WARNINGS,
+        *SANITIZERS,
+    )
     return Backend(f"emulated{warp}", c, gpu, (CXX, "-fopenmp", *SANITIZERS), warp)
 
 
@@ -54,7 +79,17 @@ def real_gpu(*extra):
     c = (CC, "-std=c11", "-O1", "-fPIC", "-DFG_WITH_GPU", "-DFG_NO_DISPATCH", *WARNINGS)
     if arch.startswith("gfx") or gpu_vendor() == "hip":
         target = [] if arch == "native" else [f"--offload-arch={arch}"]
-        gpu = ("hipcc", "-x", "hip", "-std=c++17", "-O3", "-ffp-contract=off", "-Wno-c++11-narrowing", "-DFG_WITH_GPU", *target)
+        gpu = (
+            "hipcc",
+            "-x",
+            "hip",
+            "-std=c++17",
+            "-O3",
+            "-ffp-contract=off",
+            "-Wno-c++11-narrowing",
+            "-DFG_WITH_GPU",
+            *target,
+        )
         return Backend("gpu", c, gpu, ("hipcc", "-pthread", *target))
     gpu = ("nvcc", *(extra or ["-O3"]), "--fmad=false", "-DFG_WITH_GPU", f"-arch={arch}")
     return Backend("gpu", c, gpu, ("nvcc", f"-arch={arch}"))

@@ -1,6 +1,7 @@
 """The emulated suite can fail: each of these faults, planted in generated code, is caught."""
 
 import pytest
+
 from backends import UNIT_SOURCES, backend, build, run_suite
 
 SPEC = """
@@ -25,7 +26,13 @@ FAULTS = {
     "32 lanes assumed": ("tiny_device.h", "distance < FG_WARP", "distance < 32", 64, "same("),
     "32 lanes in a mask": ("foldgen/simt.h", "(~(fg_lanes)0)", "0xffffffffU", 64, "leaves it out"),
     "barrier dropped": ("tiny_device.h", "fg_barrier();", "", 32, "same("),
-    "barrier for some": ("tiny_device.h", "fg_barrier();", "if (warp) fg_barrier();", 32, "barrier"),
+    "barrier for some": (
+        "tiny_device.h",
+        "fg_barrier();",
+        "if (warp) fg_barrier();",
+        32,
+        "barrier",
+    ),
     "shuffle for some": ("tiny_device.h", "fg_exchange(", "if (rank) fg_exchange(", 32, "shuffle"),
     "ticket not reset": (
         "foldgen/simt.h",
@@ -51,4 +58,6 @@ def test_planted_fault(fault, tmp_path):
     emulator = backend(f"emulated{warp}")
     program = build(emulator, [tmp_path / "tiny.toml"], UNIT_SOURCES, plant)
     done = run_suite(emulator, program, "units", check=False)
-    assert (done.returncode != 0 and symptom in done.stderr) if symptom else done.returncode == 0, done.stderr
+    assert (done.returncode != 0 and symptom in done.stderr) if symptom else done.returncode == 0, (
+        done.stderr
+    )

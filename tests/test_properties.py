@@ -5,6 +5,7 @@ import os
 import random
 
 import pytest
+
 from backends import UNIT_SOURCES, backend, build, run_suite
 
 INTEGERS = ["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"]
@@ -51,14 +52,19 @@ class RandomSpec:
             member, length = self.any_type(4), self.random.choice([0, 0, 2, 3])
             fields[field] = f"{member}[{length}]" if length else member
             for index in [f"[{k}]" for k in range(length)] or [""]:
-                leaves += [(f".{field}{index}{path}", scalar) for path, scalar in self.leaves[member]]
+                leaves += [
+                    (f".{field}{index}{path}", scalar) for path, scalar in self.leaves[member]
+                ]
         self.leaves[name] = leaves
         self.structs.append(name)
         self.table(f"types.{name}", fields=fields)
 
     def reference(self, name):
         ways = self.random.choice([[], [], [], ["stride"], ["index"]])
-        return {"type": name, "via": ways + ["soa"] * (name in self.structs and self.random.random() < 0.3)}
+        return {
+            "type": name,
+            "via": ways + ["soa"] * (name in self.structs and self.random.random() < 0.3),
+        }
 
     def block_sizes(self):
         return self.random.sample([64, 128, 256, 512, 1024], self.random.randint(1, 2))
@@ -72,7 +78,10 @@ class RandomSpec:
 
     def add_custom_reduction(self, name):
         acc = self.any_type()
-        steps = [self.mix(f"a{path}", scalar, f"a{path}", f"b{path}") for path, scalar in self.leaves[acc]]
+        steps = [
+            self.mix(f"a{path}", scalar, f"a{path}", f"b{path}")
+            for path, scalar in self.leaves[acc]
+        ]
         zeros = [f"zero{path} = 0;" for path, _ in self.leaves[acc]]
         self.table(
             f"operators.{name}",
@@ -104,8 +113,14 @@ class RandomSpec:
 
     def add_transform(self, name):
         first, second = self.any_type(), self.any_type()
-        steps = [self.mix(f"y{path}", scalar, f"y{path}", f"x{path}") for path, scalar in self.leaves[first]]
-        steps += [self.mix(f"z{path}", scalar, f"k{path}", "(i % 100)") for path, scalar in self.leaves[second]]
+        steps = [
+            self.mix(f"y{path}", scalar, f"y{path}", f"x{path}")
+            for path, scalar in self.leaves[first]
+        ]
+        steps += [
+            self.mix(f"z{path}", scalar, f"k{path}", "(i % 100)")
+            for path, scalar in self.leaves[second]
+        ]
         self.table(
             f"transform.{name}",
             params={"k": second},

@@ -6,6 +6,7 @@ from ctypes import byref, c_size_t, c_void_p
 from functools import cache
 
 import pytest
+
 from backends import CACHE, backend, compile_object, digest, generate, once
 from support import ROOT, run
 
@@ -26,12 +27,17 @@ class Options(ctypes.Structure):
 @cache
 def library(name):
     chosen, folder = backend(name), generate([ROOT / "generator/stock.toml"])
-    objects = [compile_object((*chosen.c, "-fPIC"), folder / f, folder) for f in ("stock.c", "fg_runtime.c")]
+    objects = [
+        compile_object((*chosen.c, "-fPIC"), folder / f, folder)
+        for f in ("stock.c", "fg_runtime.c")
+    ]
     position_independent = "-Xcompiler=-fPIC" if "nvcc" in chosen.gpu else "-fPIC"
     for source in sorted(folder.glob("*.cu")) if chosen.gpu else []:
         objects.append(compile_object((*chosen.gpu, position_independent), source, folder))
     target = CACHE / f"stock-{digest(*objects)}.so"
-    return ctypes.CDLL(str(once(target, lambda to: run(*chosen.link, "-shared", *objects, "-o", to))))
+    return ctypes.CDLL(
+        str(once(target, lambda to: run(*chosen.link, "-shared", *objects, "-o", to)))
+    )
 
 
 def make_policy(stock, **options):
@@ -76,7 +82,9 @@ def test_rounding_error_grows_with_log_n(scalar, n):
     x = draw(scalar, n)
     wide, bound = x.astype("float64"), numpy.finfo(x.dtype).eps * (4 + math.log2(n))
     squares = math.fsum(wide * wide)
-    assert on_cpu(f"fg_sum_{scalar}", x.dtype, x) == pytest.approx(math.fsum(wide), rel=bound, abs=0)
+    assert on_cpu(f"fg_sum_{scalar}", x.dtype, x) == pytest.approx(
+        math.fsum(wide), rel=bound, abs=0
+    )
     assert on_cpu(f"fg_dot_{scalar}", x.dtype, x, x) == pytest.approx(squares, rel=bound, abs=0)
     assert on_cpu(f"fg_norm_{scalar}", x.dtype, x) == pytest.approx(squares**0.5, rel=bound, abs=0)
     stats = on_cpu(f"fg_mean_variance_{scalar}", [("mean", x.dtype), ("variance", x.dtype)], x)

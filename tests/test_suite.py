@@ -5,6 +5,7 @@ import shutil
 from functools import cache
 
 import pytest
+
 from backends import TESTS, UNIT_SOURCES, backend, build, run_suite
 from support import ROOT
 
@@ -70,8 +71,15 @@ def test_unoptimised_kernels():
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
 @pytest.mark.parametrize(
     "words",
-    [f"{test} {part}" for test in UNIT_TESTS for part in ("fg_sum_f32", "custom_shade", "refs_zipped")]
-    + [f"units {part}" for part in ("fg_axpy_f32", "centroid", "large", "tint", "add_u8", "permute")]
+    [
+        f"{test} {part}"
+        for test in UNIT_TESTS
+        for part in ("fg_sum_f32", "custom_shade", "refs_zipped")
+    ]
+    + [
+        f"units {part}"
+        for part in ("fg_axpy_f32", "centroid", "large", "tint", "add_u8", "permute")
+    ]
     + ["block_trees", "logical_warps", "bad_offsets", "misaligned_operands"],
 )
 def test_compute_sanitizer(tool, words):

@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from backends import UNIT_SOURCES, backend, build, run_suite
-from support import foldgen, gpu_vendor
 
+from backends import UNIT_SOURCES, backend, build, run_suite
 from foldgen import tune
 from foldgen.tuning import Choice
+from support import foldgen, gpu_vendor
 
 SPEC = """
 [types.rgb]

@@ -6,7 +6,8 @@
 #include "foldgen/policy.h"
 #include "foldgen/sizes.h"
 
-/* Bits of fg_array.use. A scattered array is reached by stride or index, so its extent is unknown. */
+/* Bits of fg_array.use. A scattered array is reached by stride or index, so its extent is unknown.
+ */
 enum { FG_READ = 0, FG_WRITTEN = 1, FG_SCATTERED = 2, FG_REPEATED = 4 };
 
 /* A pointer argument. Of each item, the bytes from `offset` to `offset + bytes` are used. */
@@ -22,7 +23,10 @@ typedef struct fg_array {
 #define FG_MEMBERS(type, member) \
     sizeof(type), FG_ALIGNOF(type), offsetof(type, member), sizeof(((type *)0)->member)
 
-#define FG_NO_ARRAY {NULL, NULL, 0, 0, 0, 0, 0}
+#define FG_NO_ARRAY               \
+    {                             \
+        NULL, NULL, 0, 0, 0, 0, 0 \
+    }
 
 typedef struct fg_call {
     const char *name;
@@ -54,12 +58,14 @@ static inline fg_status fg_check_policy(fg_policy *policy, const fg_call *call, 
     if (!policy)
         return FG_ERROR_ARGUMENT;
     if (policy->runtime_version != FG_RUNTIME_VERSION)
-        return fg_fail(policy, FG_ERROR_UNSUPPORTED,
-                       "%s was generated for runtime %d and linked to runtime %d: generate it again",
-                       call->name, FG_RUNTIME_VERSION, policy->runtime_version);
+        return fg_fail(
+            policy, FG_ERROR_UNSUPPORTED,
+            "%s was generated for runtime %d and linked to runtime %d: generate it again",
+            call->name, FG_RUNTIME_VERSION, policy->runtime_version);
     if (policy->options.system == FG_DEVICE && !launch)
         return fg_fail(policy, FG_ERROR_UNSUPPORTED,
-                       "%s was compiled without FG_WITH_GPU: define it, or use FG_HOST", call->name);
+                       "%s was compiled without FG_WITH_GPU: define it, or use FG_HOST",
+                       call->name);
     return FG_OK;
 }
 

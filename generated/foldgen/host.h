@@ -11,9 +11,13 @@
 #include "foldgen/call.h"
 
 /* Items in a leaf: a power of four whose partial results stay in the L1 cache. */
-#define FG_LEAF(accumulator) (sizeof(accumulator) <= 8 ? 4096 : sizeof(accumulator) <= 32 ? 1024 : 64)
+#define FG_LEAF(accumulator) \
+    (sizeof(accumulator) <= 8 ? 4096 : sizeof(accumulator) <= 32 ? 1024 : 64)
 
 enum {
+    FG_LANEWISE_LEAF = 32768,         /* for operators that keep no partial results */
+    FG_STRETCH = 64,                  /* items that the innermost loops take */
+    FG_AHEAD = 4096,                  /* bytes by which requests for memory lead the work */
     FG_BYTES_PER_THREAD = 128 * 1024, /* less work than this does not repay waking a thread */
     FG_TASKS_PER_THREAD = 16          /* so that power-of-two tasks share out evenly */
 };
@@ -39,6 +43,13 @@ typedef struct fg_host_transform {
     size_t item_bytes;
     void (*sweep)(const void *args, size_t begin, size_t end);
 } fg_host_transform;
+
+/* Asks for the memory that follows some that is about to be read. It may be past the array. */
+static inline __attribute__((always_inline)) void fg_host_prefetch(const void *memory, size_t bytes)
+{
+    for (size_t k = 0; k < bytes; k += 64)
+        __builtin_prefetch((const void *)((uintptr_t)memory + FG_AHEAD + k));
+}
 
 /* How many threads n items deserve. */
 static inline size_t fg_host_threads(const fg_policy *policy, size_t n, size_t item_bytes)
@@ -71,7 +82,8 @@ static inline void fg_host_for(size_t threads, size_t count, void (*task)(const 
 }
 
 /* The same for tasks of uneven cost: each thread takes the next when it is free. */
-static inline void fg_host_for_uneven(size_t threads, size_t count, void (*task)(const void *, size_t), const void *job)
+static inline void fg_host_for_uneven(size_t threads, size_t count,
+                                      void (*task)(const void *, size_t), const void *job)
 {
 #ifdef _OPENMP
     if (threads > 1) {
@@ -184,7 +196,8 @@ static inline void fg_host_share(const void *job, size_t task)
 {
     const fg_host_shares *shares = (const fg_host_shares *)job;
     const size_t begin = task * shares->share;
-    shares->unit->sweep(shares->call->args, begin, fg_least(begin + shares->share, shares->call->n));
+    shares->unit->sweep(shares->call->args, begin,
+                        fg_least(begin + shares->share, shares->call->n));
 }
 
 static inline fg_status fg_run_transform(fg_policy *policy, const fg_call *call,

@@ -14,7 +14,8 @@
 
 /* A kernel compiled for one block size. */
 typedef struct fg_kernel {
-    unsigned block;
+    unsigned size;  /* the unit's block size that selects it */
+    unsigned block; /* its threads: the same, or fewer where the spec leaves that open */
     const void *entry;
 } fg_kernel;
 
@@ -23,7 +24,8 @@ typedef struct fg_tuning {
     int architecture;
     unsigned block;
     unsigned thread_bytes; /* that a thread should read, when there are enough to fill the GPU */
-    unsigned flat_runs;    /* how many times that it may read, if its block then meets others once */
+    unsigned flat_runs; /* how many times that it may read, if its block then meets others once */
+    unsigned ballast;   /* shared bytes for each thread of a streaming transform: see fg_ballast */
 } fg_tuning;
 
 typedef struct fg_plan {
@@ -31,6 +33,7 @@ typedef struct fg_plan {
     unsigned sizes;           /* how many block sizes each kind has */
     const fg_tuning *tunings;
     unsigned chunk, items; /* that a thread takes together, and at once: powers of two */
+    bool streaming; /* a transform that keeps memory busy with fewer threads than would fit */
     /* The rest is for reductions. */
     size_t item_bytes;
     size_t partial_bytes; /* that an accumulator takes in scratch memory */
@@ -60,28 +63,40 @@ static inline fg_status fg_choose_kernel(fg_policy *policy, const fg_work *work,
     const unsigned forced = (unsigned)policy->options.block_size;
     const unsigned wanted = forced ? forced : fg_choose_tuning(policy, work->plan->tunings)->block;
     const fg_kernel *kernel = work->plan->kernels + (size_t)kind * work->plan->sizes;
-    for (unsigned k = 1; k < work->plan->sizes && kernel[1].block <= wanted; k++)
+    for (unsigned k = 1; k < work->plan->sizes && kernel[1].size <= wanted; k++)
         kernel++;
     *chosen = kernel;
-    if (forced && kernel->block != forced)
+    if (forced && kernel->size != forced)
         return fg_fail(policy, FG_ERROR_ARGUMENT,
                        "%s was not generated for block size %u: use %u, or add it to block_sizes",
-                       work->call->name, forced, kernel->block);
+                       work->call->name, forced, kernel->size);
     return FG_OK;
 }
 
-static inline fg_status fg_launch(fg_policy *policy, const fg_call *call, const fg_kernel *kernel,
+/* Shared memory that a block holds only so that fewer run at once. Memory serves a transform best
+ * with just enough requests in flight. */
+static inline unsigned fg_ballast(const fg_policy *policy, const fg_plan *plan, unsigned block)
+{
+    return plan->streaming && block <= 256
+               ? block * fg_choose_tuning(policy, plan->tunings)->ballast
+               : 0;
+}
+
+static inline fg_status fg_launch(fg_policy *policy, const fg_work *work, const fg_kernel *kernel,
                                   size_t blocks, void *job)
 {
+    const fg_call *call = work->call;
     fg_known_kernel *known = &policy->known[(uintptr_t)kernel->entry / 16 % FG_KNOWN_KERNELS];
     if (known->entry != kernel->entry) {
         known->entry = NULL;
-        FG_TRY(fg_gpu_check(policy, call->name, fg_vendor_inspect(kernel->entry, &known->starts_early)));
+        FG_TRY(fg_gpu_check(policy, call->name,
+                            fg_vendor_inspect(kernel->entry, &known->starts_early)));
         known->entry = kernel->entry;
     }
     void *arguments[] = {(void *)call->args, job};
     return fg_gpu_check(policy, call->name,
-                        fg_vendor_launch(kernel->entry, (unsigned)blocks, kernel->block, arguments,
+                        fg_vendor_launch(kernel->entry, (unsigned)blocks, kernel->block,
+                                         fg_ballast(policy, work->plan, kernel->block), arguments,
                                          fg_gpu_stream(policy), known->starts_early));
 }
 
@@ -104,8 +119,9 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work, 0, &kernel));
     const size_t tile = (size_t)kernel->block * work->plan->items;
-    for (fg_transform_job job = {0, work->call->n}; job.first < job.n; job.first += FG_MAX_BLOCKS * tile)
-        FG_TRY(fg_launch(policy, work->call, kernel,
+    for (fg_transform_job job = {0, work->call->n}; job.first < job.n;
+         job.first += FG_MAX_BLOCKS * tile)
+        FG_TRY(fg_launch(policy, work, kernel,
                          fg_least(fg_divide_up(job.n - job.first, tile), FG_MAX_BLOCKS), &job));
     return FG_OK;
 }
@@ -170,7 +186,8 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_plan *p
     while (plan->item_bytes << (shift + 1) <= tuning->thread_bytes && n >> (shift + 1) >= filling)
         shift++;
     /* A second level of tickets costs a microsecond, which longer blocks can save a short call. */
-    if (group * block >= filling / 4 && fg_divide_up(n, (size_t)block << shift) <= group * tuning->flat_runs)
+    if (group * block >= filling / 4 &&
+        fg_divide_up(n, (size_t)block << shift) <= group * tuning->flat_runs)
         room = fg_least(room, group);
     while (fg_divide_up(n, (size_t)block << shift) > room)
         shift++;
@@ -183,11 +200,11 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     const fg_call *call = work->call;
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work, 0, &kernel));
-    const unsigned shift = fg_choose_shift(policy, work->plan, call->n, kernel->block, fg_room(policy, work->plan));
+    const unsigned shift =
+        fg_choose_shift(policy, work->plan, call->n, kernel->block, fg_room(policy, work->plan));
     const size_t blocks = call->n ? fg_divide_up(call->n, (size_t)kernel->block << shift) : 1;
-    fg_reduce_job job = {call->n, shift, fg_policy_meeting(policy),
-                         work->result};
-    return fg_launch(policy, call, kernel, blocks, &job);
+    fg_reduce_job job = {call->n, shift, fg_policy_meeting(policy), work->result};
+    return fg_launch(policy, work, kernel, blocks, &job);
 }
 
 /* Submits a call with one result. If that is not in GPU memory, the kernel writes the mailbox. */
@@ -212,7 +229,8 @@ static inline fg_status fg_submit_for_result(fg_policy *policy, const fg_call *c
     return FG_OK;
 }
 
-static inline fg_status fg_launch_reduce(fg_policy *policy, const fg_call *call, const fg_plan *plan)
+static inline fg_status fg_launch_reduce(fg_policy *policy, const fg_call *call,
+                                         const fg_plan *plan)
 {
     return fg_submit_for_result(policy, call, plan, fg_enqueue_reduce);
 }

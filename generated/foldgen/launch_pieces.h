@@ -8,7 +8,7 @@
 
 typedef struct fg_piece_job {
     fg_state_header header;
-    size_t before, after; /* items on each side of the pivot */
+    size_t before, after;       /* items on each side of the pivot */
     unsigned shift, tile_shift; /* items for each thread, and for each block */
     fg_meeting meeting;
     void *state;
@@ -68,12 +68,14 @@ static inline fg_status fg_enqueue_piece(fg_policy *policy, const void *opaque)
     job.header = piece->header;
     job.before = (size_t)fg_before_pivot(piece->header.first, n);
     job.after = n - job.before;
-    job.shift = fg_choose_shift(policy, work->plan, n, kernel->block, fg_shared_room(policy, work->plan));
+    job.shift =
+        fg_choose_shift(policy, work->plan, n, kernel->block, fg_shared_room(policy, work->plan));
     job.tile_shift = job.shift + fg_log2_up(kernel->block);
     job.meeting = fg_policy_meeting(policy);
     job.state = work->result;
-    const size_t blocks = 2 * (size_t)job.tile_shift + (job.before >> job.tile_shift) + (job.after >> job.tile_shift);
-    return fg_launch(policy, work->call, kernel, blocks, &job);
+    const size_t blocks =
+        2 * (size_t)job.tile_shift + (job.before >> job.tile_shift) + (job.after >> job.tile_shift);
+    return fg_launch(policy, work, kernel, blocks, &job);
 }
 
 static inline fg_status fg_launch_piece(fg_policy *policy, const fg_call *call, const fg_plan *plan)

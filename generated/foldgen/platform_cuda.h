@@ -12,7 +12,8 @@
 
 #define FG_INLINE static __device__ __forceinline__
 
-/* From sm_100 on, the compiler spills registers to gain occupancy unless told that one block will do. */
+/* From sm_100 on, the compiler spills registers to gain occupancy unless told that one block will
+ * do. */
 #if __CUDA_ARCH__ >= 1000
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block, 1)
 #else
@@ -102,14 +103,9 @@ typedef uint2 fg_bytes8;
 /* Reads 16 bytes that nothing will read again soon. */
 #define fg_read_once(from) __ldcs(from)
 
-/* Writes 8 or 16 bytes of device memory in one access. The compiler may split a plain assignment. */
+/* Writes 8 or 16 bytes of device memory in one access. The compiler may split a plain assignment.
+ */
 #define fg_write_whole __stwb
-
-/* Starts to bring the memory around an address into the L2 cache. */
-FG_INLINE void fg_prefetch(const void *memory)
-{
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(memory));
-}
 
 /* These never fuse with a product, even in a user's kernel built without --fmad=false. */
 #define fg_add_f32 __fadd_rn
@@ -213,12 +209,14 @@ static inline cudaError_t fg_vendor_inspect(const void *kernel, bool *starts_ear
 }
 
 static inline cudaError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
-                                           void **arguments, cudaStream_t stream, bool starts_early)
+                                           unsigned shared_bytes, void **arguments,
+                                           cudaStream_t stream, bool starts_early)
 {
     cudaLaunchAttribute early;
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t launch = {dim3(blocks), dim3(threads), 0, stream, &early, starts_early};
+    const cudaLaunchConfig_t launch = {dim3(blocks), dim3(threads), shared_bytes,
+                                       stream,       &early,        starts_early};
     return cudaLaunchKernelExC(&launch, kernel, arguments);
 }
 

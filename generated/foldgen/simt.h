@@ -17,7 +17,9 @@
 #define FG_WARPS(threads) (((threads) + FG_WARP - 1) / FG_WARP)
 
 /* The least power of two that holds this many lanes. */
-#define FG_TEAM(lanes) (1U << (((lanes) > 1) + ((lanes) > 2) + ((lanes) > 4) + ((lanes) > 8) + ((lanes) > 16) + ((lanes) > 32)))
+#define FG_TEAM(lanes)                                                                       \
+    (1U << (((lanes) > 1) + ((lanes) > 2) + ((lanes) > 4) + ((lanes) > 8) + ((lanes) > 16) + \
+            ((lanes) > 32)))
 
 FG_INLINE unsigned fg_lane(void)
 {
@@ -58,7 +60,8 @@ FG_INLINE void fg_exchange(void *value, size_t bytes, unsigned distance, fg_lane
 {
     FG_UNROLL
     for (size_t k = 0; k < FG_WORDS(bytes); k++)
-        fg_set_word(value, bytes, k, fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes));
+        fg_set_word(value, bytes, k,
+                    fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes));
 }
 
 /* Replaces a value with the one in `lane`. */
@@ -82,22 +85,23 @@ FG_INLINE void fg_select(void *value, size_t bytes, bool take, const void *other
 
 /* A thread's own stack. Small values shift up and down it: an index that varies would move the
  * whole array from registers to memory. */
-#define FG_PUSH(stack, depth, value) \
-    do { \
-        FG_UNROLL \
-        for (size_t each = sizeof(value) <= 16 ? sizeof(stack) / sizeof(value) - 1 : 0; each > 0; each--) \
-            (stack)[each] = (stack)[each - 1]; \
-        (stack)[sizeof(value) <= 16 ? 0 : (depth)] = (value); \
-        (depth)++; \
+#define FG_PUSH(stack, depth, value)                                                              \
+    do {                                                                                          \
+        FG_UNROLL                                                                                 \
+        for (size_t each = sizeof(value) <= 16 ? sizeof(stack) / sizeof(value) - 1 : 0; each > 0; \
+             each--)                                                                              \
+            (stack)[each] = (stack)[each - 1];                                                    \
+        (stack)[sizeof(value) <= 16 ? 0 : (depth)] = (value);                                     \
+        (depth)++;                                                                                \
     } while (0)
 
-#define FG_POP(stack, depth, value) \
-    do { \
-        (depth)--; \
-        (value) = (stack)[sizeof(value) <= 16 ? 0 : (depth)]; \
-        FG_UNROLL \
+#define FG_POP(stack, depth, value)                                                                \
+    do {                                                                                           \
+        (depth)--;                                                                                 \
+        (value) = (stack)[sizeof(value) <= 16 ? 0 : (depth)];                                      \
+        FG_UNROLL                                                                                  \
         for (size_t each = 1; sizeof(value) <= 16 && each < sizeof(stack) / sizeof(value); each++) \
-            (stack)[each - 1] = (stack)[each]; \
+            (stack)[each - 1] = (stack)[each];                                                     \
     } while (0)
 
 /* Leaves a value in slot `slot` of the scratch memory, for another block. */

@@ -10,13 +10,18 @@
 #define FG_STATIC_ASSERT static_assert
 #define FG_ALIGNOF alignof
 #define FG_ALIGNAS alignas
-#define FG_ZERO {}
+#define FG_ZERO \
+    {           \
+    }
 #define FG_EXTERN extern "C" FG_PRIVATE
 #else
 #define FG_STATIC_ASSERT _Static_assert
 #define FG_ALIGNOF _Alignof
 #define FG_ALIGNAS _Alignas
-#define FG_ZERO {0}
+#define FG_ZERO \
+    {           \
+        0       \
+    }
 #define FG_EXTERN extern FG_PRIVATE
 #endif
 
@@ -24,7 +29,7 @@
 #define FG_MAX(a, b) ((a) < (b) ? (b) : (a))
 
 /* How many things of `size` bytes fit in `room`, as a power of two from 1 to 32. */
-#define FG_FIT(size, room) \
+#define FG_FIT(size, room)                                                            \
     (1 << ((2 * (size) <= (room)) + (4 * (size) <= (room)) + (8 * (size) <= (room)) + \
            (16 * (size) <= (room)) + (32 * (size) <= (room))))
 

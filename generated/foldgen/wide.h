@@ -15,10 +15,10 @@ FG_INLINE bool fg_is_wide(const void *memory, size_t bytes)
 typedef uint32_t __attribute__((may_alias)) fg_bytes4;
 typedef uint16_t __attribute__((may_alias)) fg_bytes2;
 
-#define FG_LOAD_AS(grain, read) \
-    do { \
+#define FG_LOAD_AS(grain, read)                                              \
+    do {                                                                     \
         const grain part = read((const grain *)((const char *)memory + at)); \
-        __builtin_memcpy((char *)items + at, &part, sizeof part); \
+        __builtin_memcpy((char *)items + at, &part, sizeof part);            \
     } while (0)
 
 /* Reads memory into registers by the widest accesses that divide `bytes`. `once` says that the
@@ -43,11 +43,11 @@ FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool 
 }
 
 #define FG_ASSIGN(to, part) (*(to) = (part))
-#define FG_STORE_AS(grain, write) \
-    do { \
-        grain part; \
+#define FG_STORE_AS(grain, write)                                       \
+    do {                                                                \
+        grain part;                                                     \
         __builtin_memcpy(&part, (const char *)items + at, sizeof part); \
-        write((grain *)((char *)memory + at), part); \
+        write((grain *)((char *)memory + at), part);                    \
     } while (0)
 
 FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
@@ -74,7 +74,8 @@ FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
 /* Stores a chunk from each of a warp's lanes to consecutive memory. One store of a longer chunk's
  * parts would fill only half of each sector that it touches, at half the speed, so the lanes first
  * deal the parts out through `stage`, which has `parts` for each of them. */
-FG_INLINE void fg_store_warp(void *memory, const void *items, size_t bytes, fg_bytes16 *stage, const size_t parts)
+FG_INLINE void fg_store_warp(void *memory, const void *items, size_t bytes, fg_bytes16 *stage,
+                             const size_t parts)
 {
     if (bytes <= 16 || bytes % 16 != 0 || parts == 0) {
         fg_store_wide(memory, items, bytes);
@@ -95,29 +96,30 @@ FG_INLINE void fg_store_warp(void *memory, const void *items, size_t bytes, fg_b
         FG_UNROLL
         for (unsigned k = 0; k < count; k++) {
             const unsigned part = k * FG_WARP + lane;
-            fg_write_whole(&warp_memory[part / count * (bytes / 16) + done + part % count], stage[part]);
+            fg_write_whole(&warp_memory[part / count * (bytes / 16) + done + part % count],
+                           stage[part]);
         }
         fg_sync_warp();
     }
 }
 
 /* Moves one member of `count` items in registers from or to its array in memory. */
-#define FG_READ_CHUNK(items, count, member, memory, once) \
-    do { \
-        __typeof__((items)->member) moved[count]; \
-        fg_load_wide(moved, memory, sizeof moved, once); \
-        FG_UNROLL \
-        for (int each = 0; each < (count); each++) \
+#define FG_READ_CHUNK(items, count, member, memory, once)                         \
+    do {                                                                          \
+        __typeof__((items)->member) moved[count];                                 \
+        fg_load_wide(moved, memory, sizeof moved, once);                          \
+        FG_UNROLL                                                                 \
+        for (int each = 0; each < (count); each++)                                \
             __builtin_memcpy(&(items)[each].member, &moved[each], sizeof *moved); \
     } while (0)
 
-#define FG_WRITE_CHUNK(items, count, member, memory, stage, parts) \
-    do { \
-        __typeof__((items)->member) moved[count]; \
-        FG_UNROLL \
-        for (int each = 0; each < (count); each++) \
+#define FG_WRITE_CHUNK(items, count, member, memory, stage, parts)                \
+    do {                                                                          \
+        __typeof__((items)->member) moved[count];                                 \
+        FG_UNROLL                                                                 \
+        for (int each = 0; each < (count); each++)                                \
             __builtin_memcpy(&moved[each], &(items)[each].member, sizeof *moved); \
-        fg_store_warp(memory, moved, sizeof moved, stage, parts); \
+        fg_store_warp(memory, moved, sizeof moved, stage, parts);                 \
     } while (0)
 
 #endif

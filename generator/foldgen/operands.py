@@ -128,7 +128,11 @@ class Operand:
         return self.role != "input"
 
     def _pointer(self, name: str, element: DataType, count: int = 1, member: str = "") -> Argument:
-        extent = f"FG_MEMBERS({element.carrier}, {member})" if member else f"FG_ITEMS({element.carrier}, {count})"
+        extent = (
+            f"FG_MEMBERS({element.carrier}, {member})"
+            if member
+            else f"FG_ITEMS({element.carrier}, {count})"
+        )
         const = self._const
         use = "FG_WRITTEN" if self.written else "FG_READ"
         if self.position:
@@ -137,7 +141,9 @@ class Operand:
             use += f" | ({self.name}_stride == 0 ? FG_REPEATED : 0)"
         declared, held = f"{const}{element.c} *", f"{const}{element.carrier} *"
         value = name if declared == held else f"({held}){name}"
-        return Argument(name, declared, held, value, f"{use}, {extent}", f"{count} * sizeof({element.c})")
+        return Argument(
+            name, declared, held, value, f"{use}, {extent}", f"{count} * sizeof({element.c})"
+        )
 
     @cached_property
     def arguments(self) -> list[Argument]:
@@ -146,8 +152,7 @@ class Operand:
             arguments = [Argument(name, self.proxy.c_type, self.proxy.c_type, name)]
         elif self.soa:
             arguments = [
-                self._pointer(f"{name}_{f.name}", f.type, f.count)
-                for f in element.core.fields
+                self._pointer(f"{name}_{f.name}", f.type, f.count) for f in element.core.fields
             ]
         else:
             arguments = [self._pointer(name, element, member=self.member)]
@@ -156,7 +161,9 @@ class Operand:
             arguments.append(Argument(extra, "ptrdiff_t", "ptrdiff_t", extra))
         elif self.position == "index":
             check = "FG_READ, FG_ITEMS(int64_t, 1)"
-            arguments.append(Argument(extra, "const int64_t *", "const int64_t *", extra, check, "8", True))
+            arguments.append(
+                Argument(extra, "const int64_t *", "const int64_t *", extra, check, "8", True)
+            )
         return arguments
 
     @cached_property

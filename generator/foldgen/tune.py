@@ -49,7 +49,9 @@ def measure(
     with tempfile.TemporaryDirectory(prefix="foldgen-") as name:
         folder = Path(name)
         output.write_files(folder, files, spec)
-        done = toolchain.capture([toolchain.build(spec, folder, [folder / "timer/main.c"], includes, gpu)])
+        done = toolchain.capture(
+            [toolchain.build(spec, folder, [folder / "timer/main.c"], includes, gpu)]
+        )
     if done.returncode:
         raise failure(spec, f"timing failed: {done.stdout.strip().rpartition(chr(10))[2]}")
     architecture, *lines = done.stdout.splitlines()
@@ -92,7 +94,9 @@ def run(spec: Path, target: Path | None, includes: list[Path]) -> int:
     rounds: dict[int | None, Timings] = {}
     for number, loads in enumerate((None, *LOADS), 1):
         what = f"{loads} in flight" if loads else "the defaults"
-        print(f"[{number}/{len(LOADS) + 1}] building and timing {what}", file=sys.stderr, flush=True)
+        print(
+            f"[{number}/{len(LOADS) + 1}] building and timing {what}", file=sys.stderr, flush=True
+        )
         if (chosen := candidates(library, loads)).units:
             architecture, rounds[loads] = measure(spec, chosen, loads, includes, gpu)
 
@@ -101,12 +105,18 @@ def run(spec: Path, target: Path | None, includes: list[Path]) -> int:
     for unit in library.units:
         if unit.proxied:
             print(f"{unit.name}: not timed, as it has a proxy reference")
-        elif choice := choose(unit.name, nearest_row(choose_shape(library, unit, None).rows, amd, version).block, rounds):
+        elif choice := choose(
+            unit.name,
+            nearest_row(choose_shape(library, unit, None).rows, amd, version).block,
+            rounds,
+        ):
             choices[unit.name] = choice
     staged = target.with_name(f"{target.name}.{os.getpid()}{output.STAGED}")
     with output.uninterrupted():
         try:
-            staged.write_text(tuning_file.spell(Tuned("amd" if amd else "nvidia", version, choices)))
+            staged.write_text(
+                tuning_file.spell(Tuned("amd" if amd else "nvidia", version, choices))
+            )
             staged.replace(target)
         finally:
             staged.unlink(missing_ok=True)

@@ -20,6 +20,8 @@ class Architecture:
     """How many times that it may read, if that saves a level of meetings."""
     transform_block: int
     source: str
+    ballast: int = 0
+    """Shared bytes that each thread of a streaming transform holds, to run fewer at once."""
 
 
 MEASURED = "measured on an H100"
@@ -31,7 +33,7 @@ ARCHITECTURES = (
     Architecture("sm_80", (8, 0), 256, 512, 64, 4, 256, BORROWED),
     Architecture("sm_86", (8, 6), 256, 512, 64, 4, 256, BORROWED),
     Architecture("sm_89", (8, 9), 256, 512, 64, 4, 256, BORROWED),
-    Architecture("sm_90", (9, 0), 256, 512, 64, 4, 256, MEASURED),
+    Architecture("sm_90", (9, 0), 256, 512, 64, 4, 256, MEASURED, ballast=152),
     Architecture("sm_100", (10, 0), 256, 512, 64, 4, 256, BORROWED),
     Architecture("sm_120", (12, 0), 256, 512, 64, 4, 256, BORROWED),
     Architecture("gfx90a", (9, 0), 256, 512, 256, 4, 256, CONVENTIONAL),
@@ -43,6 +45,7 @@ ARCHITECTURES = (
 
 BLOCK_SIZES = (64, 128, 256, 512, 1024)
 LOADS = (1, 2, 4, 8)
+MANY_BLOCK = 256
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
@@ -79,6 +82,7 @@ class Row:
     thread_bytes: int
     flat_runs: int
     note: str
+    ballast: int = 0
 
     @property
     def architecture(self) -> str:
@@ -98,13 +102,22 @@ class Shape:
     """The macro that declares its main kernels."""
     table: str
     rows: tuple[Row, ...]
+    open: bool
+    """Whether the spec leaves the block size to foldgen."""
+    streaming: str
+
+    def sizes(self, many: bool) -> list[tuple[int, int]]:
+        """Each block size, and its kernel's threads. Many reductions at once suit smaller blocks."""
+        return [
+            (size, min(size, MANY_BLOCK) if many and self.open else size) for size in self.blocks
+        ]
 
 
 def default_rows(kind: str) -> tuple[Row, ...]:
     def row(a: Architecture) -> Row:
         amd, note = a.name.startswith("gfx"), f"{a.name}, {a.source}"
         if kind == "transforming":
-            return Row(amd, a.version, a.transform_block, 0, 0, note)
+            return Row(amd, a.version, a.transform_block, 0, 0, note, a.ballast)
         block = a.light_block if kind == "folding" else a.reduce_block
         return Row(amd, a.version, block, a.reduce_bytes, a.flat_runs, note)
 
@@ -154,8 +167,19 @@ def choose_loads(unit: Unit) -> str:
         return f"FG_MIN(FG_FIT({per_chunk}, {TRANSFORM_THREAD_BYTES}), 8)"
     # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
     most = 64 if unit.operator.unordered else 32
-    registers = f"FG_MIN(FG_FIT({chunk}, {most}), FG_FIT(sizeof({unit.operator.acc}), 64))"
+    room = 128 if unit.operator.unordered and unit.proxied else 64
+    registers = f"FG_MIN(FG_FIT({chunk}, {most}), FG_FIT(sizeof({unit.operator.acc}), {room}))"
     return f"FG_MIN(FG_FIT({per_chunk}, {REDUCE_THREAD_BYTES}), {registers})"
+
+
+def streams_memory(unit: Unit) -> bool:
+    """Whether it has at least 32 bytes of scalars in flight for each thread, in address order."""
+    read = [stream for stream in unit.streams if stream.read]
+    if unit.proxied or any(s.field or not s.type.is_scalar for s in unit.streams):
+        return False
+    if positions := {operand.position for operand in unit.operands if operand.position}:
+        return positions == {"stride"} and bool(read)
+    return sum(s.type.size for s in read) >= 2 * max((s.type.size for s in unit.streams), default=1)
 
 
 def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
@@ -170,4 +194,14 @@ def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
         )
     kernel = "FG_LIGHT_KERNEL" if light and loads == choose_loads(unit) else "FG_KERNEL"
     blocks = unit.block_sizes or tuple(sorted({row.block for row in rows}))
-    return Shape(blocks, choose_chunk(unit), loads, widest(unit) if unit.wide else "", kernel, table, rows)
+    return Shape(
+        blocks=blocks,
+        chunk=choose_chunk(unit),
+        loads=loads,
+        widest=widest(unit) if unit.wide else "",
+        kernel=kernel,
+        table=table,
+        rows=rows,
+        open=not unit.block_sizes,
+        streaming="true" if streams_memory(unit) else "false",
+    )

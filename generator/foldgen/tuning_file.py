@@ -37,7 +37,9 @@ def read_document(root: Node) -> Tuned:
     for node in root["units"].members():
         with root.document.step():
             node.allow("block_size", "loads")
-            choices[node.key] = Choice(one_of(node["block_size"], BLOCK_SIZES), one_of(node["loads"], LOADS))
+            choices[node.key] = Choice(
+                one_of(node["block_size"], BLOCK_SIZES), one_of(node["loads"], LOADS)
+            )
     return Tuned(vendor, (int(version[1]), int(version[2])), choices)
 
 

@@ -65,7 +65,8 @@ FG_FUNCTION fg_bf16 fg_bf16_from_float(float value)
     const uint32_t bits = fg_float_bits(value);
     const uint32_t rounded = bits + 0x7fffU + ((bits >> 16) & 1U);
     const uint32_t quiet_nan = bits | 0x400000U;
-    const fg_bf16 half = {(uint16_t)(((bits & 0x7fffffffU) > 0x7f800000U ? quiet_nan : rounded) >> 16)};
+    const fg_bf16 half = {
+        (uint16_t)(((bits & 0x7fffffffU) > 0x7f800000U ? quiet_nan : rounded) >> 16)};
     return half;
 }
 

@@ -139,7 +139,6 @@ typedef uint32_t fg_bytes8 __attribute__((ext_vector_type(2), may_alias));
 #endif
 
 #define fg_write_whole(to, part) (*(to) = (part))
-#define fg_prefetch(memory) ((void)(memory))
 
 FG_INLINE float fg_add_f32(float a, float b)
 {
@@ -225,10 +224,11 @@ static inline hipError_t fg_vendor_inspect(const void *kernel, bool *starts_earl
 }
 
 static inline hipError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
-                                          void **arguments, hipStream_t stream, bool starts_early)
+                                          unsigned shared_bytes, void **arguments,
+                                          hipStream_t stream, bool starts_early)
 {
     (void)starts_early;
-    return hipLaunchKernel(kernel, dim3(blocks), dim3(threads), arguments, 0, stream);
+    return hipLaunchKernel(kernel, dim3(blocks), dim3(threads), arguments, shared_bytes, stream);
 }
 
 #endif

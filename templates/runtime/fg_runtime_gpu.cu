@@ -22,7 +22,7 @@ fg_status fg_gpu_find(fg_policy *policy)
     const fg_vendor_error error = FG_VENDOR(GetDeviceCount)(&count);
     if (error != FG_VENDOR(Success) || count == 0) {
         (void)FG_VENDOR(GetLastError)();
-        return fg_fail(policy, FG_ERROR_NO_DEVICE, "no GPU was found: %s",
+        return fg_fail(policy, FG_ERROR_NO_DEVICE, "the driver reports no GPU: %s",
                        FG_VENDOR(GetErrorString)(error));
     }
     if (policy->options.device > count)
@@ -115,8 +115,9 @@ static fg_status open_here(fg_policy *policy)
                         FG_VENDOR(EventCreateWithFlags)(&event, FG_VENDOR(EventDisableTiming))));
     policy->event = event;
 
-    FG_TRY(fg_gpu_check(policy, creating,
-                        FG_VENDOR(MemsetAsync)(policy->tickets, 0, ticket_bytes, fg_gpu_stream(policy))));
+    FG_TRY(fg_gpu_check(
+        policy, creating,
+        FG_VENDOR(MemsetAsync)(policy->tickets, 0, ticket_bytes, fg_gpu_stream(policy))));
     return fg_gpu_wait(policy, creating);
 }
 
@@ -129,7 +130,8 @@ static fg_status order_after(fg_policy *policy, fg_vendor_stream stream)
         if (policy->busy)
             return fg_fail(policy, FG_ERROR_ARGUMENT,
                            "%s: a capture cannot wait for work outside it: call fg_sync or %s "
-                           "before the capture begins", what, what);
+                           "before the capture begins",
+                           what, what);
         return FG_OK;
     }
     FG_TRY(fg_gpu_check(policy, what, FG_VENDOR(EventRecord)(event, fg_gpu_stream(policy))));

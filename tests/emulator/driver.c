@@ -100,7 +100,8 @@ emuError_t emuSetDevice(int device)
 
 emuError_t emuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    const int values[] = {[EMU_MAJOR] = 9, [EMU_MINOR] = 0, [EMU_PROCESSORS] = 2, [EMU_LANES] = EMU_WARP};
+    const int values[] = {
+        [EMU_MAJOR] = 9, [EMU_MINOR] = 0, [EMU_PROCESSORS] = 2, [EMU_LANES] = EMU_WARP};
     *value = values[attribute];
     return device < emu.devices ? emuSuccess : emuErrorInvalidValue;
 }

@@ -1,5 +1,5 @@
-/* A GPU on the CPU, for tests: a SIMT scheduler, and as much of a vendor's runtime as foldgen calls.
- * EMU_WARP is the warp width. One host thread may use it at a time. */
+/* A GPU on the CPU, for tests: a SIMT scheduler, and as much of a vendor's runtime as foldgen
+ * calls. EMU_WARP is the warp width. One host thread may use it at a time. */
 #ifndef EMULATOR_H
 #define EMULATOR_H
 
@@ -24,7 +24,12 @@ unsigned emu_block(void);
 void emu_barrier(int site);
 
 /* Every one of `lanes` must arrive with the same operation and lanes. */
-enum emu_operation { EMU_FETCH = -1, EMU_BALLOT = -2, EMU_UNIFORM = -3, EMU_SYNC = -4 }; /* or a distance */
+enum emu_operation {
+    EMU_FETCH = -1,
+    EMU_BALLOT = -2,
+    EMU_UNIFORM = -3,
+    EMU_SYNC = -4
+}; /* or a distance */
 uint64_t emu_collective(int operation, uint32_t word, unsigned source, uint64_t lanes);
 
 /* Lets other warps and blocks run. */
@@ -35,14 +40,19 @@ void *emu_shared(const void *variable, size_t bytes);
 
 /* ---- The runtime: driver.c ---- */
 
-typedef enum { emuSuccess, emuErrorMemoryAllocation, emuErrorInvalidValue, emuErrorNoCode } emuError_t;
+typedef enum {
+    emuSuccess,
+    emuErrorMemoryAllocation,
+    emuErrorInvalidValue,
+    emuErrorNoCode
+} emuError_t;
 typedef enum { emuStreamCaptureStatusNone, emuStreamCaptureStatusActive } emuStreamCaptureStatus;
 enum { emuEventDisableTiming, emuMemcpyDefault };
 enum { EMU_MAJOR, EMU_MINOR, EMU_PROCESSORS, EMU_LANES };
 typedef struct emu_stream {
     emuStreamCaptureStatus capture;
     const struct emu_stream *follows; /* the stream that it was last told to wait for */
-} *emuStream_t;
+} * emuStream_t;
 typedef struct emu_event *emuEvent_t;
 
 /* What a test can set and read. */

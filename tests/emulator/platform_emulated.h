@@ -12,7 +12,7 @@
 #define FG_UNROLL
 #define FG_ROLLED
 #define FG_SHARED(type, name, count) \
-    static char name##_key; \
+    static char name##_key;          \
     auto *const name = static_cast<type *>(emu_shared(&name##_key, (count) * sizeof(type)))
 
 #define FG_WARP (EMU_WARP + 0U)
@@ -40,7 +40,6 @@ typedef uint32_t fg_lanes;
 #define fg_read_published(word) (*(word))
 #define fg_read_once(from) (*(from))
 #define fg_write_whole(to, part) (*(to) = (part))
-#define fg_prefetch(memory) ((void)*(const volatile char *)(memory))
 #define fg_count(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
 
 static inline uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
@@ -87,7 +86,8 @@ template <auto kernel> void emu_entry(void **arguments)
     emu_unpack(kernel, arguments);
 }
 
-#define FG_ENTRY(kernel) reinterpret_cast<const void *>(static_cast<emu_kernel *>(emu_entry<kernel>))
+#define FG_ENTRY(kernel) \
+    reinterpret_cast<const void *>(static_cast<emu_kernel *>(emu_entry<kernel>))
 
 static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, bool *starts_early)
 {
@@ -96,7 +96,8 @@ static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, bool *starts
 }
 
 static inline emuError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
-                                          void **arguments, emuStream_t /*stream*/, bool /*early*/)
+                                          unsigned /*shared_bytes*/, void **arguments,
+                                          emuStream_t /*stream*/, bool /*early*/)
 {
     emu.last_launch_device = emu.current;
     emu_run(reinterpret_cast<emu_kernel *>(const_cast<void *>(kernel)), blocks, threads, arguments);

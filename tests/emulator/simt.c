@@ -125,8 +125,9 @@ static bool complete(fiber *warp, unsigned lanes, unsigned first)
 {
     const fiber *lead = &warp[first];
     for (unsigned k = 0; k < 64; k++)
-        if ((lead->lanes >> k & 1) && (k >= lanes || warp[k].state != AT_COLLECTIVE ||
-                                       warp[k].operation != lead->operation || warp[k].lanes != lead->lanes))
+        if ((lead->lanes >> k & 1) &&
+            (k >= lanes || warp[k].state != AT_COLLECTIVE || warp[k].operation != lead->operation ||
+             warp[k].lanes != lead->lanes))
             return false;
     for (unsigned k = 0; k < lanes; k++) {
         if (lead->lanes >> k & 1) {

@@ -30,7 +30,7 @@ class tally
     {
         return value;
     }
-#define UNUSABLE(op) \
+#define UNUSABLE(op)                                               \
     template <class Other> void operator op(Other) const = delete; \
     template <class Other> friend void operator op(Other, tally) = delete
     UNUSABLE(+);

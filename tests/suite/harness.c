@@ -37,8 +37,8 @@ void trying(const char *format, ...)
 
 void fail(const char *file, int line, const char *what)
 {
-    (void)fprintf(stderr, "%s:%d: failed: %s\n  trying: %s\n  last message: %s%s\n", file, line, what,
-                  context, fg_policy_message(par), fg_policy_message(NULL));
+    (void)fprintf(stderr, "%s:%d: failed: %s\n  trying: %s\n  last message: %s%s\n", file, line,
+                  what, context, fg_policy_message(par), fg_policy_message(NULL));
     _Exit(1);
 }
 

@@ -17,12 +17,12 @@ extern bool small;       /* $SUITE_SMALL: the back end is slow, so keep inputs s
 
 void add_test(const char *name, void (*test)(void));
 
-#define TEST(name) \
-    static void test_##name(void); \
+#define TEST(name)                                            \
+    static void test_##name(void);                            \
     __attribute__((constructor)) static void add_##name(void) \
-    { \
-        add_test(#name, test_##name); \
-    } \
+    {                                                         \
+        add_test(#name, test_##name);                         \
+    }                                                         \
     static void test_##name(void)
 
 /* Says what is being tried, for a failure's message. */

@@ -21,7 +21,8 @@ static inline float from_half(unsigned bits, int digits)
     const int fraction = (int)bits & ((1 << digits) - 1);
     double size = fraction ? NAN : INFINITY;
     if (exponent < top)
-        size = ldexp(fraction + (exponent ? 1 << digits : 0), (exponent ? exponent : 1) - top / 2 - digits);
+        size = ldexp(fraction + (exponent ? 1 << digits : 0),
+                     (exponent ? exponent : 1) - top / 2 - digits);
     return (float)(bits & 0x8000 ? -size : size);
 }
 
@@ -46,8 +47,10 @@ static inline uint16_t to_half(float value, int digits)
 #define COMBINE_max(a, b) (IS_NAN(a) ? (a) : IS_NAN(b) || BELOW(a, b) ? (b) : (a))
 #define COMBINE_nanmin(a, b) (IS_NAN(a) || BELOW(b, a) ? (b) : (a))
 #define COMBINE_nanmax(a, b) (IS_NAN(a) || BELOW(a, b) ? (b) : (a))
-#define COMBINE_argmin(a, b) (!IS_NAN((a).value) && (IS_NAN((b).value) || (b).value < (a).value) ? (b) : (a))
-#define COMBINE_argmax(a, b) (!IS_NAN((a).value) && (IS_NAN((b).value) || (b).value > (a).value) ? (b) : (a))
+#define COMBINE_argmin(a, b) \
+    (!IS_NAN((a).value) && (IS_NAN((b).value) || (b).value < (a).value) ? (b) : (a))
+#define COMBINE_argmax(a, b) \
+    (!IS_NAN((a).value) && (IS_NAN((b).value) || (b).value > (a).value) ? (b) : (a))
 #define COMBINE_all(a, b) ((a) && (b))
 #define COMBINE_any(a, b) ((a) || (b))
 #define COMBINE_bit_and(a, b) ((a) & (b))

@@ -165,7 +165,8 @@ TEST(halves_round_to_nearest_even)
     uint16_t *got = host_memory(COUNT * sizeof *got);
     for (int digits = 7; digits <= 10; digits += 3) {
         for (size_t bits = 0; bits < 1 << 16; bits++) {
-            const double step = from_half((unsigned)bits | 1, digits) - (double)from_half((unsigned)bits & ~1U, digits);
+            const double step = from_half((unsigned)bits | 1, digits) -
+                                (double)from_half((unsigned)bits & ~1U, digits);
             const float tie = (float)(from_half((unsigned)bits, digits) + step / 2);
             values[3 * bits] = nextafterf(tie, -INFINITY);
             values[3 * bits + 1] = tie;
@@ -177,8 +178,11 @@ TEST(halves_round_to_nearest_even)
         OK(fg_copy(par, got, y, COUNT * sizeof *got));
         for (size_t k = 0; k < COUNT; k++) {
             trying("%a to %d digits", values[k], digits);
-            const float back = digits == 7 ? fg_bf16_to_float((fg_bf16){got[k]}) : fg_f16_to_float((fg_f16){got[k]});
-            CHECK(isnan(values[k]) ? isnan(back) : got[k] == to_half(values[k], digits) && back == from_half(got[k], digits));
+            const float back = digits == 7 ? fg_bf16_to_float((fg_bf16){got[k]})
+                                           : fg_f16_to_float((fg_f16){got[k]});
+            CHECK(isnan(values[k])
+                      ? isnan(back)
+                      : got[k] == to_half(values[k], digits) && back == from_half(got[k], digits));
         }
         release(x);
         release(y);
@@ -190,7 +194,8 @@ TEST(halves_round_to_nearest_even)
 TEST(variance_survives_a_large_mean)
 {
     fg_stats_f64 stats;
-    OK(fg_mean_variance_f64(par, 5, GIVEN(double, 1e9 + 2, 1e9 + 4, 1e9 + 6, 1e9 + 8, 1e9 + 10), &stats));
+    OK(fg_mean_variance_f64(par, 5, GIVEN(double, 1e9 + 2, 1e9 + 4, 1e9 + 6, 1e9 + 8, 1e9 + 10),
+                            &stats));
     CHECK(stats.mean == 1e9 + 6 && fabs(stats.variance - 8) < 1e-12);
     OK(fg_mean_variance_f64(par, 0, NULL, &stats));
     CHECK(isnan(stats.mean) && isnan(stats.variance));
@@ -216,7 +221,8 @@ TEST(misaligned_operands)
     uint8_t got[N + 8];
     random_bytes(bytes, sizeof bytes);
     uint8_t *z = given(bytes, sizeof bytes);
-    OK(custom_add_u8(par, N, (uint8_t *)given(bytes, sizeof bytes) + 1, (uint8_t *)given(bytes, sizeof bytes) + 2, z + 3));
+    OK(custom_add_u8(par, N, (uint8_t *)given(bytes, sizeof bytes) + 1,
+                     (uint8_t *)given(bytes, sizeof bytes) + 2, z + 3));
     OK(fg_copy(par, got, z, sizeof got));
     for (size_t k = 0; k < sizeof got; k++)
         CHECK(got[k] == (k < 3 || k >= N + 3 ? bytes[k] : (uint8_t)(bytes[k - 2] + bytes[k - 1])));
@@ -265,9 +271,9 @@ TEST(raw_cast)
     const refs_height height = {{7}};
     const refs_parcel parcel = {{{1}, 2, {{3}}}};
     int evaluations = 0;
-    CHECK(_Generic(refs_raw(height), int32_t: refs_raw(height) == 7, default: false));
+    CHECK(_Generic(refs_raw(height), int32_t : refs_raw(height) == 7, default : false));
     CHECK(refs_raw((tally){9}) == 9 && refs_raw(parcel).plain == 2);
-    CHECK(_Generic(refs_raw(2.5F), float: true, default: false) && refs_raw("text")[1] == 'e');
+    CHECK(_Generic(refs_raw(2.5F), float : true, default : false) && refs_raw("text")[1] == 'e');
     CHECK(refs_raw((evaluations++, height)) == 7 && evaluations == 1 && fg_raw(3) == 3);
 }
 

@@ -4,8 +4,11 @@
 #include "harness.h"
 #include "refs.h"
 
-template <class T, class = void> struct Adds : std::false_type {};
-template <class T> struct Adds<T, decltype(void(std::declval<T>() + std::declval<T>()))> : std::true_type {};
+template <class T, class = void> struct Adds : std::false_type {
+};
+template <class T>
+struct Adds<T, decltype(void(std::declval<T>() + std::declval<T>()))> : std::true_type {
+};
 static_assert(Adds<int>::value && !Adds<tally>::value, "the class must have no arithmetic");
 
 TEST(a_wrapper_class)

@@ -7,7 +7,8 @@
 
 TEST(a_chosen_gpu)
 {
-    fg_policy *second = policy_with((fg_policy_options){.device = FG_GPU(1), .flags = FG_CHECK_POINTERS});
+    fg_policy *second =
+        policy_with((fg_policy_options){.device = FG_GPU(1), .flags = FG_CHECK_POINTERS});
     CHECK(emu.current == 0);
     void *x;
     float *elsewhere = placed(NULL, 8);
@@ -43,7 +44,8 @@ TEST(no_gpu)
 {
     fg_policy *policy;
     emu.devices = 0;
-    CHECK(fg_policy_create(&policy, &(fg_policy_options){.system = FG_DEVICE}) == FG_ERROR_NO_DEVICE);
+    CHECK(fg_policy_create(&policy, &(fg_policy_options){.system = FG_DEVICE}) ==
+          FG_ERROR_NO_DEVICE);
     OK(fg_policy_create(&policy, NULL));
     CHECK(fg_policy_system(policy) == FG_HOST);
     fg_policy_destroy(policy);

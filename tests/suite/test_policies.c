@@ -37,11 +37,13 @@ TEST(bad_options)
     refused((fg_policy_options){.system = (fg_system)3}, FG_ERROR_ARGUMENT, "system");
     refused((fg_policy_options){.flags = 64}, FG_ERROR_ARGUMENT, "flags");
     refused((fg_policy_options){.threads = -1}, FG_ERROR_ARGUMENT, "threads");
-    refused((fg_policy_options){.system = FG_DEVICE, .block_size = 100}, FG_ERROR_ARGUMENT, "block_size");
+    refused((fg_policy_options){.system = FG_DEVICE, .block_size = 100}, FG_ERROR_ARGUMENT,
+            "block_size");
     refused((fg_policy_options){.workspace_bytes = 1}, FG_ERROR_ARGUMENT, "workspace_bytes");
     refused((fg_policy_options){.workspace_bytes = (size_t)1 << 50}, FG_ERROR_MEMORY, "workspace");
     refused((fg_policy_options){.reserved = {0, 1}}, FG_ERROR_UNSUPPORTED, "newer");
-    refused((fg_policy_options){.system = FG_DEVICE, .device = FG_GPU(99)}, FG_ERROR_NO_DEVICE, "GPU");
+    refused((fg_policy_options){.system = FG_DEVICE, .device = FG_GPU(99)}, FG_ERROR_NO_DEVICE,
+            "GPU");
     CHECK(fg_policy_create(NULL, NULL) == FG_ERROR_ARGUMENT);
 }
 
@@ -135,7 +137,8 @@ TEST(one_small_workspace_and_no_more)
     book.refuses = true;
     CHECK(fg_malloc(policy, &memory, 100) == FG_ERROR_MEMORY);
     refused(options, FG_ERROR_MEMORY, "allocator");
-    refused((fg_policy_options){.allocator = {.allocate = counted_allocate}}, FG_ERROR_ARGUMENT, "deallocate");
+    refused((fg_policy_options){.allocator = {.allocate = counted_allocate}}, FG_ERROR_ARGUMENT,
+            "deallocate");
     fg_policy_destroy(policy);
     CHECK(book.live == 0);
 }
@@ -147,7 +150,8 @@ TEST(checked_pointers)
     fg_policy *policy = policy_with((fg_policy_options){.flags = FG_CHECK_POINTERS});
     fg_policy *later = policy_with((fg_policy_options){.flags = FG_CHECK_POINTERS | FG_NOSYNC});
     fg_policy *host;
-    OK(fg_policy_create(&host, &(fg_policy_options){.system = FG_HOST, .flags = FG_CHECK_POINTERS}));
+    OK(fg_policy_create(&host,
+                        &(fg_policy_options){.system = FG_HOST, .flags = FG_CHECK_POINTERS}));
     const float values[] = {1, 2, 3};
     float *x = placed(values, sizeof values);
     float sum = 0;

@@ -46,7 +46,8 @@ static void *place_offsets(const unit *u, const int64_t *offsets, size_t count)
     int32_t *narrow = host_memory(count * sizeof *narrow);
     for (size_t k = 0; k < count; k++)
         narrow[k] = (int32_t)offsets[k];
-    void *copy = placed(u->offset_size == 4 ? (const void *)narrow : offsets, count * u->offset_size);
+    void *copy =
+        placed(u->offset_size == 4 ? (const void *)narrow : offsets, count * u->offset_size);
     free(narrow);
     return copy;
 }
@@ -64,7 +65,8 @@ static void try_segments(const unit *u, size_t n, size_t count, size_t longest, 
     for (size_t k = 0; k < count; k++) {
         size_t length = random_below(4) ? random_below(longest + 1) : longest;
         length = skewed && k != count / 2 ? length >> random_below(24) : length;
-        begins[k] = (int64_t)(random_below(n - length + 1) & (random_below(2) ? ~(size_t)15 : ~(size_t)0));
+        begins[k] =
+            (int64_t)(random_below(n - length + 1) & (random_below(2) ? ~(size_t)15 : ~(size_t)0));
         ends[k] = begins[k] + (int64_t)length;
         expect(&t, (size_t)begins[k], 1, length, r.wanted + k * r.type->size);
     }
@@ -72,7 +74,8 @@ static void try_segments(const unit *u, size_t n, size_t count, size_t longest, 
     void *placed_ends = place_offsets(u, ends, count);
     fg_policy *policy;
     for (size_t k = 0; (policy = nth_policy(u, k)); k++) {
-        trying("%s, %zu segments of up to %zu among %zu, policy %zu", u->name, count, longest, n, k);
+        trying("%s, %zu segments of up to %zu among %zu, policy %zu", u->name, count, longest, n,
+               k);
         OK(u->segments(policy, n, count, placed_begins, placed_ends, t.placed, r.placed));
         check_results(&r, policy);
     }
@@ -97,7 +100,8 @@ static bool segments(const unit *u)
     for (size_t longest = 3; longest < n / 2; longest = longest * 3 + random_below(4)) {
         const size_t count = affordable(u, (small ? 1 : 2) * n / (longest + 20));
         try_segments(u, n, count + 1, longest, false);
-        try_segments(u, n / 8, affordable(u, small ? 1100 : 80000) / (1 + longest / 1000), longest, true);
+        try_segments(u, n / 8, affordable(u, small ? 1100 : 80000) / (1 + longest / 1000), longest,
+                     true);
     }
     /* More long segments than the queue of the least workspace has room for. */
     if (affordable(u, 100000) == 100000 && strstr(u->name, "chain"))
@@ -121,7 +125,8 @@ static void try_axis(const unit *u, size_t outer, size_t length, size_t inner)
     start_trial(&t, u, count * length);
     const results r = draw_results(u, count);
     for (size_t k = 0; k < count; k++)
-        expect(&t, k / inner * length * inner + k % inner, inner, length, r.wanted + k * r.type->size);
+        expect(&t, k / inner * length * inner + k % inner, inner, length,
+               r.wanted + k * r.type->size);
     fg_policy *policy;
     for (size_t k = 0; (policy = nth_policy(u, k)); k++) {
         trying("%s, axis %zu x %zu x %zu, policy %zu", u->name, outer, length, inner, k);
@@ -134,7 +139,8 @@ static void try_axis(const unit *u, size_t outer, size_t length, size_t inner)
 
 static bool axes(const unit *u)
 {
-    static const size_t lengths[] = {0, 1, 2, 3, 4, 7, 16, 17, 32, 100, 128, 129, 256, 500, 512, 1025, 4096, 4097, 20000};
+    static const size_t lengths[] = {0,   1,   2,   3,   4,   7,    16,   17,   32,   100,
+                                     128, 129, 256, 500, 512, 1025, 4096, 4097, 20000};
     static const size_t inners[] = {2, 3, 4, 9, 16, 17, 32, 33, 64, 100, 600};
     if (!u->axis)
         return false;

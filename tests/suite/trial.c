@@ -161,9 +161,11 @@ void skip_items(const trial *t, size_t first, void **moved)
         if (all[k].kind == ARRAY) {
             step = (ptrdiff_t)(all[k].per_item * all[k].type->size);
             if (all[k].position >= 0)
-                step *= all[all[k].position].kind == STRIDE ? *(ptrdiff_t *)t->host[all[k].position] : 0;
+                step *= all[all[k].position].kind == STRIDE ? *(ptrdiff_t *)t->host[all[k].position]
+                                                            : 0;
         }
-        moved[k] = first < t->n && step ? (char *)t->placed[k] + step * (ptrdiff_t)first : t->placed[k];
+        moved[k] =
+            first < t->n && step ? (char *)t->placed[k] + step * (ptrdiff_t)first : t->placed[k];
     }
 }
 

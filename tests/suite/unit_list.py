@@ -18,7 +18,9 @@ TINY = {"f16": "0x1p-24", "bf16": "0x1p-133", "f32": "0x1p-149", "f64": "0x1p-10
 def leaves(datatype):
     """Each field as (type, path, loop header)."""
     for field in datatype.fields:
-        loops = "".join(f"for (int k{d} = 0; k{d} < {n}; k{d}++) " for d, n in enumerate(field.dims))
+        loops = "".join(
+            f"for (int k{d} = 0; k{d} < {n}; k{d}++) " for d, n in enumerate(field.dims)
+        )
         yield field.type, field.name + "".join(f"[k{d}]" for d in range(len(field.dims))), loops
 
 
@@ -37,7 +39,9 @@ def identity(operator):
 
 def slots(unit):
     """Each C argument, in order, with how the harness should draw it."""
-    found = [{"name": p.name, "kind": "PARAM", "type": p.type.name, "c": p.type.c} for p in unit.params]
+    found = [
+        {"name": p.name, "kind": "PARAM", "type": p.type.name, "c": p.type.c} for p in unit.params
+    ]
     for operand in unit.operands:
         fields = operand.element.core.fields if operand.soa else [None]
         position = len(found) + len(fields) if operand.position else -1
@@ -47,7 +51,9 @@ def slots(unit):
                     "name": f"{operand.name}_{field.name}" if field else operand.name,
                     "kind": "ARRAY",
                     # A test's proxy is a pointer to at most eight bytes for each item.
-                    "type": "u64" if operand.proxy else (field.type if field else operand.element).name,
+                    "type": "u64"
+                    if operand.proxy
+                    else (field.type if field else operand.element).name,
                     "per_item": field.count if field else 1,
                     "written": operand.written,
                     "position": position,

@@ -40,8 +40,10 @@ typedef struct unit {
     void (*finish)(arguments, const void *acc, size_t n, void *result);
 
     size_t offset_size, state_size;
-    fg_status (*segments)(fg_policy *, size_t n, size_t count, const void *begins, const void *ends, arguments, void *results);
-    fg_status (*axis)(fg_policy *, size_t outer, size_t length, size_t inner, arguments, void *results);
+    fg_status (*segments)(fg_policy *, size_t n, size_t count, const void *begins, const void *ends,
+                          arguments, void *results);
+    fg_status (*axis)(fg_policy *, size_t outer, size_t length, size_t inner, arguments,
+                      void *results);
     fg_status (*piece)(fg_policy *, size_t first, size_t n, arguments, void *state);
     fg_status (*merge)(void *left, const void *right);
     fg_status (*conclude)(const void *state, arguments, void *result);

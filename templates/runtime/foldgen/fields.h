@@ -19,7 +19,8 @@
 /* clang-format on */
 
 /* For scalars: `long` and `long long` may both be an i64. */
-#define FG_IS_LIKE(value, type) (sizeof(value) == sizeof(type) && FG_KIND(value) == FG_KIND((type)0))
+#define FG_IS_LIKE(value, type) \
+    (sizeof(value) == sizeof(type) && FG_KIND(value) == FG_KIND((type)0))
 #endif
 
 #endif

@@ -75,7 +75,8 @@ static inline fg_status fg_gpu_wait(fg_policy *policy, const char *what)
         return FG_OK;
     policy->mailbox->bad_segment = 0;
     return fg_fail(policy, FG_ERROR_ARGUMENT,
-                   "%s: the offsets of segment %llu are negative, reversed or past n", what, bad - 1);
+                   "%s: the offsets of segment %llu are negative, reversed or past n", what,
+                   bad - 1);
 }
 
 static inline bool fg_gpu_waits(const fg_policy *policy)

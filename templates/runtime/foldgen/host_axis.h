@@ -54,7 +54,8 @@ static inline void fg_strip_rows(const fg_host_strips *job, size_t strip, size_t
                                  fg_strip *values)
 {
     const fg_axis_call *axis = job->axis;
-    const size_t at = strip / job->across * axis->length * axis->inner + strip % job->across * job->width;
+    const size_t at =
+        strip / job->across * axis->length * axis->inner + strip % job->across * job->width;
     fg_strip_tree(job, at, first, rows, fg_strip_width(job, strip), values);
 }
 
@@ -63,8 +64,8 @@ static inline void fg_strip_deliver(const fg_host_strips *job, size_t strip, con
     const fg_axis_call *axis = job->axis;
     const size_t first = strip / job->across * axis->inner + strip % job->across * job->width;
     for (size_t k = 0; k < fg_strip_width(job, strip); k++)
-        job->unit->deliver(axis->call.args, (const char *)values + k * job->unit->size, axis->length,
-                           fg_host_result(&axis->call, first + k));
+        job->unit->deliver(axis->call.args, (const char *)values + k * job->unit->size,
+                           axis->length, fg_host_result(&axis->call, first + k));
 }
 
 static inline void fg_whole_strip(const void *opaque, size_t strip)
@@ -80,7 +81,8 @@ static inline void fg_part_of_strip(const void *opaque, size_t task)
     const fg_host_strips *job = (const fg_host_strips *)opaque;
     const size_t first = task << job->shift;
     fg_strip values;
-    fg_strip_rows(job, job->shared, first, fg_least(job->axis->length - first, (size_t)1 << job->shift), &values);
+    fg_strip_rows(job, job->shared, first,
+                  fg_least(job->axis->length - first, (size_t)1 << job->shift), &values);
     memcpy(job->partials + task * sizeof values, &values, job->width * job->unit->size);
 }
 
@@ -94,7 +96,8 @@ static inline void fg_host_all_columns(fg_policy *policy, fg_host_strips job)
         fg_host_for(threads, strips, fg_whole_strip, &job);
         return;
     }
-    const size_t most = fg_least(for_one * FG_TASKS_PER_THREAD, policy->options.workspace_bytes / sizeof(fg_strip));
+    const size_t most =
+        fg_least(for_one * FG_TASKS_PER_THREAD, policy->options.workspace_bytes / sizeof(fg_strip));
     job.shift = fg_log2_up(fg_divide_up(axis->length, most));
     job.partials = (char *)policy->workspace;
     const size_t tasks = fg_shift_up(axis->length, job.shift);
@@ -126,7 +129,8 @@ static inline fg_status fg_run_axis(fg_policy *policy, fg_axis_call *axis,
         fg_host_all_segments(policy, rows, axis->call.n, axis->length);
     } else {
         const size_t width = fg_least(axis->inner, FG_STRIP_BYTES / unit->size);
-        const fg_host_strips job = {unit, columns, axis, width, fg_divide_up(axis->inner, width), 0, 0, NULL};
+        const fg_host_strips job = {unit, columns, axis, width, fg_divide_up(axis->inner, width),
+                                    0,    0,       NULL};
         fg_host_all_columns(policy, job);
     }
     return FG_OK;

@@ -21,14 +21,17 @@ typedef struct fg_axis_job {
     fg_meeting meeting;
 } fg_axis_job;
 
-/* Launches a kernel on `count` rows or tiles, at most `most` at a time. A block takes `each` parts. */
-static inline fg_status fg_launch_slices(fg_policy *policy, const fg_work *work, const fg_kernel *kernel,
-                                         fg_axis_job *job, size_t count, size_t most, size_t each)
+/* Launches a kernel on `count` rows or tiles, at most `most` at a time. A block takes `each` parts.
+ */
+static inline fg_status fg_launch_slices(fg_policy *policy, const fg_work *work,
+                                         const fg_kernel *kernel, fg_axis_job *job, size_t count,
+                                         size_t most, size_t each)
 {
     most = fg_least(most, FG_MAX(FG_MAX_BLOCKS * each / job->parts, 1));
     for (job->first = 0; job->first < count; job->first = job->end) {
         job->end = job->first + fg_least(most, count - job->first);
-        FG_TRY(fg_launch(policy, work->call, kernel, fg_divide_up((job->end - job->first) * job->parts, each), job));
+        FG_TRY(fg_launch(policy, work, kernel,
+                         fg_divide_up((job->end - job->first) * job->parts, each), job));
     }
     return FG_OK;
 }
@@ -42,16 +45,19 @@ static inline fg_status fg_enqueue_rows(fg_policy *policy, const fg_work *work, 
     const size_t block = kernel->block;
     if (length <= (size_t)plan->chunk * policy->warp) {
         job->width = 1U << fg_log2_up(fg_divide_up(length, plan->chunk));
-        return fg_launch_slices(policy, work, kernel, job, rows, rows, block / job->width * (plan->items / plan->chunk));
+        return fg_launch_slices(policy, work, kernel, job, rows, rows,
+                                block / job->width * (plan->items / plan->chunk));
     }
     if (length < block * plan->items) {
         FG_TRY(fg_choose_kernel(policy, work, FG_WARP_ROWS, &kernel));
         return fg_launch_slices(policy, work, kernel, job, rows, rows, block / policy->warp);
     }
     /* A row is shared among blocks only as far as it takes to keep the GPU evenly busy. */
-    const size_t room = fg_least(fg_shared_room(policy, plan), (size_t)policy->processors * 32768 / block);
+    const size_t room =
+        fg_least(fg_shared_room(policy, plan), (size_t)policy->processors * 32768 / block);
     job->shift = fg_log2_up(plan->items);
-    while ((block << job->shift) < length && rows * fg_divide_up(length, block << job->shift) > room)
+    while ((block << job->shift) < length &&
+           rows * fg_divide_up(length, block << job->shift) > room)
         job->shift++;
     job->parts = (unsigned)fg_divide_up(length, block << job->shift);
     FG_TRY(fg_choose_kernel(policy, work, FG_BLOCK_ROWS, &kernel));
@@ -67,30 +73,47 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_work *wor
     FG_TRY(fg_choose_kernel(policy, work, FG_COLUMNS, &kernel));
     size_t tiles = fg_divide_up(job->results_count, policy->warp);
     job->width = policy->warp;
-    if (job->inner <= policy->warp / 2 && job->length * job->inner >= (size_t)plan->column_rows * policy->warp / 2) {
+    if (job->inner <= policy->warp / 2 &&
+        job->length * job->inner >= (size_t)plan->column_rows * policy->warp / 2) {
         job->width = 1U << fg_log2_up(job->inner);
         tiles = job->results_count / job->inner;
     }
-    const size_t room = fg_least(policy->ticket_count, policy->scratch_bytes / (2 * plan->partial_bytes * job->width));
-    const size_t enough = fg_least(room, (size_t)policy->processors * 4096 / policy->warp);
+    const size_t room = fg_least(policy->ticket_count,
+                                 policy->scratch_bytes / (2 * plan->partial_bytes * job->width));
+    const size_t enough =
+        fg_least(room, (size_t)policy->processors * (job->width < policy->warp ? 4096 : 1024) /
+                           policy->warp);
     job->shift = fg_log2_up((size_t)plan->column_rows * (policy->warp / job->width));
     const unsigned deepest = job->shift + plan->column_levels;
-    while (job->shift < deepest && job->length > (size_t)1 << job->shift && tiles * fg_shift_up(job->length, job->shift) > enough)
+    while (job->shift < deepest && job->length > (size_t)1 << job->shift &&
+           tiles * fg_shift_up(job->length, job->shift) > enough)
         job->shift++;
     const size_t parts = fg_shift_up(job->length, job->shift);
     if (parts > room)
-        return fg_fail(policy, FG_ERROR_MEMORY, "%s: columns of %zu rows need a larger workspace_bytes",
-                       work->call->name, job->length);
+        return fg_fail(policy, FG_ERROR_MEMORY,
+                       "%s: columns of %zu rows need a larger workspace_bytes", work->call->name,
+                       job->length);
     job->parts = (unsigned)parts;
-    return fg_launch_slices(policy, work, kernel, job, tiles, parts > 1 ? room / parts : tiles, kernel->block / policy->warp);
+    return fg_launch_slices(policy, work, kernel, job, tiles, parts > 1 ? room / parts : tiles,
+                            kernel->block / policy->warp);
 }
 
 static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
     const fg_axis_call *axis = (const fg_axis_call *)work->call;
-    fg_axis_job job = {0, 0, axis->length, axis->inner, axis->outer * axis->inner, work->result, 1, 0, 1, fg_policy_meeting(policy)};
-    return axis->inner == 1 ? fg_enqueue_rows(policy, work, &job) : fg_enqueue_columns(policy, work, &job);
+    fg_axis_job job = {0,
+                       0,
+                       axis->length,
+                       axis->inner,
+                       axis->outer * axis->inner,
+                       work->result,
+                       1,
+                       0,
+                       1,
+                       fg_policy_meeting(policy)};
+    return axis->inner == 1 ? fg_enqueue_rows(policy, work, &job)
+                            : fg_enqueue_columns(policy, work, &job);
 }
 
 static inline fg_status fg_launch_axis(fg_policy *policy, const fg_call *call, const fg_plan *plan)

@@ -1,8 +1,8 @@
 /* Segments on the GPU. The host never reads an offset.
  *
  * In the first kernel each warp takes a batch of segments and gives each a lane, a team of lanes or
- * all of them, as its length needs. It leaves long ones in a queue, whose tiles the blocks of the
- * second kernel share out. */
+ * all of them, as its length needs; or, if the mean length fills a block, each block takes one.
+ * Long ones are left in a queue, whose tiles the blocks of the second kernel share out. */
 #ifndef FOLDGEN_LAUNCH_SEGMENTS_H
 #define FOLDGEN_LAUNCH_SEGMENTS_H
 
@@ -14,7 +14,7 @@
 #define FG_QUEUE_BIT 40
 
 /* The first kernel's warps work alone and finish unevenly, so small blocks keep the most busy. */
-#define FG_BATCH_BLOCK 128
+#define FG_BATCH_BLOCK 64
 
 typedef struct fg_queued {
     uint64_t segment;
@@ -27,13 +27,13 @@ typedef struct fg_segments_job {
     void *results;
     unsigned blocks;
     unsigned batch;      /* segments for each warp */
-    size_t longest;      /* that a warp takes itself */
+    size_t longest;      /* that the first kernel takes itself */
     unsigned shift;      /* in a tile, each thread folds at least 2^shift items */
     unsigned tile_block; /* threads in a tile */
     unsigned most_tiles; /* of one segment */
     unsigned room;       /* for tiles, and so for entries */
     fg_queued *queue;
-    uint64_t *counter; /* zero between calls */
+    uint64_t *counter;  /* zero between calls */
     uint32_t *finished; /* the ticket of the second kernel's blocks */
     uint64_t *bad_segment;
     fg_meeting meeting;
@@ -41,7 +41,8 @@ typedef struct fg_segments_job {
 
 FG_INLINE unsigned fg_queued_shift(const fg_segments_job *job, size_t length)
 {
-    const unsigned shift = fg_log2_up(fg_shift_up(length, fg_log2_up((size_t)job->most_tiles * job->tile_block)));
+    const unsigned shift =
+        fg_log2_up(fg_shift_up(length, fg_log2_up((size_t)job->most_tiles * job->tile_block)));
     return FG_MAX(shift, job->shift);
 }
 
@@ -119,27 +120,41 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     while (job.batch > 1 && (mean > 4 * run / job.batch || job.count / job.batch < filling))
         job.batch /= 2;
 
-    /* Segments that do not overlap take at most half the room for whole tiles, and half for ends. */
-    const size_t room = fg_least(fg_shared_room(policy, plan), policy->scratch_bytes / (2 * plan->partial_bytes + sizeof(fg_queued)));
+    /* Segments that do not overlap take at most half the room for whole tiles, and half for ends.
+     */
+    const size_t room =
+        fg_least(fg_shared_room(policy, plan),
+                 policy->scratch_bytes / (2 * plan->partial_bytes + sizeof(fg_queued)));
     job.room = (unsigned)room;
     job.tile_block = tiler->block;
-    job.longest = FG_MAX(fg_least(FG_MAX(2 * run, 2 * fg_least(mean, SIZE_MAX / 2)), 16 * run), job.n / (room / 2));
-    job.shift = fg_log2_up(FG_MAX((size_t)plan->items * 2, fg_divide_up(job.n, room / 2 * tiler->block)));
+    job.longest = FG_MAX(fg_least(FG_MAX(2 * run, 2 * fg_least(mean, SIZE_MAX / 2)), 16 * run),
+                         job.n / (room / 2));
+    job.shift =
+        fg_log2_up(FG_MAX((size_t)plan->items * 4, fg_divide_up(job.n, room / 2 * tiler->block)));
     job.most_tiles = 1U << fg_top_bit(FG_MAX(room / 2 / job.count, fg_least(2048, room / 16)) | 1);
     job.queue = (fg_queued *)policy->scratch;
     job.meeting.partials = (uint32_t *)(job.queue + room);
     job.meeting.tickets = policy->tickets;
 
-    const size_t warps = fg_divide_up(job.count, job.batch);
-    job.blocks = (unsigned)fg_least(fg_divide_up(warps, sorter->block / policy->warp), FG_MAX_BLOCKS);
-    FG_TRY(fg_launch(policy, work->call, sorter, job.blocks, &job));
+    /* A GPU starts blocks no faster than they finish short batches, so a warp takes several. */
+    const size_t batches = fg_divide_up(job.count, job.batch);
+    const size_t warps = FG_MAX(fg_least(batches, 16 * filling), batches / 4);
+    job.blocks =
+        (unsigned)fg_least(fg_divide_up(warps, sorter->block / policy->warp), FG_MAX_BLOCKS);
+    if (mean >= (size_t)plan->items * tiler->block && job.count <= FG_MAX_BLOCKS) {
+        FG_TRY(fg_choose_kernel(policy, work, 1, &sorter));
+        job.blocks = (unsigned)job.count;
+        job.longest = FG_MAX(job.longest, (size_t)plan->items * tiler->block * 4);
+    }
+    FG_TRY(fg_launch(policy, work, sorter, job.blocks, &job));
     if (job.n <= job.longest)
         return FG_OK;
-    job.blocks = policy->processors * (2048 / tiler->block);
-    return fg_launch(policy, work->call, tiler, job.blocks, &job);
+    job.blocks = policy->processors * (1024 / tiler->block);
+    return fg_launch(policy, work, tiler, job.blocks, &job);
 }
 
-static inline fg_status fg_launch_segments(fg_policy *policy, const fg_call *call, const fg_plan *plan)
+static inline fg_status fg_launch_segments(fg_policy *policy, const fg_call *call,
+                                           const fg_plan *plan)
 {
     return fg_submit(policy, call, plan, fg_enqueue_segments);
 }

@@ -35,7 +35,7 @@ typedef struct fg_known_kernel {
 } fg_known_kernel;
 
 struct fg_policy {
-    int runtime_version; /* stays first in every version */
+    int runtime_version;            /* stays first in every version */
     char message[FG_MESSAGE_BYTES]; /* and this second */
     fg_policy_options options;      /* as given, with the system and workspace size settled */
     void *workspace;
@@ -46,9 +46,9 @@ struct fg_policy {
     int architecture; /* FG_SM or FG_GFX */
     unsigned processors;
     unsigned warp;
-    uint32_t *tickets; /* the start of the workspace: all zero between kernels */
+    uint32_t *tickets;   /* the start of the workspace: all zero between kernels */
     size_t ticket_count; /* FG_COUNTER_WORDS more follow them, as zero between calls */
-    void *scratch; /* the rest of the workspace: holds nothing between calls */
+    void *scratch;       /* the rest of the workspace: holds nothing between calls */
     size_t scratch_bytes;
     fg_mailbox *mailbox;
     void *event;
@@ -57,7 +57,7 @@ struct fg_policy {
 };
 
 /* Architectures, numbered by the versions that their drivers report. */
-#define FG_SM(major, minor) ((major) * 10 + (minor))
+#define FG_SM(major, minor) ((major)*10 + (minor))
 #define FG_GFX(major, minor) (1000 + FG_SM(major, minor))
 
 /* Records why a call failed and returns `status`. */
@@ -72,11 +72,11 @@ static inline fg_status fg_fail(fg_policy *policy, fg_status status, const char 
 }
 
 /* Returns from the calling function unless `step` succeeds. */
-#define FG_TRY(step) \
-    do { \
+#define FG_TRY(step)                       \
+    do {                                   \
         const fg_status fg_tried = (step); \
-        if (fg_tried != FG_OK) \
-            return fg_tried; \
+        if (fg_tried != FG_OK)             \
+            return fg_tried;               \
     } while (0)
 
 #endif

@@ -1,0 +1,97 @@
+"""Runs ruff, mypy, clang-format and clang-tidy on the hand-written code. --fix formats it."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = ("include", "templates", "tests", "bench", "examples")
+EMULATED = ['-DFG_PLATFORM_HEADER="platform_emulated.h"', "-DEMU_WARP=32", "-DFG_WITH_GPU"]
+
+# clang-tidy cannot parse the CUDA toolkit's headers, which these and bench/*.cu need.
+VENDOR_ONLY = ("test_streams.cu", "softmax.cu")
+
+
+def output_of(*command: object) -> str:
+    """What a command prints if it fails, or else nothing."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True, check=False)
+    return f"{shlex.join(words[:3])}\n{done.stdout}{done.stderr[-2000:]}" if done.returncode else ""
+
+
+def files(*endings: str) -> list[Path]:
+    found = (path for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*")))
+    return [
+        path
+        for path in found
+        if path.suffix in endings and "build" not in path.relative_to(ROOT).parts
+    ]
+
+
+def generate(folder: Path) -> str:
+    """Hand-written code includes generated headers: these are each folder's, under its name."""
+    launch = [sys.executable, "generator/launch.py", "generate", "--no-runtime"]
+    specs = [path for path in files(".toml") if not path.name.endswith(".tuning.toml")]
+    return "".join(output_of(*launch, spec, "-o", folder / spec.parent.name) for spec in specs)
+
+
+def languages(source: Path) -> list[list[str]]:
+    """The ways in which clang-tidy reads a file. GPU code is read as the emulator builds it."""
+    if source.suffix == ".c":
+        return [["-std=c11", "-DEMU_WARP=32"]]
+    if source.suffix == ".cpp":
+        return [["-std=c++17"]]
+    if source.name in VENDOR_ONLY or source.parent.name == "bench":
+        return []
+    return [["-xc++", "-std=c++17", *EMULATED]]
+
+
+def tidy_commands(generated: Path) -> list[list[object]]:
+    includes = [ROOT / name for name in ("include", "templates/runtime", "generated")]
+    includes += [ROOT / "tests" / name for name in ("suite", "specs", "emulator")]
+    mpi = subprocess.getoutput("pkg-config --cflags-only-I mpi-c 2>/dev/null")
+    common = [f"-I{folder}" for folder in includes] + mpi.replace("-I", "-isystem").split()
+
+    def command(source: Path, language: list[str]) -> list[object]:
+        near = [source.parent, generated / source.parent.name, *sorted(generated.iterdir())]
+        flags = [*language, *common, *(f"-I{folder}" for folder in near)]
+        return ["clang-tidy", "--quiet", source, "--", *flags]
+
+    sources = files(".c", ".cpp", ".cu")
+    commands = [command(source, way) for source in sources for way in languages(source)]
+    # The runtime's headers are only ever included by generated code.
+    for header in sorted((ROOT / "templates/runtime/foldgen").glob("*.h")):
+        on_gpu = header.name.startswith(("launch", "simt", "wide", "gpu"))
+        commands.append(command(header, ["-xc++", "-std=c++17", *EMULATED] if on_gpu else ["-xc"]))
+    return commands
+
+
+def main() -> int:
+    ruff, c_files = [sys.executable, "-m", "ruff"], files(".c", ".h", ".cpp", ".cu", ".cuh")
+    if missing := [tool for tool in ("clang-format", "clang-tidy") if not shutil.which(tool)]:
+        sys.exit(f"install {' and '.join(missing)} first")
+    if "--fix" in sys.argv:
+        steps = [[*ruff, "check", "--fix"], [*ruff, "format"], ["clang-format", "-i", *c_files]]
+        print("".join(output_of(*step) for step in steps), end="")
+        return 0
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        report = generate(Path(folder))
+        commands: list[list[object]] = [
+            [*ruff, "check"],
+            [*ruff, "format", "--check"],
+            [sys.executable, "-m", "mypy"],
+            ["clang-format", "--dry-run", "--Werror", *c_files],
+            *tidy_commands(Path(folder)),
+        ]
+        report += "".join(pool.map(lambda command: output_of(*command), commands))
+    print(report or f"{len(commands)} lint checks found nothing")
+    return 1 if report else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
