@@ -1,4 +1,4 @@
-"""Times the CPU back end beside `omp simd` loops and NumPy, out of cache, and checks each result."""
+"""Times the CPU back end beside `omp simd` loops and NumPy, out of cache. Checks results."""
 
 import argparse
 import ctypes

@@ -30,7 +30,7 @@ class Driver(ctypes.Structure):
 
 
 class Torch:
-    """Runs statements on the harness's memory and stream. Tensors are made before the clock starts."""
+    """Runs statements on the harness's memory and stream. Tensors are made beforehand."""
 
     def __init__(self) -> None:
         self.torch = import_module("torch")

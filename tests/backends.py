@@ -1,4 +1,4 @@
-"""Builds the C suite for a back end. Objects are kept in build/tests, named by what went into them."""
+"""Builds the C suite for a back end. Objects are kept in build/tests, named by their inputs."""
 
 import fcntl
 import hashlib

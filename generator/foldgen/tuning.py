@@ -106,8 +106,12 @@ class Shape:
     """Whether the spec leaves the block size to foldgen."""
     streaming: str
 
+    @property
+    def many_blocks(self) -> list[int]:
+        return sorted({block for _, block in self.sizes(many=True)})
+
     def sizes(self, many: bool) -> list[tuple[int, int]]:
-        """Each block size, and its kernel's threads. Many reductions at once suit smaller blocks."""
+        """Each block size, and its kernel's threads. Segments and axes suit smaller blocks."""
         return [
             (size, min(size, MANY_BLOCK) if many and self.open else size) for size in self.blocks
         ]

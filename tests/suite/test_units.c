@@ -34,7 +34,7 @@ static void try_reduction(const unit *u, size_t n)
 static void try_transform(const unit *u, size_t n)
 {
     trial t;
-    char *before[MOST_ARGUMENTS];
+    char *before[MOST_ARGUMENTS] = {0};
     start_trial(&t, u, n);
     for (size_t a = 0; a < u->count; a++)
         before[a] = memcpy(host_memory(t.bytes[a]), t.blocks[a], t.bytes[a]);
