@@ -10,6 +10,9 @@ with = $(PYTHON) tools/with_packages.py $(1) --
 # Configures a Meson project, afresh if the options have changed, and builds it.
 meson = $(call with,jinja2 meson ninja) sh tools/build.sh $(1) $(2) $(OPTIONS)
 
+# Other releases format and warn differently.
+LINTERS = ruff==0.17.8 mypy==2.5.0 clang-format==14.0.6 clang-tidy==22.1.8
+
 .PHONY: all demo test lint format bench bench-cpu generated clean
 
 all:
@@ -29,10 +32,10 @@ test:
 	@$(call with,jinja2 meson ninja pytest pytest-xdist numpy hatchling) python -m pytest -q -n auto $(TESTS)
 
 lint:
-	@$(call with,jinja2 ruff mypy) python tools/lint.py
+	@$(call with,jinja2 $(LINTERS)) python tools/lint.py
 
 format:
-	@$(call with,jinja2 ruff) python tools/lint.py --fix
+	@$(call with,jinja2 $(LINTERS)) python tools/lint.py --fix
 
 # The scoreboard needs an NVIDIA GPU. ONLY is a regular expression over group/name/n.
 bench:

@@ -49,7 +49,7 @@ def main() -> None:
     run("ninja", "-C", build / "foldgen", runtime.relative_to(build / "foldgen"))
     libraries = [build / "foldgen/libcells.a", build / "foldgen/libstock.a", runtime]
     target = build / "libscoreboard.so"
-    run("nvcc", "-shared", f"-arch={arch}", *objects.values(), *libraries, "-o", target)
+    run("nvcc", "-shared", "--no-device-link", *objects.values(), *libraries, "-o", target)
 
 
 if __name__ == "__main__":

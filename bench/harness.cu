@@ -131,6 +131,7 @@ struct Slots {
     std::vector<Place> places(size_t slot) const
     {
         std::vector<Place> found;
+        found.reserve(offsets.size());
         for (size_t offset : offsets)
             found.push_back({pool + slot * pitch + offset});
         return found;
@@ -291,9 +292,9 @@ void score(const Cell &cell)
     for (int batch = -1; batch < batches; batch++) {
         for (size_t turn = 0; turn < contenders.size(); turn++) {
             const size_t c = (turn + size_t(batch + 1)) % contenders.size();
-            std::vector<std::function<void()>> prepared;
-            for (size_t k = 0; k < calls; k++)
-                prepared.push_back(slots.call(contenders[c], next++ % count));
+            std::vector<std::function<void()>> prepared(calls);
+            for (auto &call : prepared)
+                call = slots.call(contenders[c], next++ % count);
             const double each = microseconds_each(prepared);
             if (batch >= 0)
                 times[c] += (batch ? ", " : "") + std::to_string(each);

@@ -65,7 +65,7 @@ def gpu_table(cells: list[Cell], pin: float) -> str:
             cell["name"],
             size(cell["n"]),
             f"{cell['us']['foldgen']['median']:.1f}",
-            f"{max(times['spread'] for name, times in cell['us'].items() if name != 'PyTorch'):.1%}",
+            f"{cell['us']['foldgen']['spread']:.1%}",
             f"{share(cell, pin):.1f}%",
             *(ratio(speed(cell, peer)) if peer in cell["us"] else "" for peer in peers),
         ]
@@ -128,7 +128,9 @@ def chart(gpu: Cell) -> str:
         x, y = left + across * sizes.index(cell["n"]), top + down * names.index(cell["name"])
         value = against_cub(cell)
         colour = BEHIND if round(value, 2) < 1 else AHEAD
-        parts.append(f'<rect x="{x}" y="{y}" width="{value * unit:.1f}" height="14" fill="{colour}"/>')
+        parts.append(
+            f'<rect x="{x}" y="{y}" width="{value * unit:.1f}" height="14" fill="{colour}"/>'
+        )
         parts.append(f'<text x="{x + value * unit + 4:.1f}" y="{y + 11}">{value:.2f}</text>')
     for column, n in enumerate(sizes):
         x = left + across * column

@@ -214,7 +214,7 @@ const char *fg_status_string(fg_status status)
     case FG_ERROR_ARGUMENT:
         return "invalid argument";
     case FG_ERROR_NO_DEVICE:
-        return "no GPU is available";
+        return "no usable device";
     case FG_ERROR_UNSUPPORTED:
         return "not supported by this build";
     case FG_ERROR_MEMORY:

@@ -23,7 +23,7 @@ fg_status fg_gpu_find(fg_policy *policy)
     const fg_vendor_error error = FG_VENDOR(GetDeviceCount)(&count);
     if (error != FG_VENDOR(Success) || count == 0) {
         (void)FG_VENDOR(GetLastError)();
-        return fg_fail(policy, FG_ERROR_NO_DEVICE, "the driver reports no GPU: %s",
+        return fg_fail(policy, FG_ERROR_NO_DEVICE, "no GPU was found: %s",
                        FG_VENDOR(GetErrorString)(error));
     }
     if (policy->options.device > count)

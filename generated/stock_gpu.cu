@@ -2301,7 +2301,7 @@ FG_EXTERN fg_status fg_impl_sum_u8_launch(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_sum_u8_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_u8_CHUNK,
-                                 fg_impl_sum_u8_ITEMS, false, sizeof(uint8_t),
+                                 fg_impl_sum_u8_ITEMS, 0, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint64_t)), fg_impl_sum_u64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2440,7 +2440,7 @@ FG_EXTERN fg_status fg_impl_sum_i32_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_sum_i32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i32_CHUNK,
-                                 fg_impl_sum_i32_ITEMS, false, sizeof(int32_t),
+                                 fg_impl_sum_i32_ITEMS, 0, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2579,7 +2579,7 @@ FG_EXTERN fg_status fg_impl_sum_i64_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_sum_i64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i64_CHUNK,
-                                 fg_impl_sum_i64_ITEMS, false, sizeof(int64_t),
+                                 fg_impl_sum_i64_ITEMS, 0, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2701,7 +2701,7 @@ FG_EXTERN fg_status fg_impl_sum_f16_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_sum_f16_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f16_CHUNK,
-                                 fg_impl_sum_f16_ITEMS, false, sizeof(fg_f16),
+                                 fg_impl_sum_f16_ITEMS, 0, sizeof(fg_f16),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2824,7 +2824,7 @@ FG_EXTERN fg_status fg_impl_sum_bf16_launch(fg_policy *policy, const fg_call *ca
         {512, 512, FG_ENTRY(fg_impl_sum_bf16_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_bf16_CHUNK,
-                                 fg_impl_sum_bf16_ITEMS, false, sizeof(fg_bf16),
+                                 fg_impl_sum_bf16_ITEMS, 0, sizeof(fg_bf16),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -2902,8 +2902,20 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
         if (whole || offset < count)
             total = fg_impl_min_u8_combine(total, value);
     }
+    /* The whole chunks of a ragged run. Taking the last one again changes no extreme. */
+    const unsigned chunked = !whole && !wide && fg_impl_min_u8_aligned(args,
+        at) ? count - count % fg_impl_min_u8_CHUNK : 0;
+    if (chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++)
+            total = fg_impl_min_u8_combine(total,
+                                           fg_impl_min_u8_packed(args,
+                                                                 at +
+                                                                 FG_MIN((k * FG_WARP +
+                fg_lane()) * fg_impl_min_u8_CHUNK, chunked - fg_impl_min_u8_CHUNK)));
+    }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_min_u8_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_min_u8_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -2977,7 +2989,7 @@ FG_EXTERN fg_status fg_impl_min_u8_launch(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_min_u8_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_u8_CHUNK,
-                                 fg_impl_min_u8_ITEMS, false, sizeof(uint8_t),
+                                 fg_impl_min_u8_ITEMS, 0, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint8_t)), fg_impl_min_u8_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3116,7 +3128,7 @@ FG_EXTERN fg_status fg_impl_min_i32_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_min_i32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i32_CHUNK,
-                                 fg_impl_min_i32_ITEMS, false, sizeof(int32_t),
+                                 fg_impl_min_i32_ITEMS, 0, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int32_t)), fg_impl_min_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3255,7 +3267,7 @@ FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_min_i64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i64_CHUNK,
-                                 fg_impl_min_i64_ITEMS, false, sizeof(int64_t),
+                                 fg_impl_min_i64_ITEMS, 0, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_min_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3333,8 +3345,20 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
         if (whole || offset < count)
             total = fg_impl_max_u8_combine(total, value);
     }
+    /* The whole chunks of a ragged run. Taking the last one again changes no extreme. */
+    const unsigned chunked = !whole && !wide && fg_impl_max_u8_aligned(args,
+        at) ? count - count % fg_impl_max_u8_CHUNK : 0;
+    if (chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++)
+            total = fg_impl_max_u8_combine(total,
+                                           fg_impl_max_u8_packed(args,
+                                                                 at +
+                                                                 FG_MIN((k * FG_WARP +
+                fg_lane()) * fg_impl_max_u8_CHUNK, chunked - fg_impl_max_u8_CHUNK)));
+    }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_max_u8_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_max_u8_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3408,7 +3432,7 @@ FG_EXTERN fg_status fg_impl_max_u8_launch(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_max_u8_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_u8_CHUNK,
-                                 fg_impl_max_u8_ITEMS, false, sizeof(uint8_t),
+                                 fg_impl_max_u8_ITEMS, 0, sizeof(uint8_t),
                                  4 * FG_WORDS(sizeof(uint8_t)), fg_impl_max_u8_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3547,7 +3571,7 @@ FG_EXTERN fg_status fg_impl_max_i32_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_max_i32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i32_CHUNK,
-                                 fg_impl_max_i32_ITEMS, false, sizeof(int32_t),
+                                 fg_impl_max_i32_ITEMS, 0, sizeof(int32_t),
                                  4 * FG_WORDS(sizeof(int32_t)), fg_impl_max_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3686,7 +3710,7 @@ FG_EXTERN fg_status fg_impl_max_i64_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_max_i64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i64_CHUNK,
-                                 fg_impl_max_i64_ITEMS, false, sizeof(int64_t),
+                                 fg_impl_max_i64_ITEMS, 0, sizeof(int64_t),
                                  4 * FG_WORDS(sizeof(int64_t)), fg_impl_max_i64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3808,7 +3832,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_sum_f32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -3983,7 +4007,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_segments(fg_policy *policy, const fg_call *c
         {512, 256, FG_ENTRY(fg_impl_sum_f32_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -4213,27 +4237,31 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
         {512, 256, FG_ENTRY(fg_impl_sum_f32_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS,
                                  fg_impl_sum_f32_DEEP * fg_impl_sum_f32_TURNS,
                                  fg_impl_sum_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_args args, const fg_piece_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_args args,
+                                                 const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_sum_f32_state), sizeof(float), 512);
+    if (fg_thread() == 0)
+        *node = part.node;
     float tree = fg_impl_sum_f32_identity();
     if (has_work &&
         fg_impl_sum_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
                              job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
-        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+        __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
@@ -4243,7 +4271,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_piece(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_sum_f32_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -4365,7 +4393,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_sum_f64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -4540,7 +4568,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_segments(fg_policy *policy, const fg_call *c
         {512, 256, FG_ENTRY(fg_impl_sum_f64_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -4771,27 +4799,31 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
         {512, 256, FG_ENTRY(fg_impl_sum_f64_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS,
                                  fg_impl_sum_f64_DEEP * fg_impl_sum_f64_TURNS,
                                  fg_impl_sum_f64_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_args args, const fg_piece_job job)
+FG_LIGHT_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_args args,
+                                                 const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_sum_f64_state), sizeof(double), 512);
+    if (fg_thread() == 0)
+        *node = part.node;
     double tree = fg_impl_sum_f64_identity();
     if (has_work &&
         fg_impl_sum_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
                              job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
-        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+        __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
@@ -4801,7 +4833,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_piece(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_sum_f64_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -4940,7 +4972,7 @@ FG_EXTERN fg_status fg_impl_min_f32_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_min_f32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -5115,7 +5147,7 @@ FG_EXTERN fg_status fg_impl_min_f32_segments(fg_policy *policy, const fg_call *c
         {512, 256, FG_ENTRY(fg_impl_min_f32_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -5345,27 +5377,31 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
         {512, 256, FG_ENTRY(fg_impl_min_f32_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS,
                                  fg_impl_min_f32_DEEP * fg_impl_min_f32_TURNS,
                                  fg_impl_min_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args, const fg_piece_job job)
+FG_LIGHT_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args,
+                                                 const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_min_f32_state), sizeof(float), 512);
+    if (fg_thread() == 0)
+        *node = part.node;
     float tree = fg_impl_min_f32_identity();
     if (has_work &&
         fg_impl_min_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
                              job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
-        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+        __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
@@ -5375,7 +5411,7 @@ FG_EXTERN fg_status fg_impl_min_f32_piece(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_min_f32_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -5514,7 +5550,7 @@ FG_EXTERN fg_status fg_impl_min_f64_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_min_f64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -5689,7 +5725,7 @@ FG_EXTERN fg_status fg_impl_min_f64_segments(fg_policy *policy, const fg_call *c
         {512, 256, FG_ENTRY(fg_impl_min_f64_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -5920,27 +5956,31 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
         {512, 256, FG_ENTRY(fg_impl_min_f64_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS,
                                  fg_impl_min_f64_DEEP * fg_impl_min_f64_TURNS,
                                  fg_impl_min_f64_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args, const fg_piece_job job)
+FG_LIGHT_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args,
+                                                 const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_min_f64_state), sizeof(double), 512);
+    if (fg_thread() == 0)
+        *node = part.node;
     double tree = fg_impl_min_f64_identity();
     if (has_work &&
         fg_impl_min_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
                              job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
-        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+        __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
@@ -5950,7 +5990,7 @@ FG_EXTERN fg_status fg_impl_min_f64_piece(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_min_f64_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -6089,7 +6129,7 @@ FG_EXTERN fg_status fg_impl_max_f32_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_max_f32_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -6264,7 +6304,7 @@ FG_EXTERN fg_status fg_impl_max_f32_segments(fg_policy *policy, const fg_call *c
         {512, 256, FG_ENTRY(fg_impl_max_f32_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -6494,27 +6534,31 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
         {512, 256, FG_ENTRY(fg_impl_max_f32_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS,
                                  fg_impl_max_f32_DEEP * fg_impl_max_f32_TURNS,
                                  fg_impl_max_f32_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args, const fg_piece_job job)
+FG_LIGHT_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args,
+                                                 const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_max_f32_state), sizeof(float), 512);
+    if (fg_thread() == 0)
+        *node = part.node;
     float tree = fg_impl_max_f32_identity();
     if (has_work &&
         fg_impl_max_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
                              job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
-        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+        __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
@@ -6524,7 +6568,7 @@ FG_EXTERN fg_status fg_impl_max_f32_piece(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_max_f32_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -6663,7 +6707,7 @@ FG_EXTERN fg_status fg_impl_max_f64_launch(fg_policy *policy, const fg_call *cal
         {512, 512, FG_ENTRY(fg_impl_max_f64_reduce512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -6838,7 +6882,7 @@ FG_EXTERN fg_status fg_impl_max_f64_segments(fg_policy *policy, const fg_call *c
         {512, 256, FG_ENTRY(fg_impl_max_f64_singles256)},
     };
     static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_segments(policy, call, &plan);
 }
@@ -7069,27 +7113,31 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
         {512, 256, FG_ENTRY(fg_impl_max_f64_columns256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS,
                                  fg_impl_max_f64_DEEP * fg_impl_max_f64_TURNS,
                                  fg_impl_max_f64_LEVELS};
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args, const fg_piece_job job)
+FG_LIGHT_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args,
+                                                 const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_max_f64_state), sizeof(double), 512);
+    if (fg_thread() == 0)
+        *node = part.node;
     double tree = fg_impl_max_f64_identity();
     if (has_work &&
         fg_impl_max_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
                              job.shift, 512, slots,
                              fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
-        __builtin_memcpy((char *)job.state + sizeof job.header + part.node * sizeof tree, &tree,
+        __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
@@ -7099,7 +7147,7 @@ FG_EXTERN fg_status fg_impl_max_f64_piece(fg_policy *policy, const fg_call *call
         {512, 512, FG_ENTRY(fg_impl_max_f64_subtrees512)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
     return fg_launch_piece(policy, call, &plan);
 }
@@ -7227,7 +7275,7 @@ FG_EXTERN fg_status fg_impl_argmin_i32_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_argmin_i32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_i32_CHUNK,
-                                 fg_impl_argmin_i32_ITEMS, false, sizeof(int32_t),
+                                 fg_impl_argmin_i32_ITEMS, 0, sizeof(int32_t),
                                  4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
                                  fg_impl_argmin_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7356,7 +7404,7 @@ FG_EXTERN fg_status fg_impl_argmin_f32_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_argmin_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f32_CHUNK,
-                                 fg_impl_argmin_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_argmin_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
                                  fg_impl_argmin_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7485,7 +7533,7 @@ FG_EXTERN fg_status fg_impl_argmin_f64_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_argmin_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f64_CHUNK,
-                                 fg_impl_argmin_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_argmin_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmin_f64_ROWS, 0,
                                  0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7614,7 +7662,7 @@ FG_EXTERN fg_status fg_impl_argmax_i32_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_argmax_i32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_i32_CHUNK,
-                                 fg_impl_argmax_i32_ITEMS, false, sizeof(int32_t),
+                                 fg_impl_argmax_i32_ITEMS, 0, sizeof(int32_t),
                                  4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
                                  fg_impl_argmax_i32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7743,7 +7791,7 @@ FG_EXTERN fg_status fg_impl_argmax_f32_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_argmax_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f32_CHUNK,
-                                 fg_impl_argmax_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_argmax_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
                                  fg_impl_argmax_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7872,7 +7920,7 @@ FG_EXTERN fg_status fg_impl_argmax_f64_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_argmax_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f64_CHUNK,
-                                 fg_impl_argmax_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_argmax_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmax_f64_ROWS, 0,
                                  0};
     return fg_launch_reduce(policy, call, &plan);
@@ -7997,7 +8045,7 @@ FG_EXTERN fg_status fg_impl_dot_f32_launch(fg_policy *policy, const fg_call *cal
         {256, 256, FG_ENTRY(fg_impl_dot_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f32_CHUNK,
-                                 fg_impl_dot_f32_ITEMS, false, sizeof(float) + sizeof(float),
+                                 fg_impl_dot_f32_ITEMS, 0, sizeof(float) + sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8121,7 +8169,7 @@ FG_EXTERN fg_status fg_impl_dot_f64_launch(fg_policy *policy, const fg_call *cal
         {256, 256, FG_ENTRY(fg_impl_dot_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f64_CHUNK,
-                                 fg_impl_dot_f64_ITEMS, false, sizeof(double) + sizeof(double),
+                                 fg_impl_dot_f64_ITEMS, 0, sizeof(double) + sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8243,7 +8291,7 @@ FG_EXTERN fg_status fg_impl_norm_f32_launch(fg_policy *policy, const fg_call *ca
         {256, 256, FG_ENTRY(fg_impl_norm_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f32_CHUNK,
-                                 fg_impl_norm_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_norm_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8365,7 +8413,7 @@ FG_EXTERN fg_status fg_impl_norm_f64_launch(fg_policy *policy, const fg_call *ca
         {256, 256, FG_ENTRY(fg_impl_norm_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f64_CHUNK,
-                                 fg_impl_norm_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_norm_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8500,7 +8548,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_launch(fg_policy *policy, const fg
         {256, 256, FG_ENTRY(fg_impl_mean_variance_f32_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f32_CHUNK,
-                                 fg_impl_mean_variance_f32_ITEMS, false, sizeof(float),
+                                 fg_impl_mean_variance_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(fg_moments_f32)), fg_impl_pool_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8635,7 +8683,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_launch(fg_policy *policy, const fg
         {256, 256, FG_ENTRY(fg_impl_mean_variance_f64_reduce256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f64_CHUNK,
-                                 fg_impl_mean_variance_f64_ITEMS, false, sizeof(double),
+                                 fg_impl_mean_variance_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_moments_f64)), fg_impl_pool_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
 }
@@ -8731,7 +8779,9 @@ FG_EXTERN fg_status fg_impl_axpy_f32_launch(fg_policy *policy, const fg_call *ca
         {256, 256, FG_ENTRY(fg_impl_axpy_f32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f32_CHUNK,
-                                 fg_impl_axpy_f32_ITEMS, true, 0, 0, 0, 0, 0};
+                                 fg_impl_axpy_f32_ITEMS,
+                                 1 + 16 * FG_STAGE(fg_impl_axpy_f32_CHUNK * sizeof(float), 256), 0,
+                                 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -8826,7 +8876,9 @@ FG_EXTERN fg_status fg_impl_axpy_f64_launch(fg_policy *policy, const fg_call *ca
         {256, 256, FG_ENTRY(fg_impl_axpy_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f64_CHUNK,
-                                 fg_impl_axpy_f64_ITEMS, true, 0, 0, 0, 0, 0};
+                                 fg_impl_axpy_f64_ITEMS,
+                                 1 + 16 * FG_STAGE(fg_impl_axpy_f64_CHUNK * sizeof(double), 256), 0,
+                                 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -8917,7 +8969,7 @@ FG_EXTERN fg_status fg_impl_scale_f32_launch(fg_policy *policy, const fg_call *c
         {256, 256, FG_ENTRY(fg_impl_scale_f32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f32_CHUNK,
-                                 fg_impl_scale_f32_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_scale_f32_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9008,7 +9060,7 @@ FG_EXTERN fg_status fg_impl_scale_f64_launch(fg_policy *policy, const fg_call *c
         {256, 256, FG_ENTRY(fg_impl_scale_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f64_CHUNK,
-                                 fg_impl_scale_f64_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_scale_f64_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9099,7 +9151,7 @@ FG_EXTERN fg_status fg_impl_fill_u8_launch(fg_policy *policy, const fg_call *cal
         {256, 256, FG_ENTRY(fg_impl_fill_u8_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_u8_CHUNK,
-                                 fg_impl_fill_u8_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_u8_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9190,7 +9242,7 @@ FG_EXTERN fg_status fg_impl_fill_i32_launch(fg_policy *policy, const fg_call *ca
         {256, 256, FG_ENTRY(fg_impl_fill_i32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_i32_CHUNK,
-                                 fg_impl_fill_i32_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_i32_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9281,7 +9333,7 @@ FG_EXTERN fg_status fg_impl_fill_f32_launch(fg_policy *policy, const fg_call *ca
         {256, 256, FG_ENTRY(fg_impl_fill_f32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f32_CHUNK,
-                                 fg_impl_fill_f32_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_f32_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9372,7 +9424,7 @@ FG_EXTERN fg_status fg_impl_fill_f64_launch(fg_policy *policy, const fg_call *ca
         {256, 256, FG_ENTRY(fg_impl_fill_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f64_CHUNK,
-                                 fg_impl_fill_f64_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_fill_f64_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9466,7 +9518,7 @@ FG_EXTERN fg_status fg_impl_f32_from_u8_launch(fg_policy *policy, const fg_call 
         {256, 256, FG_ENTRY(fg_impl_f32_from_u8_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_u8_CHUNK,
-                                 fg_impl_f32_from_u8_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_u8_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9562,7 +9614,7 @@ FG_EXTERN fg_status fg_impl_f32_from_i32_launch(fg_policy *policy, const fg_call
         {256, 256, FG_ENTRY(fg_impl_f32_from_i32_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_i32_CHUNK,
-                                 fg_impl_f32_from_i32_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_i32_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9657,7 +9709,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_launch(fg_policy *policy, const fg_call
         {256, 256, FG_ENTRY(fg_impl_f32_from_f16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f16_CHUNK,
-                                 fg_impl_f32_from_f16_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_f16_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9753,7 +9805,7 @@ FG_EXTERN fg_status fg_impl_f32_from_bf16_launch(fg_policy *policy, const fg_cal
         {256, 256, FG_ENTRY(fg_impl_f32_from_bf16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_bf16_CHUNK,
-                                 fg_impl_f32_from_bf16_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_bf16_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9848,7 +9900,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f64_launch(fg_policy *policy, const fg_call
         {256, 256, FG_ENTRY(fg_impl_f32_from_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f64_CHUNK,
-                                 fg_impl_f32_from_f64_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_from_f64_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -9942,7 +9994,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f16_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_f32_to_f16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f16_CHUNK,
-                                 fg_impl_f32_to_f16_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_to_f16_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -10036,7 +10088,7 @@ FG_EXTERN fg_status fg_impl_f32_to_bf16_launch(fg_policy *policy, const fg_call 
         {256, 256, FG_ENTRY(fg_impl_f32_to_bf16_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_bf16_CHUNK,
-                                 fg_impl_f32_to_bf16_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_to_bf16_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }
 
@@ -10130,6 +10182,6 @@ FG_EXTERN fg_status fg_impl_f32_to_f64_launch(fg_policy *policy, const fg_call *
         {256, 256, FG_ENTRY(fg_impl_f32_to_f64_transform256)},
     };
     static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f64_CHUNK,
-                                 fg_impl_f32_to_f64_ITEMS, false, 0, 0, 0, 0, 0};
+                                 fg_impl_f32_to_f64_ITEMS, 0, 0, 0, 0, 0, 0};
     return fg_launch_transform(policy, call, &plan);
 }

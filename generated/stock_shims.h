@@ -1804,7 +1804,7 @@ FG_INLINE void fg_impl_fill_u8_load(const fg_impl_fill_u8_args *args, size_t at,
 
 FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_raw, size_t i)
 {
-    uint8_t x = fg_raw->x;
+    uint8_t x = FG_ZERO;
     (void)i;
 #line 141 "stock.toml"
     x = value;
@@ -1851,7 +1851,7 @@ FG_INLINE void fg_impl_fill_i32_load(const fg_impl_fill_i32_args *args, size_t a
 
 FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *fg_raw, size_t i)
 {
-    int32_t x = fg_raw->x;
+    int32_t x = FG_ZERO;
     (void)i;
 #line 141 "stock.toml"
     x = value;
@@ -1898,7 +1898,7 @@ FG_INLINE void fg_impl_fill_f32_load(const fg_impl_fill_f32_args *args, size_t a
 
 FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_raw, size_t i)
 {
-    float x = fg_raw->x;
+    float x = FG_ZERO;
     (void)i;
 #line 141 "stock.toml"
     x = value;
@@ -1945,7 +1945,7 @@ FG_INLINE void fg_impl_fill_f64_load(const fg_impl_fill_f64_args *args, size_t a
 
 FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg_raw, size_t i)
 {
-    double x = fg_raw->x;
+    double x = FG_ZERO;
     (void)i;
 #line 141 "stock.toml"
     x = value;
@@ -1996,7 +1996,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw, si
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const uint8_t x = fg_raw->x;
-    float y = fg_raw->y;
+    float y = FG_ZERO;
     (void)i;
 #line 147 "stock.toml"
     y = (f32)x;
@@ -2049,7 +2049,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw, 
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const int32_t x = fg_raw->x;
-    float y = fg_raw->y;
+    float y = FG_ZERO;
     (void)i;
 #line 147 "stock.toml"
     y = (f32)x;
@@ -2102,7 +2102,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw, 
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const float x = fg_raw->x;
-    float y = fg_raw->y;
+    float y = FG_ZERO;
     (void)i;
 #line 147 "stock.toml"
     y = (f32)x;
@@ -2155,7 +2155,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const float x = fg_raw->x;
-    float y = fg_raw->y;
+    float y = FG_ZERO;
     (void)i;
 #line 147 "stock.toml"
     y = (f32)x;
@@ -2208,7 +2208,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw, 
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const double x = fg_raw->x;
-    float y = fg_raw->y;
+    float y = FG_ZERO;
     (void)i;
 #line 147 "stock.toml"
     y = (f32)x;
@@ -2260,7 +2260,7 @@ FG_INLINE void fg_impl_f32_to_f16_load(const fg_impl_f32_to_f16_args *args, size
 FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw, size_t i)
 {
     const float x = fg_raw->x;
-    float y = fg_raw->y;
+    float y = FG_ZERO;
     (void)i;
 #line 153 "stock.toml"
     y = x;
@@ -2312,7 +2312,7 @@ FG_INLINE void fg_impl_f32_to_bf16_load(const fg_impl_f32_to_bf16_args *args, si
 FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw, size_t i)
 {
     const float x = fg_raw->x;
-    float y = fg_raw->y;
+    float y = FG_ZERO;
     (void)i;
 #line 153 "stock.toml"
     y = x;
@@ -2364,7 +2364,7 @@ FG_INLINE void fg_impl_f32_to_f64_load(const fg_impl_f32_to_f64_args *args, size
 FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw, size_t i)
 {
     const float x = fg_raw->x;
-    double y = fg_raw->y;
+    double y = FG_ZERO;
     (void)i;
 #line 153 "stock.toml"
     y = x;

@@ -84,7 +84,7 @@ def amd_spelling(architecture):
 
 
 def unit_and_role(symbol):
-    return re.search(r"_impl_(\w+?)_([a-z]+)\d{3,}[a-z]+_impl_", symbol).groups()
+    return re.search(r"_impl_(\w+?)_([a-z]+)\d{2,}[a-z]+_impl_", symbol).groups()
 
 
 def compile_nvidia(command, source, folder):

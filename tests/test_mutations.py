@@ -23,7 +23,7 @@ operator = "compose"
 FAULTS = {
     "none": ("tiny_device.h", "value", "value", 64, None),
     "swapped operands": ("tiny_device.h", "(value, right)", "(right, value)", 32, "same("),
-    "32 lanes assumed": ("tiny_device.h", "distance < FG_WARP", "distance < 32", 64, "same("),
+    "32 lanes assumed": ("tiny_gpu.cu", "distance < FG_WARP", "distance < 32", 64, "same("),
     "32 lanes in a mask": ("foldgen/simt.h", "(~(fg_lanes)0)", "0xffffffffU", 64, "leaves it out"),
     "barrier dropped": ("tiny_device.h", "fg_barrier();", "", 32, "same("),
     "barrier for some": (

@@ -80,7 +80,7 @@ def test_exact_reductions_match_numpy(scalar, n):
 @pytest.mark.parametrize("scalar", ["f32", "f64"])
 def test_rounding_error_grows_with_log_n(scalar, n):
     x = draw(scalar, n)
-    wide, bound = x.astype("float64"), numpy.finfo(x.dtype).eps * (4 + math.log2(n))
+    wide, bound = x.astype("float64"), float(numpy.finfo(x.dtype).eps) * (4 + math.log2(n))
     squares = math.fsum(wide * wide)
     assert on_cpu(f"fg_sum_{scalar}", x.dtype, x) == pytest.approx(
         math.fsum(wide), rel=bound, abs=0

@@ -12,9 +12,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("include", "templates", "tests", "bench", "examples")
 EMULATED = ['-DFG_PLATFORM_HEADER="platform_emulated.h"', "-DEMU_WARP=32", "-DFG_WITH_GPU"]
-
-# clang-tidy cannot parse the CUDA toolkit's headers, which these and bench/*.cu need.
-VENDOR_ONLY = ("test_streams.cu", "softmax.cu")
+CUDA = ["-xcuda", "--cuda-host-only", "-std=c++17", "-DFG_WITH_GPU", "-Wno-unknown-cuda-version"]
+HIP = ["-xhip", "--cuda-host-only", "-nogpulib", "-std=c++17", "-DFG_WITH_GPU"]
+HIP += ["-D__AMDGCN_WAVEFRONT_SIZE=64"]  # Old HIP headers need it, and new compilers lack it.
 
 
 def output_of(*command: object) -> str:
@@ -41,14 +41,21 @@ def generate(folder: Path) -> str:
 
 
 def languages(source: Path) -> list[list[str]]:
-    """The ways in which clang-tidy reads a file. GPU code is read as the emulator builds it."""
-    if source.suffix == ".c":
-        return [["-std=c11", "-DEMU_WARP=32"]]
-    if source.suffix == ".cpp":
-        return [["-std=c++17"]]
-    if source.name in VENDOR_ONLY or source.parent.name == "bench":
-        return []
-    return [["-xc++", "-std=c++17", *EMULATED]]
+    """The ways in which clang-tidy reads a file. The runtime's is read under every platform."""
+    if source.suffix != ".cu":
+        return [["-std=c11", "-DEMU_WARP=32"] if source.suffix == ".c" else ["-std=c++17"]]
+    ways = []
+    if nvcc := shutil.which("nvcc"):
+        toolkit = Path(nvcc).resolve().parent.parent
+        cccl = os.environ.get("CCCL", str(toolkit / "include/cccl"))
+        ways.append([*CUDA, f"--cuda-path={toolkit}", f"-isystem{cccl}"])
+    else:
+        print(f"skipped: {source.relative_to(ROOT)} as CUDA, which needs nvcc")
+    if source.name == "fg_runtime_gpu.cu":
+        ways.append(["-xc++", "-std=c++17", *EMULATED])
+        if "FOLDGEN_HIP_CLANG" in os.environ:
+            ways.append([*HIP, *shlex.split(os.environ["FOLDGEN_HIP_CLANG"])[1:]])
+    return ways
 
 
 def tidy_commands(generated: Path) -> list[list[object]]:
@@ -73,10 +80,8 @@ def tidy_commands(generated: Path) -> list[list[object]]:
 
 def main() -> int:
     ruff, c_files = [sys.executable, "-m", "ruff"], files(".c", ".h", ".cpp", ".cu", ".cuh")
-    if missing := [tool for tool in ("clang-format", "clang-tidy") if not shutil.which(tool)]:
-        sys.exit(f"install {' and '.join(missing)} first")
     if "--fix" in sys.argv:
-        steps = [[*ruff, "check", "--fix"], [*ruff, "format"], ["clang-format", "-i", *c_files]]
+        steps = [[*ruff, "format"], [*ruff, "check", "--fix"], ["clang-format", "-i", *c_files]]
         print("".join(output_of(*step) for step in steps), end="")
         return 0
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:

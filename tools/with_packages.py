@@ -22,7 +22,8 @@ def missing(packages: "list[str]") -> "list[str]":
     def present(package: str) -> bool:
         if package in PROGRAMS:
             return shutil.which(package) is not None
-        return any(metadata.distributions(name=package))
+        name, _, version = package.partition("==")
+        return any(version in ("", found.version) for found in metadata.distributions(name=name))
 
     return [package for package in packages if not present(package)]
 

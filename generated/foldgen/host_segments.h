@@ -61,8 +61,8 @@ static inline void fg_host_all_segments(fg_policy *policy, fg_host_segments job,
     const size_t tasks = threads * FG_TASKS_PER_THREAD;
     job.longest = FG_MAX(items / tasks, threads * FG_BYTES_PER_THREAD / job.unit->item_bytes);
     /* Even a batch of the longest is a small part of the work, wherever those are. */
-    job.batch = fg_least(fg_divide_up(job.count, tasks),
-                         job.longest / FG_MAX(fg_least(greatest, job.longest / 64), 1) + 1);
+    const size_t fitting = job.longest / FG_MAX(fg_least(greatest, job.longest / 64), 1);
+    job.batch = FG_MAX(fg_least(job.count / tasks, fitting), 1);
     fg_host_for_uneven(threads, fg_divide_up(job.count, job.batch), fg_host_short_segments, &job);
 
     for (size_t k = 0; greatest > job.longest && k < job.count; k++) {

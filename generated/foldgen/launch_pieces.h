@@ -18,7 +18,7 @@ typedef struct fg_piece_job {
 typedef struct fg_piece_part {
     size_t at, size;
     unsigned node, tile;
-    size_t place; /* the number of the subtree's first tile */
+    unsigned place; /* the number of the subtree's first tile */
 } fg_piece_part;
 
 /* The first blocks take the subtrees that are smaller than a tile, one each if it exists. The rest

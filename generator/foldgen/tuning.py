@@ -1,5 +1,6 @@
 """Chooses how each unit's kernels are shaped. Tuning changes speed, never a result."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -105,6 +106,8 @@ class Shape:
     open: bool
     """Whether the spec leaves the block size to foldgen."""
     streaming: str
+    item_bytes: str
+    """What an item counts for when a tile is sized."""
 
     @property
     def many_blocks(self) -> list[int]:
@@ -177,13 +180,20 @@ def choose_loads(unit: Unit) -> str:
 
 
 def streams_memory(unit: Unit) -> bool:
-    """Whether it has at least 32 bytes of scalars in flight for each thread, in address order."""
-    read = [stream for stream in unit.streams if stream.read]
-    if unit.proxied or any(s.field or not s.type.is_scalar for s in unit.streams):
+    """Whether each thread has 32 bytes or more of small items in flight, in address order."""
+    if unit.proxied or any(s.field or s.type.opaque or s.type.size > 16 for s in unit.streams):
         return False
+    read = sum(stream.type.size for stream in unit.streams if stream.read)
     if positions := {operand.position for operand in unit.operands if operand.position}:
-        return positions == {"stride"} and bool(read)
-    return sum(s.type.size for s in read) >= 2 * max((s.type.size for s in unit.streams), default=1)
+        return positions == {"stride"} and read > 0
+    return read >= 2 * math.gcd(16, max((s.type.size for s in unit.streams), default=1))
+
+
+def streaming(unit: Unit) -> str:
+    """The plan's member of this name."""
+    if not streams_memory(unit):
+        return "0"
+    return f"1 + 16 * FG_STAGE({unit.impl}_CHUNK * {widest(unit)}, 256)" if unit.wide else "1"
 
 
 def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
@@ -207,5 +217,7 @@ def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
         table=table,
         rows=rows,
         open=not unit.block_sizes,
-        streaming="true" if streams_memory(unit) else "false",
+        streaming=streaming(unit),
+        # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
+        item_bytes="4" if any(o.position == "index" for o in unit.operands) else unit.item_bytes,
     )

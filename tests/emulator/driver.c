@@ -28,8 +28,9 @@ static emuStream_t named(emuStream_t stream)
 
 static emuError_t allocate(void **memory, size_t bytes, int owner)
 {
-    if (bytes > (size_t)1 << 33 || (emu.allocations_left >= 0 && emu.allocations_left-- == 0))
+    if (bytes > (size_t)1 << 33 || emu.allocations_left == 0)
         return emuErrorMemoryAllocation;
+    emu.allocations_left -= emu.allocations_left > 0;
     for (size_t k = 0; k < MOST_ALLOCATIONS; k++) {
         if (!allocations[k].start) {
             *memory = malloc(bytes);

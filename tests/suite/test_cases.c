@@ -274,7 +274,8 @@ TEST(raw_cast)
     CHECK(_Generic(refs_raw(height), int32_t : refs_raw(height) == 7, default : false));
     CHECK(refs_raw((tally){9}) == 9 && refs_raw(parcel).plain == 2);
     CHECK(_Generic(refs_raw(2.5F), float : true, default : false) && refs_raw("text")[1] == 'e');
-    CHECK(refs_raw((evaluations++, height)) == 7 && evaluations == 1 && fg_raw(3) == 3);
+    const int32_t once = refs_raw((evaluations++, height));
+    CHECK(once == 7 && evaluations == 1 && fg_raw(3) == 3);
 }
 
 TEST(several_results)

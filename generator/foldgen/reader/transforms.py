@@ -38,7 +38,11 @@ def read_transform(context: Context, node: Node, name: str, generic: DataType | 
         snippet,
         context.types.scope(generic),
         [
-            (("" if o.written else "const ") + o.type.raw, o.name, f"fg_raw->{o.name}")
+            (
+                ("" if o.written else "const ") + o.type.raw,
+                o.name,
+                "FG_ZERO" if o.role == "output" else f"fg_raw->{o.name}",
+            )
             for o in operands
         ],
         [f"fg_raw->{operand.name} = {operand.name};" for operand in written],

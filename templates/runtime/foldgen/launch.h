@@ -32,7 +32,9 @@ typedef struct fg_plan {
     unsigned sizes;           /* how many block sizes each kind has */
     const fg_tuning *tunings;
     unsigned chunk, items; /* that a thread takes together, and at once: powers of two */
-    bool streaming; /* a transform that keeps memory busy with fewer threads than would fit */
+    /* Not 0 for a transform that keeps memory busy with fewer threads than would fit: then it is
+     * one more than the shared bytes that each thread has anyway. */
+    unsigned streaming;
     /* The rest is for reductions. */
     size_t item_bytes;
     size_t partial_bytes; /* that an accumulator takes in scratch memory */
@@ -76,9 +78,8 @@ static inline fg_status fg_choose_kernel(fg_policy *policy, const fg_work *work,
  * with just enough requests in flight. */
 static inline unsigned fg_ballast(const fg_policy *policy, const fg_plan *plan, unsigned block)
 {
-    return plan->streaming && block <= 256
-               ? block * fg_choose_tuning(policy, plan->tunings)->ballast
-               : 0;
+    const unsigned wanted = plan->streaming ? fg_choose_tuning(policy, plan->tunings)->ballast : 0;
+    return block <= 256 && wanted > plan->streaming ? block * (wanted - plan->streaming) : 0;
 }
 
 static inline fg_status fg_launch(fg_policy *policy, const fg_work *work, const fg_kernel *kernel,
