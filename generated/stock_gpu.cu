@@ -5384,8 +5384,7 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args,
-                                                 const fg_piece_job job)
+FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args, const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
@@ -5963,8 +5962,7 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args,
-                                                 const fg_piece_job job)
+FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args, const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
@@ -6541,8 +6539,7 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args,
-                                                 const fg_piece_job job)
+FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args, const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
@@ -7120,8 +7117,7 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args,
-                                                 const fg_piece_job job)
+FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args, const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */

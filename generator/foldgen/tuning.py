@@ -101,6 +101,7 @@ class Shape:
     """The bytes of its widest stream."""
     kernel: str
     """The macro that declares its main kernels."""
+    piece_kernel: str
     table: str
     rows: tuple[Row, ...]
     open: bool
@@ -207,6 +208,8 @@ def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
             str(choice.loads),
         )
     kernel = "FG_LIGHT_KERNEL" if light and loads == choose_loads(unit) else "FG_KERNEL"
+    # An unordered run holds a batch of items. With a piece's state too, a light kernel would spill.
+    unordered = isinstance(unit, Reduction) and unit.operator.unordered
     blocks = unit.block_sizes or tuple(sorted({row.block for row in rows}))
     return Shape(
         blocks=blocks,
@@ -214,6 +217,7 @@ def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
         loads=loads,
         widest=widest(unit) if unit.wide else "",
         kernel=kernel,
+        piece_kernel="FG_KERNEL" if unordered else kernel,
         table=table,
         rows=rows,
         open=not unit.block_sizes,
