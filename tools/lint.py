@@ -15,6 +15,8 @@ EMULATED = ['-DFG_PLATFORM_HEADER="platform_emulated.h"', "-DEMU_WARP=32", "-DFG
 CUDA = ["-xcuda", "--cuda-host-only", "-std=c++17", "-DFG_WITH_GPU", "-Wno-unknown-cuda-version"]
 HIP = ["-xhip", "--cuda-host-only", "-nogpulib", "-std=c++17", "-DFG_WITH_GPU"]
 HIP += ["-D__AMDGCN_WAVEFRONT_SIZE=64"]  # Old HIP headers need it, and new compilers lack it.
+# Outside the product, GPU code mostly calls CUB or generated code: minutes of paths to follow.
+SHALLOW = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 
 
 def output_of(*command: object) -> str:
@@ -48,7 +50,8 @@ def languages(source: Path) -> list[list[str]]:
     if nvcc := shutil.which("nvcc"):
         toolkit = Path(nvcc).resolve().parent.parent
         cccl = os.environ.get("CCCL", str(toolkit / "include/cccl"))
-        ways.append([*CUDA, f"--cuda-path={toolkit}", f"-isystem{cccl}"])
+        depth = [] if source.is_relative_to(ROOT / "templates") else SHALLOW
+        ways.append([*CUDA, *depth, f"--cuda-path={toolkit}", f"-isystem{cccl}"])
     else:
         print(f"skipped: {source.relative_to(ROOT)} as CUDA, which needs nvcc")
     if source.name == "fg_runtime_gpu.cu":
