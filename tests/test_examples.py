@@ -142,8 +142,11 @@ def test_demo_gives_the_same_bits_on_the_gpu(request):
         b"1,2,3\r\n-4, 5.5 ,6e1\r\n7,8,9,\r\n",
         b"\xef\xbb\xbf1\t2\t3\n\n   \n-4 +5.5 60\n 7 8 9 \n\n",
         b'\xef\xbb\xbfinformation\n"x","y","z"\n# 1 1 1\n1 2 3 # a\n// b\n-4 5.5 60\n7 8 9// c\n',
+        b"3D scan\r1 2 3\r-4 5.5 60\r7 8 9\r",
+        b'"1";"2";"3"\n;;\n-4;5.5;60\n7;8;9\n',
+        b"x error,Z (m),x,y,note\n0,3,1,2,ok\n1,60,-4,5.5,\n2,9,7,8,#N/A\n",
     ],
-    ids=["no last newline", "commas and CRLF", "BOM and blanks", "headers and comments"],
+    ids=["no last newline", "CRLF", "BOM", "comments", "CR", "semicolons", "named columns"],
 )
 def test_demo_reads_common_layouts(points, tmp_path, text):
     (tmp_path / "in.txt").write_bytes(text)
@@ -155,7 +158,12 @@ def test_demo_reads_common_layouts(points, tmp_path, text):
     ("text", "message"),
     [
         (b"1 2 3\n\n4 5\n", ":3: error: expected 3 numbers (x y z), found 2"),
-        (b"1,5 2,5 3,5\n", ":1: error: expected 3 numbers (x y z), found 6"),
+        (b"1,5 2,5 3,5\n", ":1: error: '5 2' is not a finite number"),
+        (b"1,5;2\n", ":1: error: '1,5' is not a finite number"),
+        (b"1,2,3\n#N/A,5,6\n", ":2: error: '#N/A' is not a finite number"),
+        (b"#DIV/0!,5,6\n1,2,3\n", ":1: error: '#DIV/0!' is not a finite number"),
+        (b"1 2 3 4\n", ":1: error: expected 3 numbers (x y z), found 4; a heading can name"),
+        (b"point id x y z\n0 1 2 3\n", ":2: error: the heading has 5 columns, and this line 4"),
         (b"1 2 3\r\n4 5x 6\r\n", ":2: error: '5x' is not a finite number"),
         (b"l 2 3\n", ":1: error: 'l' is not a finite number"),
         (b"1 2 3\nx y z\n", ":2: error: 'x' is not a finite number"),

@@ -66,6 +66,7 @@ def test_version_1_is_read_from_beside_the_spec(spec):
         ("version = 1", "version = 2", ":2: error: this foldgen reads tuning files of version 1"),
         ('"nvidia"', '"nvida"', ":3: error: unknown vendor 'nvida'; did you mean 'nvidia'?"),
         ('"9.0"', '"sm_90"', ":4: error: 'architecture' must be two numbers"),
+        ('vendor = "nvidia"', "", ": error: the file needs 'vendor'"),
         ("128", "100", ":7: error: 'block_size' must be one of"),
         ("loads = 2", "loads = 3", ":7: error: 'loads' must be one of"),
     ],

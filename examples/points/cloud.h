@@ -14,8 +14,9 @@ typedef struct point_cloud {
 /* A few million points on a spiral. */
 bool cloud_invent(point_cloud *cloud);
 
-/* A text file with x, y and z on each line, parted by blanks or commas. Blank lines, comments
- * (# or //) and, above the first point, lines with no number in them are skipped. */
+/* A text file with x, y and z on each line, parted by blanks, commas or semicolons. Empty rows,
+ * comments (# or //) and, above the first point, lines with no number in them are skipped. If one
+ * of those names the columns x, y and z, they may be in any order and among others. */
 bool cloud_read(point_cloud *cloud, const char *path);
 
 #endif

@@ -141,7 +141,8 @@ class Node:
 
     def expect(self, kind: type[Value]) -> Value:
         if not self:
-            raise self.error(f"[{'.'.join(map(str, self.path[:-1]))}] needs '{self.key}'")
+            table = ".".join(map(str, self.path[:-1]))
+            raise self.error(f"{f'[{table}]' if table else 'the file'} needs '{self.key}'")
         if type(self.value) is not kind:
             what = f"each item of '{self.key}'" if type(self.path[-1]) is int else f"'{self.key}'"
             found = KINDS.get(type(self.value), "a date")
