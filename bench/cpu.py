@@ -15,7 +15,7 @@ from typing import Any
 import numpy
 from threadpoolctl import threadpool_limits
 
-ROUNDS = 11
+ROUNDS = 41
 FG_HOST = 1
 
 

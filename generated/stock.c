@@ -10,6 +10,7 @@
 #include "foldgen/host_axis.h"
 #include "foldgen/host_pieces.h"
 #include "foldgen/host_segments.h"
+#include "foldgen/host_sums.h"
 #include "stock_shims.h"
 
 FG_STATIC_ASSERT(sizeof(fg_indexed_i32) == 16,
@@ -1221,6 +1222,31 @@ FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_f16_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
@@ -1242,6 +1268,7 @@ FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, 
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1285,6 +1312,31 @@ FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
                                          void *tree)
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
@@ -1306,6 +1358,7 @@ FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1722,6 +1775,31 @@ FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
@@ -1743,6 +1821,7 @@ FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, 
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1896,6 +1975,31 @@ FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
+#ifdef FG_VECTOR_SUMS
+    double sums[2 * FG_LEAF(double) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        double stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_sum_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f64_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
+    const double value = fg_impl_sum_f64_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     double level[FG_LEAF(double) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
@@ -1917,6 +2021,7 @@ FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, 
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2784,10 +2889,10 @@ FG_VECTORISED void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t 
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
             for (size_t k = 0; k < half; k++) {
+                const bool no_worse = !fg_impl_argmin_i32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
                 const bool wins = fg_impl_argmin_i32_beats(best[half + k],
-                                                           best[k]) | (earlier & !fg_impl_argmin_i32_beats(best[k],
-                    best[half + k]));
+                                                           best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -2860,10 +2965,10 @@ FG_VECTORISED void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t 
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
             for (size_t k = 0; k < half; k++) {
+                const bool no_worse = !fg_impl_argmin_f32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
                 const bool wins = fg_impl_argmin_f32_beats(best[half + k],
-                                                           best[k]) | (earlier & !fg_impl_argmin_f32_beats(best[k],
-                    best[half + k]));
+                                                           best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -2936,10 +3041,10 @@ FG_VECTORISED void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t 
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
             for (size_t k = 0; k < half; k++) {
+                const bool no_worse = !fg_impl_argmin_f64_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
                 const bool wins = fg_impl_argmin_f64_beats(best[half + k],
-                                                           best[k]) | (earlier & !fg_impl_argmin_f64_beats(best[k],
-                    best[half + k]));
+                                                           best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3012,10 +3117,10 @@ FG_VECTORISED void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t 
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
             for (size_t k = 0; k < half; k++) {
+                const bool no_worse = !fg_impl_argmax_i32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
                 const bool wins = fg_impl_argmax_i32_beats(best[half + k],
-                                                           best[k]) | (earlier & !fg_impl_argmax_i32_beats(best[k],
-                    best[half + k]));
+                                                           best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3088,10 +3193,10 @@ FG_VECTORISED void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t 
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
             for (size_t k = 0; k < half; k++) {
+                const bool no_worse = !fg_impl_argmax_f32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
                 const bool wins = fg_impl_argmax_f32_beats(best[half + k],
-                                                           best[k]) | (earlier & !fg_impl_argmax_f32_beats(best[k],
-                    best[half + k]));
+                                                           best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3164,10 +3269,10 @@ FG_VECTORISED void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t 
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
             for (size_t k = 0; k < half; k++) {
+                const bool no_worse = !fg_impl_argmax_f64_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
                 const bool wins = fg_impl_argmax_f64_beats(best[half + k],
-                                                           best[k]) | (earlier & !fg_impl_argmax_f64_beats(best[k],
-                    best[half + k]));
+                                                           best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3220,6 +3325,32 @@ FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(float));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_dot_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
@@ -3242,6 +3373,7 @@ FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, 
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3286,6 +3418,32 @@ FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, 
                                         void *tree)
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
+#ifdef FG_VECTOR_SUMS
+    double sums[2 * FG_LEAF(double) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        double stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(double));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_dot_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f64_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
+    const double value = fg_impl_sum_f64_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     double level[FG_LEAF(double) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
@@ -3308,6 +3466,7 @@ FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, 
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3353,6 +3512,31 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
                                          void *tree)
 {
     const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
@@ -3374,6 +3558,7 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3417,6 +3602,31 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
                                          void *tree)
 {
     const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
+#ifdef FG_VECTOR_SUMS
+    double sums[2 * FG_LEAF(double) / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        double stretch[FG_STRETCH];
+        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f64_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
+    const double value = fg_impl_sum_f64_levels(sums, fg_divide_up(count, FG_STRETCH));
+#else
     double level[FG_LEAF(double) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
@@ -3438,6 +3648,7 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
+#endif
     memcpy(tree, &value, sizeof value);
 }
 

@@ -2,12 +2,13 @@
 
 import re
 import shutil
+from dataclasses import replace
 from functools import cache
 
 import pytest
 
 from backends import TESTS, UNIT_SOURCES, backend, build, run_suite
-from support import ROOT
+from support import ROOT, WARNINGS, need
 
 SPECS = [ROOT / "generator/stock.toml", TESTS / "specs/custom.toml", TESTS / "specs/refs.toml"]
 EVERYWHERE = ["test_cases.c", "test_policies.c", "test_classes.cpp"]
@@ -58,6 +59,13 @@ def test_cpu_under_sanitizers(test):
 def test_every_builtin_on_every_scalar(name):
     built = build(backend(name), [TESTS / "specs/builtin.toml"], UNIT_SOURCES)
     run_suite(backend(name), built, "units", SUITE_SMALL="1")
+
+
+@pytest.mark.parametrize("test", UNIT_TESTS)
+def test_clang_with_this_cpus_vectors(test):
+    need("clang")
+    clang = replace(backend("cpu"), c=("clang", "-std=c11", "-O2", "-march=native", *WARNINGS))
+    run_suite(clang, build(clang, SPECS, UNIT_SOURCES), test, SUITE_SMALL="1")
 
 
 @pytest.mark.gpu

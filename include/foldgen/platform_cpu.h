@@ -6,11 +6,12 @@
 
 #include "foldgen/extremes.h"
 
-#define FG_INLINE static inline __attribute__((always_inline))
+#define FG_INLINE static inline __attribute__((always_inline, unused))
 
 /* A function is compiled for each vector width, and the loader picks the widest the CPU has. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
     !defined(__clang__) && __GNUC__ >= 12 && !defined(FG_NO_DISPATCH)
+#define FG_DISPATCHED
 #define FG_VECTORISED \
     static __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
 #else
