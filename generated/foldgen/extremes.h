@@ -13,6 +13,14 @@ FG_FUNCTION float fg_plain_lesser_f32(float a, float b)
     return fg_bits_float(fg_float_bits(a < b ? a : b) | fg_float_bits(b < a ? b : a));
 }
 
+/* The same, with the AND of the signs: fewer instructions than negating before and after. */
+FG_FUNCTION float fg_plain_greater_f32(float a, float b)
+{
+    const uint32_t one = fg_float_bits(a > b ? a : b);
+    const uint32_t other = fg_float_bits(b > a ? b : a);
+    return fg_bits_float((one & other) | ((one ^ other) & 0x7fffffffU));
+}
+
 FG_FUNCTION double fg_lesser_f64(double a, double b)
 {
     double one = a < b ? a : b;

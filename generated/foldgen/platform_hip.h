@@ -154,7 +154,7 @@ FG_INLINE double fg_add_f64(double a, double b)
 }
 
 #define fg_lesser_f32(a, b) fg_plain_lesser_f32(a, b)
-#define fg_greater_f32(a, b) (-fg_plain_lesser_f32(-(a), -(b)))
+#define fg_greater_f32(a, b) fg_plain_greater_f32(a, b)
 #define fg_narrow_bf16 fg_bf16_from_float
 
 /* The empty asm keeps a conversion from merging with arithmetic into a mixed-precision FMA. */

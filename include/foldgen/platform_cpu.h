@@ -30,7 +30,7 @@
 #define fg_add_f32(a, b) ((a) + (b))
 #define fg_add_f64(a, b) ((a) + (b))
 #define fg_lesser_f32(a, b) fg_plain_lesser_f32(a, b)
-#define fg_greater_f32(a, b) (-fg_plain_lesser_f32(-(a), -(b)))
+#define fg_greater_f32(a, b) fg_plain_greater_f32(a, b)
 #define fg_widen_f16 fg_f16_to_float
 #define fg_narrow_f16 fg_f16_from_float
 #define fg_narrow_bf16 fg_bf16_from_float

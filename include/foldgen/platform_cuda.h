@@ -127,7 +127,7 @@ FG_INLINE float fg_greater_f32(float a, float b)
     asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
     return a;
 #else
-    return -fg_plain_lesser_f32(-a, -b);
+    return fg_plain_greater_f32(a, b);
 #endif
 }
 

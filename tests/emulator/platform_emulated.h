@@ -59,7 +59,7 @@ typedef uint64_t __attribute__((may_alias)) fg_bytes8;
 #define fg_add_f32(a, b) ((a) + (b))
 #define fg_add_f64(a, b) ((a) + (b))
 #define fg_lesser_f32 fg_plain_lesser_f32
-#define fg_greater_f32(a, b) (-fg_plain_lesser_f32(-(a), -(b)))
+#define fg_greater_f32(a, b) fg_plain_greater_f32(a, b)
 #define fg_widen_f16 fg_f16_to_float
 #define fg_narrow_f16 fg_f16_from_float
 #define fg_narrow_bf16 fg_bf16_from_float
