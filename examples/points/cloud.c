@@ -59,8 +59,9 @@ static bool read_line(reader *in, char line[LINE_BYTES])
     in->line_number++;
     for (int c = getc(in->file); c != EOF && c != '\n'; c = getc(in->file)) {
         if (c == '\r') {
-            if ((c = getc(in->file)) != '\n')
-                (void)ungetc(c, in->file);
+            const int next = getc(in->file);
+            if (next != EOF && next != '\n')
+                (void)ungetc(next, in->file);
             break;
         }
         if (c == '\0' || length == LINE_BYTES - 1) {
