@@ -20,22 +20,30 @@ FG_FUNCTION float fg_plain_greater_f32(float a, float b)
     return fg_bits_float((one & other) | ((one ^ other) & 0x7fffffffU));
 }
 
+FG_FUNCTION uint64_t fg_double_bits(double value)
+{
+    uint64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+FG_FUNCTION double fg_bits_double(uint64_t bits)
+{
+    double value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 FG_FUNCTION double fg_lesser_f64(double a, double b)
 {
-    double one = a < b ? a : b;
-    const double other = b < a ? b : a;
-    uint64_t one_bits;
-    uint64_t other_bits;
-    __builtin_memcpy(&one_bits, &one, sizeof one);
-    __builtin_memcpy(&other_bits, &other, sizeof other);
-    one_bits |= other_bits;
-    __builtin_memcpy(&one, &one_bits, sizeof one);
-    return one;
+    return fg_bits_double(fg_double_bits(a < b ? a : b) | fg_double_bits(b < a ? b : a));
 }
 
 FG_FUNCTION double fg_greater_f64(double a, double b)
 {
-    return -fg_lesser_f64(-a, -b);
+    const uint64_t one = fg_double_bits(a > b ? a : b);
+    const uint64_t other = fg_double_bits(b > a ? b : a);
+    return fg_bits_double((one & other) | ((one ^ other) & 0x7fffffffffffffffU));
 }
 
 #endif
