@@ -1043,7 +1043,9 @@ FG_VECTORISED void fg_impl_sum_u8_fold(const void *given, size_t at, size_t i, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_sum_u64_combine(lanes[k],
                                                    fg_impl_sum_u8_one(&args, at, i, done + k));
@@ -1105,7 +1107,9 @@ FG_VECTORISED void fg_impl_sum_i32_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_sum_i64_combine(lanes[k],
                                                    fg_impl_sum_i32_one(&args, at, i, done + k));
@@ -1168,7 +1172,9 @@ FG_VECTORISED void fg_impl_sum_i64_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_sum_i64_combine(lanes[k],
                                                    fg_impl_sum_i64_one(&args, at, i, done + k));
@@ -1223,12 +1229,14 @@ FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
 #ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
@@ -1245,13 +1253,20 @@ FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, 
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
-    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_sum_f16_one(&args, at, i, done + 4 * k),
@@ -1280,9 +1295,8 @@ static void fg_impl_sum_f16_deliver(const void *args, const void *tree, size_t n
     fg_impl_sum_f16_output((const fg_impl_sum_f16_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction fg_impl_sum_f16_host = {sizeof(float), sizeof(fg_f16),
-                                                       FG_LEAF(float), fg_impl_sum_f16_fold,
-                                                       fg_impl_sum_f32_join,
+static const fg_host_reduction fg_impl_sum_f16_host = {sizeof(float), sizeof(fg_f16), FG_SUM_LEAF,
+                                                       fg_impl_sum_f16_fold, fg_impl_sum_f32_join,
                                                        fg_impl_sum_f16_deliver};
 FG_EXTERN fg_launcher fg_impl_sum_f16_launch;
 
@@ -1313,12 +1327,14 @@ FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
 #ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
@@ -1335,13 +1351,20 @@ FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
-    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_sum_bf16_one(&args, at, i, done + 4 * k),
@@ -1370,9 +1393,8 @@ static void fg_impl_sum_bf16_deliver(const void *args, const void *tree, size_t 
     fg_impl_sum_bf16_output((const fg_impl_sum_bf16_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction fg_impl_sum_bf16_host = {sizeof(float), sizeof(fg_bf16),
-                                                        FG_LEAF(float), fg_impl_sum_bf16_fold,
-                                                        fg_impl_sum_f32_join,
+static const fg_host_reduction fg_impl_sum_bf16_host = {sizeof(float), sizeof(fg_bf16), FG_SUM_LEAF,
+                                                        fg_impl_sum_bf16_fold, fg_impl_sum_f32_join,
                                                         fg_impl_sum_bf16_deliver};
 FG_EXTERN fg_launcher fg_impl_sum_bf16_launch;
 
@@ -1409,7 +1431,9 @@ FG_VECTORISED void fg_impl_min_u8_fold(const void *given, size_t at, size_t i, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_u8_combine(lanes[k],
                                                   fg_impl_min_u8_one(&args, at, i, done + k));
@@ -1471,7 +1495,9 @@ FG_VECTORISED void fg_impl_min_i32_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_i32_combine(lanes[k],
                                                    fg_impl_min_i32_one(&args, at, i, done + k));
@@ -1534,7 +1560,9 @@ FG_VECTORISED void fg_impl_min_i64_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_i64_combine(lanes[k],
                                                    fg_impl_min_i64_one(&args, at, i, done + k));
@@ -1596,7 +1624,9 @@ FG_VECTORISED void fg_impl_max_u8_fold(const void *given, size_t at, size_t i, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_u8_combine(lanes[k],
                                                   fg_impl_max_u8_one(&args, at, i, done + k));
@@ -1658,7 +1688,9 @@ FG_VECTORISED void fg_impl_max_i32_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_i32_combine(lanes[k],
                                                    fg_impl_max_i32_one(&args, at, i, done + k));
@@ -1721,7 +1753,9 @@ FG_VECTORISED void fg_impl_max_i64_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_i64_combine(lanes[k],
                                                    fg_impl_max_i64_one(&args, at, i, done + k));
@@ -1776,12 +1810,14 @@ FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
 #ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
@@ -1798,13 +1834,20 @@ FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, 
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
-    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, done + 4 * k),
@@ -1833,7 +1876,7 @@ static void fg_impl_sum_f32_deliver(const void *args, const void *tree, size_t n
     fg_impl_sum_f32_output((const fg_impl_sum_f32_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction fg_impl_sum_f32_host = {sizeof(float), sizeof(float), FG_LEAF(float),
+static const fg_host_reduction fg_impl_sum_f32_host = {sizeof(float), sizeof(float), FG_SUM_LEAF,
                                                        fg_impl_sum_f32_fold, fg_impl_sum_f32_join,
                                                        fg_impl_sum_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_sum_f32_launch;
@@ -1976,12 +2019,14 @@ FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
 #ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_LEAF(double) / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
@@ -1998,13 +2043,20 @@ FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, 
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
-    const double value = fg_impl_sum_f64_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    const double value = fg_impl_sum_f64_levels(sums,
+                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     double level[FG_LEAF(double) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, done + 4 * k),
@@ -2033,9 +2085,8 @@ static void fg_impl_sum_f64_deliver(const void *args, const void *tree, size_t n
     fg_impl_sum_f64_output((const fg_impl_sum_f64_args *)args, value, n, (double *)result);
 }
 
-static const fg_host_reduction fg_impl_sum_f64_host = {sizeof(double), sizeof(double),
-                                                       FG_LEAF(double), fg_impl_sum_f64_fold,
-                                                       fg_impl_sum_f64_join,
+static const fg_host_reduction fg_impl_sum_f64_host = {sizeof(double), sizeof(double), FG_SUM_LEAF,
+                                                       fg_impl_sum_f64_fold, fg_impl_sum_f64_join,
                                                        fg_impl_sum_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_sum_f64_launch;
 
@@ -2183,7 +2234,9 @@ FG_VECTORISED void fg_impl_min_f32_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_f32_combine(lanes[k],
                                                    fg_impl_min_f32_one(&args, at, i, done + k));
@@ -2357,7 +2410,9 @@ FG_VECTORISED void fg_impl_min_f64_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_f64_combine(lanes[k],
                                                    fg_impl_min_f64_one(&args, at, i, done + k));
@@ -2530,7 +2585,9 @@ FG_VECTORISED void fg_impl_max_f32_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_f32_combine(lanes[k],
                                                    fg_impl_max_f32_one(&args, at, i, done + k));
@@ -2704,7 +2761,9 @@ FG_VECTORISED void fg_impl_max_f64_fold(const void *given, size_t at, size_t i, 
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+            }
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_f64_combine(lanes[k],
                                                    fg_impl_max_f64_one(&args, at, i, done + k));
@@ -2879,7 +2938,9 @@ FG_VECTORISED void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t 
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
+            }
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const int32_t next = fg_impl_argmin_i32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_i32_beats(next, best[k]);
@@ -2955,7 +3016,9 @@ FG_VECTORISED void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t 
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+            }
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const float next = fg_impl_argmin_f32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_f32_beats(next, best[k]);
@@ -3031,7 +3094,9 @@ FG_VECTORISED void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t 
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+            }
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const double next = fg_impl_argmin_f64_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_f64_beats(next, best[k]);
@@ -3107,7 +3172,9 @@ FG_VECTORISED void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t 
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
+            }
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const int32_t next = fg_impl_argmax_i32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_i32_beats(next, best[k]);
@@ -3183,7 +3250,9 @@ FG_VECTORISED void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t 
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+            }
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const float next = fg_impl_argmax_f32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_f32_beats(next, best[k]);
@@ -3259,7 +3328,9 @@ FG_VECTORISED void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t 
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+            }
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const double next = fg_impl_argmax_f64_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_f64_beats(next, best[k]);
@@ -3326,13 +3397,15 @@ FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
 #ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
-        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
@@ -3349,14 +3422,21 @@ FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, 
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
-    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
-        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_dot_f32_one(&args, at, i, done + 4 * k),
@@ -3386,7 +3466,7 @@ static void fg_impl_dot_f32_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_dot_f32_host = {sizeof(float), sizeof(float) + sizeof(float),
-                                                       FG_LEAF(float), fg_impl_dot_f32_fold,
+                                                       FG_SUM_LEAF, fg_impl_dot_f32_fold,
                                                        fg_impl_sum_f32_join,
                                                        fg_impl_dot_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_dot_f32_launch;
@@ -3419,13 +3499,15 @@ FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, 
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
 #ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_LEAF(double) / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
-        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
@@ -3442,14 +3524,21 @@ FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, 
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
-    const double value = fg_impl_sum_f64_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    const double value = fg_impl_sum_f64_levels(sums,
+                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     double level[FG_LEAF(double) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
-        fg_host_prefetch(&args.y[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f64_four(fg_impl_dot_f64_one(&args, at, i, done + 4 * k),
@@ -3479,9 +3568,8 @@ static void fg_impl_dot_f64_deliver(const void *args, const void *tree, size_t n
 }
 
 static const fg_host_reduction fg_impl_dot_f64_host = {sizeof(double),
-                                                       sizeof(double) + sizeof(double),
-                                                       FG_LEAF(double), fg_impl_dot_f64_fold,
-                                                       fg_impl_sum_f64_join,
+                                                       sizeof(double) + sizeof(double), FG_SUM_LEAF,
+                                                       fg_impl_dot_f64_fold, fg_impl_sum_f64_join,
                                                        fg_impl_dot_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_dot_f64_launch;
 
@@ -3513,12 +3601,14 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
 {
     const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
 #ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k);
@@ -3535,13 +3625,20 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
-    const float value = fg_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k),
@@ -3570,9 +3667,8 @@ static void fg_impl_norm_f32_deliver(const void *args, const void *tree, size_t 
     fg_impl_norm_f32_output((const fg_impl_norm_f32_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction fg_impl_norm_f32_host = {sizeof(float), sizeof(float),
-                                                        FG_LEAF(float), fg_impl_norm_f32_fold,
-                                                        fg_impl_sum_f32_join,
+static const fg_host_reduction fg_impl_norm_f32_host = {sizeof(float), sizeof(float), FG_SUM_LEAF,
+                                                        fg_impl_norm_f32_fold, fg_impl_sum_f32_join,
                                                         fg_impl_norm_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_norm_f32_launch;
 
@@ -3603,12 +3699,14 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
 {
     const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
 #ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_LEAF(double) / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k);
@@ -3625,13 +3723,20 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
-    const double value = fg_impl_sum_f64_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    const double value = fg_impl_sum_f64_levels(sums,
+                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     double level[FG_LEAF(double) / 3 + 3];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k),
@@ -3660,9 +3765,8 @@ static void fg_impl_norm_f64_deliver(const void *args, const void *tree, size_t 
     fg_impl_norm_f64_output((const fg_impl_norm_f64_args *)args, value, n, (double *)result);
 }
 
-static const fg_host_reduction fg_impl_norm_f64_host = {sizeof(double), sizeof(double),
-                                                        FG_LEAF(double), fg_impl_norm_f64_fold,
-                                                        fg_impl_sum_f64_join,
+static const fg_host_reduction fg_impl_norm_f64_host = {sizeof(double), sizeof(double), FG_SUM_LEAF,
+                                                        fg_impl_norm_f64_fold, fg_impl_sum_f64_join,
                                                         fg_impl_norm_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_norm_f64_launch;
 
@@ -3696,7 +3800,9 @@ FG_VECTORISED void fg_impl_mean_variance_f32_fold(const void *given, size_t at, 
     size_t done = 0;
     level[0] = fg_impl_pool_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] =
@@ -3767,7 +3873,9 @@ FG_VECTORISED void fg_impl_mean_variance_f64_fold(const void *given, size_t at, 
     size_t done = 0;
     level[0] = fg_impl_pool_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(double));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] =

@@ -72,6 +72,7 @@ static bool try_sizes(const unit *u)
         try_size(u, edge + 1);
         try_size(u, edge + random_below(edge));
     }
+    try_size(u, edges / 32 * 7); /* whole tiles, but not a power of two of them */
     const size_t large = affordable(u, small ? 70000 : 3000000);
     try_size(u, large - random_below(large / 4));
     return true;

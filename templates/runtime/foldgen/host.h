@@ -8,6 +8,7 @@
 #endif
 
 #include "foldgen/call.h"
+#include "foldgen/platform.h"
 
 /* Items in a leaf: a power of four whose partial results stay in the L1 cache. */
 #define FG_LEAF(accumulator) \
@@ -17,6 +18,7 @@ enum {
     FG_LANEWISE_LEAF = 32768,         /* for operators that keep no partial results */
     FG_STRETCH = 64,                  /* items that the innermost loops take */
     FG_AHEAD = 4096,                  /* bytes by which requests for memory lead the work */
+    FG_TURNS = 4,                     /* that arrays take at asking for a stretch */
     FG_BYTES_PER_THREAD = 128 * 1024, /* less work than this does not repay waking a thread */
     FG_TASKS_PER_THREAD = 16          /* so that power-of-two tasks share out evenly */
 };
@@ -44,10 +46,17 @@ typedef struct fg_host_transform {
 } fg_host_transform;
 
 /* Asks for the memory that follows some that is about to be read. It may be past the array. */
-static inline __attribute__((always_inline)) void fg_host_prefetch(const void *memory, size_t bytes)
+FG_INLINE void fg_host_prefetch(const void *memory, size_t bytes)
 {
     for (size_t k = 0; k < bytes; k += 64)
         __builtin_prefetch((const void *)((uintptr_t)memory + FG_AHEAD + k));
+}
+
+/* One turn's share of that, in whole cache lines. Two arrays arrive sooner if they alternate. */
+FG_INLINE void fg_host_prefetch_share(const void *memory, size_t bytes, size_t turn)
+{
+    const size_t first = bytes / 64 * turn / FG_TURNS, end = bytes / 64 * (turn + 1) / FG_TURNS;
+    fg_host_prefetch((const char *)memory + 64 * first, 64 * (end - first));
 }
 
 /* How many threads n items deserve. */
@@ -161,7 +170,9 @@ static inline void fg_host_shared_tree(fg_policy *policy, fg_host_range range, v
     }
     const size_t most =
         fg_least(2 * threads * FG_TASKS_PER_THREAD, policy->options.workspace_bytes / unit->size);
-    const unsigned shift = fg_log2_up(FG_MAX(fg_divide_up(range.count, most), unit->leaf));
+    /* A task is a leaf or more, unless that would leave too few to share out evenly. */
+    const size_t shortest = fg_least(unit->leaf, range.count / (8 * threads));
+    const unsigned shift = fg_log2_up(FG_MAX(fg_divide_up(range.count, most), shortest));
     const fg_host_split split = {range, shift, (char *)policy->workspace};
     const size_t tasks = fg_shift_up(range.count, shift);
     fg_host_for(threads, tasks, fg_host_subtree, &split);

@@ -11,6 +11,7 @@
 
 #if defined(FG_DISPATCHED) || (defined(__AVX__) && (defined(__clang__) || __GNUC__ >= 12))
 #define FG_VECTOR_SUMS
+#define FG_SUM_LEAF 65536 /* one partial result is kept for each stretch, so a leaf can be long */
 
 _Static_assert(FG_STRETCH == 64, "the trees below have 64 leaves");
 
@@ -66,6 +67,8 @@ FG_INLINE double fg_sum_stretch_f64(const double *stretch)
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+#else
+#define FG_SUM_LEAF FG_LEAF(double)
 #endif
 
 #endif
