@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("include", "templates", "tests", "bench", "examples")
+GENERATED = {"build", "earlier"}
 EMULATED = ['-DFG_PLATFORM_HEADER="platform_emulated.h"', "-DEMU_WARP=32", "-DFG_WITH_GPU"]
 CUDA = ["-xcuda", "--cuda-host-only", "-std=c++17", "-DFG_WITH_GPU", "-Wno-unknown-cuda-version"]
 HIP = ["-xhip", "--cuda-host-only", "-nogpulib", "-std=c++17", "-DFG_WITH_GPU"]
@@ -31,7 +32,7 @@ def files(*endings: str) -> list[Path]:
     return [
         path
         for path in found
-        if path.suffix in endings and "build" not in path.relative_to(ROOT).parts
+        if path.suffix in endings and not GENERATED & set(path.relative_to(ROOT).parts)
     ]
 
 
