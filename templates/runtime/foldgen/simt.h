@@ -30,6 +30,14 @@ FG_INLINE unsigned fg_warp(void)
     return fg_uniform(fg_thread() / FG_WARP);
 }
 
+/* at + row * FG_WARP + lane, which is below 2^32. With the low bits kept apart, a compiler sees
+ * that each row of a bit mask is at a constant distance from the first. */
+FG_INLINE size_t fg_lane_position(unsigned at, unsigned row)
+{
+    const unsigned first = at + fg_lane();
+    return ((size_t)(first / FG_WARP) + row) * FG_WARP | first % FG_WARP;
+}
+
 /* How many of a set of lanes are below `lane`. */
 FG_INLINE unsigned fg_lanes_below(fg_lanes lanes, unsigned lane)
 {
