@@ -2219,15 +2219,21 @@ FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at
 {
     enum { BATCH = fg_impl_sum_u8_ITEMS <= 16 ? fg_impl_sum_u8_ITEMS : 8 };
     uint64_t total = fg_impl_sum_u64_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_sum_u8_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
-        const uint64_t value = fg_impl_sum_u8_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_sum_u64_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_sum_u8_ITEMS > BATCH &&
+        fg_impl_sum_u8_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_sum_u8_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_u8_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
+            const uint64_t value = fg_impl_sum_u8_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_sum_u64_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_sum_u8_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_sum_u8_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -2358,15 +2364,21 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
 {
     enum { BATCH = fg_impl_sum_i32_ITEMS <= 16 ? fg_impl_sum_i32_ITEMS : 8 };
     int64_t total = fg_impl_sum_i64_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_sum_i32_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
-        const int64_t value = fg_impl_sum_i32_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_sum_i64_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_sum_i32_ITEMS > BATCH &&
+        fg_impl_sum_i32_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_sum_i32_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_i32_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
+            const int64_t value = fg_impl_sum_i32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_sum_i64_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_sum_i32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_sum_i32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -2497,15 +2509,21 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
 {
     enum { BATCH = fg_impl_sum_i64_ITEMS <= 16 ? fg_impl_sum_i64_ITEMS : 8 };
     int64_t total = fg_impl_sum_i64_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_sum_i64_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
-        const int64_t value = fg_impl_sum_i64_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_sum_i64_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_sum_i64_ITEMS > BATCH &&
+        fg_impl_sum_i64_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_sum_i64_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_i64_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
+            const int64_t value = fg_impl_sum_i64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_sum_i64_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_sum_i64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_sum_i64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -2893,26 +2911,22 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
 {
     enum { BATCH = fg_impl_min_u8_ITEMS <= 16 ? fg_impl_min_u8_ITEMS : 8 };
     uint8_t total = fg_impl_min_u8_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_min_u8_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
-        const uint8_t value = whole ? fg_impl_min_u8_packed(args,
-                                                            at + offset)
-            : fg_impl_min_u8_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_min_u8_combine(total, value);
-    }
-    /* The whole chunks of a ragged run. Taking the last one again changes no extreme. */
-    const unsigned chunked = !whole && !wide && fg_impl_min_u8_aligned(args,
-        at) ? count - count % fg_impl_min_u8_CHUNK : 0;
-    if (chunked > 0) {
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_min_u8_ITEMS > BATCH &&
+        fg_impl_min_u8_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_u8_CHUNK : 0;
+    if (wide || chunked > 0) {
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++)
-            total = fg_impl_min_u8_combine(total,
-                                           fg_impl_min_u8_packed(args,
-                                                                 at +
-                                                                 FG_MIN((k * FG_WARP +
-                fg_lane()) * fg_impl_min_u8_CHUNK, chunked - fg_impl_min_u8_CHUNK)));
+        for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
+            const uint8_t value = fg_impl_min_u8_packed(args,
+                                                        at +
+                                                        (whole ? offset
+                                                         : FG_MIN(offset,
+                chunked - fg_impl_min_u8_CHUNK)));
+            if (whole || offset < chunked)
+                total = fg_impl_min_u8_combine(total, value);
+        }
     }
     FG_ROLLED
     for (unsigned done = chunked; !wide && done < fg_impl_min_u8_ITEMS * FG_WARP &&
@@ -3046,15 +3060,21 @@ FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t a
 {
     enum { BATCH = fg_impl_min_i32_ITEMS <= 16 ? fg_impl_min_i32_ITEMS : 8 };
     int32_t total = fg_impl_min_i32_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_min_i32_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
-        const int32_t value = fg_impl_min_i32_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_min_i32_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_min_i32_ITEMS > BATCH &&
+        fg_impl_min_i32_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_i32_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
+            const int32_t value = fg_impl_min_i32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_min_i32_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_min_i32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_min_i32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3185,15 +3205,21 @@ FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t a
 {
     enum { BATCH = fg_impl_min_i64_ITEMS <= 16 ? fg_impl_min_i64_ITEMS : 8 };
     int64_t total = fg_impl_min_i64_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_min_i64_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
-        const int64_t value = fg_impl_min_i64_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_min_i64_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_min_i64_ITEMS > BATCH &&
+        fg_impl_min_i64_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_i64_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
+            const int64_t value = fg_impl_min_i64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_min_i64_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_min_i64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_min_i64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3336,26 +3362,22 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
 {
     enum { BATCH = fg_impl_max_u8_ITEMS <= 16 ? fg_impl_max_u8_ITEMS : 8 };
     uint8_t total = fg_impl_max_u8_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_max_u8_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
-        const uint8_t value = whole ? fg_impl_max_u8_packed(args,
-                                                            at + offset)
-            : fg_impl_max_u8_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_max_u8_combine(total, value);
-    }
-    /* The whole chunks of a ragged run. Taking the last one again changes no extreme. */
-    const unsigned chunked = !whole && !wide && fg_impl_max_u8_aligned(args,
-        at) ? count - count % fg_impl_max_u8_CHUNK : 0;
-    if (chunked > 0) {
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_max_u8_ITEMS > BATCH &&
+        fg_impl_max_u8_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_u8_CHUNK : 0;
+    if (wide || chunked > 0) {
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++)
-            total = fg_impl_max_u8_combine(total,
-                                           fg_impl_max_u8_packed(args,
-                                                                 at +
-                                                                 FG_MIN((k * FG_WARP +
-                fg_lane()) * fg_impl_max_u8_CHUNK, chunked - fg_impl_max_u8_CHUNK)));
+        for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
+            const uint8_t value = fg_impl_max_u8_packed(args,
+                                                        at +
+                                                        (whole ? offset
+                                                         : FG_MIN(offset,
+                chunked - fg_impl_max_u8_CHUNK)));
+            if (whole || offset < chunked)
+                total = fg_impl_max_u8_combine(total, value);
+        }
     }
     FG_ROLLED
     for (unsigned done = chunked; !wide && done < fg_impl_max_u8_ITEMS * FG_WARP &&
@@ -3489,15 +3511,21 @@ FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t a
 {
     enum { BATCH = fg_impl_max_i32_ITEMS <= 16 ? fg_impl_max_i32_ITEMS : 8 };
     int32_t total = fg_impl_max_i32_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_max_i32_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
-        const int32_t value = fg_impl_max_i32_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_max_i32_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_max_i32_ITEMS > BATCH &&
+        fg_impl_max_i32_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_i32_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
+            const int32_t value = fg_impl_max_i32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_max_i32_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_max_i32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_max_i32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3628,15 +3656,21 @@ FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t a
 {
     enum { BATCH = fg_impl_max_i64_ITEMS <= 16 ? fg_impl_max_i64_ITEMS : 8 };
     int64_t total = fg_impl_max_i64_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_max_i64_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
-        const int64_t value = fg_impl_max_i64_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_max_i64_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_max_i64_ITEMS > BATCH &&
+        fg_impl_max_i64_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_i64_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
+            const int64_t value = fg_impl_max_i64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_max_i64_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_max_i64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_max_i64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -4890,15 +4924,21 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
 {
     enum { BATCH = fg_impl_min_f32_ITEMS <= 16 ? fg_impl_min_f32_ITEMS : 8 };
     float total = fg_impl_min_f32_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_min_f32_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
-        const float value = fg_impl_min_f32_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_min_f32_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_min_f32_ITEMS > BATCH &&
+        fg_impl_min_f32_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_f32_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
+            const float value = fg_impl_min_f32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_min_f32_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_min_f32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_min_f32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -5467,15 +5507,21 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
 {
     enum { BATCH = fg_impl_min_f64_ITEMS <= 16 ? fg_impl_min_f64_ITEMS : 8 };
     double total = fg_impl_min_f64_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_min_f64_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
-        const double value = fg_impl_min_f64_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_min_f64_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_min_f64_ITEMS > BATCH &&
+        fg_impl_min_f64_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_f64_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
+            const double value = fg_impl_min_f64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_min_f64_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_min_f64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_min_f64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -6045,15 +6091,21 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
 {
     enum { BATCH = fg_impl_max_f32_ITEMS <= 16 ? fg_impl_max_f32_ITEMS : 8 };
     float total = fg_impl_max_f32_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_max_f32_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
-        const float value = fg_impl_max_f32_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_max_f32_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_max_f32_ITEMS > BATCH &&
+        fg_impl_max_f32_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_f32_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
+            const float value = fg_impl_max_f32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_max_f32_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_max_f32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_max_f32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -6622,15 +6674,21 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
 {
     enum { BATCH = fg_impl_max_f64_ITEMS <= 16 ? fg_impl_max_f64_ITEMS : 8 };
     double total = fg_impl_max_f64_identity();
-    FG_UNROLL
-    for (unsigned k = 0; wide && k < fg_impl_max_f64_LOADS; k++) {
-        const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
-        const double value = fg_impl_max_f64_chunk(args, at, i, offset, count, whole, wide);
-        if (whole || offset < count)
-            total = fg_impl_max_f64_combine(total, value);
+    /* A ragged run takes its whole chunks first, where items would need several batches. */
+    const bool split = !whole && !wide && (int)fg_impl_max_f64_ITEMS > BATCH &&
+        fg_impl_max_f64_aligned(args, at);
+    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_f64_CHUNK : 0;
+    if (wide || chunked > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
+            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
+            const double value = fg_impl_max_f64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole || offset < chunked)
+                total = fg_impl_max_f64_combine(total, value);
+        }
     }
     FG_ROLLED
-    for (unsigned done = 0; !wide && done < fg_impl_max_f64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !wide && done < fg_impl_max_f64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
