@@ -186,9 +186,12 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_plan *p
     unsigned shift = fg_log2_up(plan->items);
     while (plan->item_bytes << (shift + 1) <= tuning->thread_bytes && n >> (shift + 1) >= filling)
         shift++;
-    /* A second level of tickets costs a microsecond, which longer blocks can save a short call. */
-    if (group * block >= filling / 4 &&
-        fg_divide_up(n, (size_t)block << shift) <= group * tuning->flat_runs)
+    /* A second level of tickets costs a microsecond, which longer blocks can save a short call. The
+     * less of the GPU that one group of blocks fills, the sooner their length costs more. */
+    const size_t runs = group * block >= filling / 4    ? tuning->flat_runs
+                        : group * block >= filling / 16 ? tuning->flat_runs / 2
+                                                        : 1;
+    if (fg_divide_up(n, (size_t)block << shift) <= group * runs)
         room = fg_least(room, group);
     while (fg_divide_up(n, (size_t)block << shift) > room)
         shift++;
