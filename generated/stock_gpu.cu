@@ -2870,9 +2870,9 @@ FG_INLINE void fg_impl_min_u8_read(const fg_impl_min_u8_args *args, size_t at,
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
  * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE uint8_t fg_impl_min_u8_chunk(const fg_impl_min_u8_args *args, size_t at, size_t i,
-                                       unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+FG_INLINE FG_MAYBE_UNUSED uint8_t fg_impl_min_u8_chunk(const fg_impl_min_u8_args *args, size_t at,
+                                                       size_t i, unsigned offset, unsigned count,
+                                                       const bool whole, const bool wide)
 {
     fg_impl_min_u8_item items[fg_impl_min_u8_CHUNK] = FG_ZERO;
     uint8_t values[fg_impl_min_u8_CHUNK];
@@ -3321,9 +3321,9 @@ FG_INLINE void fg_impl_max_u8_read(const fg_impl_max_u8_args *args, size_t at,
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
  * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE uint8_t fg_impl_max_u8_chunk(const fg_impl_max_u8_args *args, size_t at, size_t i,
-                                       unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+FG_INLINE FG_MAYBE_UNUSED uint8_t fg_impl_max_u8_chunk(const fg_impl_max_u8_args *args, size_t at,
+                                                       size_t i, unsigned offset, unsigned count,
+                                                       const bool whole, const bool wide)
 {
     fg_impl_max_u8_item items[fg_impl_max_u8_CHUNK] = FG_ZERO;
     uint8_t values[fg_impl_max_u8_CHUNK];
@@ -8772,6 +8772,12 @@ FG_INLINE void fg_impl_axpy_f32_write(const fg_impl_axpy_f32_args *args, size_t 
     FG_WRITE_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, stage, parts);
 }
 
+FG_INLINE void fg_impl_axpy_f32_prefetch(const fg_impl_axpy_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+    fg_prefetch_l2(args->y + at);
+}
+
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_axpy_f32_chunks(const fg_impl_axpy_f32_args *args, size_t start,
                                        const unsigned block, fg_bytes16 *stage, const size_t parts)
@@ -8820,6 +8826,8 @@ FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
     const unsigned tile = 256 * fg_impl_axpy_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_axpy_f32_prefetch(&args, start + fg_thread() * fg_impl_axpy_f32_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_axpy_f32_aligned(&args, 0))
         fg_impl_axpy_f32_chunks(&args, start, 256, stage, parts);
@@ -8867,6 +8875,12 @@ FG_INLINE void fg_impl_axpy_f64_write(const fg_impl_axpy_f64_args *args, size_t 
                                       const size_t parts)
 {
     FG_WRITE_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_axpy_f64_prefetch(const fg_impl_axpy_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+    fg_prefetch_l2(args->y + at);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
@@ -8917,6 +8931,8 @@ FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
     const unsigned tile = 256 * fg_impl_axpy_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_axpy_f64_prefetch(&args, start + fg_thread() * fg_impl_axpy_f64_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_axpy_f64_aligned(&args, 0))
         fg_impl_axpy_f64_chunks(&args, start, 256, stage, parts);
@@ -8960,6 +8976,11 @@ FG_INLINE void fg_impl_scale_f32_write(const fg_impl_scale_f32_args *args, size_
                                        const size_t parts)
 {
     FG_WRITE_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_scale_f32_prefetch(const fg_impl_scale_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
@@ -9010,6 +9031,8 @@ FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
     const unsigned tile = 256 * fg_impl_scale_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_scale_f32_prefetch(&args, start + fg_thread() * fg_impl_scale_f32_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_scale_f32_aligned(&args, 0))
         fg_impl_scale_f32_chunks(&args, start, 256, stage, parts);
@@ -9051,6 +9074,11 @@ FG_INLINE void fg_impl_scale_f64_write(const fg_impl_scale_f64_args *args, size_
                                        const size_t parts)
 {
     FG_WRITE_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_scale_f64_prefetch(const fg_impl_scale_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
@@ -9101,6 +9129,8 @@ FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
     const unsigned tile = 256 * fg_impl_scale_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_scale_f64_prefetch(&args, start + fg_thread() * fg_impl_scale_f64_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_scale_f64_aligned(&args, 0))
         fg_impl_scale_f64_chunks(&args, start, 256, stage, parts);
@@ -9605,6 +9635,11 @@ FG_INLINE void fg_impl_f32_from_i32_write(const fg_impl_f32_from_i32_args *args,
     FG_WRITE_CHUNK(items, fg_impl_f32_from_i32_CHUNK, y, args->y + at, stage, parts);
 }
 
+FG_INLINE void fg_impl_f32_from_i32_prefetch(const fg_impl_f32_from_i32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_i32_chunks(const fg_impl_f32_from_i32_args *args, size_t start,
                                            const unsigned block, fg_bytes16 *stage,
@@ -9655,6 +9690,8 @@ FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args
     const unsigned tile = 256 * fg_impl_f32_from_i32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_f32_from_i32_prefetch(&args, start + fg_thread() * fg_impl_f32_from_i32_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_from_i32_aligned(&args, 0))
         fg_impl_f32_from_i32_chunks(&args, start, 256, stage, parts);
@@ -9891,6 +9928,11 @@ FG_INLINE void fg_impl_f32_from_f64_write(const fg_impl_f32_from_f64_args *args,
     FG_WRITE_CHUNK(items, fg_impl_f32_from_f64_CHUNK, y, args->y + at, stage, parts);
 }
 
+FG_INLINE void fg_impl_f32_from_f64_prefetch(const fg_impl_f32_from_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_f64_chunks(const fg_impl_f32_from_f64_args *args, size_t start,
                                            const unsigned block, fg_bytes16 *stage,
@@ -9941,6 +9983,8 @@ FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args
     const unsigned tile = 256 * fg_impl_f32_from_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_f32_from_f64_prefetch(&args, start + fg_thread() * fg_impl_f32_from_f64_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_from_f64_aligned(&args, 0))
         fg_impl_f32_from_f64_chunks(&args, start, 256, stage, parts);
@@ -9984,6 +10028,11 @@ FG_INLINE void fg_impl_f32_to_f16_write(const fg_impl_f32_to_f16_args *args, siz
                                         const size_t parts)
 {
     FG_WRITE_CHUNK(items, fg_impl_f32_to_f16_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_f32_to_f16_prefetch(const fg_impl_f32_to_f16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
@@ -10035,6 +10084,8 @@ FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args arg
     const unsigned tile = 256 * fg_impl_f32_to_f16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_f32_to_f16_prefetch(&args, start + fg_thread() * fg_impl_f32_to_f16_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_to_f16_aligned(&args, 0))
         fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts);
@@ -10078,6 +10129,11 @@ FG_INLINE void fg_impl_f32_to_bf16_write(const fg_impl_f32_to_bf16_args *args, s
                                          const size_t parts)
 {
     FG_WRITE_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_f32_to_bf16_prefetch(const fg_impl_f32_to_bf16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
@@ -10129,6 +10185,8 @@ FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args a
     const unsigned tile = 256 * fg_impl_f32_to_bf16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        fg_impl_f32_to_bf16_prefetch(&args, start + fg_thread() * fg_impl_f32_to_bf16_ITEMS);
     fg_await_inputs();
     if (count == tile && fg_impl_f32_to_bf16_aligned(&args, 0))
         fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts);

@@ -107,6 +107,7 @@ class Shape:
     open: bool
     """Whether the spec leaves the block size to foldgen."""
     streaming: str
+    prefetches: bool
     item_bytes: str
     """What an item counts for when a tile is sized."""
 
@@ -197,6 +198,16 @@ def streaming(unit: Unit) -> str:
     return f"1 + 16 * FG_STAGE({unit.impl}_CHUNK * {widest(unit)}, 256)" if unit.wide else "1"
 
 
+def prefetches(unit: Unit) -> bool:
+    """Whether blocks that start early ask for their inputs while they wait. That saves a transform
+    a microsecond, unless it mostly writes. Reductions gain nothing on the whole."""
+    if isinstance(unit, Reduction) or not unit.wide:
+        return False
+    read = sum(s.count * s.type.size for s in unit.streams if s.read)
+    written = sum(s.count * s.type.size for s in unit.streams if s.written)
+    return read >= written > 0
+
+
 def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
     light = isinstance(unit, Reduction) and unit.plain and not unit.finish
     kind = "folding" if light else "reducing" if isinstance(unit, Reduction) else "transforming"
@@ -222,6 +233,7 @@ def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
         rows=rows,
         open=not unit.block_sizes,
         streaming=streaming(unit),
+        prefetches=prefetches(unit),
         # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
         item_bytes="4" if any(o.position == "index" for o in unit.operands) else unit.item_bytes,
     )

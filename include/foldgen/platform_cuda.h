@@ -56,7 +56,24 @@ typedef uint32_t fg_lanes;
 /* A word that all lanes hold, in a form from which the compiler knows so. */
 #define fg_uniform(word) __shfl_sync(~0U, word, 0)
 
-/* A kernel's first step. It may have started while the one before it is still running. */
+/* Whether this block is among the first, which may start while the kernel before is running. */
+FG_INLINE bool fg_may_be_early(unsigned block)
+{
+    unsigned processors = 0;
+#if __CUDA_ARCH__ >= 900
+    asm("mov.u32 %0, %%nsmid;" : "=r"(processors));
+#endif
+    return fg_block() < processors * (2048 / block);
+}
+
+/* A hint that memory will soon be read. It fills only L2, which every write passes through, so it
+ * may come before fg_await_inputs. */
+FG_INLINE void fg_prefetch_l2(const void *memory)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
+}
+
+/* Comes before a kernel's first read or write, as the one before it may still be running. */
 FG_INLINE void fg_await_inputs(void)
 {
 #if __CUDA_ARCH__ >= 900

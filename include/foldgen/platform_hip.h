@@ -96,6 +96,9 @@ FG_INLINE uint32_t fg_exchange_word(uint32_t word, unsigned distance, fg_lanes l
     }
 }
 
+#define fg_may_be_early(block) false
+#define fg_prefetch_l2(memory) ((void)(memory))
+
 FG_INLINE void fg_await_inputs(void)
 {
 }

@@ -36,6 +36,10 @@ typedef uint32_t fg_lanes;
 #define fg_exchange_word(word, distance, lanes) \
     ((uint32_t)emu_collective((int)(distance), word, (emu_thread() % FG_WARP) ^ (distance), lanes))
 
+/* A prefetch reads, so that ASan checks its address. */
+#define fg_may_be_early(block) true
+#define fg_prefetch_l2(memory) ((void)*(const volatile char *)(memory))
+
 #define fg_await_inputs() ((void)0)
 #define fg_read_published(word) (*(word))
 #define fg_read_once(from) (*(from))

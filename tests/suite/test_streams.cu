@@ -52,6 +52,36 @@ TEST(nosync_returns_before_earlier_work_ends)
     fg_policy_destroy(policy);
 }
 
+/* Each kernel may start, and prefetch, while the one before is still writing its input. The shift
+ * makes a block read what others wrote. All the sums are exact. */
+TEST(queued_transforms_see_the_one_before)
+{
+    enum { N = 1 << 20, SHIFT = 1 << 14, LENGTH = N + SHIFT, STEPS = 40 };
+    const size_t bytes = 2 * LENGTH * sizeof(double);
+    double *want = (double *)host_memory(bytes);
+    double *got = (double *)host_memory(bytes);
+    for (size_t i = 0; i < 2 * LENGTH; i++)
+        want[i] = (double)random_below(1000);
+    double *both = (double *)placed(want, bytes);
+    fg_vendor_stream stream;
+    fg_policy *policy = policy_on_new_stream(FG_NOSYNC, &stream);
+    for (size_t step = 0; step < STEPS; step++)
+        OK(fg_axpy_f64(policy, N, 1, both + step % 2 * LENGTH + SHIFT,
+                       both + (1 - step % 2) * LENGTH));
+    OK(fg_copy(policy, got, both, bytes));
+    OK(fg_sync(policy));
+
+    for (size_t step = 0; step < STEPS; step++)
+        for (size_t i = 0; i < N; i++)
+            want[(1 - step % 2) * LENGTH + i] += want[step % 2 * LENGTH + SHIFT + i];
+    for (size_t i = 0; i < 2 * LENGTH; i++)
+        CHECK(got[i] == want[i]);
+    fg_policy_destroy(policy);
+    release(both);
+    free(got);
+    free(want);
+}
+
 TEST(a_graph_replays_every_shape)
 {
     enum { N = 3000000 };
