@@ -27,6 +27,22 @@ static const fg_tuning fg_impl_folding[] = {
     {0, 0, 0, 0, 0},
 };
 
+static const fg_tuning fg_impl_accumulating[] = {
+    {FG_SM(7, 5), 256, 256, 4, 0}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 256, 256, 4, 0}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 256, 256, 4, 0}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 256, 256, 4, 0}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 256, 256, 4, 0}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 256, 256, 4, 0}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 256, 256, 4, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 0), 256, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(12, 0), 256, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
+    {0, 0, 0, 0, 0},
+};
+
 static const fg_tuning fg_impl_reducing[] = {
     {FG_SM(7, 5), 256, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
     {FG_SM(8, 0), 256, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
@@ -7328,7 +7344,7 @@ FG_EXTERN fg_status fg_impl_argmin_i32_launch(fg_policy *policy, const fg_call *
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_argmin_i32_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_i32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmin_i32_CHUNK,
                                  fg_impl_argmin_i32_ITEMS, 0, sizeof(int32_t),
                                  4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
                                  fg_impl_argmin_i32_ROWS, 0, 0};
@@ -7457,7 +7473,7 @@ FG_EXTERN fg_status fg_impl_argmin_f32_launch(fg_policy *policy, const fg_call *
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_argmin_f32_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmin_f32_CHUNK,
                                  fg_impl_argmin_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
                                  fg_impl_argmin_f32_ROWS, 0, 0};
@@ -7586,7 +7602,7 @@ FG_EXTERN fg_status fg_impl_argmin_f64_launch(fg_policy *policy, const fg_call *
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_argmin_f64_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmin_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmin_f64_CHUNK,
                                  fg_impl_argmin_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmin_f64_ROWS, 0,
                                  0};
@@ -7715,7 +7731,7 @@ FG_EXTERN fg_status fg_impl_argmax_i32_launch(fg_policy *policy, const fg_call *
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_argmax_i32_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_i32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmax_i32_CHUNK,
                                  fg_impl_argmax_i32_ITEMS, 0, sizeof(int32_t),
                                  4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
                                  fg_impl_argmax_i32_ROWS, 0, 0};
@@ -7844,7 +7860,7 @@ FG_EXTERN fg_status fg_impl_argmax_f32_launch(fg_policy *policy, const fg_call *
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_argmax_f32_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmax_f32_CHUNK,
                                  fg_impl_argmax_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
                                  fg_impl_argmax_f32_ROWS, 0, 0};
@@ -7973,7 +7989,7 @@ FG_EXTERN fg_status fg_impl_argmax_f64_launch(fg_policy *policy, const fg_call *
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_argmax_f64_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_argmax_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmax_f64_CHUNK,
                                  fg_impl_argmax_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmax_f64_ROWS, 0,
                                  0};
@@ -8601,7 +8617,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_launch(fg_policy *policy, const fg
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_mean_variance_f32_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_mean_variance_f32_CHUNK,
                                  fg_impl_mean_variance_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(fg_moments_f32)), fg_impl_pool_f32_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);
@@ -8736,7 +8752,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_launch(fg_policy *policy, const fg
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_mean_variance_f64_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_mean_variance_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_mean_variance_f64_CHUNK,
                                  fg_impl_mean_variance_f64_ITEMS, 0, sizeof(double),
                                  4 * FG_WORDS(sizeof(fg_moments_f64)), fg_impl_pool_f64_ROWS, 0, 0};
     return fg_launch_reduce(policy, call, &plan);

@@ -17,6 +17,9 @@ class Architecture:
     """For a built-in operator on one array of scalars, whose kernel needs few registers."""
     reduce_bytes: int
     """What a thread reads before its block meets the others."""
+    heavy_bytes: int
+    """The same for plain arrays and an accumulator of over 8 bytes, which makes meetings costly.
+    Gathers must not take it: at four times their length they are four times slower."""
     flat_runs: int
     """How many times that it may read, if that saves a level of meetings."""
     transform_block: int
@@ -30,18 +33,18 @@ BORROWED = "not measured: as sm_90"
 CONVENTIONAL = "not measured: as sm_90, with longer blocks"
 
 ARCHITECTURES = (
-    Architecture("sm_75", (7, 5), 256, 512, 64, 4, 256, BORROWED),
-    Architecture("sm_80", (8, 0), 256, 512, 64, 4, 256, BORROWED),
-    Architecture("sm_86", (8, 6), 256, 512, 64, 4, 256, BORROWED),
-    Architecture("sm_89", (8, 9), 256, 512, 64, 4, 256, BORROWED),
-    Architecture("sm_90", (9, 0), 256, 512, 64, 4, 256, MEASURED, ballast=152),
-    Architecture("sm_100", (10, 0), 256, 512, 64, 4, 256, BORROWED),
-    Architecture("sm_120", (12, 0), 256, 512, 64, 4, 256, BORROWED),
-    Architecture("gfx90a", (9, 0), 256, 512, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx942", (9, 4), 256, 512, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1030", (10, 3), 256, 512, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1100", (11, 0), 256, 512, 256, 4, 256, CONVENTIONAL),
-    Architecture("gfx1201", (12, 0), 256, 512, 256, 4, 256, CONVENTIONAL),
+    Architecture("sm_75", (7, 5), 256, 512, 64, 256, 4, 256, BORROWED),
+    Architecture("sm_80", (8, 0), 256, 512, 64, 256, 4, 256, BORROWED),
+    Architecture("sm_86", (8, 6), 256, 512, 64, 256, 4, 256, BORROWED),
+    Architecture("sm_89", (8, 9), 256, 512, 64, 256, 4, 256, BORROWED),
+    Architecture("sm_90", (9, 0), 256, 512, 64, 256, 4, 256, MEASURED, ballast=152),
+    Architecture("sm_100", (10, 0), 256, 512, 64, 256, 4, 256, BORROWED),
+    Architecture("sm_120", (12, 0), 256, 512, 64, 256, 4, 256, BORROWED),
+    Architecture("gfx90a", (9, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx942", (9, 4), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1030", (10, 3), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1100", (11, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1201", (12, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
 )
 
 BLOCK_SIZES = (64, 128, 256, 512, 1024)
@@ -128,7 +131,8 @@ def default_rows(kind: str) -> tuple[Row, ...]:
         if kind == "transforming":
             return Row(amd, a.version, a.transform_block, 0, 0, note, a.ballast)
         block = a.light_block if kind == "folding" else a.reduce_block
-        return Row(amd, a.version, block, a.reduce_bytes, a.flat_runs, note)
+        length = a.heavy_bytes if kind == "accumulating" else a.reduce_bytes
+        return Row(amd, a.version, block, length, a.flat_runs, note)
 
     return tuple(map(row, ARCHITECTURES))
 
@@ -208,9 +212,18 @@ def prefetches(unit: Unit) -> bool:
     return read >= written > 0
 
 
+def choose_kind(unit: Unit) -> str:
+    """Which default table a unit takes."""
+    if not isinstance(unit, Reduction):
+        return "transforming"
+    if unit.plain and not unit.finish:
+        return "folding"
+    return "accumulating" if unit.wide and unit.operator.type.size > 8 else "reducing"
+
+
 def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
-    light = isinstance(unit, Reduction) and unit.plain and not unit.finish
-    kind = "folding" if light else "reducing" if isinstance(unit, Reduction) else "transforming"
+    kind = choose_kind(unit)
+    light = kind == "folding"
     table, rows, loads = f"{library.prefix}_impl_{kind}", default_rows(kind), choose_loads(unit)
     if tuned and (choice := tuned.choices.get(unit.name)):
         table, rows, loads = (
