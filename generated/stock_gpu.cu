@@ -28,13 +28,13 @@ static const fg_tuning fg_impl_folding[] = {
 };
 
 static const fg_tuning fg_impl_accumulating[] = {
-    {FG_SM(7, 5), 256, 256, 4, 0}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 256, 4, 0}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 256, 4, 0}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 256, 4, 0}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 256, 4, 0}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 256, 4, 0}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 256, 4, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_SM(7, 5), 256, 128, 4, 0}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 256, 128, 4, 0}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 256, 128, 4, 0}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 256, 128, 4, 0}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 256, 128, 4, 0}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 256, 128, 4, 0}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 256, 128, 4, 0}, /* sm_120, not measured: as sm_90 */
     {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
     {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
@@ -7227,7 +7227,7 @@ FG_EXTERN fg_status fg_impl_max_f64_piece(fg_policy *policy, const fg_call *call
 enum {
     fg_impl_argmin_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 32),
                                       FG_FIT(sizeof(fg_indexed_i32), 256)),
-    fg_impl_argmin_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_i32_CHUNK * sizeof(int32_t), 64),
+    fg_impl_argmin_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_i32_CHUNK * sizeof(int32_t), 128),
                                       FG_MIN(FG_FIT(fg_impl_argmin_i32_CHUNK, 32),
                                              FG_FIT(sizeof(fg_indexed_i32), 64))),
     fg_impl_argmin_i32_ITEMS = fg_impl_argmin_i32_CHUNK * fg_impl_argmin_i32_LOADS
@@ -7356,7 +7356,7 @@ FG_EXTERN fg_status fg_impl_argmin_i32_launch(fg_policy *policy, const fg_call *
 enum {
     fg_impl_argmin_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
                                       FG_FIT(sizeof(fg_indexed_f32), 256)),
-    fg_impl_argmin_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f32_CHUNK * sizeof(float), 64),
+    fg_impl_argmin_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f32_CHUNK * sizeof(float), 128),
                                       FG_MIN(FG_FIT(fg_impl_argmin_f32_CHUNK, 32),
                                              FG_FIT(sizeof(fg_indexed_f32), 64))),
     fg_impl_argmin_f32_ITEMS = fg_impl_argmin_f32_CHUNK * fg_impl_argmin_f32_LOADS
@@ -7485,7 +7485,7 @@ FG_EXTERN fg_status fg_impl_argmin_f32_launch(fg_policy *policy, const fg_call *
 enum {
     fg_impl_argmin_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
                                       FG_FIT(sizeof(fg_indexed_f64), 256)),
-    fg_impl_argmin_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f64_CHUNK * sizeof(double), 64),
+    fg_impl_argmin_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f64_CHUNK * sizeof(double), 128),
                                       FG_MIN(FG_FIT(fg_impl_argmin_f64_CHUNK, 32),
                                              FG_FIT(sizeof(fg_indexed_f64), 64))),
     fg_impl_argmin_f64_ITEMS = fg_impl_argmin_f64_CHUNK * fg_impl_argmin_f64_LOADS
@@ -7614,7 +7614,7 @@ FG_EXTERN fg_status fg_impl_argmin_f64_launch(fg_policy *policy, const fg_call *
 enum {
     fg_impl_argmax_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 32),
                                       FG_FIT(sizeof(fg_indexed_i32), 256)),
-    fg_impl_argmax_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_i32_CHUNK * sizeof(int32_t), 64),
+    fg_impl_argmax_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_i32_CHUNK * sizeof(int32_t), 128),
                                       FG_MIN(FG_FIT(fg_impl_argmax_i32_CHUNK, 32),
                                              FG_FIT(sizeof(fg_indexed_i32), 64))),
     fg_impl_argmax_i32_ITEMS = fg_impl_argmax_i32_CHUNK * fg_impl_argmax_i32_LOADS
@@ -7743,7 +7743,7 @@ FG_EXTERN fg_status fg_impl_argmax_i32_launch(fg_policy *policy, const fg_call *
 enum {
     fg_impl_argmax_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
                                       FG_FIT(sizeof(fg_indexed_f32), 256)),
-    fg_impl_argmax_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f32_CHUNK * sizeof(float), 64),
+    fg_impl_argmax_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f32_CHUNK * sizeof(float), 128),
                                       FG_MIN(FG_FIT(fg_impl_argmax_f32_CHUNK, 32),
                                              FG_FIT(sizeof(fg_indexed_f32), 64))),
     fg_impl_argmax_f32_ITEMS = fg_impl_argmax_f32_CHUNK * fg_impl_argmax_f32_LOADS
@@ -7872,7 +7872,7 @@ FG_EXTERN fg_status fg_impl_argmax_f32_launch(fg_policy *policy, const fg_call *
 enum {
     fg_impl_argmax_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
                                       FG_FIT(sizeof(fg_indexed_f64), 256)),
-    fg_impl_argmax_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f64_CHUNK * sizeof(double), 64),
+    fg_impl_argmax_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f64_CHUNK * sizeof(double), 128),
                                       FG_MIN(FG_FIT(fg_impl_argmax_f64_CHUNK, 32),
                                              FG_FIT(sizeof(fg_indexed_f64), 64))),
     fg_impl_argmax_f64_ITEMS = fg_impl_argmax_f64_CHUNK * fg_impl_argmax_f64_LOADS
@@ -8494,7 +8494,7 @@ enum {
     fg_impl_mean_variance_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
                                              FG_FIT(sizeof(fg_moments_f32), 256)),
     fg_impl_mean_variance_f32_LOADS =
-        FG_MIN(FG_FIT(fg_impl_mean_variance_f32_CHUNK * sizeof(float), 64),
+        FG_MIN(FG_FIT(fg_impl_mean_variance_f32_CHUNK * sizeof(float), 128),
                FG_MIN(FG_FIT(fg_impl_mean_variance_f32_CHUNK, 32),
                       FG_FIT(sizeof(fg_moments_f32), 64))),
     fg_impl_mean_variance_f32_ITEMS =
@@ -8629,7 +8629,7 @@ enum {
     fg_impl_mean_variance_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
                                              FG_FIT(sizeof(fg_moments_f64), 256)),
     fg_impl_mean_variance_f64_LOADS =
-        FG_MIN(FG_FIT(fg_impl_mean_variance_f64_CHUNK * sizeof(double), 64),
+        FG_MIN(FG_FIT(fg_impl_mean_variance_f64_CHUNK * sizeof(double), 128),
                FG_MIN(FG_FIT(fg_impl_mean_variance_f64_CHUNK, 32),
                       FG_FIT(sizeof(fg_moments_f64), 64))),
     fg_impl_mean_variance_f64_ITEMS =

@@ -19,7 +19,7 @@ class Architecture:
     """What a thread reads before its block meets the others."""
     heavy_bytes: int
     """The same for plain arrays and an accumulator of over 8 bytes, which makes meetings costly.
-    Gathers must not take it: at four times their length they are four times slower."""
+    Gathers must not take it: with tiles twice as long they lose 30% of their speed."""
     flat_runs: int
     """How many times that it may read, if that saves a level of meetings."""
     transform_block: int
@@ -33,13 +33,13 @@ BORROWED = "not measured: as sm_90"
 CONVENTIONAL = "not measured: as sm_90, with longer blocks"
 
 ARCHITECTURES = (
-    Architecture("sm_75", (7, 5), 256, 512, 64, 256, 4, 256, BORROWED),
-    Architecture("sm_80", (8, 0), 256, 512, 64, 256, 4, 256, BORROWED),
-    Architecture("sm_86", (8, 6), 256, 512, 64, 256, 4, 256, BORROWED),
-    Architecture("sm_89", (8, 9), 256, 512, 64, 256, 4, 256, BORROWED),
-    Architecture("sm_90", (9, 0), 256, 512, 64, 256, 4, 256, MEASURED, ballast=152),
-    Architecture("sm_100", (10, 0), 256, 512, 64, 256, 4, 256, BORROWED),
-    Architecture("sm_120", (12, 0), 256, 512, 64, 256, 4, 256, BORROWED),
+    Architecture("sm_75", (7, 5), 256, 512, 64, 128, 4, 256, BORROWED),
+    Architecture("sm_80", (8, 0), 256, 512, 64, 128, 4, 256, BORROWED),
+    Architecture("sm_86", (8, 6), 256, 512, 64, 128, 4, 256, BORROWED),
+    Architecture("sm_89", (8, 9), 256, 512, 64, 128, 4, 256, BORROWED),
+    Architecture("sm_90", (9, 0), 256, 512, 64, 128, 4, 256, MEASURED, ballast=152),
+    Architecture("sm_100", (10, 0), 256, 512, 64, 128, 4, 256, BORROWED),
+    Architecture("sm_120", (12, 0), 256, 512, 64, 128, 4, 256, BORROWED),
     Architecture("gfx90a", (9, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
     Architecture("gfx942", (9, 4), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
     Architecture("gfx1030", (10, 3), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
@@ -53,6 +53,7 @@ MANY_BLOCK = 256
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
+HEAVY_THREAD_BYTES = 128
 TRANSFORM_THREAD_BYTES = 16
 CHEAP_CHUNK_BYTES = 16
 COSTLY_CHUNK_BYTES = 32
@@ -159,6 +160,23 @@ def widest(unit: Unit) -> str:
     return max(unit.streams, key=lambda stream: stream.count * stream.type.size).bytes
 
 
+def choose_kind(unit: Unit) -> str:
+    """Which default table a unit takes."""
+    if not isinstance(unit, Reduction):
+        return "transforming"
+    if unit.plain and not unit.finish:
+        return "folding"
+    return "accumulating" if unit.wide and unit.operator.type.size > 8 else "reducing"
+
+
+def bytes_in_flight(unit: Reduction) -> int:
+    """Warps that spend long folding small items must ask for more at once to keep memory busy."""
+    small = all(stream.count * stream.type.size <= 8 for stream in unit.streams)
+    return (
+        HEAVY_THREAD_BYTES if small and choose_kind(unit) == "accumulating" else REDUCE_THREAD_BYTES
+    )
+
+
 def choose_chunk(unit: Unit) -> str:
     if not isinstance(unit, Reduction):
         return f"FG_CHUNK({widest(unit)}, {CHEAP_CHUNK_BYTES})" if unit.wide else "1"
@@ -182,7 +200,7 @@ def choose_loads(unit: Unit) -> str:
     most = 64 if unit.operator.unordered else 32
     room = 128 if unit.operator.unordered and unit.proxied else 64
     registers = f"FG_MIN(FG_FIT({chunk}, {most}), FG_FIT(sizeof({unit.operator.acc}), {room}))"
-    return f"FG_MIN(FG_FIT({per_chunk}, {REDUCE_THREAD_BYTES}), {registers})"
+    return f"FG_MIN(FG_FIT({per_chunk}, {bytes_in_flight(unit)}), {registers})"
 
 
 def streams_memory(unit: Unit) -> bool:
@@ -210,15 +228,6 @@ def prefetches(unit: Unit) -> bool:
     read = sum(s.count * s.type.size for s in unit.streams if s.read)
     written = sum(s.count * s.type.size for s in unit.streams if s.written)
     return read >= written > 0
-
-
-def choose_kind(unit: Unit) -> str:
-    """Which default table a unit takes."""
-    if not isinstance(unit, Reduction):
-        return "transforming"
-    if unit.plain and not unit.finish:
-        return "folding"
-    return "accumulating" if unit.wide and unit.operator.type.size > 8 else "reducing"
 
 
 def choose_shape(library: Library, unit: Unit, tuned: Tuned | None) -> Shape:
