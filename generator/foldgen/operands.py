@@ -77,6 +77,11 @@ class Stream:
         return self.field.count if self.field else 1
 
     @property
+    def size(self) -> int:
+        """An item's bytes as far as the generator knows them. `bytes` asks the C compiler."""
+        return self.count * self.type.size
+
+    @property
     def bytes(self) -> str:
         return f"{self.count} * sizeof({self.c})" if self.field else f"sizeof({self.c})"
 

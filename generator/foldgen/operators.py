@@ -45,11 +45,6 @@ class Operator:
         )
 
     @property
-    def lanewise(self) -> bool:
-        """Whether each lane of a CPU's vectors can keep a result of its own, with no tree."""
-        return self.indexed or self.unordered
-
-    @property
     def adds_floats(self) -> bool:
         """Whether combining is plain addition of f32 or f64."""
         return self.builtin and self.name == "sum" and self.type.core.kind == "float"

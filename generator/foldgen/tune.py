@@ -31,7 +31,7 @@ def candidates(library: Library, loads: int | None) -> Library:
             replace(unit, block_sizes=unit.block_sizes or BLOCK_SIZES)
             for unit in units
             if not unit.proxied
-            and (loads or 0) * sum(s.count * s.type.size for s in unit.streams) <= MOST_THREAD_BYTES
+            and (loads or 0) * sum(s.size for s in unit.streams) <= MOST_THREAD_BYTES
         )
 
     reductions = tuple(replace(unit, shapes=()) for unit in widen(library.reductions))

@@ -157,7 +157,7 @@ def widest(unit: Unit) -> str:
         s.type.opaque for s in unit.streams
     ):
         return f"sizeof(union {unit.impl}_widest)"
-    return max(unit.streams, key=lambda stream: stream.count * stream.type.size).bytes
+    return max(unit.streams, key=lambda stream: stream.size).bytes
 
 
 def choose_kind(unit: Unit) -> str:
@@ -171,7 +171,7 @@ def choose_kind(unit: Unit) -> str:
 
 def bytes_in_flight(unit: Reduction) -> int:
     """Warps that spend long folding small items must ask for more at once to keep memory busy."""
-    small = all(stream.count * stream.type.size <= 8 for stream in unit.streams)
+    small = all(stream.size <= 8 for stream in unit.streams)
     return (
         HEAVY_THREAD_BYTES if small and choose_kind(unit) == "accumulating" else REDUCE_THREAD_BYTES
     )
@@ -225,8 +225,8 @@ def prefetches(unit: Unit) -> bool:
     a microsecond, unless it mostly writes. Reductions gain nothing on the whole."""
     if isinstance(unit, Reduction) or not unit.wide:
         return False
-    read = sum(s.count * s.type.size for s in unit.streams if s.read)
-    written = sum(s.count * s.type.size for s in unit.streams if s.written)
+    read = sum(s.size for s in unit.streams if s.read)
+    written = sum(s.size for s in unit.streams if s.written)
     return read >= written > 0
 
 
