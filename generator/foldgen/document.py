@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from . import limits
-from .errors import FoldgenError, Problem, failure, suggest
+from .errors import FoldgenError, Problem, failure, suggest, warn
 from .positions import KeyPath, Positions, line_of_long_key
 
 Value = TypeVar("Value")
@@ -28,6 +28,7 @@ class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problems: dict[Problem, None] = {}
+        self.warnings: dict[Problem, None] = {}
         self.failures = 0
         self.snippets: dict[KeyPath, Any] = {}
         """Those read so far. A unit reads its own again for each of its types."""
@@ -40,6 +41,7 @@ class Document:
         try:
             self.root = Node(self, (), tomllib.loads(text))
             self.positions = Positions(text)
+            check_integers(self.root)
         except tomllib.TOMLDecodeError as error:
             raise FoldgenError(self._syntax_problem(str(error))) from None
         except (RecursionError, ValueError):
@@ -95,6 +97,8 @@ class Document:
             problems[limits.ERRORS_SHOWN :] = [self.problem(0, "too many errors to show")]
         if problems:
             raise FoldgenError(*problems)
+        for problem in sorted(self.warnings, key=lambda p: p.line)[: limits.ERRORS_SHOWN]:
+            warn(problem)
 
 
 def read_text(path: Path) -> str:
@@ -138,6 +142,9 @@ class Node:
 
     def error(self, message: str) -> FoldgenError:
         return FoldgenError(self.document.problem(self.line, message))
+
+    def warn(self, message: str) -> None:
+        self.document.warnings[self.document.problem(self.line, message)] = None
 
     def expect(self, kind: type[Value]) -> Value:
         if not self:
@@ -184,3 +191,14 @@ class Node:
             if member.key not in keys:
                 message = f"unknown key '{member.key}' {where}{suggest(member.key, keys)}"
                 self.document.report(member.error(message))
+
+
+def check_integers(node: Node) -> None:
+    """tomllib reads a hexadecimal number of any length, which neither C nor Python can print."""
+    if type(node.value) is int and not -(2**63) <= node.value < 2**64:
+        raise node.error(f"'{node.key}' has a whole number that does not fit in 64 bits")
+    if isinstance(node.value, dict | list):
+        parts = node.value.items() if isinstance(node.value, dict) else enumerate(node.value)
+        for key, value in parts:
+            if not isinstance(value, str):
+                check_integers(Node(node.document, (*node.path, key), value))

@@ -1,8 +1,10 @@
 """Errors, worded as a compiler words them."""
 
 import difflib
+import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 SHOWN_WIDTH = 160
 
@@ -15,10 +17,11 @@ class Problem:
     line: int
     message: str
     text: str = ""
+    severity: Literal["error", "warning"] = "error"
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
-        report = f"{place}: error: {printable(self.message, 600)}"
+        report = f"{place}: {self.severity}: {printable(self.message, 600)}"
         if self.text.strip():
             report += f"\n{self.line:5} | {printable(self.text.rstrip(), SHOWN_WIDTH)}"
         return report
@@ -34,6 +37,11 @@ class FoldgenError(Exception):
 
 def failure(file: object, message: str) -> FoldgenError:
     return FoldgenError(Problem(str(file), 0, message))
+
+
+def warn(problem: Problem) -> None:
+    """Reports a problem that does not stop the run."""
+    print(replace(problem, severity="warning"), file=sys.stderr)
 
 
 def printable(text: str, width: int) -> str:

@@ -90,6 +90,8 @@ class Reduction(Unit):
     shapes: tuple[str, ...]
     offsets: DataType
     """Of segments."""
+    implied: bool
+    """Whether the accumulator follows from an input, and neither the spec nor the operator says."""
 
     @property
     def plain(self) -> bool:

@@ -48,6 +48,14 @@ class Operators:
         node = self._custom.get(names[0].word()) if len(names) == 1 else None
         return self._types.read(node["type"]) if node and node["type"].word() != "T" else None
 
+    def implies(self, unit: Node, operator: Operator) -> bool:
+        """Whether a unit's operator, or one of them, takes its accumulator from the items."""
+        if operator.parts:
+            return any(self.implies(unit, part) for part in operator.parts)
+        table = self._custom.get(operator.name)
+        follows = table["type"].word() == "T" if table else operator.name not in ("all", "any")
+        return follows and not unit["accumulator"]
+
     def check_names(self, unit: Node) -> None:
         for node in unit["operator"].some_items() or [unit["operator"]]:
             if node.word() not in BUILTINS and node.word() not in self._custom:

@@ -180,4 +180,5 @@ def read_reduction(context: Context, node: Node, name: str, generic: DataType | 
         init=node["init"].flag(),
         shapes=shapes,
         offsets=SCALARS[node["offsets"].word() if node["offsets"] else "i64"],
+        implied=context.operators.implies(node, operator),
     )
