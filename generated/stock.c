@@ -19,6 +19,92 @@ FG_STATIC_ASSERT(sizeof(fg_indexed_i32) == 16,
 FG_STATIC_ASSERT(sizeof(fg_indexed_f32) == 16,
                  "stock.toml:52: type indexed_f32 must take 16 bytes");
 
+/* ---- Operator sum on f32 ---- */
+
+FG_STATIC_ASSERT(sizeof(float) <= FG_MAX_ACCUMULATOR_BYTES,
+                 "the accumulator f32 is past the limit of 1024 bytes");
+
+static FG_MAYBE_UNUSED void fg_impl_sum_f32_join(void *left, const void *right)
+{
+    float a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_sum_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE float fg_impl_sum_f32_tail(const float *values, size_t count)
+{
+    float value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_sum_f32_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE float fg_impl_sum_f32_four(float a, float b, float c, float d)
+{
+    return fg_impl_sum_f32_combine(fg_impl_sum_f32_combine(a, b), fg_impl_sum_f32_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE float fg_impl_sum_f32_levels(float *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        float *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_sum_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_sum_f32_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_sum_f32_tail(level, count);
+}
+
+/* ---- Operator sum on f64 ---- */
+
+FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
+                 "the accumulator f64 is past the limit of 1024 bytes");
+
+static FG_MAYBE_UNUSED void fg_impl_sum_f64_join(void *left, const void *right)
+{
+    double a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_sum_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE double fg_impl_sum_f64_tail(const double *values, size_t count)
+{
+    double value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_sum_f64_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE double fg_impl_sum_f64_four(double a, double b, double c, double d)
+{
+    return fg_impl_sum_f64_combine(fg_impl_sum_f64_combine(a, b), fg_impl_sum_f64_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE double fg_impl_sum_f64_levels(double *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        double *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_sum_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_sum_f64_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_sum_f64_tail(level, count);
+}
+
 /* ---- Operator sum on u64 ---- */
 
 FG_STATIC_ASSERT(sizeof(uint64_t) <= FG_MAX_ACCUMULATOR_BYTES,
@@ -103,49 +189,6 @@ FG_INLINE int64_t fg_impl_sum_i64_levels(int64_t *level, size_t count)
             above[count / 4] = fg_impl_sum_i64_tail(above - count % 4, count % 4);
     }
     return fg_impl_sum_i64_tail(level, count);
-}
-
-/* ---- Operator sum on f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(float) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f32 is past the limit of 1024 bytes");
-
-static void fg_impl_sum_f32_join(void *left, const void *right)
-{
-    float a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_sum_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE float fg_impl_sum_f32_tail(const float *values, size_t count)
-{
-    float value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_sum_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE float fg_impl_sum_f32_four(float a, float b, float c, float d)
-{
-    return fg_impl_sum_f32_combine(fg_impl_sum_f32_combine(a, b), fg_impl_sum_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE float fg_impl_sum_f32_levels(float *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        float *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_sum_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_sum_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_sum_f32_tail(level, count);
 }
 
 /* ---- Operator min on u8 ---- */
@@ -404,49 +447,6 @@ FG_INLINE int64_t fg_impl_max_i64_levels(int64_t *level, size_t count)
             above[count / 4] = fg_impl_max_i64_tail(above - count % 4, count % 4);
     }
     return fg_impl_max_i64_tail(level, count);
-}
-
-/* ---- Operator sum on f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f64 is past the limit of 1024 bytes");
-
-static void fg_impl_sum_f64_join(void *left, const void *right)
-{
-    double a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_sum_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE double fg_impl_sum_f64_tail(const double *values, size_t count)
-{
-    double value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_sum_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE double fg_impl_sum_f64_four(double a, double b, double c, double d)
-{
-    return fg_impl_sum_f64_combine(fg_impl_sum_f64_combine(a, b), fg_impl_sum_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE double fg_impl_sum_f64_levels(double *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        double *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_sum_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_sum_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_sum_f64_tail(level, count);
 }
 
 /* ---- Operator min on f32 ---- */
@@ -933,6 +933,94 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_levels(fg_indexed_f64 *level, size_t
     return fg_impl_argmax_f64_tail(level, count);
 }
 
+/* ---- Operator norm on norm_sums_f32 ---- */
+
+FG_STATIC_ASSERT(sizeof(fg_norm_sums_f32) <= FG_MAX_ACCUMULATOR_BYTES,
+                 "the accumulator norm_sums_f32 is past the limit of 1024 bytes");
+
+static void fg_impl_norm_f32_join(void *left, const void *right)
+{
+    fg_norm_sums_f32 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_norm_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_tail(const fg_norm_sums_f32 *values, size_t count)
+{
+    fg_norm_sums_f32 value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_norm_f32_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_four(fg_norm_sums_f32 a, fg_norm_sums_f32 b,
+                                                 fg_norm_sums_f32 c, fg_norm_sums_f32 d)
+{
+    return fg_impl_norm_f32_combine(fg_impl_norm_f32_combine(a, b), fg_impl_norm_f32_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_levels(fg_norm_sums_f32 *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        fg_norm_sums_f32 *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_norm_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                             level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_norm_f32_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_norm_f32_tail(level, count);
+}
+
+/* ---- Operator norm on norm_sums_f64 ---- */
+
+FG_STATIC_ASSERT(sizeof(fg_norm_sums_f64) <= FG_MAX_ACCUMULATOR_BYTES,
+                 "the accumulator norm_sums_f64 is past the limit of 1024 bytes");
+
+static void fg_impl_norm_f64_join(void *left, const void *right)
+{
+    fg_norm_sums_f64 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_norm_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_tail(const fg_norm_sums_f64 *values, size_t count)
+{
+    fg_norm_sums_f64 value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_norm_f64_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_four(fg_norm_sums_f64 a, fg_norm_sums_f64 b,
+                                                 fg_norm_sums_f64 c, fg_norm_sums_f64 d)
+{
+    return fg_impl_norm_f64_combine(fg_impl_norm_f64_combine(a, b), fg_impl_norm_f64_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_levels(fg_norm_sums_f64 *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        fg_norm_sums_f64 *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_norm_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                             level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_norm_f64_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_norm_f64_tail(level, count);
+}
+
 /* ---- Operator pool_f32 on moments_f32 ---- */
 
 FG_STATIC_ASSERT(sizeof(fg_moments_f32) <= FG_MAX_ACCUMULATOR_BYTES,
@@ -1031,8 +1119,8 @@ FG_INLINE uint64_t fg_impl_sum_u8_one(const fg_impl_sum_u8_args *args, size_t at
     return fg_impl_sum_u8_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_sum_u8_fold(const void *given, size_t at, size_t i, size_t count,
-                                       void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_u8_fold(const void *given, size_t at, size_t i,
+                                                        size_t count, void *tree)
 {
     const fg_impl_sum_u8_args args = *(const fg_impl_sum_u8_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1095,8 +1183,8 @@ FG_INLINE int64_t fg_impl_sum_i32_one(const fg_impl_sum_i32_args *args, size_t a
     return fg_impl_sum_i32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_sum_i32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i32_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_sum_i32_args args = *(const fg_impl_sum_i32_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1160,8 +1248,8 @@ FG_INLINE int64_t fg_impl_sum_i64_one(const fg_impl_sum_i64_args *args, size_t a
     return fg_impl_sum_i64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_sum_i64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i64_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_sum_i64_args args = *(const fg_impl_sum_i64_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1224,8 +1312,8 @@ FG_INLINE float fg_impl_sum_f16_one(const fg_impl_sum_f16_args *args, size_t at,
     return fg_impl_sum_f16_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
 #ifdef FG_VECTOR_SUMS
@@ -1322,8 +1410,8 @@ FG_INLINE float fg_impl_sum_bf16_one(const fg_impl_sum_bf16_args *args, size_t a
     return fg_impl_sum_bf16_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i, size_t count,
-                                         void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
+                                                          size_t count, void *tree)
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
 #ifdef FG_VECTOR_SUMS
@@ -1419,8 +1507,8 @@ FG_INLINE uint8_t fg_impl_min_u8_one(const fg_impl_min_u8_args *args, size_t at,
     return fg_impl_min_u8_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_min_u8_fold(const void *given, size_t at, size_t i, size_t count,
-                                       void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_u8_fold(const void *given, size_t at, size_t i,
+                                                        size_t count, void *tree)
 {
     const fg_impl_min_u8_args args = *(const fg_impl_min_u8_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1483,8 +1571,8 @@ FG_INLINE int32_t fg_impl_min_i32_one(const fg_impl_min_i32_args *args, size_t a
     return fg_impl_min_i32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_min_i32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i32_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_min_i32_args args = *(const fg_impl_min_i32_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1548,8 +1636,8 @@ FG_INLINE int64_t fg_impl_min_i64_one(const fg_impl_min_i64_args *args, size_t a
     return fg_impl_min_i64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_min_i64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i64_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_min_i64_args args = *(const fg_impl_min_i64_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1612,8 +1700,8 @@ FG_INLINE uint8_t fg_impl_max_u8_one(const fg_impl_max_u8_args *args, size_t at,
     return fg_impl_max_u8_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_max_u8_fold(const void *given, size_t at, size_t i, size_t count,
-                                       void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_u8_fold(const void *given, size_t at, size_t i,
+                                                        size_t count, void *tree)
 {
     const fg_impl_max_u8_args args = *(const fg_impl_max_u8_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1676,8 +1764,8 @@ FG_INLINE int32_t fg_impl_max_i32_one(const fg_impl_max_i32_args *args, size_t a
     return fg_impl_max_i32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_max_i32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i32_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_max_i32_args args = *(const fg_impl_max_i32_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1741,8 +1829,8 @@ FG_INLINE int64_t fg_impl_max_i64_one(const fg_impl_max_i64_args *args, size_t a
     return fg_impl_max_i64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_max_i64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i64_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_max_i64_args args = *(const fg_impl_max_i64_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -1805,8 +1893,8 @@ FG_INLINE float fg_impl_sum_f32_one(const fg_impl_sum_f32_args *args, size_t at,
     return fg_impl_sum_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
 #ifdef FG_VECTOR_SUMS
@@ -1925,8 +2013,9 @@ FG_INLINE float fg_impl_sum_f32_down(const fg_impl_sum_f32_args *args, size_t at
                                 fg_impl_sum_f32_one(args, at + 3 * pitch, i + 3, 0));
 }
 
-FG_VECTORISED void fg_impl_sum_f32_strip(const void *given, size_t at, size_t pitch, size_t i,
-                                         size_t rows, size_t width, void *trees)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, size_t at,
+                                                          size_t pitch, size_t i, size_t rows,
+                                                          size_t width, void *trees)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
     if (rows == FG_STRIP_ROWS) {
@@ -1947,7 +2036,8 @@ FG_VECTORISED void fg_impl_sum_f32_strip(const void *given, size_t at, size_t pi
     }
 }
 
-FG_VECTORISED void fg_impl_sum_f32_joins(void *left, const void *right, size_t width)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_joins(void *left, const void *right,
+                                                          size_t width)
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
@@ -2014,8 +2104,8 @@ FG_INLINE double fg_impl_sum_f64_one(const fg_impl_sum_f64_args *args, size_t at
     return fg_impl_sum_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
 #ifdef FG_VECTOR_SUMS
@@ -2134,8 +2224,9 @@ FG_INLINE double fg_impl_sum_f64_down(const fg_impl_sum_f64_args *args, size_t a
                                 fg_impl_sum_f64_one(args, at + 3 * pitch, i + 3, 0));
 }
 
-FG_VECTORISED void fg_impl_sum_f64_strip(const void *given, size_t at, size_t pitch, size_t i,
-                                         size_t rows, size_t width, void *trees)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, size_t at,
+                                                          size_t pitch, size_t i, size_t rows,
+                                                          size_t width, void *trees)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
     if (rows == FG_STRIP_ROWS) {
@@ -2156,7 +2247,8 @@ FG_VECTORISED void fg_impl_sum_f64_strip(const void *given, size_t at, size_t pi
     }
 }
 
-FG_VECTORISED void fg_impl_sum_f64_joins(void *left, const void *right, size_t width)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_joins(void *left, const void *right,
+                                                          size_t width)
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
@@ -2222,8 +2314,8 @@ FG_INLINE float fg_impl_min_f32_one(const fg_impl_min_f32_args *args, size_t at,
     return fg_impl_min_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_min_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -2309,8 +2401,9 @@ FG_INLINE float fg_impl_min_f32_down(const fg_impl_min_f32_args *args, size_t at
                                 fg_impl_min_f32_one(args, at + 3 * pitch, i + 3, 0));
 }
 
-FG_VECTORISED void fg_impl_min_f32_strip(const void *given, size_t at, size_t pitch, size_t i,
-                                         size_t rows, size_t width, void *trees)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, size_t at,
+                                                          size_t pitch, size_t i, size_t rows,
+                                                          size_t width, void *trees)
 {
     const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
     if (rows == FG_STRIP_ROWS) {
@@ -2331,7 +2424,8 @@ FG_VECTORISED void fg_impl_min_f32_strip(const void *given, size_t at, size_t pi
     }
 }
 
-FG_VECTORISED void fg_impl_min_f32_joins(void *left, const void *right, size_t width)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_joins(void *left, const void *right,
+                                                          size_t width)
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
@@ -2398,8 +2492,8 @@ FG_INLINE double fg_impl_min_f64_one(const fg_impl_min_f64_args *args, size_t at
     return fg_impl_min_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_min_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -2485,8 +2579,9 @@ FG_INLINE double fg_impl_min_f64_down(const fg_impl_min_f64_args *args, size_t a
                                 fg_impl_min_f64_one(args, at + 3 * pitch, i + 3, 0));
 }
 
-FG_VECTORISED void fg_impl_min_f64_strip(const void *given, size_t at, size_t pitch, size_t i,
-                                         size_t rows, size_t width, void *trees)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, size_t at,
+                                                          size_t pitch, size_t i, size_t rows,
+                                                          size_t width, void *trees)
 {
     const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
     if (rows == FG_STRIP_ROWS) {
@@ -2507,7 +2602,8 @@ FG_VECTORISED void fg_impl_min_f64_strip(const void *given, size_t at, size_t pi
     }
 }
 
-FG_VECTORISED void fg_impl_min_f64_joins(void *left, const void *right, size_t width)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_joins(void *left, const void *right,
+                                                          size_t width)
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
@@ -2573,8 +2669,8 @@ FG_INLINE float fg_impl_max_f32_one(const fg_impl_max_f32_args *args, size_t at,
     return fg_impl_max_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_max_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -2660,8 +2756,9 @@ FG_INLINE float fg_impl_max_f32_down(const fg_impl_max_f32_args *args, size_t at
                                 fg_impl_max_f32_one(args, at + 3 * pitch, i + 3, 0));
 }
 
-FG_VECTORISED void fg_impl_max_f32_strip(const void *given, size_t at, size_t pitch, size_t i,
-                                         size_t rows, size_t width, void *trees)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, size_t at,
+                                                          size_t pitch, size_t i, size_t rows,
+                                                          size_t width, void *trees)
 {
     const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
     if (rows == FG_STRIP_ROWS) {
@@ -2682,7 +2779,8 @@ FG_VECTORISED void fg_impl_max_f32_strip(const void *given, size_t at, size_t pi
     }
 }
 
-FG_VECTORISED void fg_impl_max_f32_joins(void *left, const void *right, size_t width)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_joins(void *left, const void *right,
+                                                          size_t width)
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
@@ -2749,8 +2847,8 @@ FG_INLINE double fg_impl_max_f64_one(const fg_impl_max_f64_args *args, size_t at
     return fg_impl_max_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_max_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
     /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
@@ -2836,8 +2934,9 @@ FG_INLINE double fg_impl_max_f64_down(const fg_impl_max_f64_args *args, size_t a
                                 fg_impl_max_f64_one(args, at + 3 * pitch, i + 3, 0));
 }
 
-FG_VECTORISED void fg_impl_max_f64_strip(const void *given, size_t at, size_t pitch, size_t i,
-                                         size_t rows, size_t width, void *trees)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, size_t at,
+                                                          size_t pitch, size_t i, size_t rows,
+                                                          size_t width, void *trees)
 {
     const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
     if (rows == FG_STRIP_ROWS) {
@@ -2858,7 +2957,8 @@ FG_VECTORISED void fg_impl_max_f64_strip(const void *given, size_t at, size_t pi
     }
 }
 
-FG_VECTORISED void fg_impl_max_f64_joins(void *left, const void *right, size_t width)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_joins(void *left, const void *right,
+                                                          size_t width)
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
@@ -2925,8 +3025,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_one(const fg_impl_argmin_i32_args *a
     return fg_impl_argmin_i32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t i, size_t count,
-                                           void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t i,
+                                                            size_t count, void *tree)
 {
     const fg_impl_argmin_i32_args args = *(const fg_impl_argmin_i32_args *)given;
     /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
@@ -3003,8 +3103,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_one(const fg_impl_argmin_f32_args *a
     return fg_impl_argmin_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                           void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t i,
+                                                            size_t count, void *tree)
 {
     const fg_impl_argmin_f32_args args = *(const fg_impl_argmin_f32_args *)given;
     /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
@@ -3081,8 +3181,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_one(const fg_impl_argmin_f64_args *a
     return fg_impl_argmin_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                           void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t i,
+                                                            size_t count, void *tree)
 {
     const fg_impl_argmin_f64_args args = *(const fg_impl_argmin_f64_args *)given;
     /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
@@ -3159,8 +3259,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_one(const fg_impl_argmax_i32_args *a
     return fg_impl_argmax_i32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t i, size_t count,
-                                           void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t i,
+                                                            size_t count, void *tree)
 {
     const fg_impl_argmax_i32_args args = *(const fg_impl_argmax_i32_args *)given;
     /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
@@ -3237,8 +3337,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_one(const fg_impl_argmax_f32_args *a
     return fg_impl_argmax_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                           void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t i,
+                                                            size_t count, void *tree)
 {
     const fg_impl_argmax_f32_args args = *(const fg_impl_argmax_f32_args *)given;
     /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
@@ -3315,8 +3415,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_one(const fg_impl_argmax_f64_args *a
     return fg_impl_argmax_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                           void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t i,
+                                                            size_t count, void *tree)
 {
     const fg_impl_argmax_f64_args args = *(const fg_impl_argmax_f64_args *)given;
     /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
@@ -3392,8 +3492,8 @@ FG_INLINE float fg_impl_dot_f32_one(const fg_impl_dot_f32_args *args, size_t at,
     return fg_impl_dot_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
 #ifdef FG_VECTOR_SUMS
@@ -3494,8 +3594,8 @@ FG_INLINE double fg_impl_dot_f64_one(const fg_impl_dot_f64_args *args, size_t at
     return fg_impl_dot_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                        void *tree)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i,
+                                                         size_t count, void *tree)
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
 #ifdef FG_VECTOR_SUMS
@@ -3588,18 +3688,17 @@ fg_status fg_dot_f64(fg_policy *policy, size_t n, const double *x, const double 
 
 /* ---- fg_norm_f32 ---- */
 
-FG_INLINE float fg_impl_norm_f32_one(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                     size_t k)
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_one(const fg_impl_norm_f32_args *args, size_t at,
+                                                size_t i, size_t k)
 {
     fg_impl_norm_f32_item item = FG_ZERO;
     fg_impl_norm_f32_load(args, at + k, &item);
     return fg_impl_norm_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i, size_t count,
-                                         void *tree)
+FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t at, size_t i,
+                                       size_t count)
 {
-    const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
 #ifdef FG_VECTOR_SUMS
     float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
@@ -3611,14 +3710,14 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
         }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k).plain;
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
         float last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1));
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).plain;
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -3641,34 +3740,181 @@ FG_VECTORISED void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
         }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f32_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f32_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f32_one(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k).plain,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 1).plain,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 2).plain,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 3).plain);
     }
     for (size_t k = done; k < count; k += 4) {
         float last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1));
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).plain;
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
     const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
 #endif
+    return value;
+}
+
+FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args args, size_t at, size_t i,
+                                       size_t count)
+{
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k).large;
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).large;
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
+#else
+    float level[FG_LEAF(float) / 3 + 3];
+    size_t done = 0;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k).large,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 1).large,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 2).large,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 3).large);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).large;
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
+    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
+    return value;
+}
+
+FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t at, size_t i,
+                                       size_t count)
+{
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k).small;
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).small;
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
+#else
+    float level[FG_LEAF(float) / 3 + 3];
+    size_t done = 0;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k).small,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 1).small,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 2).small,
+                                          fg_impl_norm_f32_one(&args, at, i,
+                                                               done + 4 * k + 3).small);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).small;
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
+    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
+    return value;
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
+                                                          size_t count, void *tree)
+{
+    const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
+    /* The plain sum nearly always tells what the others would be. */
+    fg_norm_sums_f32 value = {fg_impl_norm_f32_plain(args, at, i, count), 0, INFINITY};
+    if (fg_may_be_large_f32(value.plain))
+        value.large = fg_impl_norm_f32_large(args, at, i, count);
+    if (fg_may_be_small_f32(value.plain))
+        value.small = fg_impl_norm_f32_small(args, at, i, count);
     memcpy(tree, &value, sizeof value);
 }
 
 static void fg_impl_norm_f32_deliver(const void *args, const void *tree, size_t n, void *result)
 {
-    float value = fg_impl_sum_f32_identity();
+    fg_norm_sums_f32 value = fg_impl_norm_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_norm_f32_output((const fg_impl_norm_f32_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction fg_impl_norm_f32_host = {sizeof(float), sizeof(float), FG_SUM_LEAF,
-                                                        fg_impl_norm_f32_fold, fg_impl_sum_f32_join,
+static const fg_host_reduction fg_impl_norm_f32_host = {sizeof(fg_norm_sums_f32), sizeof(float),
+                                                        FG_SUM_LEAF, fg_impl_norm_f32_fold,
+                                                        fg_impl_norm_f32_join,
                                                         fg_impl_norm_f32_deliver};
 FG_EXTERN fg_launcher fg_impl_norm_f32_launch;
 
@@ -3686,18 +3932,17 @@ fg_status fg_norm_f32(fg_policy *policy, size_t n, const float *x, float *result
 
 /* ---- fg_norm_f64 ---- */
 
-FG_INLINE double fg_impl_norm_f64_one(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                      size_t k)
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_one(const fg_impl_norm_f64_args *args, size_t at,
+                                                size_t i, size_t k)
 {
     fg_impl_norm_f64_item item = FG_ZERO;
     fg_impl_norm_f64_load(args, at + k, &item);
     return fg_impl_norm_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i, size_t count,
-                                         void *tree)
+FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t at, size_t i,
+                                        size_t count)
 {
-    const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
 #ifdef FG_VECTOR_SUMS
     double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
@@ -3709,14 +3954,14 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
         }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k).plain;
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
         double last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1));
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).plain;
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -3739,34 +3984,181 @@ FG_VECTORISED void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
         }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f64_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f64_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f64_one(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k).plain,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 1).plain,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 2).plain,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 3).plain);
     }
     for (size_t k = done; k < count; k += 4) {
         double last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1));
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).plain;
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
     const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
 #endif
+    return value;
+}
+
+FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args args, size_t at, size_t i,
+                                        size_t count)
+{
+#ifdef FG_VECTOR_SUMS
+    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        double stretch[FG_STRETCH];
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k).large;
+        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).large;
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f64_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    const double value = fg_impl_sum_f64_levels(sums,
+                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
+#else
+    double level[FG_LEAF(double) / 3 + 3];
+    size_t done = 0;
+    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k).large,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 1).large,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 2).large,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 3).large);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).large;
+        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
+    }
+    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
+#endif
+    return value;
+}
+
+FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t at, size_t i,
+                                        size_t count)
+{
+#ifdef FG_VECTOR_SUMS
+    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        double stretch[FG_STRETCH];
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k).small;
+        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).small;
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f64_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    const double value = fg_impl_sum_f64_levels(sums,
+                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
+#else
+    double level[FG_LEAF(double) / 3 + 3];
+    size_t done = 0;
+    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k).small,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 1).small,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 2).small,
+                                          fg_impl_norm_f64_one(&args, at, i,
+                                                               done + 4 * k + 3).small);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).small;
+        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
+    }
+    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
+#endif
+    return value;
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
+                                                          size_t count, void *tree)
+{
+    const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
+    /* The plain sum nearly always tells what the others would be. */
+    fg_norm_sums_f64 value = {fg_impl_norm_f64_plain(args, at, i, count), 0, INFINITY};
+    if (fg_may_be_large_f64(value.plain))
+        value.large = fg_impl_norm_f64_large(args, at, i, count);
+    if (fg_may_be_small_f64(value.plain))
+        value.small = fg_impl_norm_f64_small(args, at, i, count);
     memcpy(tree, &value, sizeof value);
 }
 
 static void fg_impl_norm_f64_deliver(const void *args, const void *tree, size_t n, void *result)
 {
-    double value = fg_impl_sum_f64_identity();
+    fg_norm_sums_f64 value = fg_impl_norm_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_norm_f64_output((const fg_impl_norm_f64_args *)args, value, n, (double *)result);
 }
 
-static const fg_host_reduction fg_impl_norm_f64_host = {sizeof(double), sizeof(double), FG_SUM_LEAF,
-                                                        fg_impl_norm_f64_fold, fg_impl_sum_f64_join,
+static const fg_host_reduction fg_impl_norm_f64_host = {sizeof(fg_norm_sums_f64), sizeof(double),
+                                                        FG_SUM_LEAF, fg_impl_norm_f64_fold,
+                                                        fg_impl_norm_f64_join,
                                                         fg_impl_norm_f64_deliver};
 FG_EXTERN fg_launcher fg_impl_norm_f64_launch;
 
@@ -3792,8 +4184,8 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_one(const fg_impl_mean_varian
     return fg_impl_mean_variance_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_mean_variance_f32_fold(const void *given, size_t at, size_t i,
-                                                  size_t count, void *tree)
+FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const void *given,
+    size_t at, size_t i, size_t count, void *tree)
 {
     const fg_impl_mean_variance_f32_args args = *(const fg_impl_mean_variance_f32_args *)given;
     fg_moments_f32 level[FG_LEAF(fg_moments_f32) / 3 + 3];
@@ -3865,8 +4257,8 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_one(const fg_impl_mean_varian
     return fg_impl_mean_variance_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED void fg_impl_mean_variance_f64_fold(const void *given, size_t at, size_t i,
-                                                  size_t count, void *tree)
+FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const void *given,
+    size_t at, size_t i, size_t count, void *tree)
 {
     const fg_impl_mean_variance_f64_args args = *(const fg_impl_mean_variance_f64_args *)given;
     fg_moments_f64 level[FG_LEAF(fg_moments_f64) / 3 + 3];
@@ -3930,7 +4322,8 @@ fg_status fg_mean_variance_f64(fg_policy *policy, size_t n, const double *x, fg_
 
 /* ---- fg_axpy_f32 ---- */
 
-FG_VECTORISED void fg_impl_axpy_f32_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_axpy_f32_sweep(const void *given, size_t begin,
+                                                           size_t end)
 {
     const fg_impl_axpy_f32_args args = *(const fg_impl_axpy_f32_args *)given;
     FG_INDEPENDENT
@@ -3960,7 +4353,8 @@ fg_status fg_axpy_f32(fg_policy *policy, size_t n, float a, const float *x, floa
 
 /* ---- fg_axpy_f64 ---- */
 
-FG_VECTORISED void fg_impl_axpy_f64_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_axpy_f64_sweep(const void *given, size_t begin,
+                                                           size_t end)
 {
     const fg_impl_axpy_f64_args args = *(const fg_impl_axpy_f64_args *)given;
     FG_INDEPENDENT
@@ -3990,7 +4384,8 @@ fg_status fg_axpy_f64(fg_policy *policy, size_t n, double a, const double *x, do
 
 /* ---- fg_scale_f32 ---- */
 
-FG_VECTORISED void fg_impl_scale_f32_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_scale_f32_sweep(const void *given, size_t begin,
+                                                            size_t end)
 {
     const fg_impl_scale_f32_args args = *(const fg_impl_scale_f32_args *)given;
     FG_INDEPENDENT
@@ -4018,7 +4413,8 @@ fg_status fg_scale_f32(fg_policy *policy, size_t n, float a, float *x)
 
 /* ---- fg_scale_f64 ---- */
 
-FG_VECTORISED void fg_impl_scale_f64_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_scale_f64_sweep(const void *given, size_t begin,
+                                                            size_t end)
 {
     const fg_impl_scale_f64_args args = *(const fg_impl_scale_f64_args *)given;
     FG_INDEPENDENT
@@ -4046,7 +4442,8 @@ fg_status fg_scale_f64(fg_policy *policy, size_t n, double a, double *x)
 
 /* ---- fg_fill_u8 ---- */
 
-FG_VECTORISED void fg_impl_fill_u8_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_u8_sweep(const void *given, size_t begin,
+                                                          size_t end)
 {
     const fg_impl_fill_u8_args args = *(const fg_impl_fill_u8_args *)given;
     FG_INDEPENDENT
@@ -4074,7 +4471,8 @@ fg_status fg_fill_u8(fg_policy *policy, size_t n, uint8_t value, uint8_t *x)
 
 /* ---- fg_fill_i32 ---- */
 
-FG_VECTORISED void fg_impl_fill_i32_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_i32_sweep(const void *given, size_t begin,
+                                                           size_t end)
 {
     const fg_impl_fill_i32_args args = *(const fg_impl_fill_i32_args *)given;
     FG_INDEPENDENT
@@ -4102,7 +4500,8 @@ fg_status fg_fill_i32(fg_policy *policy, size_t n, int32_t value, int32_t *x)
 
 /* ---- fg_fill_f32 ---- */
 
-FG_VECTORISED void fg_impl_fill_f32_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_f32_sweep(const void *given, size_t begin,
+                                                           size_t end)
 {
     const fg_impl_fill_f32_args args = *(const fg_impl_fill_f32_args *)given;
     FG_INDEPENDENT
@@ -4130,7 +4529,8 @@ fg_status fg_fill_f32(fg_policy *policy, size_t n, float value, float *x)
 
 /* ---- fg_fill_f64 ---- */
 
-FG_VECTORISED void fg_impl_fill_f64_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_f64_sweep(const void *given, size_t begin,
+                                                           size_t end)
 {
     const fg_impl_fill_f64_args args = *(const fg_impl_fill_f64_args *)given;
     FG_INDEPENDENT
@@ -4158,7 +4558,8 @@ fg_status fg_fill_f64(fg_policy *policy, size_t n, double value, double *x)
 
 /* ---- fg_f32_from_u8 ---- */
 
-FG_VECTORISED void fg_impl_f32_from_u8_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_u8_sweep(const void *given, size_t begin,
+                                                              size_t end)
 {
     const fg_impl_f32_from_u8_args args = *(const fg_impl_f32_from_u8_args *)given;
     FG_INDEPENDENT
@@ -4188,7 +4589,8 @@ fg_status fg_f32_from_u8(fg_policy *policy, size_t n, const uint8_t *x, float *y
 
 /* ---- fg_f32_from_i32 ---- */
 
-FG_VECTORISED void fg_impl_f32_from_i32_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_i32_sweep(const void *given, size_t begin,
+                                                               size_t end)
 {
     const fg_impl_f32_from_i32_args args = *(const fg_impl_f32_from_i32_args *)given;
     FG_INDEPENDENT
@@ -4218,7 +4620,8 @@ fg_status fg_f32_from_i32(fg_policy *policy, size_t n, const int32_t *x, float *
 
 /* ---- fg_f32_from_f16 ---- */
 
-FG_VECTORISED void fg_impl_f32_from_f16_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_f16_sweep(const void *given, size_t begin,
+                                                               size_t end)
 {
     const fg_impl_f32_from_f16_args args = *(const fg_impl_f32_from_f16_args *)given;
     FG_INDEPENDENT
@@ -4248,7 +4651,8 @@ fg_status fg_f32_from_f16(fg_policy *policy, size_t n, const fg_f16 *x, float *y
 
 /* ---- fg_f32_from_bf16 ---- */
 
-FG_VECTORISED void fg_impl_f32_from_bf16_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_bf16_sweep(const void *given, size_t begin,
+                                                                size_t end)
 {
     const fg_impl_f32_from_bf16_args args = *(const fg_impl_f32_from_bf16_args *)given;
     FG_INDEPENDENT
@@ -4308,7 +4712,8 @@ fg_status fg_f32_from_f64(fg_policy *policy, size_t n, const double *x, float *y
 
 /* ---- fg_f32_to_f16 ---- */
 
-FG_VECTORISED void fg_impl_f32_to_f16_sweep(const void *given, size_t begin, size_t end)
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_to_f16_sweep(const void *given, size_t begin,
+                                                             size_t end)
 {
     const fg_impl_f32_to_f16_args args = *(const fg_impl_f32_to_f16_args *)given;
     FG_INDEPENDENT

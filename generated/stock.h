@@ -47,6 +47,18 @@ typedef struct fg_indexed_f64 {
     double value;
 } fg_indexed_f64;
 
+typedef struct fg_norm_sums_f32 {
+    float plain;
+    float large;
+    float small;
+} fg_norm_sums_f32;
+
+typedef struct fg_norm_sums_f64 {
+    double plain;
+    double large;
+    double small;
+} fg_norm_sums_f64;
+
 /* fg_raw(v) takes every wrapper off v, and leaves any other value as it is. */
 #if defined(__cplusplus) && !defined(FG_RAW_DEFINED)
 #define FG_RAW_DEFINED
@@ -298,10 +310,10 @@ FG_PUBLIC fg_status fg_dot_f32(fg_policy *policy, size_t n, const float *x, cons
 FG_PUBLIC fg_status fg_dot_f64(fg_policy *policy, size_t n, const double *x, const double *y,
                                double *result);
 
-/* Finds the Euclidean norm of n items. The squares are not rescaled, so they can overflow. */
+/* Finds the Euclidean norm of n items. It overflows or underflows only if the norm itself does. */
 FG_PUBLIC fg_status fg_norm_f32(fg_policy *policy, size_t n, const float *x, float *result);
 
-/* Finds the Euclidean norm of n items. The squares are not rescaled, so they can overflow. */
+/* Finds the Euclidean norm of n items. It overflows or underflows only if the norm itself does. */
 FG_PUBLIC fg_status fg_norm_f64(fg_policy *policy, size_t n, const double *x, double *result);
 
 /* Finds the mean and the population variance of n items in one pass. Both are NaN if n is 0. */

@@ -1995,6 +1995,204 @@ FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, un
     return true;
 }
 
+/* ---- Operator norm on norm_sums_f32 ---- */
+
+/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
+ * v % FG_WARP, as coalesced loads leave them.
+ *
+ * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
+ * gets the partner's half of the other, until it holds just one. */
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_rows(fg_norm_sums_f32 *rows, const unsigned count,
+                                                 unsigned valid, const bool whole)
+{
+    const unsigned lane = fg_lane();
+    FG_UNROLL
+    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
+        const bool upper = lane & distance;
+        const unsigned right_lane = (lane | distance) & ~(distance - 1);
+        if (distance >= count) {
+            fg_norm_sums_f32 right = rows[0];
+            fg_exchange(&right, sizeof(fg_norm_sums_f32), distance, FG_ALL_LANES);
+            if (whole || lane % count * FG_WARP + right_lane < valid)
+                rows[0] = fg_impl_norm_f32_combine(rows[0], right);
+        }
+        FG_UNROLL
+        for (unsigned k = 0; k < count / 2; k++) {
+            if (2 * distance * k >= count || distance >= count)
+                continue;
+            fg_norm_sums_f32 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
+            fg_select(&moved, sizeof(fg_norm_sums_f32), upper, &left);
+            fg_exchange(&moved, sizeof(fg_norm_sums_f32), distance, FG_ALL_LANES);
+            if (whole) {
+                fg_select(&left, sizeof(fg_norm_sums_f32), upper, &right);
+                rows[k] = fg_impl_norm_f32_combine(left, moved);
+                continue;
+            }
+            fg_select(&left, sizeof(fg_norm_sums_f32), upper, &moved);
+            fg_select(&right, sizeof(fg_norm_sums_f32), !upper, &moved);
+            const unsigned row = 2 * distance * k + lane % (2 * distance);
+            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_norm_f32_combine(left,
+                right) : left;
+        }
+    }
+    return fg_impl_norm_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
+                                 FG_ALL_LANES);
+}
+
+/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
+ * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
+ * subtree of 2^d runs that still lacks its right neighbour. */
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_carry(fg_norm_sums_f32 *waiting, fg_norm_sums_f32 value,
+                                                  unsigned run, bool last)
+{
+    unsigned level = 0;
+    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
+        if (run % 2 != 0) {
+            fg_norm_sums_f32 left = *waiting;
+            fg_fetch(&left, sizeof(fg_norm_sums_f32), level, FG_ALL_LANES);
+            value = fg_impl_norm_f32_combine(left, value);
+        }
+    }
+    if (!last) {
+        fg_fetch(&value, sizeof(fg_norm_sums_f32), 0, FG_ALL_LANES);
+        fg_select(waiting, sizeof(fg_norm_sums_f32), fg_lane() == level, &value);
+    }
+    return value;
+}
+
+enum { fg_impl_norm_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_norm_sums_f32), 64)) };
+
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
+ * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+FG_INLINE bool fg_impl_norm_f32_climb(fg_norm_sums_f32 *value, unsigned node, unsigned nodes,
+                                      fg_meeting meeting)
+{
+    enum { ROWS = fg_impl_norm_f32_ROWS, GROUP = ROWS * FG_WARP };
+    while (nodes > 1) {
+        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (fg_lane() == 0)
+            fg_put_partial(meeting.partials, node, value, sizeof(fg_norm_sums_f32));
+        if (!fg_last_to_arrive(&meeting.tickets[group], members))
+            return false;
+
+        fg_norm_sums_f32 rows[ROWS];
+        FG_UNROLL
+        for (unsigned k = 0; k < ROWS; k++) {
+            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
+            rows[k] = *value;
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
+                           sizeof(fg_norm_sums_f32));
+        }
+        *value = fg_impl_norm_f32_rows(rows, ROWS, members, false);
+
+        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_norm_sums_f32));
+        node = group;
+        nodes = (nodes + GROUP - 1) / GROUP;
+        meeting.tickets += nodes;
+    }
+    return true;
+}
+
+/* ---- Operator norm on norm_sums_f64 ---- */
+
+/* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
+ * v % FG_WARP, as coalesced loads leave them.
+ *
+ * The rows share their exchanges: at each step a lane hands one row of each pair to its partner and
+ * gets the partner's half of the other, until it holds just one. */
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_rows(fg_norm_sums_f64 *rows, const unsigned count,
+                                                 unsigned valid, const bool whole)
+{
+    const unsigned lane = fg_lane();
+    FG_UNROLL
+    for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
+        const bool upper = lane & distance;
+        const unsigned right_lane = (lane | distance) & ~(distance - 1);
+        if (distance >= count) {
+            fg_norm_sums_f64 right = rows[0];
+            fg_exchange(&right, sizeof(fg_norm_sums_f64), distance, FG_ALL_LANES);
+            if (whole || lane % count * FG_WARP + right_lane < valid)
+                rows[0] = fg_impl_norm_f64_combine(rows[0], right);
+        }
+        FG_UNROLL
+        for (unsigned k = 0; k < count / 2; k++) {
+            if (2 * distance * k >= count || distance >= count)
+                continue;
+            fg_norm_sums_f64 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
+            fg_select(&moved, sizeof(fg_norm_sums_f64), upper, &left);
+            fg_exchange(&moved, sizeof(fg_norm_sums_f64), distance, FG_ALL_LANES);
+            if (whole) {
+                fg_select(&left, sizeof(fg_norm_sums_f64), upper, &right);
+                rows[k] = fg_impl_norm_f64_combine(left, moved);
+                continue;
+            }
+            fg_select(&left, sizeof(fg_norm_sums_f64), upper, &moved);
+            fg_select(&right, sizeof(fg_norm_sums_f64), !upper, &moved);
+            const unsigned row = 2 * distance * k + lane % (2 * distance);
+            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_norm_f64_combine(left,
+                right) : left;
+        }
+    }
+    return fg_impl_norm_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
+                                 FG_ALL_LANES);
+}
+
+/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
+ * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
+ * subtree of 2^d runs that still lacks its right neighbour. */
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_carry(fg_norm_sums_f64 *waiting, fg_norm_sums_f64 value,
+                                                  unsigned run, bool last)
+{
+    unsigned level = 0;
+    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
+        if (run % 2 != 0) {
+            fg_norm_sums_f64 left = *waiting;
+            fg_fetch(&left, sizeof(fg_norm_sums_f64), level, FG_ALL_LANES);
+            value = fg_impl_norm_f64_combine(left, value);
+        }
+    }
+    if (!last) {
+        fg_fetch(&value, sizeof(fg_norm_sums_f64), 0, FG_ALL_LANES);
+        fg_select(waiting, sizeof(fg_norm_sums_f64), fg_lane() == level, &value);
+    }
+    return value;
+}
+
+enum { fg_impl_norm_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_norm_sums_f64), 64)) };
+
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
+ * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+FG_INLINE bool fg_impl_norm_f64_climb(fg_norm_sums_f64 *value, unsigned node, unsigned nodes,
+                                      fg_meeting meeting)
+{
+    enum { ROWS = fg_impl_norm_f64_ROWS, GROUP = ROWS * FG_WARP };
+    while (nodes > 1) {
+        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
+                                                              (unsigned)GROUP);
+        if (fg_lane() == 0)
+            fg_put_partial(meeting.partials, node, value, sizeof(fg_norm_sums_f64));
+        if (!fg_last_to_arrive(&meeting.tickets[group], members))
+            return false;
+
+        fg_norm_sums_f64 rows[ROWS];
+        FG_UNROLL
+        for (unsigned k = 0; k < ROWS; k++) {
+            const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
+            rows[k] = *value;
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
+                           sizeof(fg_norm_sums_f64));
+        }
+        *value = fg_impl_norm_f64_rows(rows, ROWS, members, false);
+
+        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_norm_sums_f64));
+        node = group;
+        nodes = (nodes + GROUP - 1) / GROUP;
+        meeting.tickets += nodes;
+    }
+    return true;
+}
+
 /* ---- Operator pool_f32 on moments_f32 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -3912,8 +4110,8 @@ FG_INLINE bool fg_impl_sum_f32_teams(const fg_impl_sum_f32_args *args, size_t be
 {
     const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
     const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
-    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
-    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    begin = fg_fetch_size(begin, owner);
+    length = fg_fetch_word(length, owner, FG_ALL_LANES);
     float value = fg_impl_sum_f32_few(args, begin, rank * fg_impl_sum_f32_FEW, length);
     value = fg_impl_sum_f32_warp(value, rank, width,
                                  (length + fg_impl_sum_f32_FEW - 1) / fg_impl_sum_f32_FEW,
@@ -3966,9 +4164,8 @@ FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_
     }
     for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
-        size_t range[2] = {begin, length};
-        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        float value = fg_impl_sum_f32_span(args, range[0], 0, 0, range[1]);
+        const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
+        float value = fg_impl_sum_f32_span(args, at, 0, 0, count);
         fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
     }
@@ -4473,8 +4670,8 @@ FG_INLINE bool fg_impl_sum_f64_teams(const fg_impl_sum_f64_args *args, size_t be
 {
     const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
     const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
-    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
-    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    begin = fg_fetch_size(begin, owner);
+    length = fg_fetch_word(length, owner, FG_ALL_LANES);
     double value = fg_impl_sum_f64_few(args, begin, rank * fg_impl_sum_f64_FEW, length);
     value = fg_impl_sum_f64_warp(value, rank, width,
                                  (length + fg_impl_sum_f64_FEW - 1) / fg_impl_sum_f64_FEW,
@@ -4527,9 +4724,8 @@ FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_
     }
     for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
-        size_t range[2] = {begin, length};
-        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        double value = fg_impl_sum_f64_span(args, range[0], 0, 0, range[1]);
+        const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
+        double value = fg_impl_sum_f64_span(args, at, 0, 0, count);
         fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
     }
@@ -5058,8 +5254,8 @@ FG_INLINE bool fg_impl_min_f32_teams(const fg_impl_min_f32_args *args, size_t be
 {
     const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
     const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
-    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
-    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    begin = fg_fetch_size(begin, owner);
+    length = fg_fetch_word(length, owner, FG_ALL_LANES);
     float value = fg_impl_min_f32_few(args, begin, rank * fg_impl_min_f32_FEW, length);
     value = fg_impl_min_f32_warp(value, rank, width,
                                  (length + fg_impl_min_f32_FEW - 1) / fg_impl_min_f32_FEW,
@@ -5112,9 +5308,8 @@ FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_
     }
     for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
-        size_t range[2] = {begin, length};
-        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        float value = fg_impl_min_f32_span(args, range[0], 0, 0, range[1]);
+        const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
+        float value = fg_impl_min_f32_span(args, at, 0, 0, count);
         fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
     }
@@ -5641,8 +5836,8 @@ FG_INLINE bool fg_impl_min_f64_teams(const fg_impl_min_f64_args *args, size_t be
 {
     const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
     const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
-    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
-    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    begin = fg_fetch_size(begin, owner);
+    length = fg_fetch_word(length, owner, FG_ALL_LANES);
     double value = fg_impl_min_f64_few(args, begin, rank * fg_impl_min_f64_FEW, length);
     value = fg_impl_min_f64_warp(value, rank, width,
                                  (length + fg_impl_min_f64_FEW - 1) / fg_impl_min_f64_FEW,
@@ -5695,9 +5890,8 @@ FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_
     }
     for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
-        size_t range[2] = {begin, length};
-        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        double value = fg_impl_min_f64_span(args, range[0], 0, 0, range[1]);
+        const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
+        double value = fg_impl_min_f64_span(args, at, 0, 0, count);
         fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
     }
@@ -6225,8 +6419,8 @@ FG_INLINE bool fg_impl_max_f32_teams(const fg_impl_max_f32_args *args, size_t be
 {
     const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
     const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
-    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
-    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    begin = fg_fetch_size(begin, owner);
+    length = fg_fetch_word(length, owner, FG_ALL_LANES);
     float value = fg_impl_max_f32_few(args, begin, rank * fg_impl_max_f32_FEW, length);
     value = fg_impl_max_f32_warp(value, rank, width,
                                  (length + fg_impl_max_f32_FEW - 1) / fg_impl_max_f32_FEW,
@@ -6279,9 +6473,8 @@ FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_
     }
     for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
-        size_t range[2] = {begin, length};
-        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        float value = fg_impl_max_f32_span(args, range[0], 0, 0, range[1]);
+        const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
+        float value = fg_impl_max_f32_span(args, at, 0, 0, count);
         fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
     }
@@ -6808,8 +7001,8 @@ FG_INLINE bool fg_impl_max_f64_teams(const fg_impl_max_f64_args *args, size_t be
 {
     const unsigned lane = fg_lane(), width = 1U << shift, rank = lane & (width - 1);
     const unsigned owner = fg_ranked_lane(chosen, FG_MIN(lane >> shift, fg_bits_set(chosen) - 1));
-    fg_fetch(&begin, sizeof begin, owner, FG_ALL_LANES);
-    fg_fetch(&length, sizeof length, owner, FG_ALL_LANES);
+    begin = fg_fetch_size(begin, owner);
+    length = fg_fetch_word(length, owner, FG_ALL_LANES);
     double value = fg_impl_max_f64_few(args, begin, rank * fg_impl_max_f64_FEW, length);
     value = fg_impl_max_f64_warp(value, rank, width,
                                  (length + fg_impl_max_f64_FEW - 1) / fg_impl_max_f64_FEW,
@@ -6862,9 +7055,8 @@ FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_
     }
     for (fg_lanes rest = fg_ballot(waiting); rest; rest &= rest - 1) {
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
-        size_t range[2] = {begin, length};
-        fg_fetch(range, sizeof range, owner, FG_ALL_LANES);
-        double value = fg_impl_max_f64_span(args, range[0], 0, 0, range[1]);
+        const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
+        double value = fg_impl_max_f64_span(args, at, 0, 0, count);
         fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
         fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
     }
@@ -8247,10 +8439,11 @@ FG_EXTERN fg_status fg_impl_dot_f64_launch(fg_policy *policy, const fg_call *cal
 /* ---- fg_norm_f32 ---- */
 
 enum {
-    fg_impl_norm_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
-    fg_impl_norm_f32_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK * sizeof(float), 64),
+    fg_impl_norm_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
+                                    FG_FIT(sizeof(fg_norm_sums_f32), 256)),
+    fg_impl_norm_f32_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK * sizeof(float), 128),
                                     FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK, 32),
-                                           FG_FIT(sizeof(float), 64))),
+                                           FG_FIT(sizeof(fg_norm_sums_f32), 64))),
     fg_impl_norm_f32_ITEMS = fg_impl_norm_f32_CHUNK * fg_impl_norm_f32_LOADS
 };
 
@@ -8267,12 +8460,12 @@ FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t a
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
  * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE float fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                       unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *args, size_t at,
+                                                  size_t i, unsigned offset, unsigned count,
+                                                  const bool whole, const bool wide)
 {
     fg_impl_norm_f32_item items[fg_impl_norm_f32_CHUNK] = FG_ZERO;
-    float values[fg_impl_norm_f32_CHUNK];
+    fg_norm_sums_f32 values[fg_impl_norm_f32_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f32_CHUNK);
         fg_impl_norm_f32_read(args, at + offset, items, whole);
@@ -8284,43 +8477,44 @@ FG_INLINE float fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *args, size_t
             fg_impl_norm_f32_load(args, at + item, &items[k]);
         values[k] = fg_impl_norm_f32_leaf(args, &items[k], i + item);
     }
-    return fg_impl_sum_f32_thread(values, fg_impl_norm_f32_CHUNK,
-                                  whole || wide ? (int)fg_impl_norm_f32_CHUNK
-                                  : (int)(count - offset));
+    return fg_impl_norm_f32_thread(values, fg_impl_norm_f32_CHUNK,
+                                   whole || wide ? (int)fg_impl_norm_f32_CHUNK
+                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE float fg_impl_norm_f32_run(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_run(const fg_impl_norm_f32_args *args, size_t at,
+                                                size_t i, unsigned count, const bool whole,
+                                                const bool wide)
 {
-    float rows[fg_impl_norm_f32_LOADS];
+    fg_norm_sums_f32 rows[fg_impl_norm_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f32_LOADS; k++)
         rows[k] = fg_impl_norm_f32_chunk(args, at, i,
                                          (k * FG_WARP + fg_lane()) * fg_impl_norm_f32_CHUNK, count,
                                          whole, wide);
-    return fg_impl_sum_f32_rows(rows, fg_impl_norm_f32_LOADS,
-                                (count + fg_impl_norm_f32_CHUNK - 1) / fg_impl_norm_f32_CHUNK,
-                                whole);
+    return fg_impl_norm_f32_rows(rows, fg_impl_norm_f32_LOADS,
+                                 (count + fg_impl_norm_f32_CHUNK - 1) / fg_impl_norm_f32_CHUNK,
+                                 whole);
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
  * `at`: counting in runs tells the compiler the low bits of every position. */
-FG_INLINE float fg_impl_norm_f32_span(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                      size_t first, size_t count)
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_span(const fg_impl_norm_f32_args *args, size_t at,
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_norm_f32_ITEMS * FG_WARP;
-    float waiting = fg_impl_sum_f32_identity();
+    fg_norm_sums_f32 waiting = fg_impl_norm_f32_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        float value;
+        fg_norm_sums_f32 value;
         if (count < most)
             value = fg_impl_norm_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_norm_f32_aligned(args, at))
             value = fg_impl_norm_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_norm_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
+        value = fg_impl_norm_f32_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
     }
@@ -8330,7 +8524,8 @@ FG_INLINE float fg_impl_norm_f32_span(const fg_impl_norm_f32_args *args, size_t 
  * the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
-                                     float *slots, fg_meeting meeting, float *value)
+                                     fg_norm_sums_f32 *slots, fg_meeting meeting,
+                                     fg_norm_sums_f32 *value)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -8338,17 +8533,17 @@ FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t a
     if (start < n)
         *value = fg_impl_norm_f32_span(args, at, i, start / (fg_impl_norm_f32_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    *value = fg_impl_norm_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_norm_f32_climb(value, tile, (unsigned)tiles,
+                                               meeting) && fg_lane() == 0;
 }
 
 FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, const fg_reduce_job job)
 {
-    FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    FG_SHARED(fg_norm_sums_f32, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
-    float value = fg_impl_sum_f32_identity();
+    fg_norm_sums_f32 value = fg_impl_norm_f32_identity();
     if (job.n == 0 ? fg_thread() == 0
         : fg_impl_norm_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
                                 &value))
@@ -8360,19 +8555,21 @@ FG_EXTERN fg_status fg_impl_norm_f32_launch(fg_policy *policy, const fg_call *ca
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_norm_f32_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_norm_f32_CHUNK,
                                  fg_impl_norm_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
+                                 4 * FG_WORDS(sizeof(fg_norm_sums_f32)), fg_impl_norm_f32_ROWS, 0,
+                                 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_norm_f64 ---- */
 
 enum {
-    fg_impl_norm_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
-    fg_impl_norm_f64_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f64_CHUNK * sizeof(double), 64),
+    fg_impl_norm_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
+                                    FG_FIT(sizeof(fg_norm_sums_f64), 256)),
+    fg_impl_norm_f64_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f64_CHUNK * sizeof(double), 128),
                                     FG_MIN(FG_FIT(fg_impl_norm_f64_CHUNK, 32),
-                                           FG_FIT(sizeof(double), 64))),
+                                           FG_FIT(sizeof(fg_norm_sums_f64), 64))),
     fg_impl_norm_f64_ITEMS = fg_impl_norm_f64_CHUNK * fg_impl_norm_f64_LOADS
 };
 
@@ -8389,12 +8586,12 @@ FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t a
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
  * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE double fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                        unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *args, size_t at,
+                                                  size_t i, unsigned offset, unsigned count,
+                                                  const bool whole, const bool wide)
 {
     fg_impl_norm_f64_item items[fg_impl_norm_f64_CHUNK] = FG_ZERO;
-    double values[fg_impl_norm_f64_CHUNK];
+    fg_norm_sums_f64 values[fg_impl_norm_f64_CHUNK];
     if (wide) { /* and so `count` is a whole number of chunks */
         offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f64_CHUNK);
         fg_impl_norm_f64_read(args, at + offset, items, whole);
@@ -8406,43 +8603,44 @@ FG_INLINE double fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *args, size_
             fg_impl_norm_f64_load(args, at + item, &items[k]);
         values[k] = fg_impl_norm_f64_leaf(args, &items[k], i + item);
     }
-    return fg_impl_sum_f64_thread(values, fg_impl_norm_f64_CHUNK,
-                                  whole || wide ? (int)fg_impl_norm_f64_CHUNK
-                                  : (int)(count - offset));
+    return fg_impl_norm_f64_thread(values, fg_impl_norm_f64_CHUNK,
+                                   whole || wide ? (int)fg_impl_norm_f64_CHUNK
+                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
-FG_INLINE double fg_impl_norm_f64_run(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_run(const fg_impl_norm_f64_args *args, size_t at,
+                                                size_t i, unsigned count, const bool whole,
+                                                const bool wide)
 {
-    double rows[fg_impl_norm_f64_LOADS];
+    fg_norm_sums_f64 rows[fg_impl_norm_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f64_LOADS; k++)
         rows[k] = fg_impl_norm_f64_chunk(args, at, i,
                                          (k * FG_WARP + fg_lane()) * fg_impl_norm_f64_CHUNK, count,
                                          whole, wide);
-    return fg_impl_sum_f64_rows(rows, fg_impl_norm_f64_LOADS,
-                                (count + fg_impl_norm_f64_CHUNK - 1) / fg_impl_norm_f64_CHUNK,
-                                whole);
+    return fg_impl_norm_f64_rows(rows, fg_impl_norm_f64_LOADS,
+                                 (count + fg_impl_norm_f64_CHUNK - 1) / fg_impl_norm_f64_CHUNK,
+                                 whole);
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
  * `at`: counting in runs tells the compiler the low bits of every position. */
-FG_INLINE double fg_impl_norm_f64_span(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                       size_t first, size_t count)
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_span(const fg_impl_norm_f64_args *args, size_t at,
+                                                 size_t i, size_t first, size_t count)
 {
     const unsigned most = fg_impl_norm_f64_ITEMS * FG_WARP;
-    double waiting = fg_impl_sum_f64_identity();
+    fg_norm_sums_f64 waiting = fg_impl_norm_f64_identity();
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
-        double value;
+        fg_norm_sums_f64 value;
         if (count < most)
             value = fg_impl_norm_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_norm_f64_aligned(args, at))
             value = fg_impl_norm_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_norm_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f64_carry(&waiting, value, run, count <= most);
+        value = fg_impl_norm_f64_carry(&waiting, value, run, count <= most);
         if (count <= most)
             return value;
     }
@@ -8452,7 +8650,8 @@ FG_INLINE double fg_impl_norm_f64_span(const fg_impl_norm_f64_args *args, size_t
  * the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
-                                     double *slots, fg_meeting meeting, double *value)
+                                     fg_norm_sums_f64 *slots, fg_meeting meeting,
+                                     fg_norm_sums_f64 *value)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -8460,17 +8659,17 @@ FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t a
     if (start < n)
         *value = fg_impl_norm_f64_span(args, at, i, start / (fg_impl_norm_f64_ITEMS * FG_WARP), fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
-    *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
+    *value = fg_impl_norm_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_norm_f64_climb(value, tile, (unsigned)tiles,
+                                               meeting) && fg_lane() == 0;
 }
 
 FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, const fg_reduce_job job)
 {
-    FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    FG_SHARED(fg_norm_sums_f64, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
-    double value = fg_impl_sum_f64_identity();
+    fg_norm_sums_f64 value = fg_impl_norm_f64_identity();
     if (job.n == 0 ? fg_thread() == 0
         : fg_impl_norm_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
                                 &value))
@@ -8482,9 +8681,10 @@ FG_EXTERN fg_status fg_impl_norm_f64_launch(fg_policy *policy, const fg_call *ca
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_norm_f64_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f64_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_norm_f64_CHUNK,
                                  fg_impl_norm_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
+                                 4 * FG_WORDS(sizeof(fg_norm_sums_f64)), fg_impl_norm_f64_ROWS, 0,
+                                 0};
     return fg_launch_reduce(policy, call, &plan);
 }
 

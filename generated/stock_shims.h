@@ -7,13 +7,15 @@
 #ifndef FOLDGEN_SPEC_stock_AS_fg_SHIMS_H
 #define FOLDGEN_SPEC_stock_AS_fg_SHIMS_H
 
+#include "foldgen/c_math.h"
+#include "foldgen/convert.h"
+#include "foldgen/norm.h"
 #include "foldgen/platform.h"
 #include "foldgen/sizes.h"
 #include "stock.h"
 
-/* Snippets are C, which has no float overloads of these. */
-#ifdef __cplusplus
-#define sqrt(x) sqrt((double)(x))
+#if defined(__cplusplus) && !defined(FG_C_THROUGHOUT)
+#define isfinite(...) FG_C(isfinite)(__VA_ARGS__)
 #endif
 
 /* ---- Operator sum on u64 ---- */
@@ -274,24 +276,55 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_combine(fg_indexed_f64 a, fg_indexed
     return a;
 }
 
+/* ---- Operator norm on norm_sums_f32 ---- */
+
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_identity(void)
+{
+    const fg_norm_sums_f32 fg_initial = {0, 0, 0}; return fg_initial;
+}
+
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_combine(fg_norm_sums_f32 a, fg_norm_sums_f32 b)
+{
+    const fg_norm_sums_f32 fg_initial = {fg_impl_sum_f32_combine(a.plain, b.plain),
+                                         fg_impl_sum_f32_combine(a.large, b.large),
+                                         fg_impl_sum_f32_combine(a.small,
+                                                                 b.small)}; return fg_initial;
+}
+
+/* ---- Operator norm on norm_sums_f64 ---- */
+
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_identity(void)
+{
+    const fg_norm_sums_f64 fg_initial = {0, 0, 0}; return fg_initial;
+}
+
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_combine(fg_norm_sums_f64 a, fg_norm_sums_f64 b)
+{
+    const fg_norm_sums_f64 fg_initial = {fg_impl_sum_f64_combine(a.plain, b.plain),
+                                         fg_impl_sum_f64_combine(a.large, b.large),
+                                         fg_impl_sum_f64_combine(a.small,
+                                                                 b.small)}; return fg_initial;
+}
+
 /* ---- Operator pool_f32 on moments_f32 ---- */
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_identity(void)
 {
-#line 90 "stock.toml"
+#line 89 "stock.toml"
     const fg_moments_f32 fg_initial = {0, 0, 0}; return fg_initial;
-#line 284 "stock_shims.h"
+#line 316 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f32 b)
 {
     typedef fg_moments_f32 T FG_MAYBE_UNUSED;
     typedef float f32 FG_MAYBE_UNUSED;
-#line 92 "stock.toml"
+#line 91 "stock.toml"
     const f32 count = a.count + b.count, step = b.mean - a.mean;
-    const f32 moved = step * (a.count == b.count ? 0.5F : b.count / count);
-    return (T){count, a.mean + moved, (a.squares + b.squares) + step * moved * a.count};
-#line 295 "stock_shims.h"
+    const f32 share = a.count == b.count ? 0.5F : b.count / count, moved = step * share;
+    const f32 mean = isfinite(step) ? a.mean + moved : a.mean * (1 - share) + b.mean * share;
+    return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
+#line 328 "stock_shims.h"
 }
 
 /* ---- Operator pool_f64 on moments_f64 ---- */
@@ -300,7 +333,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_identity(void)
 {
 #line 99 "stock.toml"
     const fg_moments_f64 fg_initial = {0, 0, 0}; return fg_initial;
-#line 304 "stock_shims.h"
+#line 337 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f64 b)
@@ -309,9 +342,10 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f
     typedef double f64 FG_MAYBE_UNUSED;
 #line 101 "stock.toml"
     const f64 count = a.count + b.count, step = b.mean - a.mean;
-    const f64 moved = step * (a.count == b.count ? 0.5 : b.count / count);
-    return (T){count, a.mean + moved, (a.squares + b.squares) + step * moved * a.count};
-#line 315 "stock_shims.h"
+    const f64 share = a.count == b.count ? 0.5 : b.count / count, moved = step * share;
+    const f64 mean = isfinite(step) ? a.mean + moved : a.mean * (1 - share) + b.mean * share;
+    return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
+#line 349 "stock_shims.h"
 }
 
 /* ---- fg_sum_u8 ---- */
@@ -1274,7 +1308,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y, size_t i)
     (void)i;
 #line 61 "stock.toml"
     return x * y;
-#line 1278 "stock_shims.h"
+#line 1312 "stock_shims.h"
 }
 
 FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
@@ -1327,7 +1361,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y, size_t i)
     (void)i;
 #line 61 "stock.toml"
     return x * y;
-#line 1331 "stock_shims.h"
+#line 1365 "stock_shims.h"
 }
 
 FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
@@ -1371,39 +1405,26 @@ FG_INLINE void fg_impl_norm_f32_load(const fg_impl_norm_f32_args *args, size_t a
     item->x = args->x[at];
 }
 
-FG_INLINE float fg_impl_norm_f32_map(float x, size_t i)
-{
-    (void)i;
-#line 67 "stock.toml"
-    return x * x;
-#line 1380 "stock_shims.h"
-}
-
-FG_INLINE float fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *args,
-                                      const fg_impl_norm_f32_item *item, size_t i)
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *args,
+                                                 const fg_impl_norm_f32_item *item, size_t i)
 {
     fg_impl_norm_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     (void)args, (void)item, (void)i;
-    float value;
-    value = fg_impl_norm_f32_map(raw.x, i);
+    fg_norm_sums_f32 value;
+    const float next = raw.x;
+    value.plain = fg_plain_square_f32(next);
+    value.large = fg_large_square_f32(next);
+    value.small = fg_small_square_f32(next);
     return value;
 }
 
-FG_INLINE float fg_impl_norm_f32_finish(float acc, size_t n)
-{
-    (void)n;
-#line 69 "stock.toml"
-    return sqrt(acc);
-#line 1399 "stock_shims.h"
-}
-
 /* Stores the result of n items, given their tree or else the identity. */
-FG_INLINE void fg_impl_norm_f32_output(const fg_impl_norm_f32_args *args, float acc, size_t n,
-                                       float *result)
+FG_INLINE void fg_impl_norm_f32_output(const fg_impl_norm_f32_args *args, fg_norm_sums_f32 acc,
+                                       size_t n, float *result)
 {
     (void)args, (void)n;
-    *result = fg_impl_norm_f32_finish(acc, n);
+    *result = fg_root_f32(acc.plain, acc.large, acc.small, n);
 }
 
 /* ---- fg_norm_f64 ---- */
@@ -1427,39 +1448,26 @@ FG_INLINE void fg_impl_norm_f64_load(const fg_impl_norm_f64_args *args, size_t a
     item->x = args->x[at];
 }
 
-FG_INLINE double fg_impl_norm_f64_map(double x, size_t i)
-{
-    (void)i;
-#line 67 "stock.toml"
-    return x * x;
-#line 1436 "stock_shims.h"
-}
-
-FG_INLINE double fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *args,
-                                       const fg_impl_norm_f64_item *item, size_t i)
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *args,
+                                                 const fg_impl_norm_f64_item *item, size_t i)
 {
     fg_impl_norm_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     (void)args, (void)item, (void)i;
-    double value;
-    value = fg_impl_norm_f64_map(raw.x, i);
+    fg_norm_sums_f64 value;
+    const double next = raw.x;
+    value.plain = fg_plain_square_f64(next);
+    value.large = fg_large_square_f64(next);
+    value.small = fg_small_square_f64(next);
     return value;
 }
 
-FG_INLINE double fg_impl_norm_f64_finish(double acc, size_t n)
-{
-    (void)n;
-#line 69 "stock.toml"
-    return sqrt(acc);
-#line 1455 "stock_shims.h"
-}
-
 /* Stores the result of n items, given their tree or else the identity. */
-FG_INLINE void fg_impl_norm_f64_output(const fg_impl_norm_f64_args *args, double acc, size_t n,
-                                       double *result)
+FG_INLINE void fg_impl_norm_f64_output(const fg_impl_norm_f64_args *args, fg_norm_sums_f64 acc,
+                                       size_t n, double *result)
 {
     (void)args, (void)n;
-    *result = fg_impl_norm_f64_finish(acc, n);
+    *result = fg_root_f64(acc.plain, acc.large, acc.small, n);
 }
 
 /* ---- fg_mean_variance_f32 ---- */
@@ -1486,9 +1494,9 @@ FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_ar
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x, size_t i)
 {
     (void)i;
-#line 109 "stock.toml"
-    const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 1492 "stock_shims.h"
+#line 110 "stock.toml"
+    const fg_moments_f32 fg_initial = {1, x, x - x}; return fg_initial;
+#line 1500 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_variance_f32_args *args,
@@ -1506,9 +1514,9 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_varia
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
 {
     typedef float f32 FG_MAYBE_UNUSED;
-#line 111 "stock.toml"
+#line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 1512 "stock_shims.h"
+#line 1520 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1543,9 +1551,9 @@ FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_ar
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x, size_t i)
 {
     (void)i;
-#line 117 "stock.toml"
-    const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 1549 "stock_shims.h"
+#line 118 "stock.toml"
+    const fg_moments_f64 fg_initial = {1, x, x - x}; return fg_initial;
+#line 1557 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_variance_f64_args *args,
@@ -1563,9 +1571,9 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_varia
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
 {
     typedef double f64 FG_MAYBE_UNUSED;
-#line 119 "stock.toml"
+#line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 1569 "stock_shims.h"
+#line 1577 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1607,9 +1615,9 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw,
     const float x = fg_raw->x;
     float y = fg_raw->y;
     (void)i;
-#line 129 "stock.toml"
+#line 130 "stock.toml"
     y = a * x + y;
-#line 1613 "stock_shims.h"
+#line 1621 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -1661,9 +1669,9 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     const double x = fg_raw->x;
     double y = fg_raw->y;
     (void)i;
-#line 129 "stock.toml"
+#line 130 "stock.toml"
     y = a * x + y;
-#line 1667 "stock_shims.h"
+#line 1675 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -1710,9 +1718,9 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
 {
     float x = fg_raw->x;
     (void)i;
-#line 135 "stock.toml"
+#line 136 "stock.toml"
     x = a * x;
-#line 1716 "stock_shims.h"
+#line 1724 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1758,9 +1766,9 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
 {
     double x = fg_raw->x;
     (void)i;
-#line 135 "stock.toml"
+#line 136 "stock.toml"
     x = a * x;
-#line 1764 "stock_shims.h"
+#line 1772 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1806,9 +1814,9 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
 {
     uint8_t x = FG_ZERO;
     (void)i;
-#line 141 "stock.toml"
+#line 142 "stock.toml"
     x = value;
-#line 1812 "stock_shims.h"
+#line 1820 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1853,9 +1861,9 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
 {
     int32_t x = FG_ZERO;
     (void)i;
-#line 141 "stock.toml"
+#line 142 "stock.toml"
     x = value;
-#line 1859 "stock_shims.h"
+#line 1867 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1900,9 +1908,9 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
 {
     float x = FG_ZERO;
     (void)i;
-#line 141 "stock.toml"
+#line 142 "stock.toml"
     x = value;
-#line 1906 "stock_shims.h"
+#line 1914 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1947,9 +1955,9 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
 {
     double x = FG_ZERO;
     (void)i;
-#line 141 "stock.toml"
+#line 142 "stock.toml"
     x = value;
-#line 1953 "stock_shims.h"
+#line 1961 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1998,9 +2006,9 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw, si
     const uint8_t x = fg_raw->x;
     float y = FG_ZERO;
     (void)i;
-#line 147 "stock.toml"
+#line 148 "stock.toml"
     y = (f32)x;
-#line 2004 "stock_shims.h"
+#line 2012 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2051,9 +2059,9 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw, 
     const int32_t x = fg_raw->x;
     float y = FG_ZERO;
     (void)i;
-#line 147 "stock.toml"
+#line 148 "stock.toml"
     y = (f32)x;
-#line 2057 "stock_shims.h"
+#line 2065 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2104,9 +2112,9 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw, 
     const float x = fg_raw->x;
     float y = FG_ZERO;
     (void)i;
-#line 147 "stock.toml"
+#line 148 "stock.toml"
     y = (f32)x;
-#line 2110 "stock_shims.h"
+#line 2118 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2157,9 +2165,9 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     const float x = fg_raw->x;
     float y = FG_ZERO;
     (void)i;
-#line 147 "stock.toml"
+#line 148 "stock.toml"
     y = (f32)x;
-#line 2163 "stock_shims.h"
+#line 2171 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2210,9 +2218,9 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw, 
     const double x = fg_raw->x;
     float y = FG_ZERO;
     (void)i;
-#line 147 "stock.toml"
+#line 148 "stock.toml"
     y = (f32)x;
-#line 2216 "stock_shims.h"
+#line 2224 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2262,9 +2270,9 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw, size
     const float x = fg_raw->x;
     float y = FG_ZERO;
     (void)i;
-#line 153 "stock.toml"
-    y = x;
-#line 2268 "stock_shims.h"
+#line 154 "stock.toml"
+    y = FG_TO_F16(x);
+#line 2276 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2314,9 +2322,9 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw, si
     const float x = fg_raw->x;
     float y = FG_ZERO;
     (void)i;
-#line 153 "stock.toml"
-    y = x;
-#line 2320 "stock_shims.h"
+#line 154 "stock.toml"
+    y = FG_TO_BF16(x);
+#line 2328 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2366,9 +2374,9 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw, size
     const float x = fg_raw->x;
     double y = FG_ZERO;
     (void)i;
-#line 153 "stock.toml"
+#line 154 "stock.toml"
     y = x;
-#line 2372 "stock_shims.h"
+#line 2380 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2389,8 +2397,8 @@ FG_INLINE void fg_impl_f32_to_f64_store(const fg_impl_f32_to_f64_args *args, siz
     args->y[at] = item->y;
 }
 
-#ifdef __cplusplus
-#undef sqrt
+#if defined(__cplusplus) && !defined(FG_C_THROUGHOUT)
+#undef isfinite
 #endif
 
 #endif

@@ -75,9 +75,19 @@ FG_INLINE void fg_exchange(void *value, size_t bytes, unsigned distance, fg_lane
 /* Replaces a value with the one in `lane`. */
 FG_INLINE void fg_fetch(void *value, size_t bytes, unsigned lane, fg_lanes lanes)
 {
+#ifdef __NVCC__
+    lane += FG_WARP * fg_thread();
+#endif
     FG_UNROLL
     for (size_t k = 0; k < FG_WORDS(bytes); k++)
         fg_set_word(value, bytes, k, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes));
+}
+
+/* The size that `lane` has. If all lanes name the same one, the compiler knows that they agree. */
+FG_INLINE size_t fg_fetch_size(size_t size, unsigned lane)
+{
+    const uint32_t low = fg_fetch_word((uint32_t)size, lane, FG_ALL_LANES);
+    return (size_t)fg_fetch_word((uint32_t)(size >> 32), lane, FG_ALL_LANES) << 32 | low;
 }
 
 /* Sets `value` to `other` if `take`. Unlike `?:` on structs, it keeps both in registers. */

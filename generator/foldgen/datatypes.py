@@ -5,6 +5,7 @@ They differ for the half floats, for wrappers and for structs that hold either.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -88,6 +89,33 @@ class DataType:
         return self.width or self.offsets[-1] + -self.offsets[-1] % self.alignment
 
     @cached_property
+    def raw_alignment(self) -> int:
+        own = 4 if self.kind == "half" else self.alignment
+        return max((f.type.raw_alignment for f in self.fields), default=own)
+
+    @cached_property
+    def raw_size(self) -> int:
+        """The same for the raw form, in which half floats take twice the room."""
+        if not self.rounds or self.kind == "half":
+            return self.size * (2 if self.rounds else 1)
+        return struct_size((f.count * f.type.raw_size, f.type.raw_alignment) for f in self.fields)
+
+    @cached_property
+    def scalars(self) -> frozenset["DataType"]:
+        """The scalar types that it is, or is known to hold."""
+        held = frozenset(scalar for f in self.fields for scalar in f.type.scalars)
+        return frozenset([self]) if self.width else held
+
+    @property
+    def holds_floats(self) -> bool:
+        return any(scalar.kind in ("float", "half") for scalar in self.scalars)
+
+    @property
+    def holds_bools(self) -> bool:
+        """If so its bytes are copied as they are, since any but zero may stand for true."""
+        return SCALARS["bool"] in self.scalars
+
+    @cached_property
     def opaque(self) -> bool:
         """Whether only the C compiler knows the layout."""
         own = self.kind == "struct" and self.c_type is not None
@@ -137,7 +165,10 @@ class DataType:
         """The raw value of a stored lvalue."""
         if self.kind == "half":
             return f"{'fg_widen_f16' if self.name == 'f16' else 'fg_bf16_to_float'}({stored})"
-        return f"{self.impl}_unwrap({address(stored)})" if self.cooked else stored
+        if self.kind == "bool":
+            return f"fg_truth({address(stored)})"
+        unwraps = self.cooked or self.holds_bools
+        return f"{self.impl}_unwrap({address(stored)})" if unwraps else stored
 
     def wrap(self, stored: str, raw: str) -> str:
         """A statement that stores a raw value."""
@@ -153,8 +184,28 @@ class DataType:
             return self.core.unwrap(f"fg_narrow_{self.core.name}({raw})")
         return f"{self.core.impl}_round({raw})" if self.rounds else raw
 
+    def converted(self, raw: str, source: "DataType") -> str:
+        """A raw value of another type as one of this, which a store will round only once."""
+        if source.raw == self.raw:
+            return raw
+        is_half = self.core.kind == "half"
+        return f"{self.core.rounder}({raw})" if is_half else f"({self.raw}){raw}"
+
+    @property
+    def rounder(self) -> str:
+        """The macro that brings a wider value to a half float's raw form."""
+        return f"FG_TO_{self.core.name.upper()}"
+
     def converts_to(self, other: "DataType") -> bool:
         return (self.is_scalar and other.is_scalar) or self.core is other.core
+
+
+def struct_size(members: Iterable[tuple[int, int]]) -> int:
+    """The bytes of a struct whose members have these sizes and alignments."""
+    end, widest = 0, 1
+    for size, alignment in members:
+        end, widest = end + -end % alignment + size, max(widest, alignment)
+    return end + -end % widest
 
 
 def address(lvalue: str) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import render, resources
+from . import limits, render, resources
 from .datatypes import SCALARS, DataType
-from .errors import failure
+from .errors import Problem, failure, warn
 from .operands import Argument
-from .operators import Operator
+from .operators import MOST_NODE_BYTES, Operator
 from .units import Library, Reduction, Unit
 
 TEMPLATE = "fortran/module.f90.j2"
@@ -71,7 +71,8 @@ def node_bytes(operator: Operator) -> int:
     acc = operator.type
     if acc.core.kind == "half":
         return SCALARS["f32"].size
-    return acc.size * (2 if acc.rounds else 1)
+    room = acc.size * (2 if acc.rounds else 1)
+    return limits.ACCUMULATOR_BYTES if room > MOST_NODE_BYTES else room
 
 
 def size(name: str) -> Variable:
@@ -84,11 +85,14 @@ class Module:
         self._spellings = INTRINSIC | {datatype.c: f"type({datatype.c})" for datatype in known}
         self.types = [self._derived(datatype) for datatype in known]
         self.functions: list[Group] = []
-        for reduction in library.reductions:
-            self.functions += self._reduction(reduction)
-        for unit in library.transforms:
-            head = [self._policy(unit), size("n")]
-            self.functions.append(group(unit.symbol, head + self._arguments(unit), unit.doc))
+        self.lines: dict[str, int] = {}
+        for unit in library.units:
+            made = [*self._reduction(unit)] if isinstance(unit, Reduction) else [self._plain(unit)]
+            self.functions += made
+            self.lines |= dict.fromkeys((function.name for function in made), unit.line)
+
+    def _plain(self, unit: Unit) -> Group:
+        return group(unit.symbol, [self._policy(unit), size("n"), *self._arguments(unit)], unit.doc)
 
     def _derived(self, datatype: DataType) -> Group:
         components = [
@@ -203,6 +207,13 @@ def render_spec(library: Library, spec: Path) -> dict[str, str]:
     name = name if name[:1].isalpha() else library.prefix
     module, file = Module(library), file_name(library)
     check_names(spec, name, module, render_shared()[RUNTIME])
+    for function in module.functions:
+        if function.unspellable:
+            message = (
+                f"{file} leaves out {function.name}, as Fortran cannot spell the type of its "
+                f"'{function.unspellable[0]}': define that type by 'fields' alone, with no 'c_type'"
+            )
+            warn(Problem(str(spec), module.lines[function.name], message))
     text = render.fill(TEMPLATE, name=name, module=module)
     lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.split("\n"))
     head = render.spec_banner(library, file, TEMPLATE, " --fortran")

@@ -18,6 +18,11 @@ def comment(text: str, indent: int = 0) -> str:
     return "/* " + f"\n{' ' * indent} * ".join(lines) + " */"
 
 
+def indented(code: str) -> str:
+    """Only a line feed ends a line of C. A line that continues a literal must not move."""
+    return re.sub(r"(?<!\\\n)^(?=.)", "    ", code, flags=re.MULTILINE)
+
+
 def declare(c_type: str, name: str) -> str:
     return f"{c_type}{name}" if c_type.endswith("*") else f"{c_type} {name}"
 

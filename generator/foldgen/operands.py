@@ -95,6 +95,8 @@ class Stream:
             return (
                 f"item->{self.name} = {self.type.rounded(f'{self.proxy.load.name}({self.place})')};"
             )
+        if self.type.holds_bools:
+            return f"FG_COPY({self._held}, {self.place});"
         return f"{self._held} = {self.place};"
 
     @property

@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from . import limits
 from .datatypes import DataType
 from .snippets import Function
+
+MOST_NODE_BYTES = 1074  # With more, a state would not fit FG_MAX_RESULT_BYTES.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +26,24 @@ class Operator:
     """Whether each combination must be rounded to the accumulator's stored form."""
     parts: tuple["Operator", ...] = ()
     """For several results in one pass: the operator of each member."""
+    squares: "Operator | None" = None
+    """For a norm: the sum that each member of its accumulator takes."""
 
     @property
     def indexed(self) -> bool:
-        return self.item is not self.type
+        return self.item is not self.type and not self.squares
+
+    @property
+    def total(self) -> DataType:
+        """What `finish` sees, and the result unless the spec says otherwise."""
+        return self.item if self.squares else self.type
+
+    @property
+    def lowered(self) -> str:
+        """That, from `acc` and `n`."""
+        if self.squares:
+            return f"fg_root_{self.item.name}(acc.plain, acc.large, acc.small, n)"
+        return "acc"
 
     @property
     def commutes(self) -> bool:
@@ -41,7 +58,8 @@ class Operator:
         if self.parts:
             return all(part.unordered for part in self.parts)
         return self.commutes and (
-            self.name not in ("sum", "product") or self.type.core.kind in ("signed", "unsigned")
+            self.name not in ("sum", "product", "norm")
+            or self.type.core.kind in ("signed", "unsigned")
         )
 
     @property
@@ -54,6 +72,8 @@ class Operator:
         """Room for a raw accumulator, in terms that the public header has."""
         if self.type.is_scalar or not self.type.cooked:
             return f"sizeof({self.type.raw})"
+        if self.type.rounds and 2 * self.type.size > MOST_NODE_BYTES:
+            return str(limits.ACCUMULATOR_BYTES)
         return f"{'2 * ' if self.type.rounds else ''}sizeof({self.type.c})"
 
     @property
@@ -73,6 +93,14 @@ class Operator:
         """Statements that make the accumulator `target` of item `i`, given its value as a type."""
         if self.parts:
             return [s for part in self.parts for s in part.lift(f"{target}.{part.name}", mapped)]
+        if self.squares:
+            return [
+                f"const {self.item.raw} next = {mapped(self.item)};",
+                *(
+                    f"{target}.{f.name} = fg_{f.name}_square_{self.item.name}(next);"
+                    for f in self.type.fields
+                ),
+            ]
         if self.indexed:
             return [f"{target}.index = (int64_t)i;", f"{target}.value = {mapped(self.item)};"]
         return [f"{target} = {mapped(self.item)};"]

@@ -7,9 +7,8 @@ from typing import Any
 
 import jinja2
 
-from . import layout, limits, resources, tuning
+from . import hazards, layout, limits, resources, tuning
 from .errors import failure
-from .snippets import math_macros
 from .units import Library
 
 # Every file that foldgen writes says this on its first line, and no other file is overwritten.
@@ -37,7 +36,7 @@ def environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    jinja.filters["comment"] = layout.comment
+    jinja.filters.update(comment=layout.comment, indented=layout.indented)
     jinja.globals.update(declare=layout.declare, RESUME=layout.RESUME, limits=limits)
     return jinja
 
@@ -94,7 +93,8 @@ def render_spec(library: Library, tuned: tuning.Tuned | None = None) -> dict[str
     variables = {
         "lib": library,
         "runtime_version": resources.runtime_version(),
-        "math_macros": math_macros(library.functions),
+        "math": hazards.find_math(library),
+        "loops": {unit: hazards.find_loops(library, unit) for unit in library.units},
         "shapes": shapes,
         "tables": {shape.table: shape.rows for shape in shapes.values()},
     }

@@ -36,7 +36,7 @@ def runtime_symbols() -> frozenset[str]:
 @cache
 def constant(name: str) -> int:
     """A number that a runtime header defines."""
-    return int(re.findall(rf"#define {name} (\d+)", "".join(runtime_files().values()))[0])
+    return int(re.findall(rf"\b{name} (?:= )?(\d+)", "".join(runtime_files().values()))[0])
 
 
 def runtime_version() -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from . import identity
-from .datatypes import DataType
+from .datatypes import SCALARS, DataType
 from .operands import Argument, Operand, Proxy, Stream
 from .operators import Operator
 from .snippets import Function
@@ -26,6 +26,7 @@ class Unit:
     name: str
     symbol: str
     impl: str
+    line: int
     doc: str
     params: tuple[Param, ...]
     operands: tuple[Operand, ...]
@@ -96,7 +97,8 @@ class Reduction(Unit):
     @property
     def plain(self) -> bool:
         """Whether a built-in operator folds one array of scalars as they are."""
-        return self.wide and not self.maps and self.operator.builtin and not self.operator.indexed
+        operator = self.operator
+        return self.wide and not self.maps and operator.builtin and operator.item is operator.type
 
     @property
     def packed(self) -> bool:
@@ -114,10 +116,11 @@ class Reduction(Unit):
     @property
     def finished(self) -> str:
         """The raw result, from `args`, `acc` and `n`."""
+        acc, total = self.operator.lowered, self.operator.total
         if self.finish:
-            given = [*(f"args->{param.name}" for param in self.params), "acc", "n"]
+            given = [*(f"args->{param.name}" for param in self.params), acc, "n"]
             return f"{self.finish.name}({', '.join(given)})"
-        return "acc" if self.result.raw == self.operator.acc else f"({self.result.raw})acc"
+        return self.result.converted(acc, total)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -173,6 +176,10 @@ class Library:
         stem = re.sub(r"[^A-Za-z0-9_]", lambda found: f"x{ord(found[0]):x}", self.stem)
         return f"FOLDGEN_SPEC_{stem}" + ("" if stem == self.prefix else f"_AS_{self.prefix}")
 
+    @cached_property
+    def type_named(self) -> dict[str, DataType]:
+        return SCALARS | {datatype.name: datatype for datatype in self.types}
+
     @property
     def units(self) -> tuple[Unit, ...]:
         return (*self.reductions, *self.transforms)
@@ -189,6 +196,11 @@ class Library:
     def device_operators(self) -> list[Operator]:
         blocks = (unit.operator for unit in self.blocks)
         return list(dict.fromkeys([*self.reduced_operators, *blocks]))
+
+    @property
+    def host_operators(self) -> list[Operator]:
+        used = self.reduced_operators
+        return list(dict.fromkeys([*(op.squares for op in used if op.squares), *used]))
 
     @property
     def wrappers(self) -> list[DataType]:

@@ -8,14 +8,25 @@
 
 #define FG_INLINE static inline __attribute__((always_inline, unused))
 
-/* A function is compiled for each vector width, and the loader picks the widest the CPU has. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
+/* A function is compiled for each vector width, and the loader picks the widest the CPU has.
+ * exact.h says why some must do without fused instructions. */
+#if defined(FG_WITHHELD)
+#define FG_VECTORISED static __attribute__((target(FG_WITHHELD)))
+#define FG_VECTORISED_UNFUSED static
+#elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
     !defined(__clang__) && __GNUC__ >= 12 && !defined(FG_NO_DISPATCH)
 #define FG_DISPATCHED
 #define FG_VECTORISED \
     static __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
+#ifdef FG_FUSES
+#define FG_VECTORISED_UNFUSED static __attribute__((target_clones("default", "avx2")))
+#endif
 #else
 #define FG_VECTORISED static
+#endif
+
+#ifndef FG_VECTORISED_UNFUSED
+#define FG_VECTORISED_UNFUSED FG_VECTORISED
 #endif
 
 /* No iteration of the next loop touches what another writes. */

@@ -1,18 +1,21 @@
 """What reading any kind of unit needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .. import limits
-from ..datatypes import DataType
+from ..conversions import Code
+from ..datatypes import DataType, struct_size
 from ..document import Node
 from ..names import Symbols, check_identifier
 from ..operands import Operand, Role
+from ..resources import constant
+from ..snippets import read_snippet
 from ..units import Param
 from .draws import Draws
 from .operands import Operands
 from .operators import Operators
-from .types import Types
+from .types import HALVES_WIDEN, Types
 
 COMMON_KEYS = ("doc", "types", "params", "inputs", "block_sizes", "draw")
 SEEN_BY_SNIPPETS = {"i": "the item's index", "n": "the number of items", "T": "the unit's type"}
@@ -53,6 +56,18 @@ class Context:
                         operands.append(self.operands.read(node, role, generic))
         return params, operands
 
+    def warn_of_division(
+        self, node: Node, generic: DataType | None, variables: Sequence[Param | Operand]
+    ) -> None:
+        snippet = read_snippet(node)
+        if "i" in snippet.names and "i" not in snippet.declared:
+            typing = self.types.typing(generic, {v.name: v.type for v in variables}, None)
+            for name in Code(snippet.text, typing).signed_dividends():
+                node.warn(
+                    f"'i' is unsigned, so a negative '{name}' that is divided by it becomes huge; "
+                    "write (i64)i"
+                )
+
     def _check_variable(self, node: Node, what: str) -> None:
         name = check_identifier(node, node.key, what)
         if name in SEEN_BY_SNIPPETS:
@@ -69,6 +84,8 @@ def check_arguments(unit: Node, params: list[Param], operands: list[Operand]) ->
         owners += [(name, owner) for name in (*names, *(a.name for a in operand.arguments))]
     seen: dict[str, str] = {}
     for name, owner in owners:
+        if seen.get(name) == owner:
+            raise unit.error(f"{owner} needs two arguments called '{name}'; rename that field")
         if name in seen:
             hint = "; an array that is read and written goes in 'inouts'" * (
                 "param" not in seen[name]
@@ -80,6 +97,12 @@ def check_arguments(unit: Node, params: list[Param], operands: list[Operand]) ->
     if (size := sum(param.type.size for param in params)) > limits.PARAM_BYTES:
         raise unit["params"].error(
             f"the params take {size} bytes, past the limit of {limits.PARAM_BYTES}"
+        )
+    pointers = [(8, 8)] * sum(len(operand.arguments) for operand in operands)
+    size = struct_size([*((p.type.raw_size, p.type.raw_alignment) for p in params), *pointers])
+    if size > (most := constant("FG_MAX_PARAM_BYTES")):
+        raise unit["params"].error(
+            f"the arguments take {size} bytes{HALVES_WIDEN}, past the {most} that a kernel can take"
         )
 
 

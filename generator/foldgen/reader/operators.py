@@ -1,14 +1,17 @@
 """The [operators] tables, and the operator that a unit asks for."""
 
+from dataclasses import replace
+
 from .. import limits
 from ..builtin_operators import BUILTINS, OTHER_NAMES
+from ..conversions import unstored
 from ..datatypes import SCALARS, DataType, Field
 from ..document import Node
 from ..errors import FoldgenError, suggest
 from ..names import Symbols, check_identifier, check_name
 from ..operators import Operator
 from ..snippets import Function, Snippet, read_snippet
-from .types import Types
+from .types import HALVES_WIDEN, Types
 
 
 class Operators:
@@ -58,8 +61,8 @@ class Operators:
 
     def check_names(self, unit: Node) -> None:
         for node in unit["operator"].some_items() or [unit["operator"]]:
-            if node.word() not in BUILTINS and node.word() not in self._custom:
-                hint = suggest(node.word(), [*BUILTINS, *self._custom], OTHER_NAMES)
+            if node.word() not in (*BUILTINS, "norm") and node.word() not in self._custom:
+                hint = suggest(node.word(), [*BUILTINS, "norm", *self._custom], OTHER_NAMES)
                 raise node.error(f"unknown operator '{node.word()}'{hint}")
 
     def read(
@@ -68,15 +71,19 @@ class Operators:
         """`item` is the type from which a built-in operator's rule finds the accumulator."""
         self.check_names(unit)
         given = self._types.read(unit["accumulator"], generic) if unit["accumulator"] else None
+        for node in unit["operator"].items():
+            if node.word() == "norm" and "norm" not in self._custom:
+                return self._norm(unit, given or (item and unstored(item.core)))
         parts = [
             (self._builtin if node.word() in BUILTINS else self._defined)(node, given, item)
             for node in unit["operator"].items()
         ]
         several = isinstance(unit["operator"].value, list)
         operator = self._several(unit["operator"], name, parts) if several else parts[0]
-        if operator.type.size > limits.ACCUMULATOR_BYTES:
+        if operator.type.raw_size > limits.ACCUMULATOR_BYTES:
             raise unit["operator"].error(
-                f"the accumulator '{operator.type.name}' takes {operator.type.size} bytes, "
+                f"the accumulator '{operator.type.name}' takes {operator.type.raw_size} bytes"
+                f"{HALVES_WIDEN * operator.type.rounds}, "
                 f"past the limit of {limits.ACCUMULATOR_BYTES}"
             )
         return operator
@@ -94,25 +101,45 @@ class Operators:
         impl, scope = self._symbols.private(stem, "operator"), self._types.scope(acc)
         rounds = acc.rounds and not parts and not (builtin and builtin.selects)
         operands = [(acc.raw, "a"), (acc.raw, "b")]
+        typing = self._types.typing(acc, {"a": acc, "b": acc}, acc)
+        mend = None if builtin or parts else typing
         self._made[name, acc] = Operator(
             name=name,
             impl=impl,
             summary=builtin.summary if builtin else f"'{name}' reduction",
             type=acc,
             item=item,
-            identity=Function(f"{impl}_identity", acc.raw, [], snippets[0], scope),
+            identity=Function(f"{impl}_identity", acc.raw, [], snippets[0], scope, mend=mend),
             combine=Function(
                 f"{impl}_{'unrounded' if rounds else 'combine'}",
                 acc.raw,
                 operands,
                 snippets[1],
                 scope,
+                mend=mend,
             ),
             builtin=bool(builtin),
             rounds=rounds,
             parts=parts,
         )
         return self._made[name, acc]
+
+    def _norm(self, unit: Node, value: DataType | None) -> Operator:
+        node = unit["operator"]
+        if isinstance(node.value, list) or unit["init"].flag() or unit.path[0] == "block":
+            raise node.error("'norm' cannot be in a list or a [block], or have 'init'")
+        if not value or value.kind != "float":
+            raise node.error("'norm' accumulates in f32 or f64; set 'accumulator' to one of them")
+        acc = self._types.squares(node, value)
+        if ("norm", acc) not in self._made:
+            add = self._builtin(replace(node, value="sum"), value, value)
+            sums = (f"{add.combine.name}(a.{f.name}, b.{f.name})" for f in acc.fields)
+            snippets = Snippet("{0, 0, 0}"), Snippet(f"{{{', '.join(sums)}}}")
+            made = self._make("norm", f"norm_{value.name}", acc, value, snippets)
+            self._made["norm", acc] = replace(
+                made, summary="Euclidean norm", builtin=True, squares=add
+            )
+        return self._made["norm", acc]
 
     def _builtin(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
         name, builtin = node.word(), BUILTINS[node.word()]

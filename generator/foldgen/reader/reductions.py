@@ -1,5 +1,9 @@
 """The [reduce] tables."""
 
+import itertools
+from dataclasses import replace
+
+from ..conversions import unstored
 from ..datatypes import SCALARS, DataType
 from ..document import Node
 from ..errors import suggest
@@ -80,8 +84,18 @@ def cast_input(node: Node, source: DataType, value: str, target: DataType) -> st
             f"the operator takes '{target.name}', but the input is '{source.name}'; "
             "add a 'map' that converts it"
         )
-    value = value if source.raw == target.raw else f"({target.raw}){value}"
+    value = target.converted(value, source)
     return value if source.core is target.core else target.rounded(value)
+
+
+def warn_if_narrow(node: Node, implied: list[DataType], inputs: list[Operand]) -> None:
+    for item, operand in itertools.product(implied, inputs):
+        if 0 < item.core.width < operand.type.core.width:
+            node["map"].warn(
+                f"'map' is cast to {item.name}, which is narrower than the "
+                f"{operand.type.name} of '{operand.name}'; set 'accumulator'"
+            )
+            return
 
 
 def read_map(
@@ -108,9 +122,22 @@ def read_map(
     seen = [(v.type.raw, v.name) for v in variables] + [("size_t", "i")]
     given = [f"args->{p.name}" for p in params] + [f"raw.{o.name}" for o in inputs] + ["i"]
 
+    parts = operator.parts or [operator]
+    implied = [part.item for part in parts if context.operators.implies(node, part)]
+    truncating = [item for item in implied if item.is_scalar and not item.holds_floats]
+    warn_if_narrow(node, implied, [o for o in inputs if o.name in snippet.names])
+    context.warn_of_division(node["map"], generic, variables)
+
     def mapped(target: DataType) -> str:
         name = f"{impl}_map{len(maps) + 1 if maps else ''}"
-        function = Function(name, target.raw, seen, snippet, context.types.scope(generic))
+        typing = context.types.typing(
+            generic, {v.name: unstored(v.type) for v in variables}, target
+        )
+        if target in truncating and any(v.type.holds_floats or v.type.opaque for v in variables):
+            refusal = f"'map' is floating, and the accumulator would be {target.name}"
+            typing = replace(typing, refusal=f"{refusal}: set 'accumulator'")
+        scope = context.types.scope(generic)
+        function = Function(name, target.raw, seen, snippet, scope, mend=typing)
         return target.rounded(f"{maps.setdefault(target.raw, function).name}({', '.join(given)})")
 
     lift = operator.lift("value", mapped)
@@ -120,13 +147,13 @@ def read_map(
 def explain(node: Node, operator: Operator, inputs: list[Operand], result: DataType) -> list[str]:
     value = brief(read_snippet(node["map"]).summary, "map") if node["map"] else inputs[0].name
     what = " and ".join(f"the {part.summary}" for part in operator.parts or [operator])
-    sentences = [f"Finds {what} of {value} over n items, as {operator.type.name}."]
+    sentences = [f"Finds {what} of {value} over n items, as {operator.total.name}."]
     if node["init"].flag():
         sentences.append("`init` is combined in front, once.")
     if node["finish"]:
         finish = brief(read_snippet(node["finish"]).summary, "finish")
         sentences.append(f"With that as acc, the result is {finish.rstrip(';')}.")
-    elif result is not operator.type:
+    elif result is not operator.total:
         sentences.append(f"The result is that, cast to {result.name}.")
     return sentences
 
@@ -149,17 +176,20 @@ def read_reduction(context: Context, node: Node, name: str, generic: DataType | 
         context.symbols.public(f"{name}_{ending}", node, f"a shape of [reduce.{node.key}]")
     impl = context.symbols.private(name, "unit")
     maps, lift = read_map(context, node, generic, impl, operator, params, inputs)
-    result = context.types.read(node["result"], generic) if node["result"] else operator.type
+    result = context.types.read(node["result"], generic) if node["result"] else operator.total
     finish = None
     if node["finish"]:
         if any(param.name == "acc" for param in params):
             raise node["params"]["acc"].error("param 'acc' would hide the accumulator; rename it")
-        seen = [*((p.type.raw, p.name) for p in params), (operator.acc, "acc"), ("size_t", "n")]
+        sees = {param.name: unstored(param.type) for param in params}
+        sees["acc"] = unstored(operator.total)
+        seen = [*((datatype.raw, own) for own, datatype in sees.items()), ("size_t", "n")]
         snippet, scope = read_snippet(node["finish"]), context.types.scope(generic)
-        finish = Function(f"{impl}_finish", result.raw, seen, snippet, scope)
-    elif not operator.type.converts_to(result):
+        typing = replace(context.types.typing(generic, sees, result), signs_n="n" in snippet.names)
+        finish = Function(f"{impl}_finish", result.raw, seen, snippet, scope, mend=typing)
+    elif not operator.total.converts_to(result):
         raise node["result"].error(
-            f"the accumulator '{operator.type.name}' cannot be cast to '{result.name}'; "
+            f"the accumulator '{operator.total.name}' cannot be cast to '{result.name}'; "
             "add a 'finish' that converts it"
         )
     variables = [*(param.name for param in params), *(operand.name for operand in inputs)]
@@ -168,6 +198,7 @@ def read_reduction(context: Context, node: Node, name: str, generic: DataType | 
         name=name,
         symbol=symbol,
         impl=impl,
+        line=node.line,
         doc=describe(node, explain(node, operator, inputs, result), inputs),
         params=tuple(params),
         operands=tuple(inputs),

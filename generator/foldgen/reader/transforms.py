@@ -46,13 +46,16 @@ def read_transform(context: Context, node: Node, name: str, generic: DataType | 
             for o in operands
         ],
         [f"fg_raw->{operand.name} = {operand.name};" for operand in written],
+        context.types.typing(generic, {operand.name: operand.type for operand in written}, None),
     )
+    context.warn_of_division(node["body"], generic, [*params, *operands])
     variables = [*(param.name for param in params), *(operand.name for operand in operands)]
     context.draws.units[symbol] = read_unit_draws(node, generic, variables)
     return Transform(
         name=name,
         symbol=symbol,
         impl=impl,
+        line=node.line,
         doc=describe(node, [f"For each of n items: {brief(snippet.summary, 'body')}"], operands),
         params=tuple(params),
         operands=tuple(operands),

@@ -5,11 +5,14 @@ from collections import ChainMap
 from collections.abc import Mapping
 
 from .. import limits
+from ..conversions import Typing
 from ..datatypes import SCALARS, SPELLINGS, DataType, Field, Kind
 from ..document import Node
 from ..errors import FoldgenError, suggest
 from ..names import Symbols, check_identifier
 from ..snippets import Snippet, read_snippet
+
+HALVES_WIDEN = " once half floats are widened to f32"
 
 
 def read_c_type(node: Node, pointers: bool = False) -> str:
@@ -33,6 +36,7 @@ class Types:
         self._known: dict[str, DataType | None] = dict(SCALARS)
         self._open: list[str] = []
         self._indexed: dict[DataType, DataType] = {}
+        self._squares: dict[DataType, DataType] = {}
         self._raw = {name: scalar.raw for name, scalar in SCALARS.items()}
         self.defined: list[DataType] = []
         self.draws: dict[DataType, Snippet] = {}
@@ -47,6 +51,11 @@ class Types:
     def scope(self, generic: DataType | None) -> Mapping[str, str]:
         """The C type that each type's name means in a snippet."""
         return ChainMap({"T": generic.raw} if generic else {}, self._raw)
+
+    def typing(
+        self, generic: DataType | None, variables: Mapping[str, DataType], returns: DataType | None
+    ) -> Typing:
+        return Typing(ChainMap({"T": generic}, self._known), variables, returns)
 
     def __contains__(self, name: str) -> bool:
         return name in self._known
@@ -147,3 +156,10 @@ class Types:
             self._known.setdefault(made.name, made)
             self._raw.setdefault(made.name, made.raw)
         return self._indexed[value]
+
+    def squares(self, node: Node, value: DataType) -> DataType:
+        """What a norm accumulates: see foldgen/norm.h."""
+        if value not in self._squares:
+            fields = [Field(name, value) for name in ("plain", "large", "small")]
+            self._squares[value] = self.add(node, f"norm_sums_{value.name}", fields)
+        return self._squares[value]
