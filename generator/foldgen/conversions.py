@@ -160,7 +160,7 @@ class Code:
             self.wrap(value, f"{place.type.rounder}(", ")")
 
     def alternatives(self, value: range, half: DataType) -> list[range]:
-        """The parts of an expression of which it only passes one on. A cast to `half` is dropped."""
+        """The parts of an expression of which it passes one on. A cast to `half` is dropped."""
         tokens = self.tokens
         if tokens.enclosed(value, "("):
             return [value[1:-1]]

@@ -101,6 +101,22 @@ class DataType:
         return struct_size((f.count * f.type.raw_size, f.type.raw_alignment) for f in self.fields)
 
     @cached_property
+    def registers(self) -> int:
+        """How many a GPU thread needs to hold a raw value."""
+        return sum(f.count * f.type.registers for f in self.fields) or max(self.width // 4, 1)
+
+    @property
+    def huge(self) -> bool:
+        """Whether no thread has that many. nvcc takes seconds over each assignment of one."""
+        return self.registers > 256
+
+    def assign(self, target: str, value: str) -> str:
+        """A statement that copies one lvalue of this type to another."""
+        if self.huge:
+            return f"FG_COPY_LARGE({target}, {value});"
+        return f"FG_COPY({target}, {value});" if self.holds_bools else f"{target} = {value};"
+
+    @cached_property
     def scalars(self) -> frozenset["DataType"]:
         """The scalar types that it is, or is known to hold."""
         held = frozenset(scalar for f in self.fields for scalar in f.type.scalars)

@@ -1,4 +1,4 @@
-"""Finds what compilers could get wrong in a spec's snippets, so that only that code is held back."""
+"""Finds what compilers could get wrong in snippets, so that only that code is held back."""
 
 import re
 from collections.abc import Iterable

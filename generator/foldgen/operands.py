@@ -95,9 +95,7 @@ class Stream:
             return (
                 f"item->{self.name} = {self.type.rounded(f'{self.proxy.load.name}({self.place})')};"
             )
-        if self.type.holds_bools:
-            return f"FG_COPY({self._held}, {self.place});"
-        return f"{self._held} = {self.place};"
+        return self.type.assign(self._held, self.place)
 
     @property
     def store(self) -> str:
@@ -105,16 +103,19 @@ class Stream:
             return (
                 f"{self.proxy.store.name}({self.place}, {self.type.rounded(f'item->{self.name}')});"
             )
-        return f"{self.place} = {self._held};"
+        return self.type.assign(self.place, self._held)
 
     @property
     def unwrap(self) -> str:
-        return f"raw.{self.path} = {self._held if self.proxy else self.type.unwrap(self._held)};"
+        raw, value = f"raw.{self.path}", self._held if self.proxy else self.type.unwrap(self._held)
+        return self.type.assign(raw, value) if value == self._held else f"{raw} = {value};"
 
     @property
     def wrap(self) -> str:
         raw = f"raw.{self.path}"
-        return f"{self._held} = {raw};" if self.proxy else self.type.wrap(self._held, raw)
+        if self.proxy or not self.type.cooked:
+            return self.type.assign(self._held, raw)
+        return self.type.wrap(self._held, raw)
 
 
 @dataclass(frozen=True)

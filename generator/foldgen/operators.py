@@ -77,6 +77,26 @@ class Operator:
         return f"{'2 * ' if self.type.rounds else ''}sizeof({self.type.c})"
 
     @property
+    def bulky(self) -> bool:
+        """Whether a kernel has too few registers for two accumulators: see foldgen/bulk.h."""
+        return self.type.registers > 96
+
+    @property
+    def held(self) -> str:
+        """The type in which kernels hold an accumulator."""
+        return f"fg_bulk<{self.acc}>" if self.bulky else self.acc
+
+    @property
+    def device(self) -> str:
+        """The start of the names of the functions on that type."""
+        return f"{self.impl}_bulk" if self.bulky else self.impl
+
+    @property
+    def unroll(self) -> str:
+        """How to compile a loop of exchanges. Copies of a long one gain nothing, and take time."""
+        return "FG_ROLLED" if self.type.raw_size > 64 else "FG_UNROLL"
+
+    @property
     def acc(self) -> str:
         return self.type.raw
 

@@ -101,6 +101,12 @@ class Reduction(Unit):
         return self.wide and not self.maps and operator.builtin and operator.item is operator.type
 
     @property
+    def device(self) -> str:
+        """The start of the names by which kernels call its `leaf` and `output`."""
+        bulky = self.operator.bulky or any(stream.type.huge for stream in self.streams)
+        return f"{self.impl}_bulk" if bulky else self.impl
+
+    @property
     def packed(self) -> bool:
         """Whether it finds the least or greatest of an array of bytes."""
         scalar = self.operator.type.core

@@ -2,7 +2,7 @@
 
 from ..datatypes import DataType
 from ..document import Node
-from ..operands import Role
+from ..operands import Operand, Role
 from ..snippets import Function, read_snippet
 from ..units import Transform
 from .context import COMMON_KEYS, Context, brief, check_arguments, describe, read_block_sizes
@@ -10,6 +10,16 @@ from .draws import read_unit_draws
 
 KEYS = (*COMMON_KEYS, "inouts", "outputs", "body")
 GROUPS: dict[str, Role] = {"inputs": "input", "inouts": "inout", "outputs": "output"}
+
+
+def first_value(operand: Operand) -> str:
+    if operand.type.huge:
+        return ""
+    return "FG_ZERO" if operand.role == "output" else f"fg_raw->{operand.name}"
+
+
+def copy(operand: Operand, target: str, value: str) -> str:
+    return operand.type.assign(target, value) if operand.type.huge else f"{target} = {value};"
 
 
 def read_transform(context: Context, node: Node, name: str, generic: DataType | None) -> Transform:
@@ -37,15 +47,8 @@ def read_transform(context: Context, node: Node, name: str, generic: DataType | 
         ],
         snippet,
         context.types.scope(generic),
-        [
-            (
-                ("" if o.written else "const ") + o.type.raw,
-                o.name,
-                "FG_ZERO" if o.role == "output" else f"fg_raw->{o.name}",
-            )
-            for o in operands
-        ],
-        [f"fg_raw->{operand.name} = {operand.name};" for operand in written],
+        [(("" if o.written or o.type.huge else "const ") + o.type.raw, o.name, first_value(o)) for o in operands],
+        [copy(o, f"fg_raw->{o.name}", o.name) for o in written],
         context.types.typing(generic, {operand.name: operand.type for operand in written}, None),
     )
     context.warn_of_division(node["body"], generic, [*params, *operands])

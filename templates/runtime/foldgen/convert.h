@@ -6,9 +6,27 @@
 
 #include "foldgen/platform.h"
 
-/* ---- Bools: any byte but zero is true, though a compiler takes it that there are only two ---- */
+/* ---- Copies ---- */
+
+/* nvcc breaks a struct into its members wherever it can see every use of them, which for thousands
+ * takes minutes. It cannot see through this. */
+#ifdef __NVCC__
+static __device__ __noinline__ FG_MAYBE_UNUSED void fg_copy_large(void *to, const void *from, size_t bytes)
+{
+    size_t done = 0;
+    for (; ((uintptr_t)to | (uintptr_t)from) % 8 == 0 && done + 8 <= bytes; done += 8)
+        *(uint64_t *)((char *)to + done) = *(const uint64_t *)((const char *)from + done);
+    for (; done < bytes; done++)
+        ((char *)to)[done] = ((const char *)from)[done];
+}
+#else
+#define fg_copy_large __builtin_memcpy
+#endif
 
 #define FG_COPY(to, from) __builtin_memcpy((void *)&(to), (const void *)&(from), sizeof(to))
+#define FG_COPY_LARGE(to, from) fg_copy_large((void *)&(to), (const void *)&(from), sizeof(to))
+
+/* ---- Bools: any byte but zero is true, though a compiler takes it that there are only two ---- */
 
 FG_FUNCTION bool fg_truth(const void *stored)
 {
