@@ -52,6 +52,19 @@ MISTAKES = {
     "offsets must be 'i32' or 'i64'": SUMMED + 'shapes = ["segments"]\noffsets = "u8" #!',
     "not a header's name": "[library]\nincludes = ['a.h\" x'] #!\n" + SUM,
     "also the name of a generated header": '[library]\nincludes = ["spec.h"] #!\n' + SUM,
+    "does not fit in 64 bits": SUMMED + f"block_sizes = [0x{'f' * 6000}] #!",
+    "a backslash joins to the next line": SUMMED + 'map = "x // a \\\\\\n+ 1" #!',
+    "has #if without #endif": SUMMED + 'map = "#if 1\\nx" #!',
+    "1200 bytes once half floats are widened": '[types.h]\nfields.v = "f16[300]"\n'
+    + OPERATOR.replace("f32", "h")
+    + '[reduce.r]\noperator = "o" #!',
+    "4104 bytes once half floats are widened": '[types.h]\nfields.v = "f16[1024]"\n'
+    + SUMMED
+    + 'params.p = "h" #!',
+    "needs two arguments called 'x_index'": '[reduce.r] #!\noperator = "any"\nmap = "1"\n'
+    'inputs.x = { type = "indexed_f32", via = ["soa", "index"] }',
+    "'norm' cannot be in a list": UNIT + 'operator = ["norm", "sum"] #!',
+    "'norm' accumulates in f32 or f64": '[reduce.r]\ntypes = "i32"\noperator = "norm" #!',
     # Types
     "unknown type 'float'; did you mean 'f32'?": '[reduce.r]\noperator="sum"\ntypes = ["float"] #!',
     "unknown type 'piar'; did you mean 'pair'?": OPERAND + '"piar" #!',

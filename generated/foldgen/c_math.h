@@ -30,32 +30,55 @@
 #define FG_C__GLIBCXX_TGMATH_H(name) fg_c_##name
 
 /* A header that spells std::name is C++, and keeps C++'s meaning. */
-#define FG_C_AND_STD(name, generic) \
-    template <class... Any> FG_FUNCTION auto fg_generic_##name(Any... any) { return generic(any...); } \
-    namespace std { \
-    using ::fg_generic_##name; \
-    template <class... Any> FG_FUNCTION auto fg_c_##name(Any... any) -> decltype(name(any...)) { return name(any...); } \
+#define FG_C_AND_STD(name, generic)                                                            \
+    template <class... Any> FG_FUNCTION auto fg_generic_##name(Any... any)                     \
+    {                                                                                          \
+        return generic(any...);                                                                \
+    }                                                                                          \
+    namespace std                                                                              \
+    {                                                                                          \
+    using ::fg_generic_##name;                                                                 \
+    template <class... Any> FG_FUNCTION auto fg_c_##name(Any... any) -> decltype(name(any...)) \
+    {                                                                                          \
+        return name(any...);                                                                   \
+    }                                                                                          \
     }
 
-#define FG_C_UNARY(name) \
-    template <class X> FG_FUNCTION auto fg_c_##name(X x) -> decltype(name((double)x)) { return name((double)x); } \
+#define FG_C_UNARY(name)                                                            \
+    template <class X> FG_FUNCTION auto fg_c_##name(X x)->decltype(name((double)x)) \
+    {                                                                               \
+        return name((double)x);                                                     \
+    }                                                                               \
     FG_C_AND_STD(name, name)
 
-#define FG_C_BINARY(name, second) \
-    template <class X, class Y> FG_FUNCTION auto fg_c_##name(X x, Y y) -> decltype(name((double)x, (second)y)) { return name((double)x, (second)y); } \
+#define FG_C_BINARY(name, second)                                                \
+    template <class X, class Y>                                                  \
+    FG_FUNCTION auto fg_c_##name(X x, Y y)->decltype(name((double)x, (second)y)) \
+    {                                                                            \
+        return name((double)x, (second)y);                                       \
+    }                                                                            \
     FG_C_AND_STD(name, name)
 
-#define FG_C_TERNARY(name, third) \
-    template <class X, class Y, class Z> FG_FUNCTION double fg_c_##name(X x, Y y, Z z) { return name((double)x, (double)y, (third)z); } \
+#define FG_C_TERNARY(name, third)                                                      \
+    template <class X, class Y, class Z> FG_FUNCTION double fg_c_##name(X x, Y y, Z z) \
+    {                                                                                  \
+        return name((double)x, (double)y, (third)z);                                   \
+    }                                                                                  \
     FG_C_AND_STD(name, name)
 
 /* C's macros take any floating type, and give an int. */
-#define FG_C_CLASS(name, value) \
-    template <class X> FG_FUNCTION int fg_c_##name(X x) { return value; } \
+#define FG_C_CLASS(name, value)                         \
+    template <class X> FG_FUNCTION int fg_c_##name(X x) \
+    {                                                   \
+        return value;                                   \
+    }                                                   \
     FG_C_AND_STD(name, fg_c_##name)
 
-#define FG_C_ORDER(name, value) \
-    template <class X, class Y> FG_FUNCTION int fg_c_##name(X x, Y y) { return value; } \
+#define FG_C_ORDER(name, value)                                       \
+    template <class X, class Y> FG_FUNCTION int fg_c_##name(X x, Y y) \
+    {                                                                 \
+        return value;                                                 \
+    }                                                                 \
     FG_C_AND_STD(name, fg_c_##name)
 
 /* clang-format off */

@@ -17,8 +17,9 @@
 
 #if defined(__clang__) && !defined(__NVCC__)
 
-/* No macro tells of the parts of clang's fast math, and no pragma wholly undoes them. But the middle
- * one of these pragmas is an error under most, and a NaN or an infinity is under the rest. */
+/* No macro tells of the parts of clang's fast math, and no pragma wholly undoes them. But the
+ * middle one of these pragmas is an error under most, and a NaN or an infinity is under the rest.
+ */
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wignored-pragmas"
 #pragma float_control(push)

@@ -7,6 +7,13 @@
 #include "foldgen/platform.h"
 #include "foldgen/sizes.h"
 
+/* A device function that is compiled once, however many places call it. */
+#if defined(__CUDACC__) || defined(__HIP__)
+#define FG_OUTLINE static __device__ __attribute__((noinline, unused))
+#else
+#define FG_OUTLINE FG_INLINE
+#endif
+
 #define FG_ALL_LANES (~(fg_lanes)0)
 #define FG_WORDS(bytes) (((bytes) + 3) / 4)
 
@@ -20,6 +27,24 @@
 #define FG_TEAM(lanes)                                                                       \
     (1U << (((lanes) > 1) + ((lanes) > 2) + ((lanes) > 4) + ((lanes) > 8) + ((lanes) > 16) + \
             ((lanes) > 32)))
+
+/* Runs a statement for each k below `count`, which are the parts of a value of `bytes`. Unrolled,
+ * that keeps the value in registers. One too large for them would only take minutes to compile. */
+#define FG_REGISTER_BYTES 512
+#define FG_EACH_PART(k, count, bytes, ...)       \
+    do {                                         \
+        if ((bytes) <= FG_REGISTER_BYTES) {      \
+            FG_UNROLL                            \
+            for (size_t k = 0; k < (count); k++) \
+                __VA_ARGS__;                     \
+        } else {                                 \
+            FG_ROLLED                            \
+            for (size_t k = 0; k < (count); k++) \
+                __VA_ARGS__;                     \
+        }                                        \
+    } while (0)
+
+#define FG_EACH_WORD(k, bytes, ...) FG_EACH_PART(k, FG_WORDS(bytes), bytes, __VA_ARGS__)
 
 FG_INLINE unsigned fg_lane(void)
 {
@@ -66,10 +91,9 @@ FG_INLINE void fg_set_word(void *value, size_t bytes, size_t k, uint32_t word)
 /* Swaps a value with the lane whose index differs by the bit `distance`. */
 FG_INLINE void fg_exchange(void *value, size_t bytes, unsigned distance, fg_lanes lanes)
 {
-    FG_UNROLL
-    for (size_t k = 0; k < FG_WORDS(bytes); k++)
-        fg_set_word(value, bytes, k,
-                    fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes));
+    FG_EACH_WORD(k, bytes,
+                 fg_set_word(value, bytes, k,
+                             fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes)));
 }
 
 /* Replaces a value with the one in `lane`. */
@@ -78,9 +102,9 @@ FG_INLINE void fg_fetch(void *value, size_t bytes, unsigned lane, fg_lanes lanes
 #ifdef __NVCC__
     lane += FG_WARP * fg_thread();
 #endif
-    FG_UNROLL
-    for (size_t k = 0; k < FG_WORDS(bytes); k++)
-        fg_set_word(value, bytes, k, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes));
+    FG_EACH_WORD(
+        k, bytes,
+        fg_set_word(value, bytes, k, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes)));
 }
 
 /* The size that `lane` has. If all lanes name the same one, the compiler knows that they agree. */
@@ -90,15 +114,18 @@ FG_INLINE size_t fg_fetch_size(size_t size, unsigned lane)
     return (size_t)fg_fetch_word((uint32_t)(size >> 32), lane, FG_ALL_LANES) << 32 | low;
 }
 
+FG_INLINE uint32_t fg_pick(bool first, uint32_t a, uint32_t b)
+{
+    return first ? a : b;
+}
+
 /* Sets `value` to `other` if `take`. Unlike `?:` on structs, it keeps both in registers. */
 FG_INLINE void fg_select(void *value, size_t bytes, bool take, const void *other)
 {
-    FG_UNROLL
-    for (size_t k = 0; k < FG_WORDS(bytes); k++) {
-        const uint32_t kept = fg_get_word(value, bytes, k);
-        const uint32_t taken = fg_get_word(other, bytes, k);
-        fg_set_word(value, bytes, k, take ? taken : kept);
-    }
+    FG_EACH_WORD(
+        k, bytes,
+        fg_set_word(value, bytes, k,
+                    fg_pick(take, fg_get_word(other, bytes, k), fg_get_word(value, bytes, k))));
 }
 
 /* A thread's own stack. Small values shift up and down it: an index that varies would move the
@@ -125,16 +152,14 @@ FG_INLINE void fg_select(void *value, size_t bytes, bool take, const void *other
 /* Leaves a value in slot `slot` of the scratch memory, for another block. */
 FG_INLINE void fg_put_partial(uint32_t *partials, size_t slot, const void *value, size_t bytes)
 {
-    FG_UNROLL
-    for (size_t k = 0; k < FG_WORDS(bytes); k++)
-        partials[slot * FG_WORDS(bytes) + k] = fg_get_word(value, bytes, k);
+    FG_EACH_WORD(k, bytes, partials[slot * FG_WORDS(bytes) + k] = fg_get_word(value, bytes, k));
 }
 
 FG_INLINE void fg_get_partial(const uint32_t *partials, size_t slot, void *value, size_t bytes)
 {
-    FG_UNROLL
-    for (size_t k = 0; k < FG_WORDS(bytes); k++)
-        fg_set_word(value, bytes, k, fg_read_published(&partials[slot * FG_WORDS(bytes) + k]));
+    FG_EACH_WORD(
+        k, bytes,
+        fg_set_word(value, bytes, k, fg_read_published(&partials[slot * FG_WORDS(bytes) + k])));
 }
 
 /* Whether this warp is the last of `expected` to arrive. If so it can read what all of them wrote,

@@ -21,25 +21,28 @@ typedef uint16_t __attribute__((may_alias)) fg_bytes2;
         __builtin_memcpy((char *)items + at, &part, sizeof part);            \
     } while (0)
 
+FG_INLINE void fg_load_part(void *items, const void *memory, size_t bytes, size_t at, bool once)
+{
+    if (bytes == 16 && once)
+        FG_LOAD_AS(fg_bytes16, fg_read_once);
+    else if (FG_GRAIN(bytes) == 16)
+        FG_LOAD_AS(fg_bytes16, *);
+    else if (FG_GRAIN(bytes) == 8)
+        FG_LOAD_AS(fg_bytes8, *);
+    else if (FG_GRAIN(bytes) == 4)
+        FG_LOAD_AS(fg_bytes4, *);
+    else if (FG_GRAIN(bytes) == 2)
+        FG_LOAD_AS(fg_bytes2, *);
+    else
+        FG_LOAD_AS(unsigned char, *);
+}
+
 /* Reads memory into registers by the widest accesses that divide `bytes`. `once` says that the
  * caches need not keep it. Longer chunks always use them, as their accesses share sectors. */
 FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool once)
 {
-    FG_UNROLL
-    for (size_t at = 0; at < bytes; at += FG_GRAIN(bytes)) {
-        if (bytes == 16 && once)
-            FG_LOAD_AS(fg_bytes16, fg_read_once);
-        else if (FG_GRAIN(bytes) == 16)
-            FG_LOAD_AS(fg_bytes16, *);
-        else if (FG_GRAIN(bytes) == 8)
-            FG_LOAD_AS(fg_bytes8, *);
-        else if (FG_GRAIN(bytes) == 4)
-            FG_LOAD_AS(fg_bytes4, *);
-        else if (FG_GRAIN(bytes) == 2)
-            FG_LOAD_AS(fg_bytes2, *);
-        else
-            FG_LOAD_AS(unsigned char, *);
-    }
+    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes,
+                 fg_load_part(items, memory, bytes, k * FG_GRAIN(bytes), once));
 }
 
 #define FG_ASSIGN(to, part) (*(to) = (part))
@@ -50,21 +53,24 @@ FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool 
         write((grain *)((char *)memory + at), part);                    \
     } while (0)
 
+FG_INLINE void fg_store_part(void *memory, const void *items, size_t bytes, size_t at)
+{
+    if (FG_GRAIN(bytes) == 16)
+        FG_STORE_AS(fg_bytes16, fg_write_whole);
+    else if (FG_GRAIN(bytes) == 8)
+        FG_STORE_AS(fg_bytes8, fg_write_whole);
+    else if (FG_GRAIN(bytes) == 4)
+        FG_STORE_AS(fg_bytes4, FG_ASSIGN);
+    else if (FG_GRAIN(bytes) == 2)
+        FG_STORE_AS(fg_bytes2, FG_ASSIGN);
+    else
+        FG_STORE_AS(unsigned char, FG_ASSIGN);
+}
+
 FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
 {
-    FG_UNROLL
-    for (size_t at = 0; at < bytes; at += FG_GRAIN(bytes)) {
-        if (FG_GRAIN(bytes) == 16)
-            FG_STORE_AS(fg_bytes16, fg_write_whole);
-        else if (FG_GRAIN(bytes) == 8)
-            FG_STORE_AS(fg_bytes8, fg_write_whole);
-        else if (FG_GRAIN(bytes) == 4)
-            FG_STORE_AS(fg_bytes4, FG_ASSIGN);
-        else if (FG_GRAIN(bytes) == 2)
-            FG_STORE_AS(fg_bytes2, FG_ASSIGN);
-        else
-            FG_STORE_AS(unsigned char, FG_ASSIGN);
-    }
+    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes,
+                 fg_store_part(memory, items, bytes, k * FG_GRAIN(bytes)));
 }
 
 /* The shared memory, in 16-byte parts for each thread, that fg_store_warp needs for chunks of up
@@ -77,7 +83,7 @@ FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
 FG_INLINE void fg_store_warp(void *memory, const void *items, size_t bytes, fg_bytes16 *stage,
                              const size_t parts)
 {
-    if (bytes <= 16 || bytes % 16 != 0 || parts == 0) {
+    if (bytes <= 16 || bytes > FG_REGISTER_BYTES || bytes % 16 != 0 || parts == 0) {
         fg_store_wide(memory, items, bytes);
         return;
     }

@@ -220,7 +220,8 @@ class Code:
             if word in (")", "]", "}"):
                 done.append(stretches.pop())
                 if word == ")":  # Its value is part of the stretch around it.
-                    stretches[-1].take(done[-1], is_name(tokens[tokens.partner[k] - 1]))
+                    before = tokens[tokens.partner[k] - 1]
+                    stretches[-1].take(done[-1], is_name(before) and before != "return")
             elif word in ("(", "[", "{"):
                 stretches.append(Stretch())
             elif word in SEPARATORS:
@@ -243,7 +244,12 @@ class Code:
             path = tokens.path_at(k)
             rest = " ".join(tokens.words[path.stop : path.stop + 6])
             divided = re.match(r"[/%] (i\b|\( (i \+ \d+|\d+ \+ i) \))", rest)
-            if divided and tokens[k - 1] not in "*/" and self.place_of(path) and self.is_signed(k):
+            if (
+                divided
+                and tokens[k - 1] not in ("*", "/")
+                and self.place_of(path)
+                and self.is_signed(k)
+            ):
                 found.append("".join(tokens.words[k : path.stop]))
         return found
 

@@ -47,7 +47,10 @@ def read_transform(context: Context, node: Node, name: str, generic: DataType | 
         ],
         snippet,
         context.types.scope(generic),
-        [(("" if o.written or o.type.huge else "const ") + o.type.raw, o.name, first_value(o)) for o in operands],
+        [
+            (("" if o.written or o.type.huge else "const ") + o.type.raw, o.name, first_value(o))
+            for o in operands
+        ],
         [copy(o, f"fg_raw->{o.name}", o.name) for o in written],
         context.types.typing(generic, {operand.name: operand.type for operand in written}, None),
     )

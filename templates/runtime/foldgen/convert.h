@@ -11,11 +11,13 @@
 /* nvcc breaks a struct into its members wherever it can see every use of them, which for thousands
  * takes minutes. It cannot see through this. */
 #ifdef __NVCC__
-static __device__ __noinline__ FG_MAYBE_UNUSED void fg_copy_large(void *to, const void *from, size_t bytes)
+static __device__ __noinline__ FG_MAYBE_UNUSED void fg_copy_large(void *to, const void *from,
+                                                                  size_t bytes)
 {
+    typedef uint64_t __attribute__((may_alias)) word;
     size_t done = 0;
     for (; ((uintptr_t)to | (uintptr_t)from) % 8 == 0 && done + 8 <= bytes; done += 8)
-        *(uint64_t *)((char *)to + done) = *(const uint64_t *)((const char *)from + done);
+        *(word *)((char *)to + done) = *(const word *)((const char *)from + done);
     for (; done < bytes; done++)
         ((char *)to)[done] = ((const char *)from)[done];
 }
@@ -98,6 +100,7 @@ FG_ROUNDERS(bf16)
 #define FG_LET const __auto_type
 #endif
 
-#define FG_IS_FLOATING(value) (__builtin_classify_type(value) == __builtin_classify_type(0.0))
+#define FG_IS_FLOATING(value) \
+    (__builtin_classify_type((__typeof__(value))0) == __builtin_classify_type(0.0))
 
 #endif

@@ -90,8 +90,9 @@ FG_INLINE void fg_set_word(void *value, size_t bytes, size_t k, uint32_t word)
 /* Swaps a value with the lane whose index differs by the bit `distance`. */
 FG_INLINE void fg_exchange(void *value, size_t bytes, unsigned distance, fg_lanes lanes)
 {
-    FG_EACH_WORD(k, bytes, fg_set_word(value, bytes, k,
-                    fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes)));
+    FG_EACH_WORD(k, bytes,
+                 fg_set_word(value, bytes, k,
+                             fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes)));
 }
 
 /* Replaces a value with the one in `lane`. */
@@ -100,7 +101,9 @@ FG_INLINE void fg_fetch(void *value, size_t bytes, unsigned lane, fg_lanes lanes
 #ifdef __NVCC__
     lane += FG_WARP * fg_thread();
 #endif
-    FG_EACH_WORD(k, bytes, fg_set_word(value, bytes, k, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes)));
+    FG_EACH_WORD(
+        k, bytes,
+        fg_set_word(value, bytes, k, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes)));
 }
 
 /* The size that `lane` has. If all lanes name the same one, the compiler knows that they agree. */
@@ -118,7 +121,10 @@ FG_INLINE uint32_t fg_pick(bool first, uint32_t a, uint32_t b)
 /* Sets `value` to `other` if `take`. Unlike `?:` on structs, it keeps both in registers. */
 FG_INLINE void fg_select(void *value, size_t bytes, bool take, const void *other)
 {
-    FG_EACH_WORD(k, bytes, fg_set_word(value, bytes, k, fg_pick(take, fg_get_word(other, bytes, k), fg_get_word(value, bytes, k))));
+    FG_EACH_WORD(
+        k, bytes,
+        fg_set_word(value, bytes, k,
+                    fg_pick(take, fg_get_word(other, bytes, k), fg_get_word(value, bytes, k))));
 }
 
 /* A thread's own stack. Small values shift up and down it: an index that varies would move the
@@ -150,7 +156,9 @@ FG_INLINE void fg_put_partial(uint32_t *partials, size_t slot, const void *value
 
 FG_INLINE void fg_get_partial(const uint32_t *partials, size_t slot, void *value, size_t bytes)
 {
-    FG_EACH_WORD(k, bytes, fg_set_word(value, bytes, k, fg_read_published(&partials[slot * FG_WORDS(bytes) + k])));
+    FG_EACH_WORD(
+        k, bytes,
+        fg_set_word(value, bytes, k, fg_read_published(&partials[slot * FG_WORDS(bytes) + k])));
 }
 
 /* Whether this warp is the last of `expected` to arrive. If so it can read what all of them wrote,

@@ -40,7 +40,8 @@ FG_INLINE void fg_load_part(void *items, const void *memory, size_t bytes, size_
  * caches need not keep it. Longer chunks always use them, as their accesses share sectors. */
 FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool once)
 {
-    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes, fg_load_part(items, memory, bytes, k * FG_GRAIN(bytes), once));
+    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes,
+                 fg_load_part(items, memory, bytes, k * FG_GRAIN(bytes), once));
 }
 
 #define FG_ASSIGN(to, part) (*(to) = (part))
@@ -67,7 +68,8 @@ FG_INLINE void fg_store_part(void *memory, const void *items, size_t bytes, size
 
 FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
 {
-    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes, fg_store_part(memory, items, bytes, k * FG_GRAIN(bytes)));
+    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes,
+                 fg_store_part(memory, items, bytes, k * FG_GRAIN(bytes)));
 }
 
 /* The shared memory, in 16-byte parts for each thread, that fg_store_warp needs for chunks of up

@@ -1,0 +1,87 @@
+"""Calls a spec's functions from Python, with NumPy arrays, on the CPU, the emulator or a GPU."""
+
+import ctypes
+from dataclasses import replace
+
+import numpy
+import pytest
+
+from backends import CACHE, SANITIZERS, TESTS, backend, compile_object, digest, once
+from foldgen import render
+from foldgen.reader import read_library
+from projects import write
+from support import CC, WARNINGS, run
+
+SYSTEMS = ["cpu", "emulated32", pytest.param("gpu", marks=pytest.mark.gpu)]
+
+
+def loadable(chosen):
+    """A back end for a shared library. Its CPU code is built as the README builds it."""
+    gpu, link = ([w for w in words if w not in SANITIZERS] for words in (chosen.gpu, chosen.link))
+    pic = "-Xcompiler=-fPIC" if gpu[:1] == ["nvcc"] else "-fPIC"
+    c = (CC, "-std=c11", "-fPIC", *WARNINGS, *(["-DFG_WITH_GPU"] if gpu else ["-O2"]))
+    return replace(chosen, c=c, gpu=gpu and (*gpu, pic), link=(*link, "-shared"))
+
+
+class Library:
+    """`library.unit(n, *arguments)` copies each array to the system, calls, and copies it back."""
+
+    def __init__(self, system, folder, spec, header="", more=""):
+        """`header` is own.h, and `more` is GPU source to build with the spec's."""
+        chosen, library = loadable(backend(system)), read_library(write(folder / "s.toml", spec))
+        files = render.render_shared(["s"]) | render.render_spec(library) | {"own.h": header}
+        files |= {"more.cu": more} if more else {}
+
+        def fill(to):
+            for name, text in files.items():
+                write(to / name, text)
+
+        made = once(CACHE / f"called-{digest(*files.items())}", fill)
+        jobs = [(chosen.c, path) for path in sorted(made.glob("*.c"))]
+        jobs += [(chosen.gpu, path) for path in sorted(made.glob("*.cu")) if chosen.gpu]
+        if chosen.warp:
+            flags = (CC, "-std=c11", "-O2", "-fPIC", f"-DEMU_WARP={chosen.warp}")
+            jobs += [(flags, path) for path in sorted((TESTS / "emulator").glob("*.c"))]
+        objects = [compile_object(*job, made) for job in jobs]
+        run(*chosen.link, *objects, "-lm", "-o", folder / "s.so")
+        self.c, self.prefix = ctypes.CDLL(str(folder / "s.so")), library.prefix
+        self.policy = ctypes.c_void_p()
+        options = (ctypes.c_int * 32)(2 if chosen.gpu else 1)
+        assert self.c.fg_policy_create(ctypes.byref(self.policy), options) == 0
+
+    def copy(self, to, source, array):
+        assert self.c.fg_copy(self.policy, to, source, ctypes.c_size_t(array.nbytes)) == 0
+
+    def __getattr__(self, unit):
+        def call(*arguments):
+            given, placed = [], []
+            for argument in arguments:
+                given.append(ctypes.c_size_t(argument) if isinstance(argument, int) else argument)
+                if isinstance(argument, numpy.ndarray):
+                    given[-1], size = ctypes.c_void_p(), ctypes.c_size_t(argument.nbytes)
+                    assert self.c.fg_malloc(self.policy, ctypes.byref(given[-1]), size) == 0
+                    placed.append((ctypes.c_void_p(argument.ctypes.data), given[-1], argument))
+                    self.copy(given[-1], placed[-1][0], argument)
+            assert getattr(self.c, f"{self.prefix}_{unit}")(self.policy, *given) == 0
+            for own, there, array in placed:
+                self.copy(own, there, array)
+                assert self.c.fg_free(self.policy, there) == 0
+            return arguments[-1]
+
+        return call
+
+    def reduce(self, unit, result_type, *arrays):
+        return getattr(self, unit)(len(arrays[0]), *arrays, numpy.zeros(1, result_type))[0]
+
+    def transform(self, unit, output_type, *arrays):
+        return getattr(self, unit)(
+            len(arrays[0]), *arrays, numpy.zeros(len(arrays[0]), output_type)
+        )
+
+
+def library_fixture(spec, header="", more=""):
+    @pytest.fixture(scope="module", params=SYSTEMS)
+    def library(request, tmp_path_factory):
+        return Library(request.param, tmp_path_factory.mktemp("calls"), spec, header, more)
+
+    return library
