@@ -18,7 +18,9 @@ from pathlib import Path
 from .errors import failure
 
 C_FLAGS = "-std=c11 -O2 -ffp-contract=off"
-EXACT_FLAGS = ["-std=c11", "-O1", "-fwrapv", "-fno-fast-math", "-ffp-contract=off"]
+EXACT_FLAGS = """-std=c11 -O1 -fwrapv -fno-fast-math -ffp-contract=off -fno-tree-vectorize
+    -fno-tree-slp-vectorize""".split()
+UNOPTIMISED = {"cpu": "-O0", "cuda": "-G", "hip": "-O0"}
 HOST_FLAGS = ["-fPIC", "-fno-exceptions", "-fno-threadsafe-statics"]
 HIP_FLAGS = "-O3 -ffp-contract=off -fno-gpu-flush-denormals-to-zero"
 
@@ -128,16 +130,22 @@ def run_all(commands: Sequence[Sequence[object]], spec: Path) -> None:
 
 
 def build(
-    spec: Path, folder: Path, programs: Sequence[Path], includes: Sequence[Path], gpu: Gpu | None
+    spec: Path,
+    folder: Path,
+    programs: Sequence[Path],
+    includes: Sequence[Path],
+    gpu: Gpu | None,
+    optimised: bool = True,
 ) -> Path:
     """Builds every source at the top of `folder` with `programs`, and gives the executable.
 
     `programs` lie elsewhere. Those in C are compiled with exact arithmetic whatever CFLAGS says,
     and those that end in .cu by the GPU compiler. Headers are also sought beside `spec`.
     """
-    objects = folder / "objects"
+    objects = folder / ("objects" if optimised else "unoptimised")
     objects.mkdir(exist_ok=True)
     compiler, flags = find_compiler("CC", "cc", "gcc", "clang"), setting("CFLAGS", C_FLAGS)
+    flags += [] if optimised else [UNOPTIMISED["cpu"]]
     common = include_flags(objects, [folder, spec.parent, *includes])
     common += ["-DFG_WITH_GPU"] if gpu else []
     preprocessing = [flag for flag in flags if re.match(r"-[IDU].", flag)]
@@ -146,7 +154,8 @@ def build(
     steps += [([*compiler, *preprocessing, *EXACT_FLAGS], s) for s in programs if s.suffix == ".c"]
     if gpu:
         kernels = [*sorted(folder.glob("*.cu")), *(s for s in programs if s.suffix == ".cu")]
-        steps += [(list(gpu.command), source) for source in kernels]
+        command = [*gpu.command, *([] if optimised else [UNOPTIMISED[gpu.vendor]])]
+        steps = [(command, source) for source in kernels] + steps  # The slowest start first.
     made = [objects / f"{number}.o" for number in range(len(steps))]
     run_all([[*c, *common, "-c", s, "-o", o] for (c, s), o in zip(steps, made, strict=True)], spec)
 

@@ -11,7 +11,7 @@ enum { LONGEST_RUN = 4, TRIAL_ITEMS = 3 * LONGEST_RUN };
 
 typedef struct {
     const fg_check_operator *op;
-    void *const *slots;
+    const void *given;
     void *values[VALUES];
     size_t next; /* the first item that is not yet used */
     size_t trials;
@@ -23,9 +23,9 @@ static void take(experiment *test, int into, size_t trial)
 {
     const size_t count = trial < test->trials / 2 ? 1 : 1 + (fg_check_bits() % LONGEST_RUN);
     void *value = test->values[into];
-    test->op->sample(test->slots, test->next++, value);
+    test->op->sample(test->given, test->next++, value);
     for (size_t k = 1; k < count; k++) {
-        test->op->sample(test->slots, test->next++, test->values[SCRATCH]);
+        test->op->sample(test->given, test->next++, test->values[SCRATCH]);
         test->op->combine(value, test->values[SCRATCH], value);
     }
 }
@@ -59,8 +59,8 @@ static bool is_neutral(experiment *test)
         const double scale = fg_check_scale(test->op->type, test->values[A]);
         if (agree(test, A, LEFT, scale) && agree(test, A, RIGHT, scale))
             continue;
-        printf("fail %d the identity of '%s' is not neutral\n", test->op->identity_line,
-               test->op->name);
+        printf(FG_CHECK_EVENT "fail %d the identity of '%s' is not neutral\n",
+               test->op->identity_line, test->op->name);
         note(test, "identity", B);
         note(test, "a", A);
         note(test, "combine(identity, a)", LEFT);
@@ -85,7 +85,7 @@ static bool is_associative(experiment *test)
             scale = fmax(scale, fg_check_scale(test->op->type, test->values[value]));
         if (agree(test, LEFT, RIGHT, scale))
             continue;
-        printf("fail %d operator '%s' is not associative\n", test->op->combine_line,
+        printf(FG_CHECK_EVENT "fail %d operator '%s' is not associative\n", test->op->combine_line,
                test->op->name);
         note(test, "a", A);
         note(test, "b", B);
@@ -97,15 +97,15 @@ static bool is_associative(experiment *test)
     return true;
 }
 
-bool fg_check_laws(const fg_check_operator *op, void *const *slots, size_t n)
+bool fg_check_laws(const fg_check_operator *op, const void *given, size_t n)
 {
-    experiment test = {.op = op, .slots = slots, .trials = n / TRIAL_ITEMS};
+    experiment test = {.op = op, .given = given, .trials = n / TRIAL_ITEMS};
     for (int value = 0; value < VALUES; value++)
         test.values[value] = fg_check_allocate(op->type->size);
     const bool associative = is_associative(&test);
     const bool neutral = is_neutral(&test);
     if (!associative || !neutral)
-        printf("note if these values cannot occur, say which can with 'draw'\n");
+        printf(FG_CHECK_EVENT "note if these values cannot occur, say which can with 'draw'\n");
     for (int value = 0; value < VALUES; value++)
         free(test.values[value]);
     return associative && neutral;

@@ -13,6 +13,11 @@ void fg_check_seed(uint64_t seed)
     position = seed;
 }
 
+void fg_check_leap(uint64_t distance)
+{
+    position += distance << 32;
+}
+
 /* SplitMix64. */
 uint64_t fg_check_bits(void)
 {
@@ -121,7 +126,7 @@ fg_check_distance fg_check_compare(const fg_check_type *type, const void *left, 
     if (type->kind != FG_CHECK_STRUCT)
         return memcmp(left, right, type->size) == 0 ? FG_CHECK_SAME : FG_CHECK_DIFFERENT;
     fg_check_distance worst = FG_CHECK_SAME;
-    for (const fg_check_field *field = type->fields; field->name; field++) {
+    for (const fg_check_field *field = type->fields; field && field->name; field++) {
         for (size_t k = 0; k < field->count; k++) {
             const fg_check_distance found = fg_check_compare(field->type, member(left, field, k),
                                                              member(right, field, k), scale);
@@ -140,6 +145,36 @@ double fg_check_scale(const fg_check_type *type, const void *value)
         for (size_t k = 0; k < field->count; k++)
             largest = fmax(largest, fg_check_scale(field->type, member(value, field, k)));
     return largest;
+}
+
+void fg_check_mark_zeros(const fg_check_type *type, const void *value, void *marked)
+{
+    if (type->kind != FG_CHECK_STRUCT)
+        *(char *)marked = (char)(load(type, value).i64 == 0);
+    for (const fg_check_field *field = type->fields; field && field->name; field++)
+        for (size_t k = 0; k < field->count; k++)
+            fg_check_mark_zeros(field->type, member(value, field, k),
+                                (void *)member(marked, field, k));
+}
+
+bool fg_check_find_mark(const fg_check_type *type, const void *marked, const void *value,
+                        char *path, size_t room)
+{
+    if (type->kind != FG_CHECK_STRUCT)
+        return *(const char *)marked && memcmp(marked, value, type->size) == 0;
+    const size_t end = strlen(path);
+    for (const fg_check_field *field = type->fields; field && field->name; field++) {
+        for (size_t k = 0; k < field->count; k++) {
+            if (field->count > 1)
+                (void)snprintf(path + end, room - end, ".%s[%zu]", field->name, k);
+            else
+                (void)snprintf(path + end, room - end, ".%s", field->name);
+            if (fg_check_find_mark(field->type, member(marked, field, k), member(value, field, k),
+                                   path, room))
+                return true;
+        }
+    }
+    return false;
 }
 
 static void print(const fg_check_type *type, const void *value);
@@ -164,7 +199,7 @@ static void print(const fg_check_type *type, const void *value)
         printf("%" PRIu64, (uint64_t)as_integer(type, value));
     } else {
         printf("{");
-        for (const fg_check_field *field = type->fields; field->name; field++)
+        for (const fg_check_field *field = type->fields; field && field->name; field++)
             print_field(field, value);
         printf("}");
     }
@@ -174,7 +209,7 @@ static void print(const fg_check_type *type, const void *value)
 
 void fg_check_note(const char *label, const fg_check_type *type, const void *value)
 {
-    printf("note %s = ", label);
+    printf(FG_CHECK_EVENT "note %s = ", label);
     print(type, value);
     printf("\n");
 }

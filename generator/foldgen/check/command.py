@@ -1,74 +1,105 @@
-"""Builds the test program in a temporary folder, runs it and words its report."""
+"""Tests a spec in a temporary folder, and words the report."""
 
-import shutil
-import signal
-import subprocess
 import sys
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .. import output, render, resources, toolchain, tuning_file
+from .. import toolchain
 from ..document import Document
 from ..errors import failure
-from ..reader import Spec, read_library, read_spec
-from .plan import Plan
+from ..reader import read_spec
+from . import causes, probes
+from .plan import NEEDS_GPU, Plan, UnitTest
+from .probes import Fault
+from .program import Finding, Outcome, Program
 
-SOURCES = resources.TEMPLATES / "check"
-PROBE = SOURCES / "foldgen_probe.toml"
-
-
-def write_sources(spec: Spec, plan: Plan, folder: Path) -> list[Path]:
-    """Writes the library into `folder`. Gives the sources of the program that tests it."""
-    library, path = spec.library, spec.document.path
-    if library.stem == PROBE.stem:
-        raise failure(path, f"the check has a spec of its own called {PROBE.name}; rename yours")
-    files = render.render_spec(library, tuning_file.read(path, None))
-    output.write_files(folder, files | render.render_shared([]), path)
-    output.write_files(folder, render.render_spec(read_library(PROBE)), PROBE)
-    # Under `objects`, no name of the spec's can clash with these.
-    program = shutil.copytree(SOURCES, folder / "objects/check", copy_function=shutil.copyfile)
-    program.chmod(0o700)
-    units = render.fill_c("check/units.c.j2", "units.c", "", lib=library, plan=plan)
-    (program / "units.c").write_text(units, "utf-8")
-    return sorted(program.glob("*.c"))
+MARGIN = " " * 8
 
 
-def report(program: Path, document: Document) -> bool:
-    """Runs the program, whose lines fg_check.h describes. Tells whether everything passed."""
-    name, line, failed = "the check", 0, False
-    with subprocess.Popen([program], stdout=subprocess.PIPE, errors="replace") as process:
-        for message in process.stdout or ():
-            word, _, rest = message.rstrip("\n").partition(" ")
-            number, _, text = rest.partition(" ")
-            if word == "begin" and number.isdecimal():
-                name, line, failed = text, int(number), False
-            elif word == "fail" and number.isdecimal():
-                print(document.problem(int(number) or line, text), file=sys.stderr)
-                failed = True
-            elif word == "note":
-                print(f"        {rest}", file=sys.stderr)
-            elif word == "end":
-                print(f"FAILED  {name}" if failed else f"ok      {name}: {rest}", flush=True)
-            else:  # A snippet printed it.
-                print(message, end="")
-    if process.returncode < 0:
-        why = signal.strsignal(-process.returncode)
-        advice = "if some values are not valid for it, say which are with 'draw'"
-        print(document.problem(line, f"{name} crashed ({why}); {advice}"), file=sys.stderr)
-    return process.returncode == 0
+def stops(outcome: Outcome) -> list[Finding]:
+    """A unit's failures other than other bits."""
+    if outcome.status is None or (outcome.status > 0 and outcome.failures):
+        return outcome.failures
+    return [*outcome.failures, Finding(outcome.test.line, causes.of_crash(outcome, outcome.status))]
+
+
+class Report:
+    def __init__(self, document: Document, program: Program) -> None:
+        self._document, self._program = document, program
+        self.faults: dict[str, list[Fault]] = {}
+        """For each system that works."""
+        self.passed = True
+
+    def _show(self, finding: Finding, warning: bool = False) -> None:
+        problem = self._document.problem(finding.line, finding.message)
+        print(replace(problem, severity="warning") if warning else problem, file=sys.stderr)
+        sys.stderr.writelines(f"{MARGIN}{note}\n" for note in finding.notes)
+
+    def _verdict(self, name: str, failures: Sequence[Finding], passed: Iterable[str]) -> None:
+        for finding in failures:
+            self._show(finding)
+        self.passed &= not failures
+        print(f"FAILED  {name}" if failures else f"ok      {name}: {', '.join(passed)}", flush=True)
+
+    def probe(self, system: str) -> None:
+        outcomes = list(self._program.run(self._program.probes, [system]))
+        failed = {o.test.name.removeprefix("foldgen_probe_") for o in outcomes if o.differences}
+        faults = probes.faults(failed)
+        messages = dict.fromkeys(finding.message for o in outcomes for finding in stops(o))
+        failures = [Finding(0, message) for message in messages]
+        failures += [Finding(0, f"the {system} build {f.what}", [f.cure]) for f in faults]
+        self._verdict(f"{system} arithmetic", failures, ["no contraction", "no fast math"])
+        if any(outcome.status is None for outcome in outcomes):
+            self.faults[system] = faults
+
+    def _unit(self, outcome: Outcome) -> None:
+        test, failures = outcome.test, stops(outcome)
+        if outcome.differences:
+            (system, name), notes = next(iter(outcome.differences.items()))
+            message = f"{name} gives other bits on the {system} than its definition does"
+            why = causes.of_difference(outcome, self._program, self.faults)
+            failures = [Finding(test.line, message, notes + why), *failures]
+        for finding in outcome.warnings:
+            self._show(finding, warning=True)
+        passed = ["identity", "associativity"] if test.laws else []
+        for system in (systems := self.systems_of(test)):
+            near = system == "GPU" and test.approximate
+            passed.append(f"{system} {'within rounding' if near else 'bits'}")
+        self._verdict(test.name, failures, passed)
+        if systems and len(test.forms) > 1 and not failures:
+            called = "called " + ", ".join(name for form in test.forms for name in form.symbols)
+            lines = textwrap.fill(called, 100 - len(MARGIN), break_long_words=False)
+            print(textwrap.indent(lines, MARGIN), flush=True)
+
+    def systems_of(self, test: UnitTest) -> list[str]:
+        """Where a unit is called."""
+        return [s for s in self.faults if test.forms and (s == "GPU" or test.kind != "block")]
+
+    def units(self, tests: Sequence[UnitTest]) -> None:
+        runnable = [test for test in tests if test.laws or self.systems_of(test)]
+        for outcome in self._program.run(runnable, self.faults):
+            self._unit(outcome)
 
 
 def run(path: Path, includes: Sequence[Path], wanted_gpu: str) -> int:
     spec = read_spec(path)
-    plan, gpu = Plan(spec), toolchain.find_gpu(wanted_gpu)
+    if spec.library.stem == Path(probes.FILE).stem:
+        raise failure(path, f"the check has a spec of its own called {probes.FILE}; rename yours")
+    gpu = toolchain.find_gpu(wanted_gpu)
+    plan = Plan(spec, "fg_check_units", bool(gpu))
     with TemporaryDirectory(prefix="foldgen-") as name:
-        sources = write_sources(spec, plan, Path(name))
-        passed = report(toolchain.build(path, Path(name), sources, includes, gpu), spec.document)
-    for symbol, why in plan.skipped:
+        report = Report(spec.document, Program(plan, Path(name), includes, gpu))
+        for system in ["CPU", "GPU"] if gpu else ["CPU"]:
+            report.probe(system)
+        report.units(plan.tests)
+    stranded = [(t.name, NEEDS_GPU) for t in plan.tests if t.kernels and not report.systems_of(t)]
+    for symbol, why in plan.skipped + stranded:
         print(f"skipped {symbol}: {why}")
     if not gpu:
         print(
             f"skipped GPU: {'not asked for' if wanted_gpu == 'none' else 'this machine has none'}"
         )
-    return 0 if passed else 1
+    return 0 if report.passed else 1

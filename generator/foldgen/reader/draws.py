@@ -20,6 +20,7 @@ class UnitDraws:
 @dataclass(frozen=True)
 class Draws:
     types: dict[DataType, Snippet] = field(default_factory=dict)
+    references: dict[str, Snippet] = field(default_factory=dict)
     units: dict[str, UnitDraws] = field(default_factory=dict)
     """By symbol. Blocks have a table of their own, as one may share its name with a function."""
     blocks: dict[str, UnitDraws] = field(default_factory=dict)

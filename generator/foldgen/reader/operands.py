@@ -8,7 +8,7 @@ from ..document import Node
 from ..errors import FoldgenError, suggest
 from ..names import Symbols, check_name
 from ..operands import Operand, Proxy, Role
-from ..snippets import Function, read_snippet
+from ..snippets import Function, Snippet, read_snippet
 from .types import Types, read_c_type
 
 POSITIONS: tuple[Literal["stride", "index"], ...] = ("stride", "index")
@@ -45,6 +45,7 @@ class Operands:
         self._types, self._symbols = types, symbols
         self._references: dict[str, Node | None] = {}
         self._proxies: dict[tuple[str, DataType], Proxy] = {}
+        self.draws: dict[str, Snippet] = {}
         for node in references.members():
             with references.document.step():
                 self._declare(node)
@@ -58,12 +59,14 @@ class Operands:
             raise node.error(f"'{node.key}' is built in; choose another name for this reference")
         self._references[node.key] = None
         with node.document.steps():
-            node.allow("c_type", "load", "store")
+            node.allow("c_type", "load", "store", "draw")
         check_name(node, node.key, "reference")
         read_c_type(node["c_type"], pointers=True)
         read_snippet(node["load"])
         if node["store"]:
             read_snippet(node["store"], assigns=True)
+        if node["draw"]:
+            self.draws[node.key] = read_snippet(node["draw"])
         self._references[node.key] = node
 
     def _proxy(self, name: str, element: DataType) -> Proxy:

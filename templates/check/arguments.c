@@ -1,0 +1,162 @@
+/* Draws a call's arguments, and takes them to the GPU and back. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fg_check.h"
+
+enum { ALIGNMENT = 4096 };
+
+static const fg_check_type byte = {FG_CHECK_UNSIGNED, 1, 0, NULL};
+
+/* Where the list of the arguments being drawn ends. */
+static fg_check_memory **last;
+
+void *fg_check_allocate(size_t bytes)
+{
+    const size_t whole = (bytes / ALIGNMENT + 1) * ALIGNMENT;
+    void *memory = whole > bytes ? aligned_alloc(ALIGNMENT, whole) : NULL;
+    if (!memory) {
+        printf(FG_CHECK_EVENT "fail 0 there is no memory for %zu bytes\n", bytes);
+        exit(EXIT_FAILURE);
+    }
+    return memset(memory, 0, whole);
+}
+
+void *fg_check_provide(const char *name, const fg_check_type *type, size_t count, bool written)
+{
+    const size_t bytes = count <= SIZE_MAX / type->size ? count * type->size : SIZE_MAX;
+    fg_check_memory *memory = *last = fg_check_allocate(sizeof *memory);
+    *memory = (fg_check_memory){name, type, count, written, fg_check_allocate(bytes), NULL, NULL};
+    last = &memory->next;
+    return memory->start;
+}
+
+ptrdiff_t fg_check_stride(size_t n, size_t operand)
+{
+    static const ptrdiff_t strides[] = {2, -1, 1, -2, 3};
+    return strides[(n + operand) % (sizeof strides / sizeof *strides)];
+}
+
+/* The step is a prime above any n, so no place is taken twice. */
+size_t fg_check_shuffle(size_t n, size_t operand, size_t i)
+{
+    return (i + operand + 1) * 2654435761U % n;
+}
+
+static void set_offset(void *offsets, size_t bytes, size_t k, size_t offset)
+{
+    if (bytes == sizeof(int32_t))
+        ((int32_t *)offsets)[k] = (int32_t)offset;
+    else
+        ((int64_t *)offsets)[k] = (int64_t)offset;
+}
+
+static void draw_offsets(const fg_check_function *function, fg_check_job *job)
+{
+    const size_t bytes = function->offset_bytes;
+    void *begins = fg_check_provide("begins", &byte, job->count * bytes, false);
+    void *ends = fg_check_provide("ends", &byte, job->count * bytes, false);
+    for (size_t k = 0; k < job->count; k++) {
+        const fg_check_range range = fg_check_range_of(function, job, k);
+        set_offset(begins, bytes, k, range.at);
+        set_offset(ends, bytes, k, range.at + range.length);
+    }
+    job->begins = begins;
+    job->ends = ends;
+}
+
+fg_check_arguments fg_check_draw(const fg_check_unit *unit, const fg_check_function *function,
+                                 fg_check_job job)
+{
+    fg_check_arguments drawn = {unit, function, job, fg_check_allocate(unit->given_bytes), NULL};
+    printf(FG_CHECK_EVENT "doing %zu in a 'draw', with n = %zu\n", job.n, job.n);
+    last = &drawn.memories;
+    fg_check_seed(job.before + job.n + job.after);
+    unit->draw(drawn.given, job.before, job.n);
+    if (function && function->form == FG_CHECK_SEGMENTS)
+        draw_offsets(function, &drawn.job);
+    if (function && function->form == FG_CHECK_PIECES && job.count == 0)
+        drawn.job.results = fg_check_provide("state", &byte, function->state_bytes, true);
+    else if (function && unit->result)
+        drawn.job.results = fg_check_provide("result", unit->result, job.count, true);
+    last = NULL;
+    return drawn;
+}
+
+void fg_check_release(fg_check_arguments *arguments)
+{
+    while (arguments->memories) {
+        fg_check_memory *memory = arguments->memories;
+        arguments->memories = memory->next;
+        free(memory->start);
+        free(memory);
+    }
+    free(arguments->given);
+}
+
+static size_t bytes_of(const fg_check_memory *memory)
+{
+    return memory->count * memory->type->size;
+}
+
+/* Makes the pointers among some bytes point at the mirrors. Only the user knows where a reference
+ * keeps them. But a pointer, unlike a number, is the same place in each draw's own memory. */
+static void redirect(void *bytes, const void *twin_bytes, size_t size,
+                     const fg_check_memory *memories, const fg_check_memory *twins)
+{
+    for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
+        uintptr_t word;
+        uintptr_t twin_word;
+        memcpy(&word, (char *)bytes + at, sizeof word);
+        memcpy(&twin_word, (const char *)twin_bytes + at, sizeof word);
+        const fg_check_memory *memory = word == twin_word ? NULL : memories;
+        for (const fg_check_memory *twin = twins; memory && twin;
+             memory = memory->next, twin = twin->next) {
+            const uintptr_t offset = word - (uintptr_t)memory->start;
+            if (offset <= bytes_of(memory) && offset == twin_word - (uintptr_t)twin->start) {
+                const uintptr_t moved = (uintptr_t)memory->mirror + offset;
+                memcpy((char *)bytes + at, &moved, sizeof moved);
+            }
+        }
+    }
+}
+
+/* Gives the job as the GPU needs it, and changes `given` to suit. */
+static fg_check_job mirror(fg_policy *gpu, fg_check_arguments *arguments)
+{
+    fg_check_arguments twin = fg_check_draw(arguments->unit, arguments->function, arguments->job);
+    fg_check_memory *memories = arguments->memories;
+    for (fg_check_memory *memory = memories; memory; memory = memory->next)
+        fg_check_must(gpu, fg_malloc(gpu, &memory->mirror, bytes_of(memory)));
+    for (const fg_check_memory *memory = memories, *other = twin.memories; memory && other;
+         memory = memory->next, other = other->next) {
+        const size_t bytes = bytes_of(memory);
+        redirect(memory->start, other->start, bytes < bytes_of(other) ? bytes : bytes_of(other),
+                 memories, twin.memories);
+        fg_check_must(gpu, fg_copy(gpu, memory->mirror, memory->start, bytes));
+    }
+    fg_check_job job = arguments->job;
+    redirect(&job, &twin.job, sizeof job, memories, twin.memories);
+    redirect(arguments->given, twin.given, arguments->unit->given_bytes, memories, twin.memories);
+    fg_check_release(&twin);
+    return job;
+}
+
+void fg_check_call(fg_policy *policy, fg_check_arguments *arguments)
+{
+    const fg_check_function *function = arguments->function;
+    const bool on_gpu = fg_policy_system(policy) == FG_DEVICE;
+    const fg_check_job job = on_gpu ? mirror(policy, arguments) : arguments->job;
+    printf(FG_CHECK_EVENT "doing %zu in %s on the %s, with %s\n", job.n, function->name,
+           on_gpu ? "GPU" : "CPU", fg_check_sizes(function, &job));
+    fg_check_as_linked(true);
+    const fg_status status = function->call(policy, arguments->given, &job);
+    fg_check_as_linked(false);
+    fg_check_must(policy, status);
+    for (fg_check_memory *memory = arguments->memories; on_gpu && memory; memory = memory->next) {
+        if (memory->written)
+            fg_check_must(policy, fg_copy(policy, memory->start, memory->mirror, bytes_of(memory)));
+        fg_check_must(policy, fg_free(policy, memory->mirror));
+    }
+}

@@ -1,0 +1,162 @@
+/* Compares what a function gives on each system with its definition. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fg_check.h"
+
+enum { PIECES = 5, SYSTEMS = 2 };
+
+/* Each piece has arrays of its own, as when it is read from a file. One is empty, some start at
+ * odd items, and one at a multiple of 1024. */
+static fg_check_arguments draw_piece(const fg_check_arguments *whole, size_t piece)
+{
+    const size_t n = whole->job.n;
+    const size_t middle = n > 4096 ? n / 2048 * 1024 : n / 2;
+    const size_t cuts[PIECES + 1] = {0,         n / 7, n / 7, middle,
+                                     n - n / 5, n};
+    const size_t first = cuts[piece];
+    const size_t end = cuts[piece + 1];
+    return fg_check_draw(whole->unit, whole->function,
+                         (fg_check_job){.before = first, .n = end - first, .after = n - end});
+}
+
+static void announce(const fg_check_arguments *arguments)
+{
+    printf(FG_CHECK_EVENT "doing %zu in the definition of %s, with %s\n", arguments->job.n,
+           arguments->function->name, fg_check_sizes(arguments->function, &arguments->job));
+}
+
+static void define_pieces(const fg_check_arguments *whole, char *leaves)
+{
+    const fg_check_unit *unit = whole->unit;
+    for (size_t k = 0; k < PIECES; k++) {
+        fg_check_arguments piece = draw_piece(whole, k);
+        announce(whole);
+        for (size_t at = 0, i = piece.job.before; at < piece.job.n; at++, i++)
+            unit->leaf(piece.given, at, i, leaves + i * unit->leaf_bytes);
+        fg_check_release(&piece);
+    }
+    unit->fold(whole->given, leaves, whole->job.n, whole->job.results);
+}
+
+static void define_ranges(const fg_check_arguments *arguments, char *leaves)
+{
+    const fg_check_unit *unit = arguments->unit;
+    const fg_check_job *job = &arguments->job;
+    const size_t size = unit->result->size;
+    for (size_t k = 0; k < job->count; k++) {
+        char *result = (char *)job->results + k * size;
+        if (job->width && k % job->width) {
+            memcpy(result, result - size, size);
+            continue;
+        }
+        const fg_check_range range = fg_check_range_of(arguments->function, job, k);
+        for (size_t i = 0; i < range.length; i++)
+            unit->leaf(arguments->given, range.at + i * range.step, i,
+                       leaves + i * unit->leaf_bytes);
+        unit->fold(arguments->given, leaves, range.length, result);
+    }
+}
+
+static void define(const fg_check_arguments *arguments)
+{
+    const fg_check_unit *unit = arguments->unit;
+    char *leaves = fg_check_allocate(arguments->job.n * unit->leaf_bytes);
+    announce(arguments);
+    if (arguments->function->form == FG_CHECK_TRANSFORM)
+        for (size_t i = 0; i < arguments->job.n; i++)
+            unit->apply(arguments->given, i);
+    else if (arguments->function->form == FG_CHECK_PIECES)
+        define_pieces(arguments, leaves);
+    else
+        define_ranges(arguments, leaves);
+    free(leaves);
+}
+
+static void call_pieces(fg_policy *policy, const fg_check_arguments *whole)
+{
+    const fg_check_function *function = whole->function;
+    fg_check_arguments pieces[PIECES];
+    for (size_t k = 0; k < PIECES; k++) {
+        pieces[k] = draw_piece(whole, k);
+        fg_check_call(policy, &pieces[k]);
+    }
+    printf(FG_CHECK_EVENT "doing %zu in merging the states of %s, with n = %zu\n", whole->job.n,
+           function->name, whole->job.n);
+    /* Each is merged into the one before, in an order that mixes groupings. */
+    static const size_t merges[PIECES - 1][2] = {{2, 3}, {0, 1}, {2, 4}, {0, 2}};
+    fg_status status = FG_OK;
+    fg_check_as_linked(true);
+    for (size_t k = 0; status == FG_OK && k < PIECES - 1; k++)
+        status =
+            function->merge(pieces[merges[k][0]].job.results, pieces[merges[k][1]].job.results);
+    if (status == FG_OK)
+        status = function->result(pieces[0].job.results, whole->given, &whole->job);
+    fg_check_as_linked(false);
+    if (status != FG_OK) {
+        printf(FG_CHECK_EVENT "fail 0 the states of %s were refused: %s\n", function->name,
+               fg_status_string(status));
+        exit(EXIT_FAILURE);
+    }
+    for (size_t k = 0; k < PIECES; k++)
+        fg_check_release(&pieces[k]);
+}
+
+static bool memory_agrees(const fg_check_arguments *arguments, bool on_gpu,
+                          const fg_check_memory *expected, const fg_check_memory *found)
+{
+    const fg_check_function *function = arguments->function;
+    const fg_check_job *job = &arguments->job;
+    const fg_check_type *type = expected->type;
+    const fg_check_distance allowed =
+        on_gpu && arguments->unit->approximate ? FG_CHECK_DOUBTFUL : FG_CHECK_SAME;
+    const double scale = job->results ? (double)job->n : 1;
+    for (size_t k = 0; k < expected->count && k < found->count; k++) {
+        const size_t at = k * type->size;
+        if (fg_check_compare(type, expected->start + at, found->start + at, scale) <= allowed)
+            continue;
+        printf(FG_CHECK_EVENT "differs %s %s\n", on_gpu ? "GPU" : "CPU", function->name);
+        printf(FG_CHECK_EVENT "note %s, at %s[%zu]", fg_check_sizes(function, job), expected->name,
+               k);
+        if (function->form == FG_CHECK_SEGMENTS)
+            printf(", a segment of %zu", fg_check_range_of(function, job, k).length);
+        printf("\n");
+        fg_check_note("expected", type, expected->start + at);
+        fg_check_note("found", type, found->start + at);
+        return false;
+    }
+    return true;
+}
+
+static bool system_agrees(fg_policy *policy, const fg_check_arguments *expected)
+{
+    fg_check_arguments found = fg_check_draw(expected->unit, expected->function, expected->job);
+    if (found.function->form == FG_CHECK_PIECES)
+        call_pieces(policy, &found);
+    else
+        fg_check_call(policy, &found);
+    bool same = true;
+    for (const fg_check_memory *left = expected->memories, *right = found.memories;
+         same && left && right; left = left->next, right = right->next)
+        same = !left->written ||
+               memory_agrees(expected, fg_policy_system(policy) == FG_DEVICE, left, right);
+    fg_check_release(&found);
+    return same;
+}
+
+void fg_check_results_of(const fg_check_unit *unit, const fg_check_function *function,
+                         fg_policy *cpu, fg_policy *gpu)
+{
+    fg_policy *agreeing[SYSTEMS] = {cpu, gpu};
+    fg_check_job job;
+    for (size_t k = 0; (agreeing[0] || agreeing[1]) && fg_check_case(unit, function, gpu, k, &job);
+         k++) {
+        fg_check_arguments expected = fg_check_draw(unit, function, job);
+        define(&expected);
+        for (size_t system = 0; system < SYSTEMS; system++)
+            if (agreeing[system] && !system_agrees(agreeing[system], &expected))
+                agreeing[system] = NULL;
+        fg_check_release(&expected);
+    }
+}
