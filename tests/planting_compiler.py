@@ -13,9 +13,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+NVCC_ONLY = ("-G", "-Xcompiler", "-arch=")
+
 
 def main(faults, *command):
-    words = [word for word in command if word != "-G" and not word.startswith("-Xcompiler")]
+    words = [word for word in command if not word.startswith(NVCC_ONLY)]
     source = Path(words[words.index("-c") + 1]) if "-c" in words else None
     folder = next((Path(word[2:]) for word in words if word.startswith("-I")), None)
     if source and (source.parent == folder or source.suffix == ".cu"):

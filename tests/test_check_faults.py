@@ -36,14 +36,13 @@ def check_emulated(folder, text, faults, *options, warp=32):
         run(CC, "-std=c11", "-O2", f"-DEMU_WARP={warp}", *WARNINGS, "-c", source, cwd=folder)
     run("ar", "rc", "libcudart_static.a", "simt.o", "driver.o", cwd=folder)
     flags = [flag for flag in backends.emulator(warp).gpu if flag not in backends.SANITIZERS]
-    compiler = planting(folder, "nvcc", faults, *flags, *backends.INCLUDES)
+    compiler = planting(folder, "nvcc", faults, *flags)
     script = f"""#!/bin/sh
     [ "$1" = --dryrun ] && exec echo {shlex.quote(f'"-L{folder}"')}
-    exec {compiler} "$@"
+    exec {compiler} "$@" {shlex.join(backends.INCLUDES)}
     """
     nvcc = write(folder / "nvcc", script)
     nvcc.chmod(0o755)
-    # No real GPU's architecture is wanted, and the flag says that one is given.
     given = {"NVCC": shlex.quote(str(nvcc)), "NVCCFLAGS": "-O0"}
     return check(folder, text, *options, gpu="cuda", **given)
 
@@ -99,7 +98,8 @@ def test_a_failed_probe_is_the_likeliest_cause(tmp_path):
 
 def test_faults_on_the_cpu_are_narrowed_down(tmp_path):
     text = REFERENCES + "".join(
-        reduction(name, "i32", "sum", f'shapes = "{name}"') for name in ("segments", "axis", "pieces")
+        reduction(name, "i32", "sum", f'shapes = "{name}"')
+        for name in ("segments", "axis", "pieces")
     )
     text += reduction("plain", "i32", "sum", 'map = "x + 1"')
     for way in ("stride", "index"):
@@ -143,7 +143,7 @@ def test_sound_units_pass_on_the_gpu(tmp_path, warp):
         pytest.skip("FOLDGEN_THOROUGH is not set")
     text = REFERENCES + BLOCKS + operator("add", "f32", "0", "a + b", "init = true") + SHAPES
     done = check_emulated(tmp_path, text, [], GATHER, warp=warp)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     assert done.stdout.count("CPU bits, GPU bits") == 3
     assert "ok      s_team_f16: GPU bits\n" in done.stdout
     shapes = ("7", "7x3", "100", "100x3", "warp")
@@ -152,13 +152,52 @@ def test_sound_units_pass_on_the_gpu(tmp_path, warp):
     assert "skipped" not in done.stdout
 
 
-# Each kind of kernel: its shape, and a function that only it calls.
-KERNELS = {
-    "teams": ("segments", "teams"),
-    "singles": ("segments", "single"),
-    "queued": ("segments", "drain"),
-}
+def test_a_fault_in_any_kind_of_kernel_is_found(tmp_path):
+    kernels = "s_gpu.cu"
+    # Each unit's shape, and a fault in one of the ways in which its kernels take items.
+    units = {
+        "lane": ("segments", r"(lane_few\(args, begin, 0, \(unsigned\)length)", r"\1 / 2 + 1"),
+        "team": ("segments", r"(team_few\(args, begin, rank[^;]*length)", r"\1 - 1"),
+        "warp": ("segments", r"(warp_span\(args, at, 0, 0, count)", r"\1 - 1"),
+        "block": ("segments", *at_start("s_impl_block_single", "return;", kernels)[1:]),
+        "queue": ("segments", *at_start("s_impl_queue_drain", "return;", kernels)[1:]),
+    }
+    for name in ("teamrows", "warprows", "blockrows", "columns"):
+        units[name] = ("axis", *at_start(rf"s_impl_{name}_{name}\d+", "return;", kernels)[1:])
+    units["parts"] = ("pieces", *at_start(r"s_impl_parts_piece\d+", "return;", kernels)[1:])
+    text = "".join(reduction(n, "i64", "sum", f'shapes = "{u[0]}"') for n, u in units.items())
+    faults = [[kernels, pattern, new] for _, pattern, new in units.values()]
+    done = check_emulated(tmp_path, text, faults)
+    assert "ok      GPU arithmetic" in done.stdout
+    assert verdicts(done) == dict.fromkeys(units, "FAILED")
+    assert differences(done) == [(f"{n}_{u[0]}", "GPU") for n, u in units.items() if n != "parts"]
+    assert "other bits from only s_team_segments on the GPU" in done.stderr
+    assert "the states of s_parts_piece were refused" in done.stderr
 
 
-def test_faults_on_the_gpu_are_found(tmp_path):
-    pass
+def test_faults_in_blocks_and_probes_are_found(tmp_path):
+    header, probes = "s_device.h", "foldgen_probe_gpu.cu"
+    text = "".join(BLOCKS.replace("team", name) for name in ("whole", "first", "lanes", "sound"))
+    text += reduction("ragged", "i64", "sum", 'shapes = "segments"')
+    text += reduction("helped", "f32", "sum", 'map = "x * 2"')
+    shortened = [r"(_span\(args, at, 0, 0, count)", r"\1 - 1"]
+    faults = [
+        [header, r"(s_whole_f16_100x3_first\(storage, items), 300", r"\1, 3"],
+        at_start("s_first_f16_7_first", "valid += valid == 1;", header),
+        at_start("s_lanes_f16_warp", "width = width == 31 ? 1 : width;", header),
+        [probes, *shortened],
+        ["s_gpu.cu", *shortened],
+        instead("fg_check_helper(a, b)", "fabsf(a) * b + a", PROBES),
+        instead("x * 2", "x * 3"),
+    ]
+    done = check_emulated(tmp_path, text, faults)
+    assert "ok      CPU arithmetic" in done.stdout
+    assert verdicts(done)["sound_f16"] == "ok"
+    names = "ragged_segments helped whole_f16_100x3 first_f16_7_first lanes_f16_warp".split()
+    assert differences(done) == [(name, "GPU") for name in names]
+    overloads, shuffles, *_ = errors(done)
+    assert overloads.startswith("the GPU build gives helpers C++'s float overloads")
+    assert shuffles.startswith("the GPU build miscompiles the shuffles")
+    _, _, ragged, helped, *_ = errors(done).values()
+    assert f"likeliest cause: {shuffles}" in ragged
+    assert f"likeliest cause: {overloads}" in helped

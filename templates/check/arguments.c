@@ -5,7 +5,7 @@
 
 #include "fg_check.h"
 
-enum { ALIGNMENT = 4096 };
+enum { ALIGNMENT = 4096, UNWRITTEN = 0xa5 };
 
 static const fg_check_type byte = {FG_CHECK_UNSIGNED, 1, 0, NULL};
 
@@ -66,6 +66,12 @@ static void draw_offsets(const fg_check_function *function, fg_check_job *job)
     job->ends = ends;
 }
 
+/* Not zeros, which a function that writes nothing could pass for. */
+static void *provide_results(const char *name, const fg_check_type *type, size_t count)
+{
+    return memset(fg_check_provide(name, type, count, true), UNWRITTEN, count * type->size);
+}
+
 fg_check_arguments fg_check_draw(const fg_check_unit *unit, const fg_check_function *function,
                                  fg_check_job job)
 {
@@ -77,9 +83,9 @@ fg_check_arguments fg_check_draw(const fg_check_unit *unit, const fg_check_funct
     if (function && function->form == FG_CHECK_SEGMENTS)
         draw_offsets(function, &drawn.job);
     if (function && function->form == FG_CHECK_PIECES && job.count == 0)
-        drawn.job.results = fg_check_provide("state", &byte, function->state_bytes, true);
+        drawn.job.results = provide_results("state", &byte, function->state_bytes);
     else if (function && unit->result)
-        drawn.job.results = fg_check_provide("result", unit->result, job.count, true);
+        drawn.job.results = provide_results("result", unit->result, job.count);
     last = NULL;
     return drawn;
 }

@@ -100,7 +100,7 @@ def forms_of(unit: Reduction | Transform, test: str) -> list[Form]:
 
 def can_declare(unit: BlockUnit, shape: BlockShape) -> bool:
     """Whether a shape's storage fits in the shared memory that a kernel can declare."""
-    slots = (-(-shape.threads // 32) + 1) * max(unit.operator.type.size, 4)
+    slots = (-(-shape.threads // 32) + 1) * unit.operator.type.raw_size
     return shape.staged * shape.threads * shape.items * unit.type.size + slots <= SHARED_BYTES
 
 

@@ -149,7 +149,7 @@ class Plan:
         if unit.maps:
             snippet = unit.maps[0].snippet
             test.snippets.append(
-                replace(unit.maps[0], name=f"{test.id}_snippet", returns="long double")
+                replace(unit.maps[0], name=f"{test.id}_snippet", returns="long double", mend=None)
             )
             exact = f"{test.id}_snippet({', '.join([*(v[2] for v in variables), 'i'])})"
             line, variables = snippet.line, [v for v in variables if v[0] in snippet.names]
