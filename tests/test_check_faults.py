@@ -164,15 +164,14 @@ def test_a_fault_in_any_kind_of_kernel_is_found(tmp_path):
     }
     for name in ("teamrows", "warprows", "blockrows", "columns"):
         units[name] = ("axis", *at_start(rf"s_impl_{name}_{name}\d+", "return;", kernels)[1:])
-    units["parts"] = ("pieces", *at_start(r"s_impl_parts_piece\d+", "return;", kernels)[1:])
+    units["parts"] = ("pieces", r"(parts_tile\(&args, part.at)", r"\1 / 2")
     text = "".join(reduction(n, "i64", "sum", f'shapes = "{u[0]}"') for n, u in units.items())
     faults = [[kernels, pattern, new] for _, pattern, new in units.values()]
     done = check_emulated(tmp_path, text, faults)
     assert "ok      GPU arithmetic" in done.stdout
-    assert verdicts(done) == dict.fromkeys(units, "FAILED")
-    assert differences(done) == [(f"{n}_{u[0]}", "GPU") for n, u in units.items() if n != "parts"]
+    names = [f"{name}_{unit[0].replace('pieces', 'piece')}" for name, unit in units.items()]
+    assert differences(done) == [(name, "GPU") for name in names]
     assert "other bits from only s_team_segments on the GPU" in done.stderr
-    assert "the states of s_parts_piece were refused" in done.stderr
 
 
 def test_faults_in_blocks_and_probes_are_found(tmp_path):
