@@ -13,8 +13,7 @@ static fg_check_arguments draw_piece(const fg_check_arguments *whole, size_t pie
 {
     const size_t n = whole->job.n;
     const size_t middle = n > 4096 ? n / 2048 * 1024 : n / 2;
-    const size_t cuts[PIECES + 1] = {0,         n / 7, n / 7, middle,
-                                     n - n / 5, n};
+    const size_t cuts[PIECES + 1] = {0, n / 7, n / 7, middle, n - n / 5, n};
     const size_t first = cuts[piece];
     const size_t end = cuts[piece + 1];
     return fg_check_draw(whole->unit, whole->function,
