@@ -68,6 +68,10 @@ fields = { by = "i8", on = "bool[3]" }
 [types.tally]
 fields = { total = "i64", squares = "f64" }
 
+[references.wide]
+c_type = "const double *"
+load = "ref[i]"
+
 [operators.last]
 type = "T"
 identity = "0"
@@ -102,6 +106,7 @@ result = { inputs.x = "f64", operator = "sum", result = "f16" }
 finished = { inputs.x = "f64", operator = "sum", finish = "acc / n", result = "f16" }
 unmapped = { inputs.x = "f64", operator = "max", accumulator = "f16" }
 mapped = { inputs.x = "f64", map = "x", operator = "last", accumulator = "f16" }
+loaded = { inputs.x = { type = "f16", via = "wide" }, operator = "max" }
 braced = { inputs.x = "f64", operator = "sum", finish = "{acc}", result = "cell" }
 
 count = { inputs.x = "bool", operator = "sum" }
@@ -159,7 +164,7 @@ def test_an_integer_is_rounded_to_a_half_once(library):
     assert found.tolist() == [half_bits(value, "bf16") for value in values]
 
 
-@pytest.mark.parametrize("unit", ["result", "finished", "unmapped", "mapped", "braced"])
+@pytest.mark.parametrize("unit", ["result", "finished", "unmapped", "mapped", "loaded", "braced"])
 def test_a_reduction_rounds_to_a_half_once(library, unit):
     for value, bits in [(65519.999, 0x7BFF), (1 + 2**-11 + 2**-40, 0x3C01)]:
         assert library.reduce(unit, "u2", numpy.array([value])) == bits

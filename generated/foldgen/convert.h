@@ -102,6 +102,6 @@ FG_ROUNDERS(bf16)
 #endif
 
 #define FG_IS_FLOATING(value) \
-    (__builtin_classify_type((__typeof__(value))0) == __builtin_classify_type(0.0))
+    (__builtin_classify_type((__typeof__(+(value)))0) == __builtin_classify_type(0.0))
 
 #endif

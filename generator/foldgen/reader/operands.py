@@ -78,7 +78,8 @@ class Operands:
             c_type = self._types.named(node, c_type).c if c_type in self._types else c_type
             impl = self._symbols.private(f"{name}_{element.name}", "reference")
             seen, scope = [(c_type, "ref"), ("size_t", "i")], self._types.scope(element)
-            load = Function(f"{impl}_get", element.raw, seen, read_snippet(node["load"]), scope)
+            snippet, typing = read_snippet(node["load"]), self._types.typing(element, {}, element)
+            load = Function(f"{impl}_get", element.raw, seen, snippet, scope, mend=typing)
             store = None
             if node["store"]:
                 snippet = read_snippet(node["store"], assigns=True)
