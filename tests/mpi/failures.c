@@ -44,10 +44,10 @@ static fg_status call_wrongly(fg_policy *policy, int mistake)
 
 static void check_recovery(fg_policy *policy)
 {
-    float sum = 0;
+    float own[3] = {1, 2, 3}; /* the result may lie in the input */
     CHECK(result == UNTOUCHED);
-    CHECK(ranks_sum_allreduce(policy, MPI_COMM_WORLD, 3, x, &sum) == FG_OK);
-    CHECK(sum == (float)(6 * size_of(MPI_COMM_WORLD)));
+    CHECK(ranks_sum_allreduce(policy, MPI_COMM_WORLD, 3, own, &own[1]) == FG_OK);
+    CHECK(own[1] == (float)(6 * size_of(MPI_COMM_WORLD)));
 }
 
 static void check_blame(const fg_policy *policy, int culprit)

@@ -121,6 +121,34 @@ static void check_arguments(void)
     CHECK(piece(FG_STATE_LIMIT - 4, 4).header.count == 4);
 }
 
+/* A result may replace its state, but two states may not share bytes. */
+static void check_overlap(void)
+{
+    saved_sum_state both[2] = {piece(0, 13)};
+    const saved_sum_state right = piece(13, 20);
+    saved_sum_state *inside = memcpy(&both[0].nodes[3], &right, sizeof right);
+    saved_sum_state before[2];
+    memcpy(before, both, sizeof both);
+    CHECK(saved_sum_merge(both, inside) == FG_ERROR_ARGUMENT);
+    CHECK(memcmp(both, before, sizeof both) == 0);
+
+    const saved_sum_state left = piece(0, 13);
+    both[0] = right;
+    memcpy(inside, &left, sizeof left);
+    CHECK(saved_sum_merge(inside, both) == FG_ERROR_ARGUMENT);
+    CHECK(memcmp(inside, &left, sizeof left) == 0);
+
+    both[0] = piece(5, 0);
+    CHECK(saved_sum_merge(both, both) == FG_OK);
+    both[0] = left;
+    both[1] = right;
+    double sum;
+    CHECK(saved_sum_merge(&both[0], &both[1]) == FG_OK);
+    CHECK(saved_sum_result(both, (double *)both->nodes) == FG_OK);
+    memcpy(&sum, both->nodes, sizeof sum);
+    CHECK(sum == 33);
+}
+
 int main(void)
 {
     for (size_t k = 0; k < ITEMS; k++)
@@ -130,6 +158,7 @@ int main(void)
     check_other_unit();
     check_damage();
     check_arguments();
+    check_overlap();
     fg_policy_destroy(policy);
     return puts("passed") < 0;
 }

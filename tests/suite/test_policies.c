@@ -67,6 +67,33 @@ TEST(refused_calls_write_nothing)
     release(x);
 }
 
+TEST(a_state_may_not_overlap_its_input)
+{
+    enum { STATE = sizeof(fg_sum_f64_state) / sizeof(double), N = 300, ALL = N + 2 * STATE };
+    double ones[ALL];
+    double got[ALL];
+    for (size_t k = 0; k < ALL; k++)
+        ones[k] = 1;
+    double *all = placed(ones, sizeof ones);
+    double *x = all + STATE;
+    const ptrdiff_t starts[] = {1 - STATE, 0, 100, N - 1};
+    for (size_t k = 0; k < sizeof starts / sizeof *starts; k++) {
+        trying("a state at item %td", starts[k]);
+        CHECK(fg_sum_f64_piece(par, 3, N, x, (void *)(x + starts[k])) == FG_ERROR_ARGUMENT);
+        CHECK(strcmp(fg_policy_message(par), "fg_sum_f64_piece: state overlaps x") == 0);
+    }
+    OK(fg_copy(par, got, all, sizeof got));
+    CHECK(memcmp(got, ones, sizeof got) == 0);
+
+    OK(fg_sum_f64_piece(par, 3, N, x, (void *)all));
+    OK(fg_sum_f64_piece(par, 3, N, x, (void *)(x + N)));
+    OK(fg_sum_f64(par, N, x, x + 100)); /* one result is written last */
+    OK(fg_copy(par, got, x + 100, sizeof *got));
+    CHECK(got[0] == N);
+    OK(fg_sum_f64_piece(par, 3, 0, x, (void *)x));
+    release(all);
+}
+
 TEST(a_block_size_must_be_generated)
 {
     fg_policy *policy = policy_with((fg_policy_options){.block_size = 512});

@@ -1,0 +1,30 @@
+/* What the programs that try the CPU back end share. */
+#ifndef CHECK_H
+#define CHECK_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "foldgen/foldgen.h"
+
+#define CHECK(condition) check(condition, __FILE__, __LINE__, #condition)
+#define OK(call) CHECK((call) == FG_OK)
+
+static inline void check(bool holds, const char *file, int line, const char *condition)
+{
+    if (!holds) {
+        (void)fprintf(stderr, "%s:%d: failed: %s\n", file, line, condition);
+        _Exit(1);
+    }
+}
+
+static inline fg_policy *policy_of(int threads, size_t workspace_bytes)
+{
+    const fg_policy_options options = {
+        .system = FG_HOST, .threads = threads, .workspace_bytes = workspace_bytes};
+    fg_policy *policy;
+    OK(fg_policy_create(&policy, &options));
+    return policy;
+}
+
+#endif

@@ -1,0 +1,82 @@
+"""The CPU back end in whatever process calls it: any floating-point mode, a child, a small stack."""
+
+import os
+import platform
+import re
+import shutil
+from functools import cache
+
+import pytest
+
+from projects import edit
+from support import CC, ROOT, WARNINGS, foldgen, need, run
+
+HERE = ROOT / "tests/host"
+ENVIRONMENT = os.environ | {"OMP_WAIT_POLICY": "passive"}
+
+
+def build(folder, spec, command, program=None):
+    """A program of tests/host, or with none a shared library. Gives its path."""
+    need(command[0])
+    if not (folder / f"{spec}.c").exists():
+        foldgen("generate", HERE / f"{spec}.toml", "-o", folder)
+    own = [HERE / program] if program else ["-shared", "-fPIC"]
+    flags = ["-std=c11", *WARNINGS, f"-I{folder}", "-pthread"]
+    run(*command, *flags, *folder.glob("*.c"), *own, "-lm", "-o", folder / "built")
+    return folder / "built"
+
+
+def check_modes(*command):
+    for mode in ("upward", "toward zero", "flush", "trap"):
+        run(*command, mode, env=ENVIRONMENT)
+
+
+@pytest.mark.parametrize("way", ["registers", "inlined", "fenv"])
+def test_one_answer_in_every_floating_point_mode(tmp_path, way):
+    if platform.machine() not in ("x86_64", "aarch64"):
+        pytest.skip("the test cannot set this CPU to flush denormals")
+    command = [CC, "-O1", "-fopenmp"]
+    if way == "inlined":
+        command = ["clang", "-O3", "-Wno-source-uses-openmp"]
+    if way == "fenv":
+        foldgen("generate", HERE / "small.toml", "-o", tmp_path)
+        edit(tmp_path / "foldgen/host_floats.h", f"__{platform.machine()}__", "ANOTHER_CPU")
+    check_modes(build(tmp_path, "small", command, "modes.c"))
+
+
+def test_one_answer_in_every_mode_on_aarch64(tmp_path):
+    need("qemu-aarch64")
+    command = ["aarch64-linux-gnu-gcc", "-O2", "-fopenmp", "-static"]
+    check_modes("qemu-aarch64", build(tmp_path, "small", command, "modes.c"))
+
+
+@pytest.fixture(scope="module")
+def forking(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forks")
+    library = build(folder, "small", [CC, "-O1", "-fopenmp", "-DFG_NO_DISPATCH"])
+    flags = ["-std=c11", "-O1", "-fopenmp", *WARNINGS, f"-I{folder}"]
+    run(CC, *flags, HERE / "forks.c", "-ldl", "-o", folder / "forks")
+    return folder / "forks", library, shutil.copy(library, folder / "copy")
+
+
+@pytest.mark.parametrize("user", ["nobody", "one library", "program", "program, before loading"])
+def test_a_childs_calls_complete_whoever_used_openmp(forking, user):
+    program, *libraries = forking
+    run(program, user, *libraries, env=ENVIRONMENT)
+
+
+@cache
+def stated_stacks():
+    """The table of docs/api.md, in KiB: optimised and not, for each unit of large.toml."""
+    rows = re.findall(r"(?m)\| (\d+) KiB \| (\d+) KiB \|$", (ROOT / "docs/api.md").read_text())
+    return dict(zip(["scalars", "vectors", "pages"], rows, strict=True))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])
+@pytest.mark.parametrize("compiler", [[CC, "-fopenmp"], ["clang"]], ids=["cc", "clang"])
+def test_every_shape_fits_the_stated_stack(tmp_path, compiler, level):
+    if level == "-O3" and not os.environ.get("FOLDGEN_THOROUGH"):
+        pytest.skip("FOLDGEN_THOROUGH is not set")
+    program = build(tmp_path, "large", [*compiler, level], "stacks.c")
+    for unit, (optimised, unoptimised) in stated_stacks().items():
+        run(program, unit, unoptimised if level == "-O0" else optimised, env=ENVIRONMENT)
