@@ -1,4 +1,4 @@
-"""The CPU back end in whatever process calls it: any floating-point mode, a child, a small stack."""
+"""The CPU back end in any floating-point mode, in a forked child, and on a small stack."""
 
 import os
 import platform

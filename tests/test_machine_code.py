@@ -1,12 +1,13 @@
 """What the compilers make of the stock kernels, with Meson's flags, on every architecture."""
 
+import os
 import re
 from dataclasses import dataclass
 
 import pytest
 
 from support import ROOT, foldgen, need, run
-from toolchains import AMD, NVIDIA, configure, kernel_command, options_for
+from toolchains import AMD, NVIDIA, configure, kernel_command, known_to, options_for
 
 STOCK = ROOT / "generated"
 PRODUCTS = [f"{name}_{t}" for name in ("dot", "axpy") for t in ("f32", "f64")]
@@ -57,11 +58,16 @@ NVIDIA_SPELLING = Spelling(
 
 # Agent-scope release and acquire fences, as LLVM's AMDGPU memory model lowers them.
 RDNA_FENCES = r"s_waitcnt_vscnt null, 0x0", r"buffer_gl[01]_inv\nbuffer_gl[01]_inv"
+CDNA_FENCES = r"s_waitcnt vmcnt\(0\)", r"buffer_wbinvl1_vol"
+SEVERAL_L2_FENCES = r"buffer_wbl2 sc1\n(.*\n)*?s_waitcnt vmcnt\(0\)", r"buffer_inv sc1\n"
 AMD_FENCES = {
-    "gfx90a": (r"s_waitcnt vmcnt\(0\)", r"buffer_wbinvl1_vol"),
-    "gfx942": (r"buffer_wbl2 sc1\n(.*\n)*?s_waitcnt vmcnt\(0\)", r"buffer_inv sc1\n"),
+    "gfx908": CDNA_FENCES,
+    "gfx90a": CDNA_FENCES,
+    "gfx942": SEVERAL_L2_FENCES,
+    "gfx950": SEVERAL_L2_FENCES,
     "gfx1030": RDNA_FENCES,
     "gfx1100": RDNA_FENCES,
+    "gfx1151": RDNA_FENCES,
     "gfx1201": (r"s_wait_storecnt(_dscnt)? 0x0", r"global_inv scope:SCOPE_DEV"),
 }
 
@@ -199,10 +205,22 @@ def check_control(compile_kernels, command, spelling, header, narrowings, folder
     assert [fault for fault in CONTROL_FAULTS if fault not in "\n".join(found)] == []
 
 
+def compiler_for(architecture, *compilers):
+    """The first that knows it. Architectures with a near twin are left to thorough runs."""
+    twins = ("sm_70", "gfx908", "gfx950", "gfx1151")
+    if architecture in twins and not os.environ.get("FOLDGEN_THOROUGH"):
+        pytest.skip("FOLDGEN_THOROUGH is not set")
+    for compiler in compilers:
+        if architecture in known_to(compiler):
+            return options_for(compiler)
+    pytest.skip(f"no compiler here knows {architecture}")
+
+
 @pytest.mark.parametrize("architecture", NVIDIA)
 def test_nvidia_code(architecture, tmp_path):
     need("cuobjdump", "nvdisasm")
-    configure(STOCK, tmp_path / "build", options_for("nvcc") | {"nvidia_archs": architecture})
+    options = compiler_for(architecture, "nvcc", "old nvcc")
+    configure(STOCK, tmp_path / "build", options | {"nvidia_archs": architecture})
     command, spelling = kernel_command(tmp_path / "build", "stock"), NVIDIA_SPELLING
     narrowings = {"atom.release.gpu": "atom.relaxed.gpu", ".gpu;": ".cta;"}
     check_control(compile_nvidia, command, spelling, "platform_cuda.h", narrowings, tmp_path)
@@ -211,7 +229,9 @@ def test_nvidia_code(architecture, tmp_path):
 
 @pytest.mark.parametrize("architecture", AMD)
 def test_amd_code(architecture, tmp_path):
-    configure(STOCK, tmp_path / "build", options_for("clang") | {"hip_archs": architecture})
+    configure(
+        STOCK, tmp_path / "build", compiler_for(architecture, "clang") | {"hip_archs": architecture}
+    )
     command, spelling = kernel_command(tmp_path / "build", "stock"), amd_spelling(architecture)
     kernels = compile_amd(command, STOCK / "stock_gpu.cu", tmp_path)
     check_stock(kernels, spelling)

@@ -98,6 +98,63 @@ def test_cmake(example, back_end):
     check_build(example, back_end, run("cmake", "--build", example / "build", "-v").stdout)
 
 
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_cmake_with_ninja_rebuilds_only_after_a_change(tmp_path, back_end):
+    compiler, architecture = BACK_ENDS[back_end]
+    need("ninja", compiler)
+    parent = tmp_path / "my project"
+    foldgen("generate", write(tmp_path / "demo.toml", SUM), "-o", parent / "my kernels")
+    lines = [
+        "cmake_minimum_required(VERSION 3.18)",
+        "project(p C)",
+        'add_subdirectory("my kernels")',
+    ]
+    write(parent / "CMakeLists.txt", "\n".join(lines))
+    options = [f"-DFOLDGEN_{vendor}_ARCHS={architecture}" for vendor in ("NVIDIA", "HIP")]
+    cmake(parent, "-GNinja", f"-DFOLDGEN_GPU={back_end}", *options)
+    ninja = ["ninja", "-C", parent / "build", "foldgen_runtime"]
+    run(*ninja)
+    assert "no work to do" in run(*ninja).stdout
+    (parent / "my kernels/foldgen/gpu.h").touch()
+    assert "foldgen_runtime_gpu.o" in run(*ninja, "-n").stdout
+
+
+# Specs whose names make one identifier, and what each is called in a build.
+ALIKE = {"a b": "a_b_", "a-b": "a_b__", "a_b": "a_b", "c d": "c_d"}
+
+
+@pytest.mark.parametrize("system", ["meson", "cmake"])
+def test_specs_with_names_alike(tmp_path, system):
+    for k, stem in enumerate(ALIKE):
+        spec = write(tmp_path / f"{stem}.toml", f'[library]\nprefix = "p{k}"\n{SUM}')
+        foldgen("generate", spec, "-o", tmp_path / "subprojects/k")
+        write(
+            tmp_path / f"{ALIKE[stem]}.c",
+            SUM_PROGRAM.replace("demo_", f"p{k}_").replace("demo", stem),
+        )
+    names = list(ALIKE.values())
+    if system == "meson":
+        write(
+            tmp_path / "meson.build",
+            "project('p', 'c')\nk = subproject('k', default_options: ['gpu=none'])\n"
+            f"foreach name : {names}\n"
+            "executable(name, name + '.c', dependencies: k.get_variable(name + '_dep'))\n"
+            "endforeach\n",
+        )
+        MesonBuild(tmp_path, "-Dc_args=-DFG_NO_DISPATCH").ninja()
+    else:
+        write(
+            tmp_path / "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.18)\nproject(p C)\nadd_subdirectory(subprojects/k)\n"
+            f"foreach(name {' '.join(names)})\nadd_executable(${{name}} ${{name}}.c)\n"
+            "target_link_libraries(${name} foldgen::${name})\nendforeach()\n",
+        )
+        cmake(tmp_path, "-DFOLDGEN_GPU=none", "-DCMAKE_C_FLAGS=-DFG_NO_DISPATCH")
+        run("cmake", "--build", tmp_path / "build")
+    for name in names:
+        run(tmp_path / "build" / name)
+
+
 @pytest.mark.parametrize("system", ["meson", "cmake"])
 def test_a_parents_fast_math_and_odd_names_do_no_harm(tmp_path, system):
     folder = tmp_path / "my project/subprojects/k"

@@ -1,16 +1,40 @@
 """The architectures that foldgen supports, and Meson's options for each GPU compiler."""
 
 import json
+import os
+from functools import cache
+
+import pytest
 
 from support import hip_clang, need, run
 
-NVIDIA = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
-AMD = ["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
+NVIDIA = ["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
+AMD = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
+
+
+def old_nvcc():
+    """The nvcc of a CUDA 12 toolkit: $FOLDGEN_OLD_NVCC."""
+    if not os.environ.get("FOLDGEN_OLD_NVCC"):
+        pytest.skip("FOLDGEN_OLD_NVCC does not name the nvcc of CUDA 12")
+    return os.environ["FOLDGEN_OLD_NVCC"]
+
+
+@cache
+def known_to(compiler):
+    """Those of the architectures that "nvcc", "old nvcc" or "clang" says it can build."""
+    if compiler == "clang":
+        done = run(hip_clang()[0], "--target=amdgcn-amd-amdhsa", "-nogpulib", "-mcpu=help")
+    else:
+        need("nvcc")
+        done = run(old_nvcc() if compiler == "old nvcc" else "nvcc", "--list-gpu-code")
+    return [name for name in NVIDIA + AMD if name in (done.stdout + done.stderr).split()]
 
 
 def options_for(compiler):
-    """For "nvcc", "hipcc" or "clang", with warnings as errors. Skips the test if it is missing."""
+    """For "nvcc", "old nvcc", "hipcc" or "clang", with warnings as errors. Skips if missing."""
     need("meson", "ninja")
+    if compiler == "old nvcc":
+        return options_for("nvcc") | {"gpu_compiler": old_nvcc()}
     if compiler == "nvcc":
         need("nvcc")
         return {"gpu": "cuda", "gpu_args": ["-Werror=all-warnings", "-Xcompiler=-Wall,-Werror"]}

@@ -33,6 +33,7 @@ BORROWED = "not measured: as sm_90"
 CONVENTIONAL = "not measured: as sm_90, with longer blocks"
 
 ARCHITECTURES = (
+    Architecture("sm_70", (7, 0), 256, 512, 64, 128, 4, 256, BORROWED),
     Architecture("sm_75", (7, 5), 256, 512, 64, 128, 4, 256, BORROWED),
     Architecture("sm_80", (8, 0), 256, 512, 64, 128, 4, 256, BORROWED),
     Architecture("sm_86", (8, 6), 256, 512, 64, 128, 4, 256, BORROWED),
@@ -40,10 +41,14 @@ ARCHITECTURES = (
     Architecture("sm_90", (9, 0), 256, 512, 64, 128, 4, 256, MEASURED, ballast=152),
     Architecture("sm_100", (10, 0), 256, 512, 64, 128, 4, 256, BORROWED),
     Architecture("sm_120", (12, 0), 256, 512, 64, 128, 4, 256, BORROWED),
+    # These two report one version, so the runtime takes the second row for both.
+    Architecture("gfx908", (9, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
     Architecture("gfx90a", (9, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
     Architecture("gfx942", (9, 4), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx950", (9, 5), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
     Architecture("gfx1030", (10, 3), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
     Architecture("gfx1100", (11, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
+    Architecture("gfx1151", (11, 5), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
     Architecture("gfx1201", (12, 0), 256, 512, 256, 256, 4, 256, CONVENTIONAL),
 )
 
