@@ -6,8 +6,10 @@ import shutil
 
 import pytest
 
-from support import ROOT, foldgen, need, run
-from toolchains import AMD, NVIDIA, configure, kernel_command, options_for
+from foldgen.tuning import ARCHITECTURES
+from projects import write
+from support import CC, CXX, ROOT, foldgen, gpu_vendor, hip_clang, need, run
+from toolchains import AMD, NVIDIA, configure, kernel_command, known_to, old_nvcc, options_for
 
 HERE = ROOT / "tests/architectures"
 
@@ -42,20 +44,76 @@ def build_and_run(project, build, options):
 def test_nvcc_builds_every_architecture_and_ptx_for_later_ones(project, tmp_path):
     need("cuobjdump")
     kernels = build_and_run(project, tmp_path, options_for("nvcc") | {"nvidia_archs": "all"})
-    for listing, expected in [("--list-elf", NVIDIA), ("--list-ptx", NVIDIA[-1:])]:
+    known = known_to("nvcc")
+    for listing, expected in [("--list-elf", known), ("--list-ptx", known[-1:])]:
         found = re.findall(r"\.(sm_\d+)\.", run("cuobjdump", listing, kernels).stdout)
         assert sorted(found) == sorted(expected)
 
 
 @pytest.mark.parametrize(
     ("compiler", "wanted", "expected"),
-    [("clang", "all", AMD), ("hipcc", "gfx90a,gfx1030", ["gfx90a", "gfx1030"])],
+    [("clang", "all", None), ("hipcc", "gfx90a,gfx1030", ["gfx90a", "gfx1030"])],
     ids=["clang", "hipcc"],
 )
 def test_one_binary_holds_every_amd_architecture(project, tmp_path, compiler, wanted, expected):
     kernels = build_and_run(project, tmp_path, options_for(compiler) | {"hip_archs": wanted})
     found = re.findall(r"amdhsa--(gfx\d+a?)", kernels.read_bytes().decode("latin-1"))
-    assert set(found) == set(expected)
+    assert set(found) == set(expected or known_to(compiler))
+
+
+# ---- Old toolkits and drivers ----
+
+
+def test_the_readmes_line_builds_with_cuda_12(project, tmp_path):
+    """It names no architecture, so a GPU runs what its driver makes of PTX for sm_52."""
+    line = re.search(r"(?m)^    nvcc (.*?) *#", (ROOT / "README.md").read_text())[1]
+    shutil.copytree(project / "subprojects/small", tmp_path / "gen")
+    shutil.copy(HERE / "long_sum.c", tmp_path / "app.c")
+    run("sh", "-c", f'"$0" {line} -Werror=all-warnings', old_nvcc(), cwd=tmp_path)
+    assert run(tmp_path / "a.out").stdout == ("GPU\n" if gpu_vendor() == "cuda" else "CPU\n")
+
+
+@pytest.mark.parametrize(
+    ("version", "architecture", "message"),
+    [(11070, 750, "needs CUDA 11.8"), (11080, 370, "needs sm_50"), (11080, 500, None)],
+)
+def test_what_is_too_old_is_refused(tmp_path, version, architecture, message):
+    need(CXX)
+    write(tmp_path / "cuda.h", "")
+    write(tmp_path / "cuda_runtime.h", f"#define CUDART_VERSION {version}\n")
+    flags = ["-E", "-x", "c++", f"-D__CUDA_ARCH__={architecture}", f"-I{tmp_path}", "-I.."]
+    done = run(CXX, *flags, "platform_cuda.h", cwd=ROOT / "include/foldgen", check=not message)
+    assert not message or (done.returncode != 0 and message in done.stderr)
+
+
+def test_an_old_driver_is_reported_with_both_versions(project, tmp_path):
+    """The real CUDA runtime meets a driver that only tells its version."""
+    need("nvcc")
+    driver = "int cuDriverGetVersion(int *version) { *version = 10020; return 0; }"
+    run(CC, "-shared", "-fPIC", write(tmp_path / "old.c", driver), "-o", tmp_path / "libcuda.so.1")
+    folder = project / "subprojects/small"
+    program = '#include "fg_runtime.c"\nint main(void) { fg_policy *p; '
+    program += "int status = fg_policy_create(&p, 0); puts(fg_policy_message(0)); return status; }"
+    sources = [write(tmp_path / "app.c", program), folder / "fg_runtime_gpu.cu"]
+    run("nvcc", "-DFG_WITH_GPU", f"-I{folder}", *sources, cwd=tmp_path)
+    done = run(tmp_path / "a.out", env=os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}, check=False)
+    toolkit = re.search(r"release (\d+\.\d+)", run("nvcc", "--version").stdout)[1]
+    assert done.returncode == 3  # FG_ERROR_UNSUPPORTED
+    assert f"supports CUDA 10.2, and this build uses CUDA {toolkit}" in done.stdout
+
+
+@pytest.mark.parametrize("compiler", ["clang", "hipcc"])
+def test_wide_waves_on_a_narrow_gpu_are_refused(project, compiler):
+    command = ["hipcc"]
+    if compiler == "clang":
+        # The newest have no such macro, and old HIP headers make their users define it.
+        command = [*hip_clang(), "-U__AMDGCN_WAVEFRONT_SIZE", "-D__AMDGCN_WAVEFRONT_SIZE=32"]
+    need(command[0])
+    flags = ["-x", "hip", "--offload-arch=gfx1030", "-mwavefrontsize64", "--cuda-device-only", "-E"]
+    folder = project / "subprojects/small"
+    done = run(*command, *flags, "-I.", "small_gpu.cu", cwd=folder, check=False)
+    assert done.returncode != 0
+    assert "does not support -mwavefrontsize64" in done.stderr
 
 
 # ---- Choosing ----
@@ -80,19 +138,33 @@ def with_gpus(folder, nvidia="", amd=""):
             "sm_120 sm_86 compute_120",
         ),
         ("nvcc", {}, {"nvidia": "9.0"}, "sm_90 compute_90"),
-        ("nvcc", {}, {}, " ".join([*NVIDIA, "compute_120"])),
         ("nvcc", {"nvidia_archs": "8.9,75"}, {"nvidia": "9.0"}, "sm_89 sm_75 compute_89"),
         ("nvcc", {"cuda_archs": "sm_80,sm_89"}, {"nvidia": "9.0"}, "sm_80 sm_89 compute_89"),
         ("clang", {"hip_archs": "native"}, {"amd": "gfx942 gfx942 gfx1100"}, "gfx942 gfx1100"),
         ("hipcc", {"gpu": "auto", "gpu_compiler": ""}, {"amd": "gfx000 gfx90a"}, "gfx90a"),
     ],
-    ids=["native", "auto", "auto, no GPU", "numbers", "cuda_archs", "native AMD", "auto AMD"],
+    ids=["native", "auto", "numbers", "cuda_archs", "native AMD", "auto AMD"],
 )
 def test_options_choose_architectures(project, tmp_path, compiler, options, gpus, expected):
     options, env = options_for(compiler) | options, with_gpus(tmp_path, **gpus)
     configure(project / "subprojects/small", tmp_path / "build", options, env=env)
     command = " ".join(kernel_command(tmp_path / "build", "small"))
     assert re.findall(r"(?:,code|--offload-arch)=(\w+)", command) == expected.split()
+
+
+@pytest.mark.parametrize("compiler", ["nvcc", "old nvcc", "clang"])
+def test_with_no_gpu_it_is_all_that_the_compiler_knows(project, tmp_path, compiler):
+    options, env = options_for(compiler), with_gpus(tmp_path)
+    configure(project / "subprojects/small", tmp_path / "build", options, env=env)
+    command = " ".join(kernel_command(tmp_path / "build", "small"))
+    assert re.findall(r"(?:,code|--offload-arch)=((?:sm_|gfx)\w+)", command) == known_to(compiler)
+
+
+def test_the_build_files_and_the_tuning_list_the_same_architectures():
+    assert [architecture.name for architecture in ARCHITECTURES] == NVIDIA + AMD
+    for name in ("meson.build", "foldgen.cmake"):
+        lines = (ROOT / "templates/runtime/foldgen" / name).read_text().split("# ----")[0]
+        assert re.findall(r"(?:sm_|gfx)\w+", lines.split("known_", 1)[1]) == NVIDIA + AMD
 
 
 def test_cuda_archs_reaches_a_subproject(project, tmp_path):

@@ -1,5 +1,5 @@
 /* The emulated runtime. Work is done as it is enqueued, and memory comes from malloc, so
- * AddressSanitizer watches kernels' accesses. */
+ * AddressSanitizer watches kernels' accesses. Contexts and captures follow CUDA 12's documents. */
 #include "emulator.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@ struct emu_event {
     emuStream_t recorded;
 };
 
-struct emu_machine emu = {.devices = 2, .allocations_left = -1};
+struct emu_machine emu = {.devices = 2, .driver = EMU_TOOLKIT, .allocations_left = -1};
 
 static struct allocation {
     char *start;
@@ -26,8 +26,41 @@ static emuStream_t named(emuStream_t stream)
     return stream ? stream : &default_stream;
 }
 
+static struct {
+    bool full;
+    int device;
+    bool own_context;
+} pushed;
+
+/* Any call that works on the current device makes a context there. */
+static void use_device(void)
+{
+    if (!emu.own_context)
+        emu.contexts |= 1U << emu.current;
+}
+
+static emuError_t spoil(void)
+{
+    emu.spoilt = true;
+    return emuErrorStreamCaptureUnsupported;
+}
+
+static bool is_barred(emuStream_t stream)
+{
+    return !stream && emu.captured && emu.captured->blocking;
+}
+
+/* Whether the thread may not make the calls that a capture regards as unsafe. */
+static bool is_prohibited(void)
+{
+    return emu.captured && emu.mode != emuStreamCaptureModeRelaxed;
+}
+
 static emuError_t allocate(void **memory, size_t bytes, int owner)
 {
+    use_device();
+    if (is_prohibited())
+        return spoil();
     if (bytes > (size_t)1 << 33 || emu.allocations_left == 0)
         return emuErrorMemoryAllocation;
     emu.allocations_left -= emu.allocations_left > 0;
@@ -56,6 +89,8 @@ emuError_t emuPin(void **memory, size_t bytes)
 
 emuError_t emuFree(void *memory)
 {
+    if (is_prohibited())
+        return spoil();
     for (size_t k = 0; k < MOST_ALLOCATIONS; k++) {
         if (allocations[k].start == memory) {
             free(memory);
@@ -82,6 +117,12 @@ bool emuLocate(const void *memory, int *owner)
 emuError_t emuGetDeviceCount(int *count)
 {
     *count = emu.devices;
+    return emu.driver / 1000 < EMU_TOOLKIT / 1000 ? emuErrorInsufficientDriver : emuSuccess;
+}
+
+emuError_t emuDriverGetVersion(int *version)
+{
+    *version = emu.driver;
     return emuSuccess;
 }
 
@@ -96,13 +137,45 @@ emuError_t emuSetDevice(int device)
     if (device < 0 || device >= emu.devices)
         return emuErrorInvalidValue;
     emu.current = device;
+    emu.own_context = false;
+    use_device();
+    return emuSuccess;
+}
+
+emuError_t emuPushContext(int device)
+{
+    if (pushed.full)
+        abort();
+    pushed.full = true;
+    pushed.device = emu.current;
+    pushed.own_context = emu.own_context;
+    return emuSetDevice(device);
+}
+
+void emuPopContext(void)
+{
+    if (!pushed.full)
+        abort();
+    pushed.full = false;
+    emu.current = pushed.device;
+    emu.own_context = pushed.own_context;
+}
+
+emuError_t emuThreadExchangeStreamCaptureMode(emuStreamCaptureMode *mode)
+{
+    const emuStreamCaptureMode before = emu.mode;
+    emu.mode = *mode;
+    *mode = before;
     return emuSuccess;
 }
 
 emuError_t emuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    const int values[] = {
-        [EMU_MAJOR] = 9, [EMU_MINOR] = 0, [EMU_PROCESSORS] = 2, [EMU_LANES] = EMU_WARP};
+    const int values[] = {[EMU_MAJOR] = 9,
+                          [EMU_MINOR] = 0,
+                          [EMU_PROCESSORS] = 2,
+                          [EMU_LANES] = EMU_WARP,
+                          [EMU_REACHES_HOST] = emu.reaches_host};
     *value = values[attribute];
     return device < emu.devices ? emuSuccess : emuErrorInvalidValue;
 }
@@ -117,16 +190,30 @@ const char *emuGetErrorString(emuError_t error)
     return error == emuErrorMemoryAllocation ? "out of memory" : "emulated error";
 }
 
+emuError_t emuLaunch(const void *kernel, unsigned blocks, unsigned threads, void **arguments,
+                     emuStream_t stream)
+{
+    use_device();
+    if (is_barred(stream))
+        return spoil();
+    emu.last_launch_device = emu.current;
+    emu_run((emu_kernel *)(uintptr_t)kernel, blocks, threads, arguments);
+    return emuSuccess;
+}
+
 emuError_t emuMemsetAsync(void *memory, int byte, size_t bytes, emuStream_t stream)
 {
-    (void)stream;
+    if (is_barred(stream))
+        return spoil();
     memset(memory, byte, bytes);
     return emuSuccess;
 }
 
 emuError_t emuMemcpyAsync(void *to, const void *from, size_t bytes, int kind, emuStream_t stream)
 {
-    (void)kind, (void)stream;
+    (void)kind;
+    if (is_barred(stream))
+        return spoil();
     memcpy(to, from, bytes);
     return emuSuccess;
 }
@@ -134,17 +221,23 @@ emuError_t emuMemcpyAsync(void *to, const void *from, size_t bytes, int kind, em
 emuError_t emuStreamSynchronize(emuStream_t stream)
 {
     emu.waits++;
-    return named(stream)->capture == emuStreamCaptureStatusNone ? emuSuccess : emuErrorInvalidValue;
+    use_device();
+    return is_prohibited() || is_barred(stream) || named(stream) == emu.captured ? spoil()
+                                                                                 : emuSuccess;
 }
 
 emuError_t emuDeviceSynchronize(void)
 {
-    return emuStreamSynchronize(NULL);
+    return emu.captured ? spoil() : emuStreamSynchronize(NULL);
 }
 
 emuError_t emuStreamIsCapturing(emuStream_t stream, emuStreamCaptureStatus *status)
 {
-    *status = named(stream)->capture;
+    use_device();
+    if (is_barred(stream))
+        return emuErrorStreamCaptureImplicit;
+    *status =
+        named(stream) == emu.captured ? emuStreamCaptureStatusActive : emuStreamCaptureStatusNone;
     return emuSuccess;
 }
 
@@ -161,6 +254,8 @@ emuError_t emuEventDestroy(emuEvent_t event)
 
 emuError_t emuEventRecord(emuEvent_t event, emuStream_t stream)
 {
+    if (is_barred(stream))
+        return spoil();
     event->recorded = named(stream);
     return emuSuccess;
 }
@@ -168,6 +263,9 @@ emuError_t emuEventRecord(emuEvent_t event, emuStream_t stream)
 emuError_t emuStreamWaitEvent(emuStream_t stream, emuEvent_t event, int flags)
 {
     (void)flags;
+    if (event->recorded == emu.captured ? !stream
+                                        : is_barred(stream) || named(stream) == emu.captured)
+        return spoil();
     named(stream)->follows = event->recorded;
     return emuSuccess;
 }

@@ -29,7 +29,7 @@ enum emu_operation {
     EMU_BALLOT = -2,
     EMU_UNIFORM = -3,
     EMU_SYNC = -4
-}; /* or a distance */
+}; /* or a distance, or an AMD instruction's control */
 uint64_t emu_collective(int operation, uint32_t word, unsigned source, uint64_t lanes);
 
 /* Lets other warps and blocks run. */
@@ -44,13 +44,19 @@ typedef enum {
     emuSuccess,
     emuErrorMemoryAllocation,
     emuErrorInvalidValue,
-    emuErrorNoCode
+    emuErrorNoCode,
+    emuErrorInsufficientDriver,
+    emuErrorStreamCaptureImplicit,
+    emuErrorStreamCaptureUnsupported,
+    emuErrorNeverGiven
 } emuError_t;
 typedef enum { emuStreamCaptureStatusNone, emuStreamCaptureStatusActive } emuStreamCaptureStatus;
+typedef enum { emuStreamCaptureModeGlobal, emuStreamCaptureModeRelaxed } emuStreamCaptureMode;
 enum { emuEventDisableTiming, emuMemcpyDefault };
-enum { EMU_MAJOR, EMU_MINOR, EMU_PROCESSORS, EMU_LANES };
+enum { EMU_MAJOR, EMU_MINOR, EMU_PROCESSORS, EMU_LANES, EMU_REACHES_HOST };
+enum { EMU_TOOLKIT = 13000 };
 typedef struct emu_stream {
-    emuStreamCaptureStatus capture;
+    bool blocking;                    /* it synchronises with the default stream */
     const struct emu_stream *follows; /* the stream that it was last told to wait for */
 } * emuStream_t;
 typedef struct emu_event *emuEvent_t;
@@ -58,13 +64,23 @@ typedef struct emu_event *emuEvent_t;
 /* What a test can set and read. */
 extern struct emu_machine {
     int devices, current;
-    bool lacks_code;
+    int driver;        /* its version, or 0 for none */
+    unsigned contexts; /* a bit for each device that has been given its primary context */
+    bool own_context;  /* the current one is the program's own, and not the primary */
+    bool lacks_code, reaches_host;
     int allocations_left; /* before one fails; negative for no limit */
     int live;             /* allocations and events */
     int last_launch_device;
     unsigned waits;
+    emuStream_t captured;      /* in the global mode, which is the strictest */
+    bool spoilt;               /* a call has invalidated that capture */
+    emuStreamCaptureMode mode; /* the thread's */
 } emu;
 
+emuError_t emuDriverGetVersion(int *version);
+emuError_t emuPushContext(int device);
+void emuPopContext(void);
+emuError_t emuThreadExchangeStreamCaptureMode(emuStreamCaptureMode *mode);
 emuError_t emuGetDeviceCount(int *count);
 emuError_t emuGetDevice(int *device);
 emuError_t emuSetDevice(int device);
@@ -75,6 +91,8 @@ emuError_t emuMalloc(void **memory, size_t bytes);
 emuError_t emuPin(void **memory, size_t bytes);
 emuError_t emuFree(void *memory);
 bool emuLocate(const void *memory, int *owner);
+emuError_t emuLaunch(const void *kernel, unsigned blocks, unsigned threads, void **arguments,
+                     emuStream_t stream);
 emuError_t emuMemsetAsync(void *memory, int byte, size_t bytes, emuStream_t stream);
 emuError_t emuMemcpyAsync(void *to, const void *from, size_t bytes, int kind, emuStream_t stream);
 emuError_t emuStreamSynchronize(emuStream_t stream);

@@ -1,19 +1,26 @@
 /* The platform header under which generated GPU source runs on the emulator, unchanged. It is C++,
- * as that source is to nvcc and to HIP. */
+ * as that source is to nvcc and to HIP. With EMU_HIP, the real HIP header supplies the primitives.
+ */
 #ifndef PLATFORM_EMULATED_H
 #define PLATFORM_EMULATED_H
 
+#include <stdio.h>
+
 #include "emulator.h"
 #include "foldgen/extremes.h"
+
+#ifdef EMU_HIP
+#include "amd_builtins.h"
+#include "foldgen/platform_hip.h"
+#undef FG_SHARED
+#undef FG_ENTRY
+#else
 
 #define FG_INLINE static inline
 #define FG_KERNEL(block) static void
 #define FG_LIGHT_KERNEL FG_KERNEL
 #define FG_UNROLL
 #define FG_ROLLED
-#define FG_SHARED(type, name, count) \
-    static char name##_key;          \
-    auto *const name = static_cast<type *>(emu_shared(&name##_key, (count) * sizeof(type)))
 
 #define FG_WARP (EMU_WARP + 0U)
 #if EMU_WARP == 64
@@ -75,10 +82,34 @@ typedef uint64_t __attribute__((may_alias)) fg_bytes8;
 #define FG_ATTRIBUTE_MINOR EMU_MINOR
 #define FG_ATTRIBUTE_PROCESSORS EMU_PROCESSORS
 #define FG_ATTRIBUTE_WARP EMU_LANES
+#define FG_TOOLKIT_VERSION EMU_TOOLKIT
+#define fg_vendor_visit emuPushContext
+#define fg_vendor_return(previous) emuPopContext()
+#define fg_vendor_reaches_host(device) false
+#define fg_vendor_architecture(device, name, room) ((void)snprintf(name, room, "emu_%d", device))
 #define fg_vendor_pin emuPin
 #define fg_vendor_unpin emuFree
 #define fg_vendor_locate emuLocate
 #define fg_vendor_lacks_code(error) ((error) == emuErrorNoCode)
+
+static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, bool *starts_early)
+{
+    *starts_early = false;
+    return emu.lacks_code ? emuErrorNoCode : emuSuccess;
+}
+
+static inline emuError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
+                                          unsigned /*shared_bytes*/, void **arguments,
+                                          emuStream_t stream, bool /*early*/)
+{
+    return emuLaunch(kernel, blocks, threads, arguments, stream);
+}
+
+#endif
+
+#define FG_SHARED(type, name, count) \
+    static char name##_key;          \
+    auto *const name = static_cast<type *>(emu_shared(&name##_key, (count) * sizeof(type)))
 
 template <class Args, class Job> void emu_unpack(void (*kernel)(Args, Job), void **arguments)
 {
@@ -92,20 +123,5 @@ template <auto kernel> void emu_entry(void **arguments)
 
 #define FG_ENTRY(kernel) \
     reinterpret_cast<const void *>(static_cast<emu_kernel *>(emu_entry<kernel>))
-
-static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, bool *starts_early)
-{
-    *starts_early = false;
-    return emu.lacks_code ? emuErrorNoCode : emuSuccess;
-}
-
-static inline emuError_t fg_vendor_launch(const void *kernel, unsigned blocks, unsigned threads,
-                                          unsigned /*shared_bytes*/, void **arguments,
-                                          emuStream_t /*stream*/, bool /*early*/)
-{
-    emu.last_launch_device = emu.current;
-    emu_run(reinterpret_cast<emu_kernel *>(const_cast<void *>(kernel)), blocks, threads, arguments);
-    return emuSuccess;
-}
 
 #endif

@@ -1,4 +1,4 @@
-/* Streams, graphs and host threads, on a real GPU. */
+/* Streams, graphs, contexts and host threads, on a real GPU. */
 #include <pthread.h>
 
 #include "foldgen/gpu.h"
@@ -117,8 +117,176 @@ TEST(a_graph_replays_every_shape)
     fg_policy_destroy(waiting);
 }
 
+/* While a new stream with these flags is captured, every call that waits or allocates must give
+ * `status`, on that stream or else the default one. The graph must still run. */
+static void during_a_capture(unsigned stream_flags, bool on_that_stream, fg_status status)
+{
+    trying("stream flags %u, on that stream %d", stream_flags, on_that_stream);
+    fg_vendor_stream stream;
+    VENDOR(StreamCreateWithFlags(&stream, stream_flags));
+    fg_policy_options options = {};
+    options.stream = stream;
+    options.flags = FG_NOSYNC;
+    fg_policy *recording = policy_with(options);
+    options.system = FG_DEVICE;
+    options.stream = on_that_stream ? stream : NULL;
+    options.flags = 0;
+    fg_policy *policy = policy_with(options);
+    float *x = (float *)placed(NULL, 2 * sizeof *x);
+    void *spare = placed(NULL, 4);
+    float sum = 0;
+    OK(fg_fill_f32(par, 2, 1, x));
+
+    fg_policy *another;
+    void *memory;
+    FG_VENDOR(Graph_t) graph;
+    FG_VENDOR(GraphExec_t) replay;
+    VENDOR(StreamBeginCapture(stream, FG_VENDOR(StreamCaptureModeGlobal)));
+    OK(fg_fill_f32(recording, 1, 7, x));
+    CHECK(fg_malloc(policy, &memory, 4) == status);
+    CHECK(fg_sum_f32(policy, 1, x + 1, &sum) == status);
+    CHECK(fg_copy(policy, &sum, x + 1, sizeof sum) == status);
+    CHECK(fg_sync(policy) == status);
+    CHECK(fg_free(policy, spare) == status);
+    CHECK(fg_policy_create(&another, &options) == status);
+    VENDOR(StreamEndCapture(stream, &graph));
+    VENDOR(GetLastError());
+
+    VENDOR(GraphInstantiateWithFlags(&replay, graph, 0));
+    VENDOR(GraphLaunch(replay, stream));
+    VENDOR(StreamSynchronize(stream));
+    OK(fg_sum_f32(policy, 2, x, &sum));
+    CHECK(sum == 8);
+    release(status == FG_OK ? memory : spare);
+    release(x);
+    fg_policy_destroy(another);
+    fg_policy_destroy(policy);
+    fg_policy_destroy(recording);
+}
+
+TEST(refusals_keep_a_capture_whole)
+{
+    during_a_capture(FG_VENDOR(StreamNonBlocking), true, FG_ERROR_ARGUMENT);
+    during_a_capture(FG_VENDOR(StreamDefault), false, FG_ERROR_ARGUMENT);
+}
+
+TEST(work_beside_a_capture_keeps_it_whole)
+{
+    during_a_capture(FG_VENDOR(StreamNonBlocking), false, FG_OK);
+}
+
+TEST(each_kind_of_memory_is_told_apart)
+{
+    fg_policy_options options = {};
+    options.flags = FG_CHECK_POINTERS;
+    fg_policy *policy = policy_with(options);
+    fg_policy *host;
+    options.system = FG_HOST;
+    OK(fg_policy_create(&host, &options));
+    void *kinds[3] = {placed(NULL, 12)};
+    CHECK(fg_vendor_pin(&kinds[1], 12) == FG_VENDOR(Success));
+    VENDOR(MallocManaged(&kinds[2], 12));
+    for (int k = 0; k < 3; k++) {
+        trying("memory of kind %d", k);
+        float *x = (float *)kinds[k];
+        float sum = 0;
+        OK(fg_fill_f32(policy, 2, 3, x));
+        OK(fg_sum_f32(policy, 2, x, x + 2));
+        OK(fg_sum_f32(policy, 3, x, &sum));
+        CHECK(sum == 12);
+        CHECK(fg_sum_f32(host, 3, x, &sum) == (k == 0 ? FG_ERROR_ARGUMENT : FG_OK));
+    }
+    fg_policy_destroy(host);
+    fg_policy_destroy(policy);
+}
+
+#if !FG_IS_AMD
+static CUcontext current_context(void)
+{
+    CUcontext context = NULL;
+    CHECK(FG_DRIVER(cuCtxGetCurrent, &context) == cudaSuccess);
+    return context;
+}
+
+/* Goes as a call does to a GPU that is not current. With one GPU, no call would. */
+static void visit_and_return(CUcontext primary)
+{
+    const CUcontext own = current_context();
+    float sum = 0;
+    CHECK(fg_vendor_visit(0) == cudaSuccess && current_context() == primary);
+    float *x = (float *)placed(NULL, 8);
+    OK(fg_fill_f32(par, 2, 3, x));
+    OK(fg_sum_f32(par, 2, x, &sum));
+    release(x);
+    fg_vendor_return(0);
+    CHECK(sum == 6 && current_context() == own);
+}
+
+static void *start_with_no_context(void *primary)
+{
+    const float one = 1;
+    float sum = 0;
+    fg_policy *host;
+    fg_policy_options options = {};
+    options.system = FG_HOST;
+    options.flags = FG_CHECK_POINTERS;
+    OK(fg_policy_create(&host, &options));
+    OK(fg_sum_f32(host, 1, &one, &sum));
+    fg_policy_destroy(host);
+    int device;
+    VENDOR(GetDevice(&device));
+    CHECK(current_context() == NULL);
+    visit_and_return((CUcontext)primary);
+    visit_and_return((CUcontext)primary);
+    return NULL;
+}
+#endif
+
+TEST(a_thread_with_no_context_is_left_with_none)
+{
+#if FG_IS_AMD
+    skip("HIP has no contexts");
+#else
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, start_with_no_context, current_context()) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+#endif
+}
+
+TEST(the_callers_own_context_stays_current)
+{
+#if FG_IS_AMD
+    skip("HIP has no contexts");
+#else
+    /* As CUDA 11.8 declares it. */
+    typedef CUresult create(CUcontext *, CUexecAffinityParam *, int, unsigned, CUdevice);
+    const CUcontext primary = current_context();
+    CUcontext own;
+    CHECK(((create *)fg_driver_function("cuCtxCreate"))(&own, NULL, 0, 0, 0) == CUDA_SUCCESS);
+
+    fg_policy_options options = {};
+    options.flags = FG_CHECK_POINTERS;
+    fg_policy *policy = policy_with(options);
+    CHECK(current_context() == own);
+    void *x;
+    float sum = 0;
+    OK(fg_malloc(policy, &x, 12));
+    OK(fg_fill_f32(policy, 2, 3, (float *)x));
+    OK(fg_sum_f32(policy, 2, (float *)x, (float *)x + 2));
+    OK(fg_sum_f32(policy, 3, (float *)x, &sum));
+    OK(fg_free(policy, x));
+    fg_policy_destroy(policy);
+    CHECK(sum == 12 && current_context() == own);
+
+    visit_and_return(primary);
+    CHECK(FG_DRIVER(cuCtxDestroy, own) == cudaSuccess && current_context() == primary);
+#endif
+}
+
 TEST(failed_creation_leaks_no_gpu_memory)
 {
+    if (fg_vendor_reaches_host(0))
+        skip("this GPU can use a workspace in host memory");
     /* Each attempt gets its workspace from the host, which is found out only afterwards. */
     static int live;
     fg_policy_options options = {};
