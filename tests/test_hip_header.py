@@ -11,7 +11,7 @@ from projects import edit
 from support import CC, CXX, ROOT, need, run
 
 HERE = TESTS / "hip"
-HIP = ("-DEMU_HIP", "-Wno-unknown-pragmas")
+HIP = ("-DEMU_HIP", f"-I{TESTS}/emulator/rocm", "-Wno-unknown-pragmas")
 
 # The wave width, the text to replace and its replacement, and what the failure says.
 FAULTS = {

@@ -45,6 +45,8 @@ def generate(folder: Path) -> str:
 
 def languages(source: Path) -> list[list[str]]:
     """The ways in which clang-tidy reads a file. The runtime's is read under every platform."""
+    if source.name == "lanes.cpp":
+        return [["-std=c++17", *EMULATED, "-DEMU_HIP", f"-I{ROOT}/tests/emulator/rocm"]]
     if source.suffix != ".cu":
         return [["-std=c11", "-DEMU_WARP=32"] if source.suffix == ".c" else ["-std=c++17"]]
     ways = []

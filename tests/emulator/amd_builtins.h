@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "emulator.h"
-#include "hip/hip_runtime.h"
+#include "rocm/hip/hip_runtime.h"
 
 #if EMU_WARP == 64
 #define __GFX9__

@@ -1,4 +1,5 @@
-/* As much of HIP's header as foldgen uses, over the emulator's driver. */
+/* As much of HIP's header as foldgen uses, over the emulator's driver. It has a folder of its own
+ * so that builds for a real GPU do not find it. */
 #ifndef HIP_RUNTIME_H
 #define HIP_RUNTIME_H
 
