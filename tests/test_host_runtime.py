@@ -10,6 +10,7 @@ import pytest
 
 from projects import edit
 from support import CC, ROOT, WARNINGS, foldgen, need, run
+from test_mpi import mpiexec
 
 HERE = ROOT / "tests/host"
 ENVIRONMENT = os.environ | {"OMP_WAIT_POLICY": "passive"}
@@ -80,3 +81,9 @@ def test_every_shape_fits_the_stated_stack(tmp_path, compiler, level):
     program = build(tmp_path, "large", [*compiler, level], "stacks.c")
     for unit, (optimised, unoptimised) in stated_stacks().items():
         run(program, unit, unoptimised if level == "-O0" else optimised, env=ENVIRONMENT)
+
+
+def test_a_collective_needs_three_states_more(tmp_path):
+    need("mpiexec")
+    program = build(tmp_path, "large", ["mpicc", "-O0", "-DFG_NO_DISPATCH"], "collective.c")
+    mpiexec(2, program, stated_stacks()["vectors"][1])

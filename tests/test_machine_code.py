@@ -98,8 +98,10 @@ def compile_nvidia(command, source, folder):
     command = [word for word in command if "code=compute" not in word]
     report = run(*command, "-Xptxas=-v", "-cubin", source, "-o", cubin).stderr
     frames = dict(re.findall(r"Function properties for (\w+)\n\s*(\d+) bytes stack frame", report))
-    kernels = []
-    for text in run("cuobjdump", "-sass", cubin).stdout.split("Function : ")[1:]:
+    # A newer toolkit's tools may not know the architecture.
+    path = os.pathsep.join([os.path.dirname(command[0]), os.environ["PATH"]])
+    kernels, listing = [], run("cuobjdump", "-sass", cubin, env=os.environ | {"PATH": path}).stdout
+    for text in listing.split("Function : ")[1:]:
         symbol, code = text.split()[0], re.findall(r"/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;", text)
         kernels.append(Kernel(*unit_and_role(symbol), "\n".join(code), int(frames[symbol])))
     return kernels

@@ -21,7 +21,7 @@
 #define FG_INLINE static __device__ __forceinline__
 
 /* For these, the compiler spills registers to gain occupancy unless told that one block will do. */
-#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ != 900
+#if __CUDA_ARCH__ == 700 || (__CUDA_ARCH__ >= 800 && __CUDA_ARCH__ != 900)
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block, 1)
 #else
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
@@ -31,7 +31,7 @@
  * alone, the compiler spends more on its rare paths. Only for sm_90 does it fit with no spill. */
 #if __CUDA_ARCH__ == 900
 #define FG_LIGHT_KERNEL(block) static __global__ void __launch_bounds__(block, 2048 / (block))
-#elif __CUDA_ARCH__ < 900
+#elif __CUDA_ARCH__ < 900 && __CUDA_ARCH__ != 700
 #define FG_LIGHT_KERNEL(block) static __global__ void __launch_bounds__(block)
 #else
 #define FG_LIGHT_KERNEL FG_KERNEL

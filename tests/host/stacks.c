@@ -1,13 +1,12 @@
 /* Calls every shape of one unit on a thread with a small stack. The arguments are the unit, and the
  * stack's size in KiB. */
 #define _POSIX_C_SOURCE 200809L
-#include <pthread.h>
 #include <string.h>
 
 #include "check.h"
 #include "large.h"
 
-enum { DOUBLES = 1 << 22, COLUMNS = 4, GUARD_BYTES = 1 << 20 };
+enum { DOUBLES = 1 << 22, COLUMNS = 4 };
 
 static double x[DOUBLES]; /* all ones */
 static double results[COLUMNS * 512];
@@ -65,18 +64,12 @@ int main(int count, char **words)
     CHECK(count == 3);
     for (size_t k = 0; k < DOUBLES; k++)
         x[k] = 1;
-    pthread_attr_t small;
-    CHECK(pthread_attr_init(&small) == 0);
-    CHECK(pthread_attr_setstacksize(&small, strtoul(words[2], NULL, 10) << 10) == 0);
-    CHECK(pthread_attr_setguardsize(&small, GUARD_BYTES) == 0); /* no frame steps over this */
 
     /* The last has more threads than its workspace has room for. */
     fg_policy *policies[] = {policy_of(1, 0), policy_of(3, 0), policy_of(40, 256 << 10)};
     for (size_t k = 0; k < sizeof policies / sizeof *policies; k++) {
-        pthread_t thread;
         policy = policies[k];
-        CHECK(pthread_create(&thread, &small, call, words[1]) == 0);
-        CHECK(pthread_join(thread, NULL) == 0);
+        run_on_stack(strtoul(words[2], NULL, 10) << 10, call, words[1]);
         fg_policy_destroy(policy);
     }
     return 0;
