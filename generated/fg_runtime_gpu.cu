@@ -17,12 +17,29 @@ FG_KERNEL(64) fg_probe(int args, int job)
     (void)args, (void)job;
 }
 
+/* A machine with no driver has no GPU. One with an old driver has, and other libraries may hand
+ * the program its memory, which the CPU must not be left to read. */
+static fg_status check_driver(fg_policy *policy)
+{
+    const int needed = FG_TOOLKIT_VERSION;
+    int found = 0;
+    if (FG_VENDOR(DriverGetVersion)(&found) != FG_VENDOR(Success) || found <= 0 || found >= needed)
+        return FG_OK;
+    return fg_fail(policy, FG_ERROR_UNSUPPORTED,
+                   "the GPU driver supports CUDA %d.%d, and this build uses CUDA %d.%d: update the "
+                   "driver, build with an older toolkit, or use FG_HOST",
+                   found / 1000, found % 1000 / 10, needed / 1000, needed % 1000 / 10);
+}
+
 fg_status fg_gpu_find(fg_policy *policy)
 {
     int count = 0;
     const fg_vendor_error error = FG_VENDOR(GetDeviceCount)(&count);
     if (error != FG_VENDOR(Success) || count == 0) {
+        const fg_status driver =
+            error == FG_VENDOR(ErrorInsufficientDriver) ? check_driver(policy) : FG_OK;
         (void)FG_VENDOR(GetLastError)();
+        FG_TRY(driver);
         return fg_fail(policy, FG_ERROR_NO_DEVICE, "no GPU was found: %s",
                        FG_VENDOR(GetErrorString)(error));
     }
@@ -45,10 +62,12 @@ bool fg_gpu_can_reach(const fg_policy *policy, const void *memory)
     /* The answer for pinned memory depends on the current device. */
     int previous = policy->device;
     (void)FG_VENDOR(GetDevice)(&previous);
-    (void)FG_VENDOR(SetDevice)(policy->device);
-    const bool reached = fg_vendor_locate(memory, &owner) && (owner < 0 || owner == policy->device);
-    (void)fg_gpu_leave(policy, previous, FG_OK);
-    return reached;
+    const bool visits =
+        previous != policy->device && fg_vendor_visit(policy->device) == FG_VENDOR(Success);
+    const bool located = fg_vendor_locate(memory, &owner);
+    if (visits)
+        fg_vendor_return(previous);
+    return owner >= 0 ? owner == policy->device : located || fg_vendor_reaches_host(policy->device);
 }
 
 /* ---- Steps that need the policy's device to be current ---- */
@@ -93,7 +112,6 @@ static fg_status describe_device(fg_policy *policy)
 
 static fg_status open_here(fg_policy *policy)
 {
-    FG_TRY(fg_gpu_can_wait(policy, creating));
     FG_TRY(describe_device(policy));
 
     const size_t bytes = policy->options.workspace_bytes;
@@ -127,11 +145,16 @@ static fg_status order_after(fg_policy *policy, fg_vendor_stream stream)
 {
     const char *what = "fg_policy_on";
     const fg_vendor_event event = (fg_vendor_event)policy->event;
-    if (fg_gpu_is_capturing(stream) && !fg_gpu_is_capturing(fg_gpu_stream(policy))) {
+    /* A captured stream can be followed by any but the default, and another by none in a capture.
+     */
+    const fg_capture from = fg_gpu_capture(fg_gpu_stream(policy));
+    const fg_capture to = fg_gpu_capture(stream);
+    if (from == FG_CAPTURED ? !stream || to == FG_BARRED
+                            : from == FG_BARRED || to != FG_UNCAPTURED) {
         if (policy->busy)
             return fg_fail(policy, FG_ERROR_ARGUMENT,
-                           "%s: a capture cannot wait for work outside it: call fg_sync or %s "
-                           "before the capture begins",
+                           "%s: a capture cannot be ordered with work outside it: call fg_sync or "
+                           "%s before the capture begins",
                            what, what);
         return FG_OK;
     }
@@ -143,44 +166,54 @@ static fg_status order_after(fg_policy *policy, fg_vendor_stream stream)
 
 static fg_status gpu_open(fg_policy *policy)
 {
-    int previous;
-    FG_TRY(fg_gpu_enter(policy, creating, &previous));
-    return fg_gpu_leave(policy, previous, open_here(policy));
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, creating, &visit));
+    fg_status status = fg_gpu_allow_waits(policy, creating, &visit);
+    if (status == FG_OK)
+        status = open_here(policy);
+    return fg_gpu_leave(policy, &visit, status);
 }
 
 static void gpu_close(fg_policy *policy)
 {
-    int previous = policy->device;
     if (!policy->workspace)
         return;
-    (void)fg_gpu_enter(policy, "fg_policy_destroy", &previous);
+    fg_visit visit;
+    const bool entered = fg_gpu_enter(policy, "fg_policy_destroy", &visit) == FG_OK;
     /* The whole device, since the stream may be gone and a graph may be running on another. */
     (void)FG_VENDOR(DeviceSynchronize)();
     if (policy->event)
         (void)FG_VENDOR(EventDestroy)((fg_vendor_event)policy->event);
     if (policy->mailbox)
         (void)fg_vendor_unpin(policy->mailbox);
-    (void)fg_gpu_leave(policy, previous, deallocate_here(policy, policy->workspace));
+    const fg_status status = deallocate_here(policy, policy->workspace);
+    if (entered)
+        (void)fg_gpu_leave(policy, &visit, status);
 }
 
 static fg_status gpu_allocate(fg_policy *policy, const char *what, void **memory, size_t bytes)
 {
-    int previous;
-    FG_TRY(fg_gpu_enter(policy, what, &previous));
-    return fg_gpu_leave(policy, previous, allocate_here(policy, what, memory, bytes));
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, what, &visit));
+    /* The program's own allocator may be one that a capture allows. */
+    fg_status status =
+        policy->options.allocator.allocate ? FG_OK : fg_gpu_allow_waits(policy, what, &visit);
+    if (status == FG_OK)
+        status = allocate_here(policy, what, memory, bytes);
+    return fg_gpu_leave(policy, &visit, status);
 }
 
 static fg_status gpu_deallocate(fg_policy *policy, void *memory)
 {
-    int previous;
-    FG_TRY(fg_gpu_enter(policy, "fg_free", &previous));
-    fg_status status = fg_gpu_can_wait(policy, "fg_free");
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, "fg_free", &visit));
+    fg_status status = fg_gpu_allow_waits(policy, "fg_free", &visit);
     if (status == FG_OK) {
         /* A fault in earlier work is left for fg_sync to report. */
         (void)FG_VENDOR(StreamSynchronize)(fg_gpu_stream(policy));
         status = deallocate_here(policy, memory);
     }
-    return fg_gpu_leave(policy, previous, status);
+    return fg_gpu_leave(policy, &visit, status);
 }
 
 typedef struct copy_request {
@@ -205,21 +238,21 @@ static fg_status gpu_copy(fg_policy *policy, void *destination, const void *sour
 
 static fg_status gpu_sync(fg_policy *policy)
 {
-    int previous;
-    FG_TRY(fg_gpu_enter(policy, "fg_sync", &previous));
-    fg_status status = fg_gpu_can_wait(policy, "fg_sync");
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, "fg_sync", &visit));
+    fg_status status = fg_gpu_allow_waits(policy, "fg_sync", &visit);
     if (status == FG_OK)
         status = fg_gpu_wait(policy, "fg_sync");
-    return fg_gpu_leave(policy, previous, status);
+    return fg_gpu_leave(policy, &visit, status);
 }
 
 static fg_status gpu_move(fg_policy *policy, void *stream)
 {
     /* A policy that waits for each call has nothing in flight. */
     if (stream != policy->options.stream && !fg_gpu_waits(policy)) {
-        int previous;
-        FG_TRY(fg_gpu_enter(policy, "fg_policy_on", &previous));
-        FG_TRY(fg_gpu_leave(policy, previous, order_after(policy, (fg_vendor_stream)stream)));
+        fg_visit visit;
+        FG_TRY(fg_gpu_enter(policy, "fg_policy_on", &visit));
+        FG_TRY(fg_gpu_leave(policy, &visit, order_after(policy, (fg_vendor_stream)stream)));
     }
     policy->options.stream = stream;
     return FG_OK;

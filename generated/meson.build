@@ -5,11 +5,20 @@ project('foldgen-output', 'c', meson_version: '>= 1.0.0',
 subdir('foldgen')
 
 # Each spec gives a library, dependency('<spec>') and the variable <spec>_dep.
-foreach spec : ['stock']
+specs = ['stock']
+taken = specs
+foreach spec : specs
+  # A name that is not an identifier becomes one, with `_` added while another spec has that name.
+  name = spec.underscorify()
+  foreach _ : specs
+    name += name != spec and name in taken ? '_' : ''
+  endforeach
+  taken += name
+
   sources = files(spec + '.c')
   if foldgen_gpu != 'none'
     sources += custom_target(
-      input: spec + '_gpu.cu', output: spec + '_gpu.o', depfile: spec.underscorify() + '_gpu.d',
+      input: spec + '_gpu.cu', output: spec + '_gpu.o', depfile: name + '_gpu.d',
       command: foldgen_gpu_command + foldgen_gpu_files,
     )
   endif
@@ -18,6 +27,6 @@ foreach spec : ['stock']
                   c_args: foldgen_c_args, override_options: foldgen_c_options,
                   gnu_symbol_visibility: 'hidden')
   dep = declare_dependency(link_with: built, dependencies: foldgen_runtime_dep)
-  set_variable(spec.underscorify() + '_dep', dep)
+  set_variable(name + '_dep', dep)
   meson.override_dependency(spec, dep)
 endforeach

@@ -12,6 +12,7 @@
 #include "stock_device.h"
 
 static const fg_tuning fg_impl_folding[] = {
+    {FG_SM(7, 0), 512, 64, 4, 0}, /* sm_70, not measured: as sm_90 */
     {FG_SM(7, 5), 512, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
     {FG_SM(8, 0), 512, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
     {FG_SM(8, 6), 512, 64, 4, 0}, /* sm_86, not measured: as sm_90 */
@@ -19,15 +20,19 @@ static const fg_tuning fg_impl_folding[] = {
     {FG_SM(9, 0), 512, 64, 4, 0}, /* sm_90, measured on an H100 */
     {FG_SM(10, 0), 512, 64, 4, 0}, /* sm_100, not measured: as sm_90 */
     {FG_SM(12, 0), 512, 64, 4, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 512, 256, 4, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 0), 512, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 4), 512, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 5), 512, 256, 4, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
     {FG_GFX(10, 3), 512, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
     {FG_GFX(11, 0), 512, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 5), 512, 256, 4, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
     {FG_GFX(12, 0), 512, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
     {0, 0, 0, 0, 0},
 };
 
 static const fg_tuning fg_impl_accumulating[] = {
+    {FG_SM(7, 0), 256, 128, 4, 0}, /* sm_70, not measured: as sm_90 */
     {FG_SM(7, 5), 256, 128, 4, 0}, /* sm_75, not measured: as sm_90 */
     {FG_SM(8, 0), 256, 128, 4, 0}, /* sm_80, not measured: as sm_90 */
     {FG_SM(8, 6), 256, 128, 4, 0}, /* sm_86, not measured: as sm_90 */
@@ -35,15 +40,19 @@ static const fg_tuning fg_impl_accumulating[] = {
     {FG_SM(9, 0), 256, 128, 4, 0}, /* sm_90, measured on an H100 */
     {FG_SM(10, 0), 256, 128, 4, 0}, /* sm_100, not measured: as sm_90 */
     {FG_SM(12, 0), 256, 128, 4, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 5), 256, 256, 4, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
     {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
     {FG_GFX(11, 0), 256, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 5), 256, 256, 4, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
     {FG_GFX(12, 0), 256, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
     {0, 0, 0, 0, 0},
 };
 
 static const fg_tuning fg_impl_reducing[] = {
+    {FG_SM(7, 0), 256, 64, 4, 0}, /* sm_70, not measured: as sm_90 */
     {FG_SM(7, 5), 256, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
     {FG_SM(8, 0), 256, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
     {FG_SM(8, 6), 256, 64, 4, 0}, /* sm_86, not measured: as sm_90 */
@@ -51,15 +60,19 @@ static const fg_tuning fg_impl_reducing[] = {
     {FG_SM(9, 0), 256, 64, 4, 0}, /* sm_90, measured on an H100 */
     {FG_SM(10, 0), 256, 64, 4, 0}, /* sm_100, not measured: as sm_90 */
     {FG_SM(12, 0), 256, 64, 4, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 5), 256, 256, 4, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
     {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
     {FG_GFX(11, 0), 256, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 5), 256, 256, 4, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
     {FG_GFX(12, 0), 256, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
     {0, 0, 0, 0, 0},
 };
 
 static const fg_tuning fg_impl_transforming[] = {
+    {FG_SM(7, 0), 256, 0, 0, 0}, /* sm_70, not measured: as sm_90 */
     {FG_SM(7, 5), 256, 0, 0, 0}, /* sm_75, not measured: as sm_90 */
     {FG_SM(8, 0), 256, 0, 0, 0}, /* sm_80, not measured: as sm_90 */
     {FG_SM(8, 6), 256, 0, 0, 0}, /* sm_86, not measured: as sm_90 */
@@ -67,10 +80,13 @@ static const fg_tuning fg_impl_transforming[] = {
     {FG_SM(9, 0), 256, 0, 0, 152}, /* sm_90, measured on an H100 */
     {FG_SM(10, 0), 256, 0, 0, 0}, /* sm_100, not measured: as sm_90 */
     {FG_SM(12, 0), 256, 0, 0, 0}, /* sm_120, not measured: as sm_90 */
+    {FG_GFX(9, 0), 256, 0, 0, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 0), 256, 0, 0, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 4), 256, 0, 0, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
+    {FG_GFX(9, 5), 256, 0, 0, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
     {FG_GFX(10, 3), 256, 0, 0, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
     {FG_GFX(11, 0), 256, 0, 0, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
+    {FG_GFX(11, 5), 256, 0, 0, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
     {FG_GFX(12, 0), 256, 0, 0, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
     {0, 0, 0, 0, 0},
 };

@@ -121,6 +121,24 @@ static inline bool fg_overlap(const fg_array *a, size_t a_count, const fg_array 
            (uintptr_t)b->start < (uintptr_t)a->start + a_count * a->size;
 }
 
+static inline fg_status fg_check_apart(fg_policy *policy, const fg_call *call, size_t results,
+                                       const fg_array *array, size_t count)
+{
+    if (fg_overlap(&call->result, results, array, count))
+        return fg_fail(policy, FG_ERROR_ARGUMENT, "%s: %s overlaps %s", call->name,
+                       call->result.name, array->name);
+    return FG_OK;
+}
+
+/* For results that are written while inputs are still being read. */
+static inline fg_status fg_check_inputs_apart(fg_policy *policy, const fg_call *call,
+                                              size_t results)
+{
+    for (size_t k = 0; k < call->array_count; k++)
+        FG_TRY(fg_check_apart(policy, call, results, &call->arrays[k], call->n));
+    return FG_OK;
+}
+
 /* Two of a transform's arrays may be the same items, if no byte is written through both. */
 static inline bool fg_conflict(const fg_array *a, const fg_array *b, size_t n)
 {

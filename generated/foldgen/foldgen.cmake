@@ -17,8 +17,8 @@ foldgen_setting(FOLDGEN_GPU_ARGS "" "More arguments for the GPU compiler")
 foldgen_setting(FOLDGEN_INCLUDE_DIRS "" "Folders of the headers that specs include")
 foldgen_setting(FOLDGEN_OPENMP ON "Threads for the CPU back end, if the compiler has them")
 
-set(known_cuda sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120)
-set(known_hip gfx90a gfx942 gfx1030 gfx1100 gfx1201)
+set(known_cuda sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120)
+set(known_hip gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1201)
 
 # ---- The GPUs of this machine ----
 
@@ -161,6 +161,15 @@ if(FOLDGEN_OPENMP)
   endif()
 endif()
 
+# A depfile must name its object as the build tool does, or the object is never up to date. With this
+# policy CMake translates the name; before it, Ninja counts from the top of the build.
+if(POLICY CMP0116)
+  cmake_policy(SET CMP0116 NEW)
+  set(depfile_base "${CMAKE_CURRENT_BINARY_DIR}")
+else()
+  set(depfile_base "${CMAKE_BINARY_DIR}")
+endif()
+
 function(foldgen_add_library target stem)
   add_library(${target} STATIC "${stem}.c")
   set_target_properties(${target} PROPERTIES C_STANDARD 11 POSITION_INDEPENDENT_CODE ON)
@@ -173,17 +182,24 @@ function(foldgen_add_library target stem)
     if(CMAKE_GENERATOR MATCHES "Ninja" OR CMAKE_VERSION VERSION_GREATER_EQUAL 3.20)
       set(depfile DEPFILE "${object}.d")
     endif()
+    file(RELATIVE_PATH name "${depfile_base}" "${object}")
+    string(REPLACE " " "\\ " name "${name}")
     add_custom_command(
       OUTPUT "${object}" DEPENDS "${source}" ${depfile} VERBATIM
       COMMAND "${compiler}" -O3 -DFG_WITH_GPU ${flags}
-              -MD -MF "${object}.d" -c "${source}" -o "${object}")
+              -MD -MF "${object}.d" -MT "${name}" -c "${source}" -o "${object}")
     target_sources(${target} PRIVATE "${object}")
     target_compile_definitions(${target} PRIVATE FG_WITH_GPU)
   endif()
 endfunction()
 
+# A stem that is not an identifier becomes one, with `_` added while another spec has that name.
 function(foldgen_add_spec stem)
   string(MAKE_C_IDENTIFIER "${stem}" name)
+  while(NOT name STREQUAL stem AND
+        (TARGET foldgen_spec_${name} OR EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${name}_gpu.cu"))
+    string(APPEND name _)
+  endwhile()
   foldgen_add_library(foldgen_spec_${name} "${stem}")
   target_link_libraries(foldgen_spec_${name} PUBLIC foldgen_runtime)
   add_library(foldgen::${name} ALIAS foldgen_spec_${name})

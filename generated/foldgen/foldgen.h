@@ -22,7 +22,7 @@ typedef enum fg_status {
     FG_OK = 0,
     FG_ERROR_ARGUMENT = 1,    /* the call was refused */
     FG_ERROR_NO_DEVICE = 2,   /* no GPU, no driver, or a build without a GPU back end */
-    FG_ERROR_UNSUPPORTED = 3, /* this build cannot serve the GPU or the option */
+    FG_ERROR_UNSUPPORTED = 3, /* this build cannot serve the GPU, its driver or the option */
     FG_ERROR_MEMORY = 4,      /* an allocation failed */
     FG_ERROR_DEVICE = 5       /* the GPU or its driver reported a fault */
 } fg_status;
@@ -69,7 +69,8 @@ typedef struct fg_policy fg_policy;
  * and fg_policy_message(NULL) says why. */
 FG_PUBLIC fg_status fg_policy_create(fg_policy **policy, const fg_policy_options *options);
 
-/* Waits for the policy's work and frees it. Null is allowed. */
+/* Waits for the policy's work and frees it. Null is allowed. It waits for the whole GPU, which
+ * spoils any stream capture that is under way there. */
 FG_PUBLIC void fg_policy_destroy(fg_policy *policy);
 
 /* Moves the policy to another stream, whose later work waits for the policy's earlier calls. */

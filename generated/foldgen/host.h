@@ -4,11 +4,9 @@
 #define FOLDGEN_HOST_H
 
 #include <string.h>
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 #include "foldgen/call.h"
+#include "foldgen/host_threads.h"
 #include "foldgen/platform.h"
 
 /* Items in a leaf: a power of four whose partial results stay in the L1 cache. */
@@ -16,18 +14,11 @@
     (sizeof(accumulator) <= 8 ? 4096 : sizeof(accumulator) <= 32 ? 1024 : 64)
 
 enum {
-    FG_LANEWISE_LEAF = 32768,         /* for operators that keep no partial results */
-    FG_STRETCH = 64,                  /* items that the innermost loops take */
-    FG_AHEAD = 4096,                  /* bytes by which requests for memory lead the work */
-    FG_TURNS = 4,                     /* that arrays take at asking for a stretch */
-    FG_BYTES_PER_THREAD = 128 * 1024, /* less work than this does not repay waking a thread */
-    FG_TASKS_PER_THREAD = 16          /* so that power-of-two tasks share out evenly */
+    FG_LANEWISE_LEAF = 32768, /* for operators that keep no partial results */
+    FG_STRETCH = 64,          /* items that the innermost loops take */
+    FG_AHEAD = 4096,          /* bytes by which requests for memory lead the work */
+    FG_TURNS = 4              /* that arrays take at asking for a stretch */
 };
-
-/* Room for any accumulator. Generated code reaches it with memcpy. */
-typedef struct fg_value {
-    unsigned char bytes[FG_MAX_ACCUMULATOR_BYTES];
-} fg_value;
 
 typedef struct fg_host_reduction {
     size_t size;       /* of the accumulator */
@@ -60,51 +51,6 @@ FG_INLINE void fg_host_prefetch_share(const void *memory, size_t bytes, size_t t
     fg_host_prefetch((const char *)memory + 64 * first, 64 * (end - first));
 }
 
-/* How many threads n items deserve. */
-static inline size_t fg_host_threads(const fg_policy *policy, size_t n, size_t item_bytes)
-{
-#ifdef _OPENMP
-    const size_t deserved = n / (FG_BYTES_PER_THREAD / FG_MIN(item_bytes, FG_BYTES_PER_THREAD));
-    if (deserved > 1)
-        return fg_least(deserved, (size_t)(policy->options.threads ? policy->options.threads
-                                                                   : omp_get_max_threads()));
-#endif
-    (void)policy, (void)n, (void)item_bytes;
-    return 1;
-}
-
-/* Runs tasks 0 to count - 1, a consecutive share on each thread. */
-static inline void fg_host_for(size_t threads, size_t count, void (*task)(const void *, size_t),
-                               const void *job)
-{
-#ifdef _OPENMP
-    if (threads > 1) {
-#pragma omp parallel for num_threads((int)threads) schedule(static)
-        for (size_t k = 0; k < count; k++)
-            task(job, k);
-        return;
-    }
-#endif
-    (void)threads;
-    for (size_t k = 0; k < count; k++)
-        task(job, k);
-}
-
-/* The same for tasks of uneven cost: each thread takes the next when it is free. */
-static inline void fg_host_for_uneven(size_t threads, size_t count,
-                                      void (*task)(const void *, size_t), const void *job)
-{
-#ifdef _OPENMP
-    if (threads > 1) {
-#pragma omp parallel for num_threads((int)threads) schedule(dynamic)
-        for (size_t k = 0; k < count; k++)
-            task(job, k);
-        return;
-    }
-#endif
-    fg_host_for(threads, count, task, job);
-}
-
 /* Some consecutive items of a reduction. */
 typedef struct fg_host_range {
     const fg_host_reduction *unit;
@@ -112,23 +58,37 @@ typedef struct fg_host_range {
     size_t at, i, count;
 } fg_host_range;
 
-/* The tree of a range that is not empty, on this thread. */
-static inline void fg_host_tree(fg_host_range range, void *value)
+/* The room that the tree of `count` items needs: a value for each level. */
+static inline size_t fg_host_tree_bytes(const fg_host_reduction *unit, size_t count)
 {
-    if (range.count <= range.unit->leaf) {
-        range.unit->fold(range.args, range.at, range.i, range.count, value);
-        return;
-    }
-    fg_host_range right = range;
-    range.count = (size_t)1 << fg_top_bit(range.count - 1);
-    right.at += range.count;
-    right.i += range.count;
-    right.count -= range.count;
+    return (fg_log2_up(count) + 1) * unit->size;
+}
 
-    fg_value right_value;
-    fg_host_tree(range, value);
-    fg_host_tree(right, &right_value);
-    range.unit->join(value, &right_value);
+static inline void fg_host_leaves(fg_host_range range, char *room)
+{
+    const fg_host_reduction *unit = range.unit;
+    char *top = room;
+    size_t done = 0;
+    /* As in a binary counter, a leaf is joined once for each zero that its number ends with. */
+    for (size_t number = 1; range.count - done > unit->leaf; number++) {
+        unit->fold(range.args, range.at + done, range.i + done, unit->leaf, top);
+        for (size_t rest = number; rest % 2 == 0; rest /= 2, top -= unit->size)
+            unit->join(top - unit->size, top);
+        top += unit->size;
+        done += unit->leaf;
+    }
+    unit->fold(range.args, range.at + done, range.i + done, range.count - done, top);
+    for (; top > room; top -= unit->size)
+        unit->join(top - unit->size, top);
+}
+
+/* Leaves the tree of a range that is not empty at the start of `room`. */
+FG_INLINE void fg_host_tree(const fg_host_range *range, char *room)
+{
+    if (range->count <= range->unit->leaf)
+        range->unit->fold(range->args, range->at, range->i, range->count, room);
+    else
+        fg_host_leaves(*range, room);
 }
 
 /* Combines `count` neighbouring subtrees, `stride` bytes apart, into the first. */
@@ -146,7 +106,7 @@ typedef struct fg_host_split {
     char *partials;
 } fg_host_split;
 
-static inline void fg_host_subtree(const void *job, size_t task)
+static inline void fg_host_subtree(const void *job, size_t task, char *room)
 {
     const fg_host_split *split = (const fg_host_split *)job;
     fg_host_range part = split->whole;
@@ -154,31 +114,48 @@ static inline void fg_host_subtree(const void *job, size_t task)
     part.at += offset;
     part.i += offset;
     part.count = fg_least(part.count - offset, (size_t)1 << split->shift);
-
-    fg_value value; /* neighbouring partials share cache lines, so each is written once */
-    fg_host_tree(part, &value);
-    memcpy(split->partials + task * part.unit->size, &value, part.unit->size);
+    fg_host_tree(&part, room);
+    memcpy(split->partials + task * part.unit->size, room, part.unit->size);
 }
 
-/* The tree of a range that is not empty, on the threads it deserves. */
-static inline void fg_host_shared_tree(fg_policy *policy, fg_host_range range, void *value)
+/* Has threads leave a range's subtrees at the start of the workspace. Returns how many. */
+static inline size_t fg_host_subtrees(const fg_policy *policy, size_t threads, fg_host_range range)
 {
     const fg_host_reduction *unit = range.unit;
-    const size_t threads = fg_host_threads(policy, range.count, unit->item_bytes);
-    if (threads == 1) {
-        fg_host_tree(range, value);
-        return;
-    }
     const size_t most =
-        fg_least(2 * threads * FG_TASKS_PER_THREAD, policy->options.workspace_bytes / unit->size);
+        fg_least(2 * threads * FG_TASKS_PER_THREAD, fg_host_partials_bytes(policy) / unit->size);
     /* A task is a leaf or more, unless that would leave too few to share out evenly. */
     const size_t shortest = fg_least(unit->leaf, range.count / (8 * threads));
     const unsigned shift = fg_log2_up(FG_MAX(fg_divide_up(range.count, most), shortest));
     const fg_host_split split = {range, shift, (char *)policy->workspace};
-    const size_t tasks = fg_shift_up(range.count, shift);
-    fg_host_for(threads, tasks, fg_host_subtree, &split);
-    fg_host_join_all(unit, split.partials, tasks, unit->size);
-    memcpy(value, split.partials, unit->size);
+    const fg_host_tasks tasks = {fg_host_subtree, &split, fg_shift_up(range.count, shift),
+                                 fg_host_tree_bytes(unit, (size_t)1 << shift), false};
+    fg_host_for(policy, threads, tasks);
+    return tasks.count;
+}
+
+/* Folds a range on the threads it deserves, and writes its result unless that is null. Returns its
+ * tree, which is in the workspace, or null if it is empty. */
+static inline const void *fg_host_reduce(const fg_policy *policy, const fg_host_range *range,
+                                         void *result)
+{
+    const fg_host_reduction *unit = range->unit;
+    const size_t threads = fg_host_threads(policy, range->count, unit->item_bytes);
+    const size_t subtrees = threads > 1 ? fg_host_subtrees(policy, threads, *range) : 0;
+    char *tree = NULL;
+
+    const fg_float_mode own = fg_begin_floats(range->args);
+    if (subtrees > 0) {
+        tree = (char *)policy->workspace;
+        fg_host_join_all(unit, tree, subtrees, unit->size);
+    } else if (range->count > 0) {
+        tree = fg_host_room(policy);
+        fg_host_tree(range, tree);
+    }
+    if (result)
+        unit->deliver(range->args, tree, range->count, result);
+    fg_end_floats(own);
+    return tree;
 }
 
 static inline fg_status fg_run_reduce(fg_policy *policy, const fg_call *call,
@@ -190,10 +167,7 @@ static inline fg_status fg_run_reduce(fg_policy *policy, const fg_call *call,
         return launch(policy, call);
 
     const fg_host_range range = {unit, call->args, 0, 0, call->n};
-    fg_value tree;
-    if (call->n > 0)
-        fg_host_shared_tree(policy, range, &tree);
-    unit->deliver(call->args, call->n > 0 ? &tree : NULL, call->n, (void *)call->result.start);
+    (void)fg_host_reduce(policy, &range, (void *)call->result.start);
     return FG_OK;
 }
 
@@ -203,8 +177,9 @@ typedef struct fg_host_shares {
     size_t share;
 } fg_host_shares;
 
-static inline void fg_host_share(const void *job, size_t task)
+static inline void fg_host_share(const void *job, size_t task, char *room)
 {
+    (void)room;
     const fg_host_shares *shares = (const fg_host_shares *)job;
     const size_t begin = task * shares->share;
     shares->unit->sweep(shares->call->args, begin,
@@ -224,7 +199,9 @@ static inline fg_status fg_run_transform(fg_policy *policy, const fg_call *call,
     /* Shares are multiples of 64 items, so that threads do not write the same cache line. */
     const size_t threads = fg_host_threads(policy, call->n, unit->item_bytes);
     const fg_host_shares shares = {unit, call, 64 * fg_divide_up(call->n, 64 * threads)};
-    fg_host_for(threads, fg_divide_up(call->n, shares.share), fg_host_share, &shares);
+    const fg_host_tasks tasks = {fg_host_share, &shares, fg_divide_up(call->n, shares.share), 0,
+                                 false};
+    fg_host_for(policy, threads, tasks);
     return FG_OK;
 }
 

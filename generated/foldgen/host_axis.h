@@ -10,7 +10,7 @@ enum { FG_STRIP_BYTES = 2048, FG_STRIP_ROWS = 8 };
 /* One accumulator for each column of a strip. Generated code reaches them as a <unit>_cell, which
  * may alias these bytes. */
 typedef struct fg_strip {
-    FG_ALIGNAS(64) unsigned char bytes[FG_STRIP_BYTES];
+    FG_ALIGNAS(FG_ROOM_ALIGNMENT) unsigned char bytes[FG_STRIP_BYTES];
 } fg_strip;
 
 typedef struct fg_host_columns {
@@ -36,6 +36,13 @@ static inline size_t fg_strip_width(const fg_host_strips *job, size_t strip)
     return fg_least(job->width, job->axis->inner - strip % job->across * job->width);
 }
 
+/* The room that the trees of this many rows need: a strip for each level. */
+static inline size_t fg_strip_tree_bytes(size_t rows)
+{
+    return (fg_log2_up(fg_divide_up(rows, FG_STRIP_ROWS)) + 1) * sizeof(fg_strip);
+}
+
+/* Leaves the trees in `values`, and uses the strips after it. */
 static inline void fg_strip_tree(const fg_host_strips *job, size_t at, size_t i, size_t rows,
                                  size_t width, fg_strip *values)
 {
@@ -45,10 +52,9 @@ static inline void fg_strip_tree(const fg_host_strips *job, size_t at, size_t i,
         return;
     }
     const size_t left = (size_t)1 << (fg_log2_up(rows) - 1);
-    fg_strip right;
     fg_strip_tree(job, at, i, left, width, values);
-    fg_strip_tree(job, at, i + left, rows - left, width, &right);
-    job->columns->join(values, &right, width);
+    fg_strip_tree(job, at, i + left, rows - left, width, values + 1);
+    job->columns->join(values, values + 1, width);
 }
 
 static inline void fg_strip_rows(const fg_host_strips *job, size_t strip, size_t first, size_t rows,
@@ -69,22 +75,20 @@ static inline void fg_strip_deliver(const fg_host_strips *job, size_t strip, con
                            axis->length, fg_host_result(&axis->call, first + k));
 }
 
-static inline void fg_whole_strip(const void *opaque, size_t strip)
+static inline void fg_whole_strip(const void *opaque, size_t strip, char *room)
 {
     const fg_host_strips *job = (const fg_host_strips *)opaque;
-    fg_strip values;
-    fg_strip_rows(job, strip, 0, job->axis->length, &values);
-    fg_strip_deliver(job, strip, &values);
+    fg_strip_rows(job, strip, 0, job->axis->length, (fg_strip *)room);
+    fg_strip_deliver(job, strip, room);
 }
 
-static inline void fg_part_of_strip(const void *opaque, size_t task)
+static inline void fg_part_of_strip(const void *opaque, size_t task, char *room)
 {
     const fg_host_strips *job = (const fg_host_strips *)opaque;
     const size_t first = task << job->shift;
-    fg_strip values;
     fg_strip_rows(job, job->shared, first,
-                  fg_least(job->axis->length - first, (size_t)1 << job->shift), &values);
-    memcpy(job->partials + task * sizeof values, &values, job->width * job->unit->size);
+                  fg_least(job->axis->length - first, (size_t)1 << job->shift), (fg_strip *)room);
+    memcpy(job->partials + task * sizeof(fg_strip), room, job->width * job->unit->size);
 }
 
 static inline void fg_host_all_columns(fg_policy *policy, fg_host_strips job)
@@ -94,19 +98,25 @@ static inline void fg_host_all_columns(fg_policy *policy, fg_host_strips job)
     const size_t threads = fg_host_threads(policy, axis->call.n, job.unit->item_bytes);
     const size_t for_one = fg_host_threads(policy, axis->length * job.width, job.unit->item_bytes);
     if (strips >= 4 * threads || strips >= for_one) {
-        fg_host_for(threads, strips, fg_whole_strip, &job);
+        const fg_host_tasks whole = {fg_whole_strip, &job, strips,
+                                     fg_strip_tree_bytes(axis->length), false};
+        fg_host_for(policy, threads, whole);
         return;
     }
     const size_t most =
-        fg_least(for_one * FG_TASKS_PER_THREAD, policy->options.workspace_bytes / sizeof(fg_strip));
+        fg_least(for_one * FG_TASKS_PER_THREAD, fg_host_partials_bytes(policy) / sizeof(fg_strip));
     job.shift = fg_log2_up(fg_divide_up(axis->length, most));
     job.partials = (char *)policy->workspace;
-    const size_t tasks = fg_shift_up(axis->length, job.shift);
+    const fg_host_tasks parts = {fg_part_of_strip, &job, fg_shift_up(axis->length, job.shift),
+                                 fg_strip_tree_bytes((size_t)1 << job.shift), false};
     for (job.shared = 0; job.shared < strips; job.shared++) {
-        fg_host_for(for_one, tasks, fg_part_of_strip, &job);
+        fg_host_for(policy, for_one, parts);
+        const fg_float_mode own = fg_begin_floats(axis->call.args);
         for (size_t k = 0; k < fg_strip_width(&job, job.shared); k++)
-            fg_host_join_all(job.unit, job.partials + k * job.unit->size, tasks, sizeof(fg_strip));
+            fg_host_join_all(job.unit, job.partials + k * job.unit->size, parts.count,
+                             sizeof(fg_strip));
         fg_strip_deliver(&job, job.shared, job.partials);
+        fg_end_floats(own);
     }
 }
 

@@ -6,12 +6,18 @@
 #include "foldgen/host.h"
 #include "foldgen/pieces.h"
 
+/* Room for any accumulator. Generated code reaches it with memcpy. */
+typedef struct fg_value {
+    unsigned char bytes[FG_MAX_ACCUMULATOR_BYTES];
+} fg_value;
+
 static inline fg_status fg_run_piece(fg_policy *policy, const fg_piece_call *piece,
                                      const fg_host_reduction *unit, fg_launcher *launch)
 {
     const fg_call *call = &piece->call;
     FG_TRY(fg_check_policy(policy, call, launch));
     FG_TRY(fg_check_reduce(policy, call));
+    FG_TRY(fg_check_inputs_apart(policy, call, 1));
     if (!fg_is_range(piece->header.first, call->n))
         return fg_fail(policy, FG_ERROR_ARGUMENT, "%s: first + n is past 2^62", call->name);
     if (policy->options.system == FG_DEVICE)
@@ -23,10 +29,8 @@ static inline fg_status fg_run_piece(fg_policy *policy, const fg_piece_call *pie
     fg_host_range range = {unit, call->args, 0, (size_t)piece->header.first, 0};
     for (; range.at < call->n;
          range.at += range.count, range.i += range.count, node += unit->size) {
-        fg_value tree;
         range.count = (size_t)fg_first_subtree(range.i, call->n - range.at);
-        fg_host_shared_tree(policy, range, &tree);
-        memcpy(node, &tree, unit->size);
+        memcpy(node, fg_host_reduce(policy, &range, NULL), unit->size);
     }
     return FG_OK;
 }
@@ -55,10 +59,15 @@ static inline fg_status fg_merge_states(void *left, const void *right, uint64_t 
     FG_TRY(fg_open_state(right, id, &other));
     if (other.first != own.first + own.count)
         return FG_ERROR_ARGUMENT;
+    const size_t bytes = sizeof own + FG_STATE_NODES * unit->size;
+    if (other.count > 0 &&
+        ((uintptr_t)left - (uintptr_t)right < bytes || (uintptr_t)right - (uintptr_t)left < bytes))
+        return FG_ERROR_ARGUMENT;
 
     const char *next = (const char *)right + sizeof other;
     char *top = (char *)left + sizeof own + fg_count_subtrees(own.first, own.count) * unit->size;
     const uint64_t end = other.first + other.count;
+    const fg_float_mode mode = fg_begin_floats(left);
     for (uint64_t start = other.first; start < end; next += unit->size, top += unit->size) {
         uint64_t size = fg_first_subtree(start, end - start);
         fg_value value;
@@ -73,6 +82,7 @@ static inline fg_status fg_merge_states(void *left, const void *right, uint64_t 
         memcpy(top, &value, unit->size);
         start += size;
     }
+    fg_end_floats(mode);
     own = fg_state_header_of(id, own.first, own.count + other.count);
     memcpy(left, &own, sizeof own);
     return FG_OK;
@@ -90,12 +100,14 @@ static inline fg_status fg_finish_state(const void *state, uint64_t id,
     const char *nodes = (const char *)state + sizeof header;
     const size_t count = fg_count_subtrees(0, header.count);
     fg_value trees[2];
+    const fg_float_mode mode = fg_begin_floats(args);
     for (size_t k = count; k-- > 0;) {
         memcpy(&trees[k % 2], nodes + k * unit->size, unit->size);
         if (k + 1 < count)
             unit->join(&trees[k % 2], &trees[(k + 1) % 2]);
     }
     unit->deliver(args, count > 0 ? &trees[0] : NULL, (size_t)header.count, result);
+    fg_end_floats(mode);
     return FG_OK;
 }
 

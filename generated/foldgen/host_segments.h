@@ -37,18 +37,17 @@ static inline void *fg_host_result(const fg_call *call, size_t k)
     return (char *)call->result.start + k * call->result.size;
 }
 
-static inline void fg_host_short_segments(const void *opaque, size_t task)
+static inline void fg_host_short_segments(const void *opaque, size_t task, char *room)
 {
     const fg_host_segments *job = (const fg_host_segments *)opaque;
     const size_t end = fg_least((task + 1) * job->batch, job->count);
     for (size_t k = task * job->batch; k < end; k++) {
         const fg_host_range range = fg_host_segment(job, k);
-        fg_value tree;
         if (range.count > job->longest)
             continue;
         if (range.count > 0)
-            fg_host_tree(range, &tree);
-        job->unit->deliver(range.args, range.count > 0 ? &tree : NULL, range.count,
+            fg_host_tree(&range, room);
+        job->unit->deliver(range.args, range.count > 0 ? room : NULL, range.count,
                            fg_host_result(job->call, k));
     }
 }
@@ -63,15 +62,14 @@ static inline void fg_host_all_segments(fg_policy *policy, fg_host_segments job,
     /* Even a batch of the longest is a small part of the work, wherever those are. */
     const size_t fitting = job.longest / FG_MAX(fg_least(greatest, job.longest / 64), 1);
     job.batch = FG_MAX(fg_least(job.count / tasks, fitting), 1);
-    fg_host_for_uneven(threads, fg_divide_up(job.count, job.batch), fg_host_short_segments, &job);
+    const fg_host_tasks batches = {fg_host_short_segments, &job, fg_divide_up(job.count, job.batch),
+                                   fg_host_tree_bytes(job.unit, greatest), true};
+    fg_host_for(policy, threads, batches);
 
     for (size_t k = 0; greatest > job.longest && k < job.count; k++) {
         const fg_host_range range = fg_host_segment(&job, k);
-        if (range.count > job.longest) {
-            fg_value tree;
-            fg_host_shared_tree(policy, range, &tree);
-            job.unit->deliver(range.args, &tree, range.count, fg_host_result(job.call, k));
-        }
+        if (range.count > job.longest)
+            (void)fg_host_reduce(policy, &range, fg_host_result(job.call, k));
     }
 }
 

@@ -15,8 +15,8 @@ foldgen_c_args = cc.get_supported_arguments('-fno-fast-math', '-ffp-contract=off
 foldgen_c_options = ['c_std=c11', 'optimization=3']
 
 known_archs = {
-  'cuda': ['sm_75', 'sm_80', 'sm_86', 'sm_89', 'sm_90', 'sm_100', 'sm_120'],
-  'hip': ['gfx90a', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1201'],
+  'cuda': ['sm_70', 'sm_75', 'sm_80', 'sm_86', 'sm_89', 'sm_90', 'sm_100', 'sm_120'],
+  'hip': ['gfx908', 'gfx90a', 'gfx942', 'gfx950', 'gfx1030', 'gfx1100', 'gfx1151', 'gfx1201'],
 }
 
 # ---- The GPUs of this machine ----
@@ -116,7 +116,7 @@ if foldgen_gpu != 'none'
     endif
     if name == 'native' and present[foldgen_gpu].length() == 0
       error('@0@ has native, but this machine has no such GPU: list them, as in -D@0@=@1@'.format(
-        option, known_archs[foldgen_gpu][1]))
+        option, known_archs[foldgen_gpu][2]))
     endif
     if foldgen_gpu == 'cuda' and name not in ['native', 'all'] and not name.startswith('sm_')
       name = 'sm_' + name.replace('.', '')

@@ -3,17 +3,29 @@
 #ifndef FOLDGEN_PLATFORM_CUDA_H
 #define FOLDGEN_PLATFORM_CUDA_H
 
+#include <cuda.h> /* for its types: the driver is not linked */
 #include <cuda_runtime.h>
+#include <stdio.h>
 
 #include "foldgen/extremes.h"
 #include "foldgen/foldgen.h"
+
+#if CUDART_VERSION < 11080
+#error "foldgen needs CUDA 11.8 or later"
+#endif
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 500
+#error "foldgen needs sm_50 or later: give nvcc an -arch"
+#endif
 
 /* ---- Kernels ---- */
 
 #define FG_INLINE static __device__ __forceinline__
 
+/* A function that is compiled once, however many places call it. */
+#define FG_OUTLINE static __device__ __attribute__((noinline, unused))
+
 /* For these, the compiler spills registers to gain occupancy unless told that one block will do. */
-#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ != 900
+#if __CUDA_ARCH__ == 700 || (__CUDA_ARCH__ >= 800 && __CUDA_ARCH__ != 900)
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block, 1)
 #else
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
@@ -23,7 +35,7 @@
  * alone, the compiler spends more on its rare paths. Only for sm_90 does it fit with no spill. */
 #if __CUDA_ARCH__ == 900
 #define FG_LIGHT_KERNEL(block) static __global__ void __launch_bounds__(block, 2048 / (block))
-#elif __CUDA_ARCH__ < 900
+#elif __CUDA_ARCH__ < 900 && __CUDA_ARCH__ != 700
 #define FG_LIGHT_KERNEL(block) static __global__ void __launch_bounds__(block)
 #else
 #define FG_LIGHT_KERNEL FG_KERNEL
@@ -53,6 +65,12 @@ typedef uint32_t fg_lanes;
  * `lanes` must make the same call; a lane outside them gives an unspecified word. */
 #define fg_exchange_word(word, distance, lanes) __shfl_xor_sync(lanes, word, (int)(distance))
 #define fg_fetch_word(word, lane, lanes) __shfl_sync(lanes, word, (int)(lane))
+
+/* The same lane to fg_fetch_word, which takes it modulo the width, but one that seems to differ
+ * between threads. Once ptxas 13.0 knows that a warp agrees on a word, it may keep it in a uniform
+ * register, and then looks for its upper 16 bits in the next one. So any word that will be split
+ * into members is fetched like this. */
+#define fg_disguise(lane) ((lane) + FG_WARP * fg_thread())
 
 /* A word that all lanes hold, in a form from which the compiler knows so. */
 #define fg_uniform(word) __shfl_sync(~0U, word, 0)
@@ -87,12 +105,17 @@ FG_INLINE void fg_await_inputs(void)
  * the count before it; the last arrival leaves the ticket at zero. */
 FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
 {
+#if __CUDA_ARCH__ < 700
+    __threadfence();
+    return atomicInc(ticket, expected - 1);
+#else
     uint32_t before;
     asm volatile("atom.release.gpu.inc.u32 %0, [%1], %2;"
                  : "=r"(before)
                  : "l"(ticket), "r"(expected - 1)
                  : "memory");
     return before;
+#endif
 }
 
 /* Orders each lane's earlier accesses before every lane's later ones, a ticket included. */
@@ -103,8 +126,10 @@ FG_INLINE void fg_acquire_warp(void)
 {
 #if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12080
     asm volatile("fence.acquire.gpu;" ::: "memory");
-#else
+#elif __CUDA_ARCH__ >= 700
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#else
+    __threadfence();
 #endif
     __syncwarp();
 }
@@ -181,6 +206,9 @@ FG_INLINE fg_bf16 fg_narrow_bf16(float value)
 #define FG_ARCHS_OPTION "nvidia_archs"
 #define FG_IS_AMD 0
 
+/* The toolkit's version, to compare with a driver's: 1000 * major + 10 * minor. */
+#define FG_TOOLKIT_VERSION CUDART_VERSION
+
 /* What fg_vendor_launch takes for a kernel. */
 #define FG_ENTRY(kernel) ((const void *)(kernel))
 
@@ -202,19 +230,95 @@ static inline bool fg_vendor_lacks_code(cudaError_t error)
            error == cudaErrorJitCompilationDisabled;
 }
 
-/* Whether a GPU can reach `memory`, and which GPU it is private to: -1 if the host can reach it. */
+/* A GPU's architecture, as the build option spells it. */
+static inline void fg_vendor_architecture(int device, char *name, size_t room)
+{
+    int major = 0;
+    int minor = 0;
+    (void)cudaDeviceGetAttribute(&major, FG_ATTRIBUTE_MAJOR, device);
+    (void)cudaDeviceGetAttribute(&minor, FG_ATTRIBUTE_MINOR, device);
+    (void)snprintf(name, room, "sm_%d%d", major, minor);
+}
+
+/* A function of the driver, as CUDA 11.8 declares it, or null. */
+static inline void *fg_driver_function(const char *name)
+{
+    void *found = NULL;
+#if CUDART_VERSION >= 12050
+    const cudaError_t error =
+        cudaGetDriverEntryPointByVersion(name, &found, 11080, cudaEnableDefault);
+#else
+    const cudaError_t error = cudaGetDriverEntryPoint(name, &found, cudaEnableDefault);
+#endif
+    if (error != cudaSuccess)
+        (void)cudaGetLastError();
+    return found;
+}
+
+/* Calls a function of the driver, which numbers its errors as the runtime does. Each place that
+ * does so looks the function up once. */
+#define FG_DRIVER(function, ...)                                              \
+    ([&]() -> cudaError_t {                                                   \
+        static void *known;                                                   \
+        void *entry = __atomic_load_n(&known, __ATOMIC_RELAXED);              \
+        if (!entry) {                                                         \
+            entry = fg_driver_function(#function);                            \
+            __atomic_store_n(&known, entry, __ATOMIC_RELAXED);                \
+        }                                                                     \
+        return entry ? (cudaError_t)((decltype(&function))entry)(__VA_ARGS__) \
+                     : cudaErrorInsufficientDriver;                           \
+    }())
+
+/* Makes a GPU current until fg_vendor_return, which restores the thread's own context or its lack
+ * of one. cudaSetDevice would replace that context, and going back by it would make another. */
+static inline cudaError_t fg_vendor_visit(int device)
+{
+    static uint64_t
+        held; /* a bit for each GPU whose context is kept for good, as the runtime does */
+    const uint64_t bit = (uint64_t)1 << device % 64;
+    CUdevice handle = 0;
+    CUcontext context = NULL;
+    cudaError_t error = FG_DRIVER(cuDeviceGet, &handle, device);
+    if (error == cudaSuccess)
+        error = FG_DRIVER(cuDevicePrimaryCtxRetain, &context, handle);
+    if (error != cudaSuccess)
+        return error;
+    if (__atomic_fetch_or(&held, bit, __ATOMIC_RELAXED) & bit)
+        (void)FG_DRIVER(cuDevicePrimaryCtxRelease, handle);
+    return FG_DRIVER(cuCtxPushCurrent, context);
+}
+
+static inline void fg_vendor_return(int previous)
+{
+    CUcontext left;
+    (void)previous;
+    (void)FG_DRIVER(cuCtxPopCurrent, &left);
+}
+
+/* Whether the current GPU can reach `memory`, and which GPU it is private to: -1 if the host can
+ * reach it. Unlike the runtime, the driver makes no context to answer, and knows every context's.
+ */
 static inline bool fg_vendor_locate(const void *memory, int *owner)
 {
-    struct cudaPointerAttributes found;
+    CUpointer_attribute questions[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+    unsigned type = 0;
+    unsigned managed = 0;
+    int device = -1;
+    CUdeviceptr address = 0;
+    void *answers[] = {&type, &managed, &device, &address};
     *owner = -1;
-    if (cudaPointerGetAttributes(&found, memory) != cudaSuccess) {
-        (void)cudaGetLastError();
+    if (FG_DRIVER(cuPointerGetAttributes, 4, questions, answers, (CUdeviceptr)memory) !=
+        cudaSuccess)
         return false;
-    }
-    if (found.type == cudaMemoryTypeDevice)
-        *owner = found.device;
-    return found.devicePointer == memory || found.type == cudaMemoryTypeDevice;
+    if (type == CU_MEMORYTYPE_DEVICE && !managed)
+        *owner = device;
+    return address == (CUdeviceptr)memory || *owner >= 0;
 }
+
+/* Whether a GPU reaches all host memory, even where fg_vendor_locate does not say so. */
+#define fg_vendor_reaches_host(device) false
 
 /* Loads a kernel and says whether it may start early. That depends on the code, not the GPU: built
  * for an older architecture and translated by the driver, fg_await_inputs waits for nothing. */

@@ -7,6 +7,8 @@
 #define FOLDGEN_PLATFORM_HIP_H
 
 #include <hip/hip_runtime.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "foldgen/extremes.h"
 #include "foldgen/foldgen.h"
@@ -14,6 +16,7 @@
 /* ---- Kernels ---- */
 
 #define FG_INLINE static __device__ inline __attribute__((always_inline))
+#define FG_OUTLINE static __device__ __attribute__((noinline, unused))
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
 #define FG_LIGHT_KERNEL FG_KERNEL
 #define FG_SHARED(type, name, count) __shared__ type name[count]
@@ -29,13 +32,21 @@ typedef uint64_t fg_lanes;
 typedef uint32_t fg_lanes;
 #endif
 
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wdeprecated-pragma" /* newer compilers are dropping the macro \
-                                                        */
-#if defined(__HIP_DEVICE_COMPILE__) && defined(__AMDGCN_WAVEFRONT_SIZE)
-static_assert(__AMDGCN_WAVEFRONT_SIZE == FG_WARP, "foldgen does not support -mwavefrontsize64");
+/* Old compilers have no ballot builtins. New ones have no macro for the width, but offer the
+ * narrow ballot only to narrow waves. */
+#if defined(__clang__) && __clang_major__ < 17
+#define FG_HIP_BALLOT(test) __builtin_amdgcn_uicmp((unsigned)(test), 0U, 33 /* not equal */)
+#define FG_WAVES_ARE_NARROW (__AMDGCN_WAVEFRONT_SIZE == 32)
+#elif FG_WARP == 64
+#define FG_HIP_BALLOT __builtin_amdgcn_ballot_w64
+#else
+#define FG_HIP_BALLOT __builtin_amdgcn_ballot_w32
+#define FG_WAVES_ARE_NARROW __has_builtin(__builtin_amdgcn_ballot_w32)
 #endif
-#pragma clang diagnostic pop
+
+#if defined(__HIP_DEVICE_COMPILE__) && FG_WARP == 32 && !FG_WAVES_ARE_NARROW
+#error "foldgen does not support -mwavefrontsize64"
+#endif
 
 #define fg_thread() ((unsigned)__builtin_amdgcn_workitem_id_x())
 #define fg_thread_rank()                                                                  \
@@ -54,8 +65,7 @@ FG_INLINE void fg_barrier(void)
 
 FG_INLINE fg_lanes fg_ballot(bool test)
 {
-    const int not_equal = 33; /* LLVM's number for the comparison */
-    return (fg_lanes)__builtin_amdgcn_uicmp((unsigned)test, 0U, not_equal);
+    return (fg_lanes)FG_HIP_BALLOT(test);
 }
 
 FG_INLINE uint32_t fg_fetch_word(uint32_t word, unsigned lane, fg_lanes lanes)
@@ -64,6 +74,7 @@ FG_INLINE uint32_t fg_fetch_word(uint32_t word, unsigned lane, fg_lanes lanes)
     return (uint32_t)__builtin_amdgcn_ds_bpermute((int)(lane * 4), (int)word);
 }
 
+#define fg_disguise(lane) (lane)
 #define fg_uniform(word) ((uint32_t)__builtin_amdgcn_readfirstlane((int)(word)))
 
 /* DPP moves words within a row of 16 lanes as part of an ordinary instruction. Bit k of `banks`
@@ -136,7 +147,7 @@ FG_INLINE void fg_acquire_warp(void)
 typedef uint32_t fg_bytes16 __attribute__((ext_vector_type(4), may_alias));
 typedef uint32_t fg_bytes8 __attribute__((ext_vector_type(2), may_alias));
 
-#if defined(__gfx942__)
+#if defined(__gfx942__) || defined(__gfx950__)
 #define fg_read_once(from) __builtin_nontemporal_load(from)
 #else
 #define fg_read_once(from) (*(from))
@@ -184,6 +195,7 @@ FG_INLINE fg_f16 fg_narrow_f16(float value)
 #define FG_VENDOR(name) hip##name
 #define FG_ARCHS_OPTION "hip_archs"
 #define FG_IS_AMD 1
+#define FG_TOOLKIT_VERSION 0 /* HIP reports no version for its driver */
 #define FG_ENTRY(kernel) ((const void *)(kernel))
 
 #define FG_ATTRIBUTE_MAJOR hipDeviceAttributeComputeCapabilityMajor
@@ -199,8 +211,22 @@ FG_INLINE fg_f16 fg_narrow_f16(float value)
 static inline bool fg_vendor_lacks_code(hipError_t error)
 {
     return error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction ||
-           error == hipErrorSharedObjectInitFailed || error == hipErrorInvalidImage;
+           error == hipErrorSharedObjectInitFailed || error == hipErrorInvalidImage ||
+           error == hipErrorInvalidKernelFile;
 }
+
+/* Features may follow the name, as in gfx90a:xnack-. */
+static inline void fg_vendor_architecture(int device, char *name, size_t room)
+{
+    hipDeviceProp_t found;
+    const char *full =
+        hipGetDeviceProperties(&found, device) == hipSuccess ? found.gcnArchName : "unknown";
+    (void)snprintf(name, room, "%.*s", (int)strcspn(full, ":"), full);
+}
+
+/* HIP has no contexts, and choosing a device allocates nothing. */
+#define fg_vendor_visit hipSetDevice
+#define fg_vendor_return(previous) ((void)hipSetDevice(previous))
 
 static inline bool fg_vendor_locate(const void *memory, int *owner)
 {
@@ -218,6 +244,16 @@ static inline bool fg_vendor_locate(const void *memory, int *owner)
     if (type == hipMemoryTypeDevice && !found.isManaged)
         *owner = found.device;
     return found.devicePointer != NULL;
+}
+
+/* An MI300A does, for one. */
+static inline bool fg_vendor_reaches_host(int device)
+{
+    int reaches = 0;
+    if (hipDeviceGetAttribute(&reaches, hipDeviceAttributePageableMemoryAccess, device) !=
+        hipSuccess)
+        (void)hipGetLastError();
+    return reaches != 0;
 }
 
 static inline hipError_t fg_vendor_inspect(const void *kernel, bool *starts_early)

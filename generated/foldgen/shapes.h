@@ -24,22 +24,11 @@ FG_FUNCTION bool fg_is_segment(int64_t begin, int64_t end, size_t n)
     return (uint64_t)begin <= (uint64_t)end && (uint64_t)end <= n;
 }
 
-static inline fg_status fg_check_apart(fg_policy *policy, const fg_call *call, size_t results,
-                                       const fg_array *array, size_t count)
-{
-    if (fg_overlap(&call->result, results, array, count))
-        return fg_fail(policy, FG_ERROR_ARGUMENT, "%s: %s overlaps %s", call->name,
-                       call->result.name, array->name);
-    return FG_OK;
-}
-
 static inline fg_status fg_check_results(fg_policy *policy, const fg_call *call, size_t results)
 {
     FG_TRY(fg_check_arrays(policy, call));
     FG_TRY(fg_check_array(policy, call, &call->result, results));
-    for (size_t k = 0; k < call->array_count; k++)
-        FG_TRY(fg_check_apart(policy, call, results, &call->arrays[k], call->n));
-    return FG_OK;
+    return fg_check_inputs_apart(policy, call, results);
 }
 
 static inline fg_status fg_check_segments(fg_policy *policy, const fg_segments_call *segments)

@@ -20,6 +20,9 @@
 
 #define FG_INLINE static __device__ __forceinline__
 
+/* A function that is compiled once, however many places call it. */
+#define FG_OUTLINE static __device__ __attribute__((noinline, unused))
+
 /* For these, the compiler spills registers to gain occupancy unless told that one block will do. */
 #if __CUDA_ARCH__ == 700 || (__CUDA_ARCH__ >= 800 && __CUDA_ARCH__ != 900)
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block, 1)
@@ -61,6 +64,12 @@ typedef uint32_t fg_lanes;
  * `lanes` must make the same call; a lane outside them gives an unspecified word. */
 #define fg_exchange_word(word, distance, lanes) __shfl_xor_sync(lanes, word, (int)(distance))
 #define fg_fetch_word(word, lane, lanes) __shfl_sync(lanes, word, (int)(lane))
+
+/* The same lane to fg_fetch_word, which takes it modulo the width, but one that seems to differ
+ * between threads. Once ptxas 13.0 knows that a warp agrees on a word, it may keep it in a uniform
+ * register, and then looks for its upper 16 bits in the next one. So any word that will be split
+ * into members is fetched like this. */
+#define fg_disguise(lane) ((lane) + FG_WARP * fg_thread())
 
 /* A word that all lanes hold, in a form from which the compiler knows so. */
 #define fg_uniform(word) __shfl_sync(~0U, word, 0)

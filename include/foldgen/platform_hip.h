@@ -15,6 +15,7 @@
 /* ---- Kernels ---- */
 
 #define FG_INLINE static __device__ inline __attribute__((always_inline))
+#define FG_OUTLINE static __device__ __attribute__((noinline, unused))
 #define FG_KERNEL(block) static __global__ void __launch_bounds__(block)
 #define FG_LIGHT_KERNEL FG_KERNEL
 #define FG_SHARED(type, name, count) __shared__ type name[count]
@@ -72,6 +73,7 @@ FG_INLINE uint32_t fg_fetch_word(uint32_t word, unsigned lane, fg_lanes lanes)
     return (uint32_t)__builtin_amdgcn_ds_bpermute((int)(lane * 4), (int)word);
 }
 
+#define fg_disguise(lane) (lane)
 #define fg_uniform(word) ((uint32_t)__builtin_amdgcn_readfirstlane((int)(word)))
 
 /* DPP moves words within a row of 16 lanes as part of an ordinary instruction. Bit k of `banks`

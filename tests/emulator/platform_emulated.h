@@ -17,6 +17,7 @@
 #else
 
 #define FG_INLINE static inline
+#define FG_OUTLINE FG_INLINE
 #define FG_KERNEL(block) static void
 #define FG_LIGHT_KERNEL FG_KERNEL
 #define FG_UNROLL
@@ -36,6 +37,7 @@ typedef uint32_t fg_lanes;
 
 #define EMU_WHOLE(operation, word) emu_collective(operation, word, 0, ~(fg_lanes)0)
 #define fg_ballot(test) ((fg_lanes)EMU_WHOLE(EMU_BALLOT, test))
+#define fg_disguise(lane) (lane)
 #define fg_uniform(word) ((uint32_t)EMU_WHOLE(EMU_UNIFORM, word))
 #define fg_sync_warp() ((void)EMU_WHOLE(EMU_SYNC, 0))
 #define fg_acquire_warp fg_sync_warp

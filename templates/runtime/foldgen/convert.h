@@ -11,8 +11,7 @@
 /* nvcc breaks a struct into its members wherever it can see every use of them, which for thousands
  * takes minutes. It cannot see through this. */
 #ifdef __NVCC__
-static __device__ __noinline__ FG_MAYBE_UNUSED void fg_copy_large(void *to, const void *from,
-                                                                  size_t bytes)
+FG_OUTLINE void fg_copy_large(void *to, const void *from, size_t bytes)
 {
     typedef uint64_t __attribute__((may_alias)) word;
     size_t done = 0;

@@ -6,13 +6,6 @@
 #include "foldgen/platform.h"
 #include "foldgen/sizes.h"
 
-/* A device function that is compiled once, however many places call it. */
-#if defined(__CUDACC__) || defined(__HIP__)
-#define FG_OUTLINE static __device__ __attribute__((noinline, unused))
-#else
-#define FG_OUTLINE FG_INLINE
-#endif
-
 #define FG_ALL_LANES (~(fg_lanes)0)
 #define FG_WORDS(bytes) (((bytes) + 3) / 4)
 
@@ -98,12 +91,10 @@ FG_INLINE void fg_exchange(void *value, size_t bytes, unsigned distance, fg_lane
 /* Replaces a value with the one in `lane`. */
 FG_INLINE void fg_fetch(void *value, size_t bytes, unsigned lane, fg_lanes lanes)
 {
-#ifdef __NVCC__
-    lane += FG_WARP * fg_thread();
-#endif
     FG_EACH_WORD(
         k, bytes,
-        fg_set_word(value, bytes, k, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes)));
+        fg_set_word(value, bytes, k,
+                    fg_fetch_word(fg_get_word(value, bytes, k), fg_disguise(lane), lanes)));
 }
 
 /* The size that `lane` has. If all lanes name the same one, the compiler knows that they agree. */
