@@ -21,9 +21,13 @@ CACHE = ROOT / "build/tests"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 INCLUDES = [f"-I{TESTS / folder}" for folder in ("suite", "specs", "emulator")]
 
-# The references paste snippets as they are, and are not the code under test.
+# The references paste snippets as they are, and are not the code under test. Vectorisers have
+# fused products and dropped casts whatever the other flags said.
 REFERENCE_FLAGS = ["-std=gnu11", "-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-w"]
+REFERENCE_FLAGS += ["-fno-tree-vectorize", "-fno-tree-slp-vectorize"]
 UNIT_SOURCES = ["harness.c", "trial.c", "test_units.c", "test_shapes.c"]
+SAMPLED_SOURCES = [*UNIT_SOURCES, "test_sampled.c"]
+THOROUGH = bool(os.environ.get("FOLDGEN_THOROUGH"))
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,16 @@ class Backend:
     gpu: tuple = ()
     link: tuple = ()
     warp: int = 0
+    reference: tuple = (CC, *REFERENCE_FLAGS)
 
     @property
     def system(self):
         return "device" if self.gpu else "host"
+
+    @property
+    def emulator_jobs(self):
+        flags = (CC, "-std=c11", "-O2", f"-DEMU_WARP={self.warp}", *WARNINGS)
+        return [(flags, TESTS / "emulator" / name) for name in ("simt.c", "driver.c") if self.warp]
 
 
 def emulator(warp):
@@ -73,9 +83,9 @@ def emulator(warp):
     return Backend(f"emulated{warp}", c, gpu, (CXX, "-fopenmp", *SANITIZERS), warp)
 
 
-def real_gpu(*extra):
+def real_gpu(*extra, arch="native"):
     """The machine's own GPU. $FOLDGEN_TEST_ARCH names another architecture to build for."""
-    arch = os.environ.get("FOLDGEN_TEST_ARCH", "native")
+    arch = os.environ.get("FOLDGEN_TEST_ARCH", arch)
     c = (CC, "-std=c11", "-O1", "-fPIC", "-DFG_WITH_GPU", "-DFG_NO_DISPATCH", *WARNINGS)
     if arch.startswith("gfx") or gpu_vendor() == "hip":
         target = [] if arch == "native" else [f"--offload-arch={arch}"]
@@ -124,13 +134,14 @@ def once(target, make):
     return target
 
 
-def generate(specs, edit=None):
+def generate(specs, edit=None, blocks=False):
     """A folder of generated code and unit lists. `edit` may change the text of each file."""
     libraries = [read_library(spec) for spec in specs]
     files = render.render_shared(library.stem for library in libraries)
     for spec, library in zip(specs, libraries, strict=True):
         files |= render.render_spec(library, tuning_file.read(spec, None))
-        files[f"{library.stem}_list.c"] = unit_list.render(library)
+        files |= unit_list.render(spec, blocks)
+        files |= {header.name: header.read_text() for header in spec.parent.glob(f"{spec.stem}_own.h")}
     files = {name: edit(name, text) if edit else text for name, text in files.items()}
 
     def write(folder):
@@ -162,16 +173,14 @@ def compile_object(command, source, folder):
 
 def build(chosen, specs, sources, edit=None):
     """The suite's program, of these specs and these files of tests/suite."""
-    folder = generate(specs, edit)
+    folder = generate(specs, edit, blocks=bool(chosen.gpu) and "test_sampled.c" in sources)
     jobs = [(chosen.gpu, path) for path in sorted(folder.glob("*.cu")) if chosen.gpu]
     for path in sorted(folder.glob("*.c")):
-        jobs.append(((CC, *REFERENCE_FLAGS) if path.name.endswith("_list.c") else chosen.c, path))
+        jobs.append((chosen.reference if path.name.endswith("_list.c") else chosen.c, path))
     for path in (TESTS / "suite" / name for name in sources):
         cxx = (CXX, "-std=c++17", "-O1", "-fPIC", *WARNINGS)
         jobs.append(({".c": (*chosen.c, "-O2"), ".cu": chosen.gpu, ".cpp": cxx}[path.suffix], path))
-    if chosen.warp:
-        flags = (CC, "-std=c11", "-O2", f"-DEMU_WARP={chosen.warp}", *WARNINGS)
-        jobs += [(flags, TESTS / "emulator" / name) for name in ("simt.c", "driver.c")]
+    jobs += chosen.emulator_jobs
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(lambda job: compile_object(*job, folder), jobs))
     target = CACHE / f"suite-{chosen.name}-{digest(*chosen.link, *objects)}"

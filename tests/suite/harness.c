@@ -18,7 +18,11 @@ static struct {
 } tests[MOST_TESTS];
 static size_t test_count;
 static _Thread_local char context[256];
-static uint64_t state;
+static uint64_t seed, state;
+static struct {
+    char *start;
+    size_t bytes, used, users;
+} pool;
 
 void add_test(const char *name, void (*test)(void))
 {
@@ -63,10 +67,27 @@ void *host_memory(size_t bytes)
     return memory;
 }
 
+void use_pool(size_t bytes)
+{
+    OK(fg_free(par, pool.start));
+    OK(fg_malloc(par, (void **)&pool.start, bytes));
+    pool.bytes = bytes;
+}
+
+static void *take_from_pool(size_t bytes)
+{
+    const size_t at = pool.users++ ? pool.used : 0;
+    pool.used = at + (bytes / 256 + 1) * 256;
+    CHECK(pool.used <= pool.bytes);
+    return pool.start + at;
+}
+
 void *placed(const void *from, size_t bytes)
 {
     void *memory = NULL;
-    if (tested == FG_HOST)
+    if (pool.start)
+        memory = take_from_pool(bytes);
+    else if (tested == FG_HOST)
         memory = host_memory(bytes);
     else
         OK(fg_malloc(par, &memory, bytes));
@@ -77,10 +98,18 @@ void *placed(const void *from, size_t bytes)
 
 void release(void *memory)
 {
-    if (tested == FG_HOST)
+    if (pool.start)
+        pool.users -= memory != NULL;
+    else if (tested == FG_HOST)
         free(memory);
     else
         OK(fg_free(par, memory));
+}
+
+void reseed(const char *name)
+{
+    for (state = seed; *name; name++)
+        state = random_bits() + (unsigned char)*name;
 }
 
 uint64_t random_bits(void)
@@ -107,8 +136,8 @@ void random_bytes(void *to, size_t bytes)
 int main(int count, char **words)
 {
     CHECK(count >= 3);
-    const char *seed = getenv("SUITE_SEED");
-    state = seed ? strtoull(seed, NULL, 10) : 0;
+    const char *digits = getenv("SUITE_SEED");
+    state = seed = digits ? strtoull(digits, NULL, 10) : 0;
     small = getenv("SUITE_SMALL") != NULL;
     only = count > 3 ? words[3] : "";
     tested = strcmp(words[1], "device") == 0 ? FG_DEVICE : FG_HOST;

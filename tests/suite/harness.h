@@ -41,7 +41,11 @@ void *host_memory(size_t bytes);
 void *placed(const void *from, size_t bytes); /* on the tested system; `from` may be null */
 void release(void *memory);
 
-/* Seeded by $SUITE_SEED. */
+/* Makes `placed` share out one allocation, which spares a GPU many waits. Zero bytes end that. */
+void use_pool(size_t bytes);
+
+/* Seeded by $SUITE_SEED, and by the name last given to `reseed`. */
+void reseed(const char *name);
 uint64_t random_bits(void);
 size_t random_below(size_t limit);
 void random_bytes(void *to, size_t bytes);

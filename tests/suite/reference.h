@@ -2,6 +2,7 @@
 #ifndef REFERENCE_H
 #define REFERENCE_H
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,20 @@
 extern enum flavour { SPREAD, NEAR_ONE, TIES, SPECIAL, FLAVOURS } flavour;
 uint64_t draw_integer(void);
 double draw_real(double tiny);
+unsigned char draw_truth(void); /* a stored bool, which any byte but zero makes true */
+
+/* C leaves these values open, and snippets do not. */
+#undef signbit
+#undef isinf
+#define signbit(x) (__builtin_signbit(x) != 0)
+#define isinf(x) (((x) == INFINITY) - ((x) == -INFINITY))
+
+/* Copies a user's struct but for its padding, if the compiler can tell that from members. */
+#if __has_builtin(__builtin_clear_padding)
+#define KEEP_UNLISTED(to, item) (__builtin_clear_padding(item), memcpy(to, item, sizeof *(item)))
+#else
+#define KEEP_UNLISTED(to, item) (void)0
+#endif
 
 /* A two-byte float with `digits` stored digits, by arithmetic on its value. */
 static inline float from_half(unsigned bits, int digits)
@@ -26,18 +41,44 @@ static inline float from_half(unsigned bits, int digits)
     return (float)(bits & 0x8000 ? -size : size);
 }
 
-static inline uint16_t to_half(float value, int digits)
+static inline uint16_t to_half(long double exact, int digits)
 {
+    /* An inexact double is made odd, so that it is no tie and rounds as the exact value would. */
+    double value = (double)exact;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    if (value != exact && bits % 2 == 0)
+        value = nextafter(value, exact > value ? INFINITY : -INFINITY);
+
     const int top = (1 << (15 - digits)) - 1;
     const int sign = signbit(value) ? 0x8000 : 0;
     if (!isfinite(value))
         return (uint16_t)(isnan(value) ? 0x7fff : sign | top << digits);
-    int exponent = value == 0 ? 1 : ilogbf(value) + top / 2;
+    int exponent = value == 0 ? 1 : ilogb(value) + top / 2;
     exponent = exponent < 1 ? 1 : exponent;
-    const long steps = lrint(ldexp(fabsf(value), digits + top / 2 - exponent));
+    const long steps = lrint(ldexp(fabs(value), digits + top / 2 - exponent));
     const long size = ((long)(exponent - 1) << digits) + steps;
     return (uint16_t)(sign | (size < (long)top << digits ? size : (long)top << digits));
 }
+
+/* The three sums of `norm`, an item's share of them, and the value that they give. */
+#define NORM(name, T, BIG, DOWN, UP, LEAST)                                              \
+    typedef struct squares_##name {                                                      \
+        T plain, large, small;                                                           \
+    } squares_##name;                                                                    \
+    static inline squares_##name square_##name(T v)                                      \
+    {                                                                                    \
+        const T down = v * (DOWN), up = v * (UP);                                        \
+        return (squares_##name){v * v, v * v > (BIG) ? down * down : 0, up * up};        \
+    }                                                                                    \
+    static inline T norm_##name(squares_##name sums, size_t n)                           \
+    {                                                                                    \
+        if (sums.plain == INFINITY)                                                      \
+            return (T)sqrt(sums.large) / (DOWN);                                         \
+        return sums.plain < (T)n * (LEAST) ? (T)sqrt(sums.small) / (UP) : (T)sqrt(sums.plain); \
+    }
+NORM(f32, float, 0x1p40F, 0x1p-82F, 0x1p100F, FLT_MIN)
+NORM(f64, double, 0x1p400, 0x1p-600, 0x1p600, DBL_MIN)
 
 /* For floats and integers alike. */
 #define IS_NAN(x) isnan((double)(x))

@@ -54,7 +54,7 @@ static void *place_offsets(const unit *u, const int64_t *offsets, size_t count)
 
 /* Lengths are up to `longest`, either evenly or with each octave as likely. Segments start
  * anywhere, so they overlap, leave gaps and are out of order. */
-static void try_segments(const unit *u, size_t n, size_t count, size_t longest, bool skewed)
+void try_segments(const unit *u, size_t n, size_t count, size_t longest, bool skewed)
 {
     trial t;
     start_trial(&t, u, n);
@@ -116,7 +116,7 @@ TEST(segments)
 
 /* ---- Axes ---- */
 
-static void try_axis(const unit *u, size_t outer, size_t length, size_t inner)
+void try_axis(const unit *u, size_t outer, size_t length, size_t inner)
 {
     const size_t count = outer * inner;
     if (affordable(u, count * (length + 1)) < count * (length + 1))
@@ -198,23 +198,27 @@ static void make_state(const trial *t, size_t first, size_t n, int depth, void *
         release(target);
 }
 
+void try_pieces(const unit *u, size_t n)
+{
+    _Alignas(16) char wanted[MOST_BYTES], got[MOST_BYTES];
+    void *state = host_memory(u->state_size);
+    trial t;
+    start_trial(&t, u, n);
+    u->result->draw(got);
+    expect(&t, 0, 1, n, memcpy(wanted, got, u->result->size));
+    make_state(&t, 0, n, small ? 2 : 3, state);
+    OK(u->conclude(state, t.host, got));
+    CHECK(same(u->result, got, wanted, 1));
+    free(state);
+    end_trial(&t);
+}
+
 static bool pieces(const unit *u)
 {
     if (!u->piece)
         return false;
-    for (size_t most = 1; most < affordable(u, small ? 200000 : 4000000); most *= 3) {
-        _Alignas(16) char wanted[MOST_BYTES], got[MOST_BYTES];
-        void *state = host_memory(u->state_size);
-        trial t;
-        start_trial(&t, u, most - 1);
-        u->result->draw(got);
-        expect(&t, 0, 1, t.n, memcpy(wanted, got, u->result->size));
-        make_state(&t, 0, t.n, small ? 2 : 3, state);
-        OK(u->conclude(state, t.host, got));
-        CHECK(same(u->result, got, wanted, 1));
-        free(state);
-        end_trial(&t);
-    }
+    for (size_t most = 1; most < affordable(u, small ? 200000 : 4000000); most *= 3)
+        try_pieces(u, most - 1);
     return true;
 }
 

@@ -61,9 +61,15 @@ static void try_transform(const unit *u, size_t n)
     end_trial(&t);
 }
 
+void try_size(const unit *u, size_t n)
+{
+    (u->apply ? try_transform : try_reduction)(u, n);
+}
+
 static bool try_sizes(const unit *u)
 {
-    void (*const try_size)(const unit *, size_t) = u->apply ? try_transform : try_reduction;
+    if (!u->call)
+        return false;
     const size_t edges = affordable(u, small ? 1 << 13 : 1 << 17);
     try_size(u, 0);
     for (size_t edge = 2; edge <= edges; edge *= 2) {

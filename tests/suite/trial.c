@@ -1,4 +1,6 @@
 /* Random arguments, and the tree by its definition. */
+#include <stdio.h>
+
 #include "reference.h"
 
 enum { MOST_UNITS = 512, MARGIN = 2 };
@@ -16,34 +18,68 @@ void add_unit(const unit *listed)
 }
 
 static fg_policy *policies[8];
+static int block_sizes; /* of the unit being tried, summed; 0 until they are needed */
 
 void for_each_unit(bool (*check)(const unit *))
 {
+    const char *after = getenv("SUITE_AFTER");
     size_t checked = 0;
-    for (size_t k = 0; k < unit_count; k++)
-        checked += strstr(units[k]->name, only) && check(units[k]);
+    for (size_t k = 0; k < unit_count; k++) {
+        if (after) {
+            after = strcmp(after, units[k]->name) == 0 ? NULL : after;
+        } else if (strstr(units[k]->name, only)) {
+            reseed(units[k]->name);
+            block_sizes = units[k]->block_sizes;
+            checked += check(units[k]);
+        }
+    }
     for (size_t k = 0; k < 8; k++)
         fg_policy_destroy(policies[k]);
-    CHECK(checked > 0);
+    CHECK(checked > 0 || getenv("SUITE_AFTER"));
+}
+
+static fg_policy *kept_policy(size_t slot, fg_policy_options options)
+{
+    return policies[slot] = policies[slot] ? policies[slot] : policy_with(options);
+}
+
+static fg_policy *block_policy(int size)
+{
+    const size_t slot = (size_t)__builtin_ctz((unsigned)size) - 5;
+    return kept_policy(slot, (fg_policy_options){.block_size = size});
+}
+
+/* Where the spec leaves them to foldgen, a unit's block sizes are those that it does not refuse. */
+static int find_block_sizes(const unit *listed)
+{
+    _Alignas(16) char result[MOST_BYTES];
+    int found = 0;
+    trial t;
+    start_trial(&t, listed, 1);
+    for (int size = 64; size <= 1024; size *= 2) {
+        trying("%s, block size %d", listed->name, size);
+        const fg_status status = listed->call(block_policy(size), 1, t.placed, result);
+        CHECK(status == FG_OK || status == FG_ERROR_ARGUMENT);
+        found += status == FG_OK ? size : 0;
+    }
+    end_trial(&t);
+    CHECK(found);
+    return found;
 }
 
 fg_policy *nth_policy(const unit *listed, size_t k)
 {
     static const int threads[] = {1, 2, 3, 7};
-    fg_policy_options options = {0};
-    size_t slot = k;
-    if (tested == FG_HOST && k < 4) {
-        options.threads = threads[k];
-    } else if (tested == FG_DEVICE && k == 0) {
-        options.flags = FG_NOSYNC | FG_CHECK_POINTERS;
-        options.workspace_bytes = 256 << 10;
-    } else if (tested == FG_DEVICE && listed->block_sizes[k - 1]) {
-        options.block_size = listed->block_sizes[k - 1];
-        slot = (size_t)__builtin_ctz((unsigned)options.block_size) - 5;
-    } else {
-        return NULL;
-    }
-    return policies[slot] = policies[slot] ? policies[slot] : policy_with(options);
+    if (tested == FG_HOST)
+        return k < 4 ? kept_policy(k, (fg_policy_options){.threads = threads[k]}) : NULL;
+    block_sizes = block_sizes ? block_sizes : find_block_sizes(listed);
+    if (k == 0)
+        return kept_policy(0, (fg_policy_options){.flags = FG_NOSYNC | FG_CHECK_POINTERS,
+                                                  .workspace_bytes = 256 << 10});
+    for (int size = 64; size <= 1024; size *= 2)
+        if ((block_sizes & size) && --k == 0)
+            return block_policy(size);
+    return NULL;
 }
 
 uint64_t draw_integer(void)
@@ -54,6 +90,12 @@ uint64_t draw_integer(void)
     if (flavour == NEAR_ONE) /* odd, and mostly ones, so that products and ANDs last */
         return random_below(special_one_in) ? ~(uint64_t)0 : bits | 1;
     return flavour == SPECIAL && random_below(special_one_in) ? 0 : bits;
+}
+
+unsigned char draw_truth(void)
+{
+    static const unsigned char truths[] = {1, 1, 1, 1, 1, 2, 128, 255};
+    return draw_integer() & 2 ? truths[random_below(sizeof truths)] : 0;
 }
 
 double draw_real(double tiny)
@@ -192,13 +234,31 @@ void expect(const trial *t, size_t at, size_t pitch, size_t count, void *result)
     t->unit->finish(t->host, count > 0 ? acc : NULL, count, result);
 }
 
-bool same(const datatype *type, void *a, void *b, size_t count)
+static void print_item(const char *label, const unsigned char *item, size_t size)
 {
-    if (memcmp(a, b, count * type->size) == 0)
+    (void)fprintf(stderr, "  %s", label);
+    for (size_t at = 0; at < size && at < 64; at++)
+        (void)fprintf(stderr, at % 4 ? "%02x" : " %02x", item[at]);
+    (void)fprintf(stderr, size > 64 ? " ...\n" : "\n");
+}
+
+bool same(const datatype *type, void *got, void *wanted, size_t count)
+{
+    if (memcmp(got, wanted, count * type->size) == 0)
         return true;
     for (size_t k = 0; k < count; k++) {
-        type->settle((char *)a + k * type->size);
-        type->settle((char *)b + k * type->size);
+        unsigned char *a = (unsigned char *)got + k * type->size;
+        unsigned char *b = (unsigned char *)wanted + k * type->size;
+        if (memcmp(a, b, type->size) == 0)
+            continue;
+        type->settle(a);
+        type->settle(b);
+        if (memcmp(a, b, type->size) != 0) {
+            (void)fprintf(stderr, "the bytes of item %zu differ\n", k);
+            print_item("got:   ", a, type->size);
+            print_item("wanted:", b, type->size);
+            return false;
+        }
     }
-    return memcmp(a, b, count * type->size) == 0;
+    return true;
 }

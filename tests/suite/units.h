@@ -9,7 +9,7 @@ enum { MOST_ARGUMENTS = 32, MOST_BYTES = 4096 };
 typedef struct datatype {
     size_t size;
     void (*draw)(void *item);
-    void (*settle)(void *item); /* makes every NaN the same, and padding zero */
+    void (*settle)(void *item); /* makes every NaN and every true the same, and padding zero */
 } datatype;
 
 typedef struct argument {
@@ -23,12 +23,20 @@ typedef struct argument {
 /* Arguments are passed as pointers to their values, or as the arrays themselves. */
 typedef void *const *arguments;
 
+/* One function of a block unit. Its launcher leaves a result for each thread. */
+typedef void tile_launcher(const void *items, int valid, void *results);
+typedef struct tile {
+    size_t threads, items;
+    tile_launcher *launch;
+} tile;
+
 typedef struct unit {
     const char *name;
     const argument *arguments;
     size_t count;
-    int block_sizes[6];
+    int block_sizes; /* the sum of those that the spec asks for */
     fg_status (*call)(fg_policy *, size_t n, arguments, void *result);
+    const tile *tiles; /* a block unit has these, ended by zeros, in place of `call` */
 
     /* A transform's reference. */
     void (*apply)(arguments, size_t i);
@@ -51,7 +59,8 @@ typedef struct unit {
 
 void add_unit(const unit *listed);
 
-/* Runs `check` on each unit that the command line asks for. At least one must accept. */
+/* Runs `check` on each unit that the command line asks for, after the one that $SUITE_AFTER names.
+ * At least one must accept. A unit's random values do not depend on the other units. */
 void for_each_unit(bool (*check)(const unit *));
 
 /* Random arguments for n items, on the host and on the tested system. */
@@ -73,8 +82,8 @@ void skip_items(const trial *, size_t first, void **moved);
 /* The result that the tree's definition gives for `count` items `pitch` apart. */
 void expect(const trial *, size_t at, size_t pitch, size_t count, void *result);
 
-/* Settles `count` items of each and compares them. */
-bool same(const datatype *, void *a, void *b, size_t count);
+/* Compares `count` items of each once they are settled, and prints the first that differ. */
+bool same(const datatype *, void *got, void *wanted, size_t count);
 
 /* The kth of the policies that a unit is tried under, or null after the last. They cover its block
  * sizes or several thread counts, the least workspace, and FG_NOSYNC. */
@@ -82,5 +91,11 @@ fg_policy *nth_policy(const unit *, size_t k);
 
 /* At most n, and few enough that the unit's arrays stay small. */
 size_t affordable(const unit *, size_t n);
+
+/* Each compares one function with the reference, on random arguments. */
+void try_size(const unit *, size_t n);
+void try_segments(const unit *, size_t n, size_t count, size_t longest, bool skewed);
+void try_axis(const unit *, size_t outer, size_t length, size_t inner);
+void try_pieces(const unit *, size_t n);
 
 #endif
