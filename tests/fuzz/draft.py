@@ -1,0 +1,67 @@
+"""What every part of a drawn unit shares: its dice, its tables and its header."""
+
+import json
+import random
+
+# What a run can leave out, for a generator or a compiler that lacks it.
+TRAITS = {
+    "blocks": "block units",
+    "bools": "stored bools, whose bytes may be 2 or 255",
+    "c_types": "structs and wrappers from the user's header",
+    "classify": "the values of isinf and signbit, isnormal, fpclassify and the comparison macros",
+    "helpers": "FG_FUNCTION helpers",
+    "integers": "integer members and operands",
+    "norm": "the norm operator",
+    "rounding": "doubles and wide integers that become half floats",
+    "shapes": "segments, axes and pieces",
+}
+
+
+def spell(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {spell(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, str) and "\n" in value:
+        return f'"""\n{value}\n"""'
+    return json.dumps(value)
+
+
+class Draft(random.Random):
+    """One unit, which depends only on the seed, its number and the traits left out."""
+
+    def __init__(self, seed, number, without):
+        super().__init__(f"{seed}/{number}")
+        self.name, self.without = f"u{number}", without
+        self.tables, self.header, self.names = [], [], 0
+        self.on_cpu = True
+
+    def has(self, trait):
+        assert trait in TRAITS
+        return trait not in self.without
+
+    def chance(self, odds, trait=None):
+        return self.random() < odds and (trait is None or self.has(trait))
+
+    def weighted(self, weights):
+        return self.choices(list(weights), list(weights.values()))[0]
+
+    def fresh(self, stem):
+        """A name that no other unit has."""
+        self.names += 1
+        return f"{self.name}_{stem}{self.names}"
+
+    def table(self, group, name, **keys):
+        lines = [f"{key} = {spell(value)}" for key, value in keys.items() if value]
+        self.tables.append("\n".join([f"[{group}.{name}]", *lines]))
+        return name
+
+
+def write_spec(drafts, folder):
+    """Writes drawn.toml, and the header that it includes."""
+    header = ["#pragma once", "#include <math.h>", '#include "foldgen/foldgen.h"']
+    header += [text for draft in drafts for text in draft.header]
+    tables = ['[library]\nincludes = ["drawn_own.h"]']
+    tables += [text for draft in drafts for text in draft.tables]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "drawn_own.h").write_text("\n".join(header) + "\n")
+    (folder / "drawn.toml").write_text("\n\n".join(tables) + "\n")
+    return folder / "drawn.toml"
