@@ -141,7 +141,9 @@ def generate(specs, edit=None, blocks=False):
     for spec, library in zip(specs, libraries, strict=True):
         files |= render.render_spec(library, tuning_file.read(spec, None))
         files |= unit_list.render(spec, blocks)
-        files |= {header.name: header.read_text() for header in spec.parent.glob(f"{spec.stem}_own.h")}
+        files |= {
+            header.name: header.read_text() for header in spec.parent.glob(f"{spec.stem}_own.h")
+        }
     files = {name: edit(name, text) if edit else text for name, text in files.items()}
 
     def write(folder):

@@ -52,7 +52,8 @@ class Expressions:
         pairs = [
             (first, second)
             for first, second in zip(self.scope, self.scope[1:], strict=False)
-            if first.scalar in FLOATS and (first.scalar, first.count) == (second.scalar, second.count)
+            if first.scalar in FLOATS
+            and (first.scalar, first.count) == (second.scalar, second.count)
         ]
         pairs += [run.halved() for run in self.scope if run.scalar in FLOATS and run.count % 2 == 0]
         if not pairs:
@@ -76,7 +77,8 @@ class Expressions:
         name, kinds = self.draft.fresh("f"), self.draft.choices(["f32", "f32", "f64"], k=3)
         scope = [Run("p", kinds[0]), Run("q", kinds[1])]
         value = Expressions(self.draft, scope, calls=False).real(2)
-        text = f"FG_FUNCTION {kinds[2]} {name}({kinds[0]} p, {kinds[1]} q) {{ return {value} * q + p; }}"
+        signature = f"{kinds[2]} {name}({kinds[0]} p, {kinds[1]} q)"
+        text = f"FG_FUNCTION {signature} {{ return {value} * q + p; }}"
         self.draft.header.append(text.replace("f32", "float").replace("f64", "double"))
         return name
 

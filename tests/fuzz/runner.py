@@ -40,7 +40,9 @@ class Builder:
 
     def generate(self, drafts, folder):
         spec, generated = write_spec(drafts, folder), folder / "generated"
-        step(sys.executable, self.checkout / "generator/launch.py", "generate", spec, "-o", generated)
+        step(
+            sys.executable, self.checkout / "generator/launch.py", "generate", spec, "-o", generated
+        )
         for name, text in unit_list.render(spec, blocks=bool(self.chosen.gpu)).items():
             (generated / name).write_text(text)
         return generated
@@ -53,7 +55,11 @@ class Builder:
     def build(self, drafts, folder):
         """The runtime and the harness are the same for every batch, and are compiled once."""
         generated, chosen = self.generate(drafts, folder), self.chosen
-        sources = [s for s in sorted(generated.glob("*.c*")) if s.suffix == ".c" or (s.suffix == ".cu" and chosen.gpu)]
+        sources = [
+            s
+            for s in sorted(generated.glob("*.c*"))
+            if s.suffix == ".c" or (s.suffix == ".cu" and chosen.gpu)
+        ]
         objects = []
         for source in (s for s in sources if s.name.startswith("drawn")):
             objects.append(folder / f"{source.stem}.o")

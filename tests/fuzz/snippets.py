@@ -122,7 +122,9 @@ class Snippets:
         if len(part.runs) == 2:
             return self.crossed(PRODUCTS if part.circular else TURNS, *a, *b)
         if scalar == "bool":
-            return [f"{a[0]} != ({b[0]} {self.draft.choice(['&&', '||'])} {within.word()} % 3 != 0)"]
+            return [
+                f"{a[0]} != ({b[0]} {self.draft.choice(['&&', '||'])} {within.word()} % 3 != 0)"
+            ]
         if scalar in INTEGERS:
             other = f" + {within.word()}" * self.draft.chance(0.2)
             return [f"({scalar})({within.mix(f'(u64){a[0]}', f'(u64){b[0]}')}{other})"]

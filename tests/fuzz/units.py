@@ -51,7 +51,11 @@ class Unit:
         else:
             if element.members and not whole and draft.chance(0.2):
                 entry["field"], seen = draft.choice(element.members)
-            if element.size <= 16 and not (element.c and element.runs[0].path) and draft.chance(0.12):
+            if (
+                element.size <= 16
+                and not (element.c and element.runs[0].path)
+                and draft.chance(0.12)
+            ):
                 entry["via"].append(self.reference(element, role != "inputs"))
         entry = {key: value for key, value in entry.items() if value}
         self.keys.setdefault(role, {})[name] = entry if len(entry) > 1 else element.name

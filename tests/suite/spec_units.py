@@ -74,14 +74,18 @@ class Operand:
 
     def arguments(self, first):
         if self.soa:
-            arrays = [(f"{self.name}_{f.name}", f.type.name, f.count) for f in self.element.core.fields]
+            arrays = [
+                (f"{self.name}_{f.name}", f.type.name, f.count) for f in self.element.core.fields
+            ]
         else:  # A test's reference is a pointer to at most eight bytes for each item.
             arrays = [(self.name, "u64" if self.reference else self.element.name, 1)]
         position = first + len(arrays) if self.position else -1
         for name, element, count in arrays:
             yield Argument(name, "ARRAY", element, count, self.written, position)
         if self.position:
-            yield Argument(f"{self.name}_{self.position}", self.position.upper(), written=self.written)
+            yield Argument(
+                f"{self.name}_{self.position}", self.position.upper(), written=self.written
+            )
 
 
 class Unit:

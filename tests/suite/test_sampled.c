@@ -24,7 +24,7 @@ static void sample_sizes(const unit *u)
     try_size(u, between(u, 10, 300));
     try_size(u, affordable(u, (size_t)256 << random_below(6)));
     try_size(u, between(u, 300, 9000));
-    try_size(u, between(u, 9000, 70000));
+    try_size(u, between(u, 9000, random_below(4) ? 70000 : 300000));
 }
 
 /* For lanes and teams, for warps, for blocks, and for the queue. */
@@ -69,14 +69,8 @@ static void try_tile(const unit *u, const tile *shape, size_t valid)
     free(got);
 }
 
-/* Names each unit before it is tried, so that a caller can go on after one that fails. */
-static bool sample(const unit *u)
+static void sample_functions(const unit *u)
 {
-    if (u->tiles && tested == FG_HOST)
-        return true;
-    printf("%s\n", u->name);
-    (void)fflush(stdout);
-    alarm(PATIENCE_SECONDS);
     if (u->call)
         sample_sizes(u);
     if (u->segments)
@@ -91,6 +85,19 @@ static bool sample(const unit *u)
         try_tile(u, shape, shape->threads * shape->items);
         try_tile(u, shape, random_below(shape->threads * shape->items));
     }
+}
+
+/* Names each unit before it is tried, so that a caller can go on after one that fails. */
+static bool sample(const unit *u)
+{
+    if (u->tiles && tested == FG_HOST)
+        return true;
+    printf("%s\n", u->name);
+    (void)fflush(stdout);
+    alarm(PATIENCE_SECONDS);
+    /* Each call of a GPU that others share may wait a millisecond. */
+    for (int round = 0; round < (tested == FG_HOST ? 3 : 1); round++)
+        sample_functions(u);
     return true;
 }
 
