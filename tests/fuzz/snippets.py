@@ -98,7 +98,7 @@ class Snippets:
             body = text.format(p="p", q="q", r="r", s="s").replace("f32", "float")
             self.draft.header.append(
                 f"FG_FUNCTION {c} {name}({c} p, {c} q, {c} r, {c} s) "
-                f"{{ (void)r, (void)s; return {body.replace('f64', 'double')}; }}"
+                f"{{ (void)p, (void)q, (void)r, (void)s; return {body.replace('f64', 'double')}; }}"
             )
             calls.append(f"{name}({', '.join(operands)})")
         return calls

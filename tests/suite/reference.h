@@ -62,20 +62,21 @@ static inline uint16_t to_half(long double exact, int digits)
 }
 
 /* The three sums of `norm`, an item's share of them, and the value that they give. */
-#define NORM(name, T, BIG, DOWN, UP, LEAST)                                              \
-    typedef struct squares_##name {                                                      \
-        T plain, large, small;                                                           \
-    } squares_##name;                                                                    \
-    static inline squares_##name square_##name(T v)                                      \
-    {                                                                                    \
-        const T down = v * (DOWN), up = v * (UP);                                        \
-        return (squares_##name){v * v, v * v > (BIG) ? down * down : 0, up * up};        \
-    }                                                                                    \
-    static inline T norm_##name(squares_##name sums, size_t n)                           \
-    {                                                                                    \
-        if (sums.plain == INFINITY)                                                      \
-            return (T)sqrt(sums.large) / (DOWN);                                         \
-        return sums.plain < (T)n * (LEAST) ? (T)sqrt(sums.small) / (UP) : (T)sqrt(sums.plain); \
+#define NORM(name, T, BIG, DOWN, UP, LEAST)                                       \
+    typedef struct squares_##name {                                               \
+        T plain, large, small;                                                    \
+    } squares_##name;                                                             \
+    static inline squares_##name square_##name(T v)                               \
+    {                                                                             \
+        const T down = v * (DOWN), up = v * (UP);                                 \
+        return (squares_##name){v * v, v * v > (BIG) ? down * down : 0, up * up}; \
+    }                                                                             \
+    static inline T norm_##name(squares_##name sums, size_t n)                    \
+    {                                                                             \
+        if (sums.plain == INFINITY)                                               \
+            return (T)sqrt((double)sums.large) / (DOWN);                          \
+        return sums.plain < (T)n * (LEAST) ? (T)sqrt((double)sums.small) / (UP)   \
+                                           : (T)sqrt((double)sums.plain);         \
     }
 NORM(f32, float, 0x1p40F, 0x1p-82F, 0x1p100F, FLT_MIN)
 NORM(f64, double, 0x1p400, 0x1p-600, 0x1p600, DBL_MIN)

@@ -40,8 +40,8 @@ static void sample_segments(const unit *u)
 /* Short and long rows, then wide and narrow columns. */
 static void sample_axes(const unit *u)
 {
-    static const size_t limits[][3] = {{200, 40, 1}, {9, 1500, 1}, {2, 20000, 1},
-                                       {3, 60, 150}, {2, 3000, 9}};
+    static const size_t limits[][3] = {
+        {200, 40, 1}, {9, 1500, 1}, {2, 20000, 1}, {3, 60, 150}, {2, 3000, 9}};
     for (size_t k = 0; k < sizeof limits / sizeof *limits; k++) {
         const size_t outer = 1 + random_below(limits[k][0]);
         const size_t inner = limits[k][2] > 1 ? 2 + random_below(limits[k][2]) : 1;
