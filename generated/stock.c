@@ -3696,6 +3696,12 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_one(const fg_impl_norm_f32_args *arg
     return fg_impl_norm_f32_leaf(args, &item, i + k);
 }
 
+FG_INLINE float fg_impl_norm_f32_plain1(const fg_impl_norm_f32_args *args, size_t at, size_t i,
+                                        size_t k)
+{
+    return fg_impl_norm_f32_one(args, at, i, k).plain;
+}
+
 FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                        size_t count)
 {
@@ -3710,14 +3716,14 @@ FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t 
         }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k).plain;
+            stretch[k] = fg_impl_norm_f32_plain1(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
         float last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).plain;
+            last[j] = fg_impl_norm_f32_plain1(&args, at, i, k + fg_least(j, left - 1));
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -3740,19 +3746,16 @@ FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t 
         }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k).plain,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 1).plain,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 2).plain,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 3).plain);
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
         float last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).plain;
+            last[j] = fg_impl_norm_f32_plain1(&args, at, i, k + fg_least(j, left - 1));
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -3761,69 +3764,10 @@ FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t 
     return value;
 }
 
-FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args args, size_t at, size_t i,
-                                       size_t count)
+FG_INLINE float fg_impl_norm_f32_small1(const fg_impl_norm_f32_args *args, size_t at, size_t i,
+                                        size_t k)
 {
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
-    size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
-        FG_UNROLLED_STRETCH
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k).large;
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4];
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).large;
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
-    }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[FG_LEAF(float) / 3 + 3];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k).large,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 1).large,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 2).large,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 3).large);
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4];
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).large;
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
-    return value;
+    return fg_impl_norm_f32_one(args, at, i, k).scaled;
 }
 
 FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t at, size_t i,
@@ -3840,14 +3784,14 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t 
         }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f32_one(&args, at, i, done + k).small;
+            stretch[k] = fg_impl_norm_f32_small1(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
         float last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).small;
+            last[j] = fg_impl_norm_f32_small1(&args, at, i, k + fg_least(j, left - 1));
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -3870,19 +3814,84 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t 
         }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_one(&args, at, i, done + 4 * k).small,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 1).small,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 2).small,
-                                          fg_impl_norm_f32_one(&args, at, i,
-                                                               done + 4 * k + 3).small);
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_small1(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f32_small1(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f32_small1(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f32_small1(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
         float last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_one(&args, at, i, k + fg_least(j, left - 1)).small;
+            last[j] = fg_impl_norm_f32_small1(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
+    }
+    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
+#endif
+    return value;
+}
+
+FG_INLINE float fg_impl_norm_f32_large1(const fg_impl_norm_f32_args *args, size_t at, size_t i,
+                                        size_t k)
+{
+    return fg_if_large_f32(fg_impl_norm_f32_one(args, at, i, k).scaled);
+}
+
+FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args args, size_t at, size_t i,
+                                       size_t count)
+{
+#ifdef FG_VECTOR_SUMS
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        float stretch[FG_STRETCH];
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f32_large1(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_large1(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f32_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = fg_impl_sum_f32_levels(sums,
+                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
+#else
+    float level[FG_LEAF(float) / 3 + 3];
+    size_t done = 0;
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_large1(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f32_large1(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f32_large1(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f32_large1(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        float last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f32_large1(&args, at, i, k + fg_least(j, left - 1));
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -3895,12 +3904,13 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f32_fold(const void *given, siz
                                                           size_t count, void *tree)
 {
     const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
-    /* The plain sum nearly always tells what the others would be. */
-    fg_norm_sums_f32 value = {fg_impl_norm_f32_plain(args, at, i, count), 0, INFINITY};
+    /* The plain sum nearly always tells what the scaled one would be. */
+    fg_norm_sums_f32 value = {fg_impl_norm_f32_plain(args, at, i, count), 0};
     if (fg_may_be_large_f32(value.plain))
-        value.large = fg_impl_norm_f32_large(args, at, i, count);
-    if (fg_may_be_small_f32(value.plain))
-        value.small = fg_impl_norm_f32_small(args, at, i, count);
+        value.scaled = fg_impl_norm_f32_large(args, at, i, count);
+    if (value.scaled == 0)
+        value.scaled = fg_is_small_f32(value.plain) ? fg_impl_norm_f32_small(args, at, i,
+            count) : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3940,6 +3950,12 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_one(const fg_impl_norm_f64_args *arg
     return fg_impl_norm_f64_leaf(args, &item, i + k);
 }
 
+FG_INLINE double fg_impl_norm_f64_plain1(const fg_impl_norm_f64_args *args, size_t at, size_t i,
+                                         size_t k)
+{
+    return fg_impl_norm_f64_one(args, at, i, k).plain;
+}
+
 FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                         size_t count)
 {
@@ -3954,14 +3970,14 @@ FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t
         }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k).plain;
+            stretch[k] = fg_impl_norm_f64_plain1(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
         double last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).plain;
+            last[j] = fg_impl_norm_f64_plain1(&args, at, i, k + fg_least(j, left - 1));
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -3984,19 +4000,16 @@ FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t
         }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k).plain,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 1).plain,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 2).plain,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 3).plain);
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
         double last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).plain;
+            last[j] = fg_impl_norm_f64_plain1(&args, at, i, k + fg_least(j, left - 1));
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
@@ -4005,69 +4018,10 @@ FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t
     return value;
 }
 
-FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args args, size_t at, size_t i,
-                                        size_t count)
+FG_INLINE double fg_impl_norm_f64_small1(const fg_impl_norm_f64_args *args, size_t at, size_t i,
+                                         size_t k)
 {
-#ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
-    size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        double stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
-        FG_UNROLLED_STRETCH
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k).large;
-        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
-    }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4];
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).large;
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f64_tail(last, left);
-    }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
-    const double value = fg_impl_sum_f64_levels(sums,
-                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    double level[FG_LEAF(double) / 3 + 3];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k).large,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 1).large,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 2).large,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 3).large);
-    }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4];
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).large;
-        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
-    }
-    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
-#endif
-    return value;
+    return fg_impl_norm_f64_one(args, at, i, k).scaled;
 }
 
 FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t at, size_t i,
@@ -4084,14 +4038,14 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t
         }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f64_one(&args, at, i, done + k).small;
+            stretch[k] = fg_impl_norm_f64_small1(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
         double last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).small;
+            last[j] = fg_impl_norm_f64_small1(&args, at, i, k + fg_least(j, left - 1));
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -4114,19 +4068,84 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t
         }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_one(&args, at, i, done + 4 * k).small,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 1).small,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 2).small,
-                                          fg_impl_norm_f64_one(&args, at, i,
-                                                               done + 4 * k + 3).small);
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_small1(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f64_small1(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f64_small1(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f64_small1(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
         double last[4];
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_one(&args, at, i, k + fg_least(j, left - 1)).small;
+            last[j] = fg_impl_norm_f64_small1(&args, at, i, k + fg_least(j, left - 1));
+        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
+    }
+    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
+#endif
+    return value;
+}
+
+FG_INLINE double fg_impl_norm_f64_large1(const fg_impl_norm_f64_args *args, size_t at, size_t i,
+                                         size_t k)
+{
+    return fg_if_large_f64(fg_impl_norm_f64_one(args, at, i, k).scaled);
+}
+
+FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args args, size_t at, size_t i,
+                                        size_t count)
+{
+#ifdef FG_VECTOR_SUMS
+    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    size_t done = 0;
+    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        double stretch[FG_STRETCH];
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
+        FG_UNROLLED_STRETCH
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            stretch[k] = fg_impl_norm_f64_large1(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_large1(&args, at, i, k + fg_least(j, left - 1));
+        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
+                                                                last[3])
+            : fg_impl_sum_f64_tail(last, left);
+    }
+    if (done < count)
+        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    const double value = fg_impl_sum_f64_levels(sums,
+                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
+#else
+    double level[FG_LEAF(double) / 3 + 3];
+    size_t done = 0;
+    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
+    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
+        }
+        for (size_t k = 0; k < FG_STRETCH / 4; k++)
+            level[done / 4 +
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_large1(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f64_large1(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f64_large1(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f64_large1(&args, at, i, done + 4 * k + 3));
+    }
+    for (size_t k = done; k < count; k += 4) {
+        double last[4];
+        const size_t left = fg_least(count - k, 4);
+        for (size_t j = 0; j < 4; j++)
+            last[j] = fg_impl_norm_f64_large1(&args, at, i, k + fg_least(j, left - 1));
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
@@ -4139,12 +4158,13 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f64_fold(const void *given, siz
                                                           size_t count, void *tree)
 {
     const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
-    /* The plain sum nearly always tells what the others would be. */
-    fg_norm_sums_f64 value = {fg_impl_norm_f64_plain(args, at, i, count), 0, INFINITY};
+    /* The plain sum nearly always tells what the scaled one would be. */
+    fg_norm_sums_f64 value = {fg_impl_norm_f64_plain(args, at, i, count), 0};
     if (fg_may_be_large_f64(value.plain))
-        value.large = fg_impl_norm_f64_large(args, at, i, count);
-    if (fg_may_be_small_f64(value.plain))
-        value.small = fg_impl_norm_f64_small(args, at, i, count);
+        value.scaled = fg_impl_norm_f64_large(args, at, i, count);
+    if (value.scaled == 0)
+        value.scaled = fg_is_small_f64(value.plain) ? fg_impl_norm_f64_small(args, at, i,
+            count) : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
 

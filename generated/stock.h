@@ -49,14 +49,12 @@ typedef struct fg_indexed_f64 {
 
 typedef struct fg_norm_sums_f32 {
     float plain;
-    float large;
-    float small;
+    float scaled;
 } fg_norm_sums_f32;
 
 typedef struct fg_norm_sums_f64 {
     double plain;
-    double large;
-    double small;
+    double scaled;
 } fg_norm_sums_f64;
 
 /* fg_raw(v) takes every wrapper off v, and leaves any other value as it is. */

@@ -8455,9 +8455,9 @@ FG_EXTERN fg_status fg_impl_dot_f64_launch(fg_policy *policy, const fg_call *cal
 /* ---- fg_norm_f32 ---- */
 
 enum {
-    fg_impl_norm_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
+    fg_impl_norm_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16),
                                     FG_FIT(sizeof(fg_norm_sums_f32), 256)),
-    fg_impl_norm_f32_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK * sizeof(float), 128),
+    fg_impl_norm_f32_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK * sizeof(float), 64),
                                     FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK, 32),
                                            FG_FIT(sizeof(fg_norm_sums_f32), 64))),
     fg_impl_norm_f32_ITEMS = fg_impl_norm_f32_CHUNK * fg_impl_norm_f32_LOADS
@@ -8571,7 +8571,7 @@ FG_EXTERN fg_status fg_impl_norm_f32_launch(fg_policy *policy, const fg_call *ca
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(fg_impl_norm_f32_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_norm_f32_CHUNK,
+    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f32_CHUNK,
                                  fg_impl_norm_f32_ITEMS, 0, sizeof(float),
                                  4 * FG_WORDS(sizeof(fg_norm_sums_f32)), fg_impl_norm_f32_ROWS, 0,
                                  0};

@@ -280,30 +280,26 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_combine(fg_indexed_f64 a, fg_indexed
 
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_identity(void)
 {
-    const fg_norm_sums_f32 fg_initial = {0, 0, 0}; return fg_initial;
+    const fg_norm_sums_f32 fg_initial = {0, 0}; return fg_initial;
 }
 
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_combine(fg_norm_sums_f32 a, fg_norm_sums_f32 b)
 {
-    const fg_norm_sums_f32 fg_initial = {fg_impl_sum_f32_combine(a.plain, b.plain),
-                                         fg_impl_sum_f32_combine(a.large, b.large),
-                                         fg_impl_sum_f32_combine(a.small,
-                                                                 b.small)}; return fg_initial;
+    const fg_norm_sums_f32 fg_initial = {a.plain + b.plain,
+                                         fg_add_scaled_f32(a.scaled, b.scaled)}; return fg_initial;
 }
 
 /* ---- Operator norm on norm_sums_f64 ---- */
 
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_identity(void)
 {
-    const fg_norm_sums_f64 fg_initial = {0, 0, 0}; return fg_initial;
+    const fg_norm_sums_f64 fg_initial = {0, 0}; return fg_initial;
 }
 
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_combine(fg_norm_sums_f64 a, fg_norm_sums_f64 b)
 {
-    const fg_norm_sums_f64 fg_initial = {fg_impl_sum_f64_combine(a.plain, b.plain),
-                                         fg_impl_sum_f64_combine(a.large, b.large),
-                                         fg_impl_sum_f64_combine(a.small,
-                                                                 b.small)}; return fg_initial;
+    const fg_norm_sums_f64 fg_initial = {a.plain + b.plain,
+                                         fg_add_scaled_f64(a.scaled, b.scaled)}; return fg_initial;
 }
 
 /* ---- Operator pool_f32 on moments_f32 ---- */
@@ -312,7 +308,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_identity(void)
 {
 #line 89 "stock.toml"
     const fg_moments_f32 fg_initial = {0, 0, 0}; return fg_initial;
-#line 316 "stock_shims.h"
+#line 312 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f32 b)
@@ -321,10 +317,10 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f
     typedef float f32 FG_MAYBE_UNUSED;
 #line 91 "stock.toml"
     const f32 count = a.count + b.count, step = b.mean - a.mean;
-    const f32 share = a.count == b.count ? 0.5F : b.count / count, moved = step * share;
-    const f32 mean = isfinite(step) ? a.mean + moved : a.mean * (1 - share) + b.mean * share;
+    const f32 moved = step * (a.count == b.count ? 0.5F : b.count / count);
+    const f32 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 328 "stock_shims.h"
+#line 324 "stock_shims.h"
 }
 
 /* ---- Operator pool_f64 on moments_f64 ---- */
@@ -333,7 +329,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_identity(void)
 {
 #line 99 "stock.toml"
     const fg_moments_f64 fg_initial = {0, 0, 0}; return fg_initial;
-#line 337 "stock_shims.h"
+#line 333 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f64 b)
@@ -342,10 +338,10 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f
     typedef double f64 FG_MAYBE_UNUSED;
 #line 101 "stock.toml"
     const f64 count = a.count + b.count, step = b.mean - a.mean;
-    const f64 share = a.count == b.count ? 0.5 : b.count / count, moved = step * share;
-    const f64 mean = isfinite(step) ? a.mean + moved : a.mean * (1 - share) + b.mean * share;
+    const f64 moved = step * (a.count == b.count ? 0.5 : b.count / count);
+    const f64 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 349 "stock_shims.h"
+#line 345 "stock_shims.h"
 }
 
 /* ---- fg_sum_u8 ---- */
@@ -1308,7 +1304,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y, size_t i)
     (void)i;
 #line 61 "stock.toml"
     return x * y;
-#line 1312 "stock_shims.h"
+#line 1308 "stock_shims.h"
 }
 
 FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
@@ -1361,7 +1357,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y, size_t i)
     (void)i;
 #line 61 "stock.toml"
     return x * y;
-#line 1365 "stock_shims.h"
+#line 1361 "stock_shims.h"
 }
 
 FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
@@ -1413,9 +1409,8 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *ar
     (void)args, (void)item, (void)i;
     fg_norm_sums_f32 value;
     const float next = raw.x;
-    value.plain = fg_plain_square_f32(next);
-    value.large = fg_large_square_f32(next);
-    value.small = fg_small_square_f32(next);
+    value.plain = next * next;
+    value.scaled = fg_scaled_square_f32(next);
     return value;
 }
 
@@ -1424,7 +1419,7 @@ FG_INLINE void fg_impl_norm_f32_output(const fg_impl_norm_f32_args *args, fg_nor
                                        size_t n, float *result)
 {
     (void)args, (void)n;
-    *result = fg_root_f32(acc.plain, acc.large, acc.small, n);
+    *result = fg_root_f32(acc.plain, acc.scaled, n);
 }
 
 /* ---- fg_norm_f64 ---- */
@@ -1456,9 +1451,8 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *ar
     (void)args, (void)item, (void)i;
     fg_norm_sums_f64 value;
     const double next = raw.x;
-    value.plain = fg_plain_square_f64(next);
-    value.large = fg_large_square_f64(next);
-    value.small = fg_small_square_f64(next);
+    value.plain = next * next;
+    value.scaled = fg_scaled_square_f64(next);
     return value;
 }
 
@@ -1467,7 +1461,7 @@ FG_INLINE void fg_impl_norm_f64_output(const fg_impl_norm_f64_args *args, fg_nor
                                        size_t n, double *result)
 {
     (void)args, (void)n;
-    *result = fg_root_f64(acc.plain, acc.large, acc.small, n);
+    *result = fg_root_f64(acc.plain, acc.scaled, n);
 }
 
 /* ---- fg_mean_variance_f32 ---- */
@@ -1495,8 +1489,8 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x, size_t i)
 {
     (void)i;
 #line 110 "stock.toml"
-    const fg_moments_f32 fg_initial = {1, x, x - x}; return fg_initial;
-#line 1500 "stock_shims.h"
+    const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
+#line 1494 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_variance_f32_args *args,
@@ -1515,8 +1509,8 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
 {
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
-    const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 1520 "stock_shims.h"
+    const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
+#line 1514 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1552,8 +1546,8 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x, size_t i)
 {
     (void)i;
 #line 118 "stock.toml"
-    const fg_moments_f64 fg_initial = {1, x, x - x}; return fg_initial;
-#line 1557 "stock_shims.h"
+    const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
+#line 1551 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_variance_f64_args *args,
@@ -1572,8 +1566,8 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
 {
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
-    const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 1577 "stock_shims.h"
+    const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
+#line 1571 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1617,7 +1611,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw,
     (void)i;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 1621 "stock_shims.h"
+#line 1615 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -1671,7 +1665,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     (void)i;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 1675 "stock_shims.h"
+#line 1669 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -1720,7 +1714,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     (void)i;
 #line 136 "stock.toml"
     x = a * x;
-#line 1724 "stock_shims.h"
+#line 1718 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1768,7 +1762,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     (void)i;
 #line 136 "stock.toml"
     x = a * x;
-#line 1772 "stock_shims.h"
+#line 1766 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1816,7 +1810,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1820 "stock_shims.h"
+#line 1814 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1863,7 +1857,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1867 "stock_shims.h"
+#line 1861 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1910,7 +1904,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1914 "stock_shims.h"
+#line 1908 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -1957,7 +1951,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1961 "stock_shims.h"
+#line 1955 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2008,7 +2002,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw, si
     (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2012 "stock_shims.h"
+#line 2006 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2061,7 +2055,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw, 
     (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2065 "stock_shims.h"
+#line 2059 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2114,7 +2108,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw, 
     (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2118 "stock_shims.h"
+#line 2112 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2167,7 +2161,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2171 "stock_shims.h"
+#line 2165 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2220,7 +2214,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw, 
     (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2224 "stock_shims.h"
+#line 2218 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2272,7 +2266,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw, size
     (void)i;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 2276 "stock_shims.h"
+#line 2270 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2324,7 +2318,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw, si
     (void)i;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 2328 "stock_shims.h"
+#line 2322 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2376,7 +2370,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw, size
     (void)i;
 #line 154 "stock.toml"
     y = x;
-#line 2380 "stock_shims.h"
+#line 2374 "stock_shims.h"
     fg_raw->y = y;
 }
 

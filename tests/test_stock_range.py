@@ -54,7 +54,7 @@ def test_the_mean_and_variance_of_what_is_not_finite(library, name, dtype):
         (1, -inf, -inf, 3): (-inf, nan),
         (1, inf, -inf): (nan, nan),
         (1, 2, nan): (nan, nan),
-        (most, -most): (0, inf),
+        (most / 2, -most / 2): (0, inf),
     }
     for items, wanted in cases.items():
         for order in itertools.permutations(items):

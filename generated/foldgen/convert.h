@@ -11,7 +11,7 @@
 
 /* nvcc breaks a struct into its members wherever it can see every use of them, which for thousands
  * takes minutes. It cannot see through this. */
-#ifdef __NVCC__
+#if defined(__NVCC__) && defined(__CUDACC__)
 FG_OUTLINE void fg_copy_large(void *to, const void *from, size_t bytes)
 {
     typedef uint64_t __attribute__((may_alias)) word;

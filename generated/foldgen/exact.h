@@ -15,7 +15,7 @@
 #error "x87 arithmetic changes foldgen's results: compile this file with -mfpmath=sse"
 #endif
 
-#if defined(__clang__) && !defined(__NVCC__)
+#if defined(__clang__) && !(defined(__NVCC__) && defined(__CUDACC__))
 
 /* No macro tells of the parts of clang's fast math, and no pragma wholly undoes them. But the
  * middle one of these pragmas is an error under most, and a NaN or an infinity is under the rest.

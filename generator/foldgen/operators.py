@@ -42,7 +42,7 @@ class Operator:
     def lowered(self) -> str:
         """That, from `acc` and `n`."""
         if self.squares:
-            return f"fg_root_{self.item.name}(acc.plain, acc.large, acc.small, n)"
+            return f"fg_root_{self.item.name}(acc.plain, acc.scaled, n)"
         return "acc"
 
     @property
@@ -116,10 +116,8 @@ class Operator:
         if self.squares:
             return [
                 f"const {self.item.raw} next = {mapped(self.item)};",
-                *(
-                    f"{target}.{f.name} = fg_{f.name}_square_{self.item.name}(next);"
-                    for f in self.type.fields
-                ),
+                f"{target}.plain = next * next;",
+                f"{target}.scaled = fg_scaled_square_{self.item.name}(next);",
             ]
         if self.indexed:
             return [f"{target}.index = (int64_t)i;", f"{target}.value = {mapped(self.item)};"]

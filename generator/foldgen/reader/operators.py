@@ -133,8 +133,8 @@ class Operators:
         acc = self._types.squares(node, value)
         if ("norm", acc) not in self._made:
             add = self._builtin(replace(node, value="sum"), value, value)
-            sums = (f"{add.combine.name}(a.{f.name}, b.{f.name})" for f in acc.fields)
-            snippets = Snippet("{0, 0, 0}"), Snippet(f"{{{', '.join(sums)}}}")
+            sums = f"{{a.plain + b.plain, fg_add_scaled_{value.name}(a.scaled, b.scaled)}}"
+            snippets = Snippet("{0, 0}"), Snippet(sums)
             made = self._make("norm", f"norm_{value.name}", acc, value, snippets)
             self._made["norm", acc] = replace(
                 made, summary="Euclidean norm", builtin=True, squares=add

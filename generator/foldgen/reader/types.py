@@ -160,6 +160,6 @@ class Types:
     def squares(self, node: Node, value: DataType) -> DataType:
         """What a norm accumulates: see foldgen/norm.h."""
         if value not in self._squares:
-            fields = [Field(name, value) for name in ("plain", "large", "small")]
+            fields = [Field(name, value) for name in ("plain", "scaled")]
             self._squares[value] = self.add(node, f"norm_sums_{value.name}", fields)
         return self._squares[value]

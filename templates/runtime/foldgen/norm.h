@@ -1,8 +1,9 @@
 /* A Euclidean norm that neither overflows nor underflows.
  *
- * It takes three sums: of the plain squares, of the large ones scaled down, and of all of them
- * scaled up. The first gives the result unless it overflowed, or its denormal squares may have lost
- * more than a rounding. Scaling by a power of two changes no digit. */
+ * Beside the plain sum of squares it keeps a scaled one: of the large squares, scaled down, or if
+ * there are none of all of them, scaled up and negated. The plain sum gives the result unless it
+ * overflowed, or its denormal squares may have lost more than a rounding. Scaling by a power of two
+ * changes no digit. */
 #ifndef FOLDGEN_NORM_H
 #define FOLDGEN_NORM_H
 
@@ -10,36 +11,36 @@
 
 #include "foldgen/platform.h"
 
-/* With a plain sum up to `large` the large one is 0, and from `small` on the small one overflows.
- */
-#define FG_NORM(name, type, least, large, down, small, up)                                      \
-    FG_INLINE FG_MAYBE_UNUSED type fg_plain_square_##name(type value)                           \
-    {                                                                                           \
-        return value * value;                                                                   \
-    }                                                                                           \
-    FG_INLINE FG_MAYBE_UNUSED type fg_large_square_##name(type value)                           \
-    {                                                                                           \
-        return fg_plain_square_##name((value * value > (large) ? value : 0) * (down));          \
-    }                                                                                           \
-    FG_INLINE FG_MAYBE_UNUSED type fg_small_square_##name(type value)                           \
-    {                                                                                           \
-        return fg_plain_square_##name(value * (up));                                            \
-    }                                                                                           \
-    FG_INLINE FG_MAYBE_UNUSED bool fg_may_be_large_##name(type plain)                           \
-    {                                                                                           \
-        return !(plain <= (large));                                                             \
-    }                                                                                           \
-    FG_INLINE FG_MAYBE_UNUSED bool fg_may_be_small_##name(type plain)                           \
-    {                                                                                           \
-        return !(plain >= (small));                                                             \
-    }                                                                                           \
-    FG_INLINE FG_MAYBE_UNUSED type fg_root_##name(type plain, type scaled_down, type scaled_up, \
-                                                  size_t n)                                     \
-    {                                                                                           \
-        const bool over = plain == INFINITY;                                                    \
-        const bool under = plain < (type)n * (least);                                           \
-        const type sum = over ? scaled_down : under ? scaled_up : plain;                        \
-        return (type)sqrt((double)sum) * (over ? 1 / (down) : under ? 1 / (up) : 1);            \
+/* A square over `large` is large. With a plain sum of `small` or more, scaling up overflows. */
+#define FG_NORM(name, type, least, large, down, small, up)                           \
+    FG_INLINE FG_MAYBE_UNUSED type fg_scaled_square_##name(type value)               \
+    {                                                                                \
+        const bool is_large = value * value > (large);                               \
+        const type scaled = value * (is_large ? (down) : (up));                      \
+        return scaled * (is_large ? scaled : -scaled);                               \
+    }                                                                                \
+    FG_INLINE FG_MAYBE_UNUSED type fg_add_scaled_##name(type a, type b)              \
+    {                                                                                \
+        return (a > 0) == (b > 0) ? a + b : a > b ? a : b;                           \
+    }                                                                                \
+    FG_INLINE FG_MAYBE_UNUSED type fg_if_large_##name(type scaled)                   \
+    {                                                                                \
+        return scaled > 0 ? scaled : 0;                                              \
+    }                                                                                \
+    FG_INLINE FG_MAYBE_UNUSED bool fg_may_be_large_##name(type plain)                \
+    {                                                                                \
+        return plain > (large);                                                      \
+    }                                                                                \
+    FG_INLINE FG_MAYBE_UNUSED bool fg_is_small_##name(type plain)                    \
+    {                                                                                \
+        return plain < (small);                                                      \
+    }                                                                                \
+    FG_INLINE FG_MAYBE_UNUSED type fg_root_##name(type plain, type scaled, size_t n) \
+    {                                                                                \
+        const bool over = plain == INFINITY;                                         \
+        const bool under = plain < (type)n * (least);                                \
+        const type sum = over ? scaled : under ? 0 - scaled : plain;                 \
+        return (type)sqrt((double)sum) * (over ? 1 / (down) : under ? 1 / (up) : 1); \
     }
 
 FG_NORM(f32, float, FLT_MIN, 0x1p40F, 0x1p-82F, 0x1p-70F, 0x1p100F)
