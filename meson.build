@@ -5,6 +5,13 @@ top_level = not meson.is_subproject()
 
 subdir('generated/foldgen')
 
+# That folder has only the headers that the stock library uses. A parent's specs may need any.
+foldgen_runtime_dep = declare_dependency(dependencies: foldgen_runtime_dep,
+                                         include_directories: 'runtime')
+if foldgen_gpu != 'none'
+  foldgen_gpu_command += '-I' + (meson.current_source_dir() / 'runtime')
+endif
+
 # ---- The stock library ----
 
 stock_sources = files('generated/stock.c')
@@ -39,8 +46,9 @@ meson.override_dependency('foldgen-runtime', foldgen_runtime_dep)
 subdir('generator')
 
 if top_level
-  install_subdir('generated/foldgen', install_dir: get_option('includedir'),
-                 exclude_files: ['meson.build', 'foldgen.cmake'])
+  install_subdir('include/foldgen', install_dir: get_option('includedir'))
+  install_subdir('runtime/foldgen', install_dir: get_option('includedir'))
+  install_headers('generated/foldgen/core/limits.h', subdir: 'foldgen/core')
   install_headers('generated/stock.h', 'generated/stock_mpi.h', subdir: 'foldgen/stock')
   import('pkgconfig').generate(
     stock.get_shared_lib(),

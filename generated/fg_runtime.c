@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "foldgen/system.h"
+#include "foldgen/core/system.h"
 
 enum {
     DEFAULT_WORKSPACE = 4 << 20,
@@ -117,9 +117,10 @@ static fg_status check_options(fg_policy *policy)
     if (options->device < 0)
         return fg_fail(policy, FG_ERROR_ARGUMENT, "device must be 0 or FG_GPU(ordinal)");
     if (block < 0 || (options->system != FG_HOST && block != 0 &&
-                      (block < 64 || block > 1024 || (block & (block - 1)))))
+                      (block < FG_LEAST_BLOCK || block > FG_MOST_BLOCK || (block & (block - 1)))))
         return fg_fail(policy, FG_ERROR_ARGUMENT,
-                       "block_size must be 0 or a power of two from 64 to 1024");
+                       "block_size must be 0 or a power of two from %d to %d", FG_LEAST_BLOCK,
+                       FG_MOST_BLOCK);
     if (!options->allocator.allocate != !options->allocator.deallocate)
         return fg_fail(policy, FG_ERROR_ARGUMENT, "an allocator needs allocate and deallocate");
     if (options->workspace_bytes < LEAST_WORKSPACE)

@@ -3,14 +3,15 @@
  * Template: host.c.j2. It is yours to license as you like. */
 
 /* The public functions, and their loops for the CPU. */
-#include "foldgen/exact.h"
+#include "foldgen/platform/exact.h"
+#include "foldgen/platform/vectoriser.h"
 
-#include "foldgen/fields.h"
-#include "foldgen/host.h"
-#include "foldgen/host_axis.h"
-#include "foldgen/host_pieces.h"
-#include "foldgen/host_segments.h"
-#include "foldgen/host_sums.h"
+#include "foldgen/host/axis.h"
+#include "foldgen/host/pieces.h"
+#include "foldgen/host/reduce.h"
+#include "foldgen/host/segments.h"
+#include "foldgen/host/sums.h"
+#include "foldgen/host/transform.h"
 #include "stock_shims.h"
 
 FG_STATIC_ASSERT(sizeof(fg_indexed_i32) == 16,
@@ -19,17 +20,219 @@ FG_STATIC_ASSERT(sizeof(fg_indexed_i32) == 16,
 FG_STATIC_ASSERT(sizeof(fg_indexed_f32) == 16,
                  "stock.toml:52: type indexed_f32 must take 16 bytes");
 
-/* ---- Operator sum on f32 ---- */
+static void fg_impl_sum_u64_join(void *left, const void *right)
+{
+    uint64_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_sum_u64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
 
-FG_STATIC_ASSERT(sizeof(float) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f32 is past the limit of 1024 bytes");
+static void fg_impl_sum_i64_join(void *left, const void *right)
+{
+    int64_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_sum_i64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
 
-static FG_MAYBE_UNUSED void fg_impl_sum_f32_join(void *left, const void *right)
+static void fg_impl_sum_f32_join(void *left, const void *right)
 {
     float a, b;
     memcpy(&a, left, sizeof a);
     memcpy(&b, right, sizeof b);
     a = fg_impl_sum_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_min_u8_join(void *left, const void *right)
+{
+    uint8_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_min_u8_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_min_i32_join(void *left, const void *right)
+{
+    int32_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_min_i32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_min_i64_join(void *left, const void *right)
+{
+    int64_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_min_i64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_max_u8_join(void *left, const void *right)
+{
+    uint8_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_max_u8_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_max_i32_join(void *left, const void *right)
+{
+    int32_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_max_i32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_max_i64_join(void *left, const void *right)
+{
+    int64_t a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_max_i64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_sum_f64_join(void *left, const void *right)
+{
+    double a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_sum_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_min_f32_join(void *left, const void *right)
+{
+    float a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_min_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_min_f64_join(void *left, const void *right)
+{
+    double a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_min_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_max_f32_join(void *left, const void *right)
+{
+    float a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_max_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_max_f64_join(void *left, const void *right)
+{
+    double a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_max_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_argmin_i32_join(void *left, const void *right)
+{
+    fg_indexed_i32 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_argmin_i32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_argmin_f32_join(void *left, const void *right)
+{
+    fg_indexed_f32 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_argmin_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_argmin_f64_join(void *left, const void *right)
+{
+    fg_indexed_f64 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_argmin_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_argmax_i32_join(void *left, const void *right)
+{
+    fg_indexed_i32 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_argmax_i32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_argmax_f32_join(void *left, const void *right)
+{
+    fg_indexed_f32 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_argmax_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_argmax_f64_join(void *left, const void *right)
+{
+    fg_indexed_f64 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_argmax_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_norm_f32_join(void *left, const void *right)
+{
+    fg_norm_sums_f32 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_norm_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_norm_f64_join(void *left, const void *right)
+{
+    fg_norm_sums_f64 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_norm_f64_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_pool_f32_join(void *left, const void *right)
+{
+    fg_moments_f32 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_pool_f32_combine(a, b);
+    memcpy(left, &a, sizeof a);
+}
+
+static void fg_impl_pool_f64_join(void *left, const void *right)
+{
+    fg_moments_f64 a, b;
+    memcpy(&a, left, sizeof a);
+    memcpy(&b, right, sizeof b);
+    a = fg_impl_pool_f64_combine(a, b);
     memcpy(left, &a, sizeof a);
 }
 
@@ -62,20 +265,6 @@ FG_INLINE float fg_impl_sum_f32_levels(float *level, size_t count)
     return fg_impl_sum_f32_tail(level, count);
 }
 
-/* ---- Operator sum on f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f64 is past the limit of 1024 bytes");
-
-static FG_MAYBE_UNUSED void fg_impl_sum_f64_join(void *left, const void *right)
-{
-    double a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_sum_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
 /* The tree of the last one to three values of a level. */
 FG_INLINE double fg_impl_sum_f64_tail(const double *values, size_t count)
 {
@@ -103,936 +292,6 @@ FG_INLINE double fg_impl_sum_f64_levels(double *level, size_t count)
             above[count / 4] = fg_impl_sum_f64_tail(above - count % 4, count % 4);
     }
     return fg_impl_sum_f64_tail(level, count);
-}
-
-/* ---- Operator sum on u64 ---- */
-
-FG_STATIC_ASSERT(sizeof(uint64_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator u64 is past the limit of 1024 bytes");
-
-static void fg_impl_sum_u64_join(void *left, const void *right)
-{
-    uint64_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_sum_u64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE uint64_t fg_impl_sum_u64_tail(const uint64_t *values, size_t count)
-{
-    uint64_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_sum_u64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE uint64_t fg_impl_sum_u64_four(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
-{
-    return fg_impl_sum_u64_combine(fg_impl_sum_u64_combine(a, b), fg_impl_sum_u64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE uint64_t fg_impl_sum_u64_levels(uint64_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        uint64_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_sum_u64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_sum_u64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_sum_u64_tail(level, count);
-}
-
-/* ---- Operator sum on i64 ---- */
-
-FG_STATIC_ASSERT(sizeof(int64_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator i64 is past the limit of 1024 bytes");
-
-static void fg_impl_sum_i64_join(void *left, const void *right)
-{
-    int64_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_sum_i64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE int64_t fg_impl_sum_i64_tail(const int64_t *values, size_t count)
-{
-    int64_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_sum_i64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE int64_t fg_impl_sum_i64_four(int64_t a, int64_t b, int64_t c, int64_t d)
-{
-    return fg_impl_sum_i64_combine(fg_impl_sum_i64_combine(a, b), fg_impl_sum_i64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE int64_t fg_impl_sum_i64_levels(int64_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        int64_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_sum_i64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_sum_i64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_sum_i64_tail(level, count);
-}
-
-/* ---- Operator min on u8 ---- */
-
-FG_STATIC_ASSERT(sizeof(uint8_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator u8 is past the limit of 1024 bytes");
-
-static void fg_impl_min_u8_join(void *left, const void *right)
-{
-    uint8_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_min_u8_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE uint8_t fg_impl_min_u8_tail(const uint8_t *values, size_t count)
-{
-    uint8_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_min_u8_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE uint8_t fg_impl_min_u8_four(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
-{
-    return fg_impl_min_u8_combine(fg_impl_min_u8_combine(a, b), fg_impl_min_u8_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE uint8_t fg_impl_min_u8_levels(uint8_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        uint8_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_min_u8_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                           level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_min_u8_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_min_u8_tail(level, count);
-}
-
-/* ---- Operator min on i32 ---- */
-
-FG_STATIC_ASSERT(sizeof(int32_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator i32 is past the limit of 1024 bytes");
-
-static void fg_impl_min_i32_join(void *left, const void *right)
-{
-    int32_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_min_i32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE int32_t fg_impl_min_i32_tail(const int32_t *values, size_t count)
-{
-    int32_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_min_i32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE int32_t fg_impl_min_i32_four(int32_t a, int32_t b, int32_t c, int32_t d)
-{
-    return fg_impl_min_i32_combine(fg_impl_min_i32_combine(a, b), fg_impl_min_i32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE int32_t fg_impl_min_i32_levels(int32_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        int32_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_min_i32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_min_i32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_min_i32_tail(level, count);
-}
-
-/* ---- Operator min on i64 ---- */
-
-FG_STATIC_ASSERT(sizeof(int64_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator i64 is past the limit of 1024 bytes");
-
-static void fg_impl_min_i64_join(void *left, const void *right)
-{
-    int64_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_min_i64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE int64_t fg_impl_min_i64_tail(const int64_t *values, size_t count)
-{
-    int64_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_min_i64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE int64_t fg_impl_min_i64_four(int64_t a, int64_t b, int64_t c, int64_t d)
-{
-    return fg_impl_min_i64_combine(fg_impl_min_i64_combine(a, b), fg_impl_min_i64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE int64_t fg_impl_min_i64_levels(int64_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        int64_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_min_i64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_min_i64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_min_i64_tail(level, count);
-}
-
-/* ---- Operator max on u8 ---- */
-
-FG_STATIC_ASSERT(sizeof(uint8_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator u8 is past the limit of 1024 bytes");
-
-static void fg_impl_max_u8_join(void *left, const void *right)
-{
-    uint8_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_max_u8_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE uint8_t fg_impl_max_u8_tail(const uint8_t *values, size_t count)
-{
-    uint8_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_max_u8_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE uint8_t fg_impl_max_u8_four(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
-{
-    return fg_impl_max_u8_combine(fg_impl_max_u8_combine(a, b), fg_impl_max_u8_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE uint8_t fg_impl_max_u8_levels(uint8_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        uint8_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_max_u8_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                           level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_max_u8_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_max_u8_tail(level, count);
-}
-
-/* ---- Operator max on i32 ---- */
-
-FG_STATIC_ASSERT(sizeof(int32_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator i32 is past the limit of 1024 bytes");
-
-static void fg_impl_max_i32_join(void *left, const void *right)
-{
-    int32_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_max_i32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE int32_t fg_impl_max_i32_tail(const int32_t *values, size_t count)
-{
-    int32_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_max_i32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE int32_t fg_impl_max_i32_four(int32_t a, int32_t b, int32_t c, int32_t d)
-{
-    return fg_impl_max_i32_combine(fg_impl_max_i32_combine(a, b), fg_impl_max_i32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE int32_t fg_impl_max_i32_levels(int32_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        int32_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_max_i32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_max_i32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_max_i32_tail(level, count);
-}
-
-/* ---- Operator max on i64 ---- */
-
-FG_STATIC_ASSERT(sizeof(int64_t) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator i64 is past the limit of 1024 bytes");
-
-static void fg_impl_max_i64_join(void *left, const void *right)
-{
-    int64_t a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_max_i64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE int64_t fg_impl_max_i64_tail(const int64_t *values, size_t count)
-{
-    int64_t value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_max_i64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE int64_t fg_impl_max_i64_four(int64_t a, int64_t b, int64_t c, int64_t d)
-{
-    return fg_impl_max_i64_combine(fg_impl_max_i64_combine(a, b), fg_impl_max_i64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE int64_t fg_impl_max_i64_levels(int64_t *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        int64_t *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_max_i64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_max_i64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_max_i64_tail(level, count);
-}
-
-/* ---- Operator min on f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(float) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f32 is past the limit of 1024 bytes");
-
-static void fg_impl_min_f32_join(void *left, const void *right)
-{
-    float a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_min_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE float fg_impl_min_f32_tail(const float *values, size_t count)
-{
-    float value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_min_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE float fg_impl_min_f32_four(float a, float b, float c, float d)
-{
-    return fg_impl_min_f32_combine(fg_impl_min_f32_combine(a, b), fg_impl_min_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE float fg_impl_min_f32_levels(float *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        float *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_min_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_min_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_min_f32_tail(level, count);
-}
-
-/* ---- Operator min on f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f64 is past the limit of 1024 bytes");
-
-static void fg_impl_min_f64_join(void *left, const void *right)
-{
-    double a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_min_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE double fg_impl_min_f64_tail(const double *values, size_t count)
-{
-    double value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_min_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE double fg_impl_min_f64_four(double a, double b, double c, double d)
-{
-    return fg_impl_min_f64_combine(fg_impl_min_f64_combine(a, b), fg_impl_min_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE double fg_impl_min_f64_levels(double *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        double *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_min_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_min_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_min_f64_tail(level, count);
-}
-
-/* ---- Operator max on f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(float) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f32 is past the limit of 1024 bytes");
-
-static void fg_impl_max_f32_join(void *left, const void *right)
-{
-    float a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_max_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE float fg_impl_max_f32_tail(const float *values, size_t count)
-{
-    float value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_max_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE float fg_impl_max_f32_four(float a, float b, float c, float d)
-{
-    return fg_impl_max_f32_combine(fg_impl_max_f32_combine(a, b), fg_impl_max_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE float fg_impl_max_f32_levels(float *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        float *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_max_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_max_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_max_f32_tail(level, count);
-}
-
-/* ---- Operator max on f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(double) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator f64 is past the limit of 1024 bytes");
-
-static void fg_impl_max_f64_join(void *left, const void *right)
-{
-    double a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_max_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE double fg_impl_max_f64_tail(const double *values, size_t count)
-{
-    double value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_max_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE double fg_impl_max_f64_four(double a, double b, double c, double d)
-{
-    return fg_impl_max_f64_combine(fg_impl_max_f64_combine(a, b), fg_impl_max_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE double fg_impl_max_f64_levels(double *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        double *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_max_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_max_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_max_f64_tail(level, count);
-}
-
-/* ---- Operator argmin on indexed_i32 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_indexed_i32) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator indexed_i32 is past the limit of 1024 bytes");
-
-static void fg_impl_argmin_i32_join(void *left, const void *right)
-{
-    fg_indexed_i32 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_argmin_i32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* Whether a later value takes the place of an earlier one. */
-FG_INLINE bool fg_impl_argmin_i32_beats(int32_t later, int32_t earlier)
-{
-    const fg_indexed_i32 a = {0, earlier}, b = {1, later};
-    return fg_impl_argmin_i32_combine(a, b).index != 0;
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_tail(const fg_indexed_i32 *values, size_t count)
-{
-    fg_indexed_i32 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_argmin_i32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_four(fg_indexed_i32 a, fg_indexed_i32 b,
-                                                 fg_indexed_i32 c, fg_indexed_i32 d)
-{
-    return fg_impl_argmin_i32_combine(fg_impl_argmin_i32_combine(a, b),
-                                      fg_impl_argmin_i32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_levels(fg_indexed_i32 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_indexed_i32 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_argmin_i32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                               level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_argmin_i32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_argmin_i32_tail(level, count);
-}
-
-/* ---- Operator argmin on indexed_f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_indexed_f32) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator indexed_f32 is past the limit of 1024 bytes");
-
-static void fg_impl_argmin_f32_join(void *left, const void *right)
-{
-    fg_indexed_f32 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_argmin_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* Whether a later value takes the place of an earlier one. */
-FG_INLINE bool fg_impl_argmin_f32_beats(float later, float earlier)
-{
-    const fg_indexed_f32 a = {0, earlier}, b = {1, later};
-    return fg_impl_argmin_f32_combine(a, b).index != 0;
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_tail(const fg_indexed_f32 *values, size_t count)
-{
-    fg_indexed_f32 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_argmin_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_four(fg_indexed_f32 a, fg_indexed_f32 b,
-                                                 fg_indexed_f32 c, fg_indexed_f32 d)
-{
-    return fg_impl_argmin_f32_combine(fg_impl_argmin_f32_combine(a, b),
-                                      fg_impl_argmin_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_levels(fg_indexed_f32 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_indexed_f32 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_argmin_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                               level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_argmin_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_argmin_f32_tail(level, count);
-}
-
-/* ---- Operator argmin on indexed_f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_indexed_f64) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator indexed_f64 is past the limit of 1024 bytes");
-
-static void fg_impl_argmin_f64_join(void *left, const void *right)
-{
-    fg_indexed_f64 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_argmin_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* Whether a later value takes the place of an earlier one. */
-FG_INLINE bool fg_impl_argmin_f64_beats(double later, double earlier)
-{
-    const fg_indexed_f64 a = {0, earlier}, b = {1, later};
-    return fg_impl_argmin_f64_combine(a, b).index != 0;
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_tail(const fg_indexed_f64 *values, size_t count)
-{
-    fg_indexed_f64 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_argmin_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_four(fg_indexed_f64 a, fg_indexed_f64 b,
-                                                 fg_indexed_f64 c, fg_indexed_f64 d)
-{
-    return fg_impl_argmin_f64_combine(fg_impl_argmin_f64_combine(a, b),
-                                      fg_impl_argmin_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_levels(fg_indexed_f64 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_indexed_f64 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_argmin_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                               level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_argmin_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_argmin_f64_tail(level, count);
-}
-
-/* ---- Operator argmax on indexed_i32 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_indexed_i32) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator indexed_i32 is past the limit of 1024 bytes");
-
-static void fg_impl_argmax_i32_join(void *left, const void *right)
-{
-    fg_indexed_i32 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_argmax_i32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* Whether a later value takes the place of an earlier one. */
-FG_INLINE bool fg_impl_argmax_i32_beats(int32_t later, int32_t earlier)
-{
-    const fg_indexed_i32 a = {0, earlier}, b = {1, later};
-    return fg_impl_argmax_i32_combine(a, b).index != 0;
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_tail(const fg_indexed_i32 *values, size_t count)
-{
-    fg_indexed_i32 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_argmax_i32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_four(fg_indexed_i32 a, fg_indexed_i32 b,
-                                                 fg_indexed_i32 c, fg_indexed_i32 d)
-{
-    return fg_impl_argmax_i32_combine(fg_impl_argmax_i32_combine(a, b),
-                                      fg_impl_argmax_i32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_levels(fg_indexed_i32 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_indexed_i32 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_argmax_i32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                               level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_argmax_i32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_argmax_i32_tail(level, count);
-}
-
-/* ---- Operator argmax on indexed_f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_indexed_f32) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator indexed_f32 is past the limit of 1024 bytes");
-
-static void fg_impl_argmax_f32_join(void *left, const void *right)
-{
-    fg_indexed_f32 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_argmax_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* Whether a later value takes the place of an earlier one. */
-FG_INLINE bool fg_impl_argmax_f32_beats(float later, float earlier)
-{
-    const fg_indexed_f32 a = {0, earlier}, b = {1, later};
-    return fg_impl_argmax_f32_combine(a, b).index != 0;
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_tail(const fg_indexed_f32 *values, size_t count)
-{
-    fg_indexed_f32 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_argmax_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_four(fg_indexed_f32 a, fg_indexed_f32 b,
-                                                 fg_indexed_f32 c, fg_indexed_f32 d)
-{
-    return fg_impl_argmax_f32_combine(fg_impl_argmax_f32_combine(a, b),
-                                      fg_impl_argmax_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_levels(fg_indexed_f32 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_indexed_f32 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_argmax_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                               level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_argmax_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_argmax_f32_tail(level, count);
-}
-
-/* ---- Operator argmax on indexed_f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_indexed_f64) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator indexed_f64 is past the limit of 1024 bytes");
-
-static void fg_impl_argmax_f64_join(void *left, const void *right)
-{
-    fg_indexed_f64 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_argmax_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* Whether a later value takes the place of an earlier one. */
-FG_INLINE bool fg_impl_argmax_f64_beats(double later, double earlier)
-{
-    const fg_indexed_f64 a = {0, earlier}, b = {1, later};
-    return fg_impl_argmax_f64_combine(a, b).index != 0;
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_tail(const fg_indexed_f64 *values, size_t count)
-{
-    fg_indexed_f64 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_argmax_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_four(fg_indexed_f64 a, fg_indexed_f64 b,
-                                                 fg_indexed_f64 c, fg_indexed_f64 d)
-{
-    return fg_impl_argmax_f64_combine(fg_impl_argmax_f64_combine(a, b),
-                                      fg_impl_argmax_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_levels(fg_indexed_f64 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_indexed_f64 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_argmax_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                               level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_argmax_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_argmax_f64_tail(level, count);
-}
-
-/* ---- Operator norm on norm_sums_f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_norm_sums_f32) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator norm_sums_f32 is past the limit of 1024 bytes");
-
-static void fg_impl_norm_f32_join(void *left, const void *right)
-{
-    fg_norm_sums_f32 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_norm_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_tail(const fg_norm_sums_f32 *values, size_t count)
-{
-    fg_norm_sums_f32 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_norm_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_four(fg_norm_sums_f32 a, fg_norm_sums_f32 b,
-                                                 fg_norm_sums_f32 c, fg_norm_sums_f32 d)
-{
-    return fg_impl_norm_f32_combine(fg_impl_norm_f32_combine(a, b), fg_impl_norm_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_levels(fg_norm_sums_f32 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_norm_sums_f32 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_norm_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                             level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_norm_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_norm_f32_tail(level, count);
-}
-
-/* ---- Operator norm on norm_sums_f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_norm_sums_f64) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator norm_sums_f64 is past the limit of 1024 bytes");
-
-static void fg_impl_norm_f64_join(void *left, const void *right)
-{
-    fg_norm_sums_f64 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_norm_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_tail(const fg_norm_sums_f64 *values, size_t count)
-{
-    fg_norm_sums_f64 value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_norm_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_four(fg_norm_sums_f64 a, fg_norm_sums_f64 b,
-                                                 fg_norm_sums_f64 c, fg_norm_sums_f64 d)
-{
-    return fg_impl_norm_f64_combine(fg_impl_norm_f64_combine(a, b), fg_impl_norm_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_levels(fg_norm_sums_f64 *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        fg_norm_sums_f64 *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_norm_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                             level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_norm_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_norm_f64_tail(level, count);
-}
-
-/* ---- Operator pool_f32 on moments_f32 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_moments_f32) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator moments_f32 is past the limit of 1024 bytes");
-
-static void fg_impl_pool_f32_join(void *left, const void *right)
-{
-    fg_moments_f32 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_pool_f32_combine(a, b);
-    memcpy(left, &a, sizeof a);
 }
 
 /* The tree of the last one to three values of a level. */
@@ -1065,20 +324,6 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_levels(fg_moments_f32 *level, size_t c
     return fg_impl_pool_f32_tail(level, count);
 }
 
-/* ---- Operator pool_f64 on moments_f64 ---- */
-
-FG_STATIC_ASSERT(sizeof(fg_moments_f64) <= FG_MAX_ACCUMULATOR_BYTES,
-                 "the accumulator moments_f64 is past the limit of 1024 bytes");
-
-static void fg_impl_pool_f64_join(void *left, const void *right)
-{
-    fg_moments_f64 a, b;
-    memcpy(&a, left, sizeof a);
-    memcpy(&b, right, sizeof b);
-    a = fg_impl_pool_f64_combine(a, b);
-    memcpy(left, &a, sizeof a);
-}
-
 /* The tree of the last one to three values of a level. */
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_tail(const fg_moments_f64 *values, size_t count)
 {
@@ -1109,6 +354,122 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_levels(fg_moments_f64 *level, size_t c
     return fg_impl_pool_f64_tail(level, count);
 }
 
+/* The tree of the last one to three values of a level. */
+FG_INLINE float fg_impl_min_f32_tail(const float *values, size_t count)
+{
+    float value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_min_f32_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE float fg_impl_min_f32_four(float a, float b, float c, float d)
+{
+    return fg_impl_min_f32_combine(fg_impl_min_f32_combine(a, b), fg_impl_min_f32_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE float fg_impl_min_f32_levels(float *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        float *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_min_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_min_f32_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_min_f32_tail(level, count);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE double fg_impl_min_f64_tail(const double *values, size_t count)
+{
+    double value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_min_f64_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE double fg_impl_min_f64_four(double a, double b, double c, double d)
+{
+    return fg_impl_min_f64_combine(fg_impl_min_f64_combine(a, b), fg_impl_min_f64_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE double fg_impl_min_f64_levels(double *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        double *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_min_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_min_f64_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_min_f64_tail(level, count);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE float fg_impl_max_f32_tail(const float *values, size_t count)
+{
+    float value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_max_f32_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE float fg_impl_max_f32_four(float a, float b, float c, float d)
+{
+    return fg_impl_max_f32_combine(fg_impl_max_f32_combine(a, b), fg_impl_max_f32_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE float fg_impl_max_f32_levels(float *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        float *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_max_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_max_f32_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_max_f32_tail(level, count);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE double fg_impl_max_f64_tail(const double *values, size_t count)
+{
+    double value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_max_f64_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE double fg_impl_max_f64_four(double a, double b, double c, double d)
+{
+    return fg_impl_max_f64_combine(fg_impl_max_f64_combine(a, b), fg_impl_max_f64_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE double fg_impl_max_f64_levels(double *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        double *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_max_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_max_f64_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_max_f64_tail(level, count);
+}
+
 /* ---- fg_sum_u8 ---- */
 
 FG_INLINE uint64_t fg_impl_sum_u8_one(const fg_impl_sum_u8_args *args, size_t at, size_t i,
@@ -1131,9 +492,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_u8_fold(const void *given, size_
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t), turn);
-            }
+            fg_impl_sum_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_sum_u64_combine(lanes[k],
                                                    fg_impl_sum_u8_one(&args, at, i, done + k));
@@ -1153,13 +512,19 @@ static void fg_impl_sum_u8_deliver(const void *args, const void *tree, size_t n,
     uint64_t value = fg_impl_sum_u64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_u8_output((const fg_impl_sum_u8_args *)args, value, n, (uint64_t *)result);
+    fg_impl_sum_u8_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_sum_u8_host = {sizeof(uint64_t), sizeof(uint8_t),
-                                                      FG_LANEWISE_LEAF, fg_impl_sum_u8_fold,
-                                                      fg_impl_sum_u64_join, fg_impl_sum_u8_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_u8_launch;
+static const fg_host_reduction fg_impl_sum_u8_host = {
+    .item_bytes = 1,
+    .size = sizeof(uint64_t),
+    .leaf = 32768,
+    .fold = fg_impl_sum_u8_fold,
+    .join = fg_impl_sum_u64_join,
+    .deliver = fg_impl_sum_u8_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_sum_u8_reduce;
 
 fg_status fg_sum_u8(fg_policy *policy, size_t n, const uint8_t *x, uint64_t *result)
 {
@@ -1167,10 +532,16 @@ fg_status fg_sum_u8(fg_policy *policy, size_t n, const uint8_t *x, uint64_t *res
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
     };
-    const fg_call fg_this = {"fg_sum_u8", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(uint64_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_sum_u8",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(uint64_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_sum_u8_host,
-                         FG_LAUNCHER(fg_impl_sum_u8_launch));
+                         FG_LAUNCHER(fg_impl_sum_u8_reduce));
 }
 
 /* ---- fg_sum_i32 ---- */
@@ -1195,9 +566,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i32_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
-            }
+            fg_impl_sum_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_sum_i64_combine(lanes[k],
                                                    fg_impl_sum_i32_one(&args, at, i, done + k));
@@ -1217,14 +586,19 @@ static void fg_impl_sum_i32_deliver(const void *args, const void *tree, size_t n
     int64_t value = fg_impl_sum_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_i32_output((const fg_impl_sum_i32_args *)args, value, n, (int64_t *)result);
+    fg_impl_sum_i32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_sum_i32_host = {sizeof(int64_t), sizeof(int32_t),
-                                                       FG_LANEWISE_LEAF, fg_impl_sum_i32_fold,
-                                                       fg_impl_sum_i64_join,
-                                                       fg_impl_sum_i32_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_i32_launch;
+static const fg_host_reduction fg_impl_sum_i32_host = {
+    .item_bytes = 4,
+    .size = sizeof(int64_t),
+    .leaf = 32768,
+    .fold = fg_impl_sum_i32_fold,
+    .join = fg_impl_sum_i64_join,
+    .deliver = fg_impl_sum_i32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_sum_i32_reduce;
 
 fg_status fg_sum_i32(fg_policy *policy, size_t n, const int32_t *x, int64_t *result)
 {
@@ -1232,10 +606,16 @@ fg_status fg_sum_i32(fg_policy *policy, size_t n, const int32_t *x, int64_t *res
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
-    const fg_call fg_this = {"fg_sum_i32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_sum_i32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_sum_i32_host,
-                         FG_LAUNCHER(fg_impl_sum_i32_launch));
+                         FG_LAUNCHER(fg_impl_sum_i32_reduce));
 }
 
 /* ---- fg_sum_i64 ---- */
@@ -1260,9 +640,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i64_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t), turn);
-            }
+            fg_impl_sum_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_sum_i64_combine(lanes[k],
                                                    fg_impl_sum_i64_one(&args, at, i, done + k));
@@ -1282,14 +660,19 @@ static void fg_impl_sum_i64_deliver(const void *args, const void *tree, size_t n
     int64_t value = fg_impl_sum_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_i64_output((const fg_impl_sum_i64_args *)args, value, n, (int64_t *)result);
+    fg_impl_sum_i64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_sum_i64_host = {sizeof(int64_t), sizeof(int64_t),
-                                                       FG_LANEWISE_LEAF, fg_impl_sum_i64_fold,
-                                                       fg_impl_sum_i64_join,
-                                                       fg_impl_sum_i64_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_i64_launch;
+static const fg_host_reduction fg_impl_sum_i64_host = {
+    .item_bytes = 8,
+    .size = sizeof(int64_t),
+    .leaf = 32768,
+    .fold = fg_impl_sum_i64_fold,
+    .join = fg_impl_sum_i64_join,
+    .deliver = fg_impl_sum_i64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_sum_i64_reduce;
 
 fg_status fg_sum_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result)
 {
@@ -1297,10 +680,16 @@ fg_status fg_sum_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *res
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    const fg_call fg_this = {"fg_sum_i64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_sum_i64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_sum_i64_host,
-                         FG_LAUNCHER(fg_impl_sum_i64_launch));
+                         FG_LAUNCHER(fg_impl_sum_i64_reduce));
 }
 
 /* ---- fg_sum_f16 ---- */
@@ -1322,19 +711,17 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16), turn);
-        }
+        fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_f16_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_f16_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -1348,13 +735,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
     const float value = fg_impl_sum_f32_levels(sums,
                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    float level[FG_LEAF(float) / 3 + 3];
+    float level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_f16), turn);
-        }
+        fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_sum_f16_one(&args, at, i, done + 4 * k),
@@ -1363,10 +748,10 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
                                           fg_impl_sum_f16_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_f16_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_f16_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -1380,13 +765,19 @@ static void fg_impl_sum_f16_deliver(const void *args, const void *tree, size_t n
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f16_output((const fg_impl_sum_f16_args *)args, value, n, (float *)result);
+    fg_impl_sum_f16_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_sum_f16_host = {sizeof(float), sizeof(fg_f16), FG_SUM_LEAF,
-                                                       fg_impl_sum_f16_fold, fg_impl_sum_f32_join,
-                                                       fg_impl_sum_f16_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_f16_launch;
+static const fg_host_reduction fg_impl_sum_f16_host = {
+    .item_bytes = 2,
+    .size = sizeof(float),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_sum_f16_fold,
+    .join = fg_impl_sum_f32_join,
+    .deliver = fg_impl_sum_f16_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_sum_f16_reduce;
 
 fg_status fg_sum_f16(fg_policy *policy, size_t n, const fg_f16 *x, float *result)
 {
@@ -1394,10 +785,16 @@ fg_status fg_sum_f16(fg_policy *policy, size_t n, const fg_f16 *x, float *result
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(fg_f16, 1)},
     };
-    const fg_call fg_this = {"fg_sum_f16", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_sum_f16",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f16_host,
-                         FG_LAUNCHER(fg_impl_sum_f16_launch));
+                         FG_LAUNCHER(fg_impl_sum_f16_reduce));
 }
 
 /* ---- fg_sum_bf16 ---- */
@@ -1420,19 +817,17 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16), turn);
-        }
+        fg_impl_sum_bf16_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -1446,13 +841,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
     const float value = fg_impl_sum_f32_levels(sums,
                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    float level[FG_LEAF(float) / 3 + 3];
+    float level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(fg_bf16), turn);
-        }
+        fg_impl_sum_bf16_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_sum_bf16_one(&args, at, i, done + 4 * k),
@@ -1461,10 +854,10 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
                                           fg_impl_sum_bf16_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -1478,13 +871,19 @@ static void fg_impl_sum_bf16_deliver(const void *args, const void *tree, size_t 
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_bf16_output((const fg_impl_sum_bf16_args *)args, value, n, (float *)result);
+    fg_impl_sum_bf16_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_sum_bf16_host = {sizeof(float), sizeof(fg_bf16), FG_SUM_LEAF,
-                                                        fg_impl_sum_bf16_fold, fg_impl_sum_f32_join,
-                                                        fg_impl_sum_bf16_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_bf16_launch;
+static const fg_host_reduction fg_impl_sum_bf16_host = {
+    .item_bytes = 2,
+    .size = sizeof(float),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_sum_bf16_fold,
+    .join = fg_impl_sum_f32_join,
+    .deliver = fg_impl_sum_bf16_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_sum_bf16_reduce;
 
 fg_status fg_sum_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float *result)
 {
@@ -1492,10 +891,16 @@ fg_status fg_sum_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float *resu
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(fg_bf16, 1)},
     };
-    const fg_call fg_this = {"fg_sum_bf16", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_sum_bf16",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_sum_bf16_host,
-                         FG_LAUNCHER(fg_impl_sum_bf16_launch));
+                         FG_LAUNCHER(fg_impl_sum_bf16_reduce));
 }
 
 /* ---- fg_min_u8 ---- */
@@ -1519,9 +924,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_u8_fold(const void *given, size_
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t), turn);
-            }
+            fg_impl_min_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_u8_combine(lanes[k],
                                                   fg_impl_min_u8_one(&args, at, i, done + k));
@@ -1541,13 +944,19 @@ static void fg_impl_min_u8_deliver(const void *args, const void *tree, size_t n,
     uint8_t value = fg_impl_min_u8_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_u8_output((const fg_impl_min_u8_args *)args, value, n, (uint8_t *)result);
+    fg_impl_min_u8_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_min_u8_host = {sizeof(uint8_t), sizeof(uint8_t),
-                                                      FG_LANEWISE_LEAF, fg_impl_min_u8_fold,
-                                                      fg_impl_min_u8_join, fg_impl_min_u8_deliver};
-FG_EXTERN fg_launcher fg_impl_min_u8_launch;
+static const fg_host_reduction fg_impl_min_u8_host = {
+    .item_bytes = 1,
+    .size = sizeof(uint8_t),
+    .leaf = 32768,
+    .fold = fg_impl_min_u8_fold,
+    .join = fg_impl_min_u8_join,
+    .deliver = fg_impl_min_u8_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_min_u8_reduce;
 
 fg_status fg_min_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *result)
 {
@@ -1555,10 +964,16 @@ fg_status fg_min_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *resu
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
     };
-    const fg_call fg_this = {"fg_min_u8", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(uint8_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_min_u8",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(uint8_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_min_u8_host,
-                         FG_LAUNCHER(fg_impl_min_u8_launch));
+                         FG_LAUNCHER(fg_impl_min_u8_reduce));
 }
 
 /* ---- fg_min_i32 ---- */
@@ -1583,9 +998,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i32_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
-            }
+            fg_impl_min_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_i32_combine(lanes[k],
                                                    fg_impl_min_i32_one(&args, at, i, done + k));
@@ -1605,14 +1018,19 @@ static void fg_impl_min_i32_deliver(const void *args, const void *tree, size_t n
     int32_t value = fg_impl_min_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_i32_output((const fg_impl_min_i32_args *)args, value, n, (int32_t *)result);
+    fg_impl_min_i32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_min_i32_host = {sizeof(int32_t), sizeof(int32_t),
-                                                       FG_LANEWISE_LEAF, fg_impl_min_i32_fold,
-                                                       fg_impl_min_i32_join,
-                                                       fg_impl_min_i32_deliver};
-FG_EXTERN fg_launcher fg_impl_min_i32_launch;
+static const fg_host_reduction fg_impl_min_i32_host = {
+    .item_bytes = 4,
+    .size = sizeof(int32_t),
+    .leaf = 32768,
+    .fold = fg_impl_min_i32_fold,
+    .join = fg_impl_min_i32_join,
+    .deliver = fg_impl_min_i32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_min_i32_reduce;
 
 fg_status fg_min_i32(fg_policy *policy, size_t n, const int32_t *x, int32_t *result)
 {
@@ -1620,10 +1038,16 @@ fg_status fg_min_i32(fg_policy *policy, size_t n, const int32_t *x, int32_t *res
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
-    const fg_call fg_this = {"fg_min_i32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(int32_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_min_i32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(int32_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_min_i32_host,
-                         FG_LAUNCHER(fg_impl_min_i32_launch));
+                         FG_LAUNCHER(fg_impl_min_i32_reduce));
 }
 
 /* ---- fg_min_i64 ---- */
@@ -1648,9 +1072,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i64_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t), turn);
-            }
+            fg_impl_min_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_i64_combine(lanes[k],
                                                    fg_impl_min_i64_one(&args, at, i, done + k));
@@ -1670,14 +1092,19 @@ static void fg_impl_min_i64_deliver(const void *args, const void *tree, size_t n
     int64_t value = fg_impl_min_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_i64_output((const fg_impl_min_i64_args *)args, value, n, (int64_t *)result);
+    fg_impl_min_i64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_min_i64_host = {sizeof(int64_t), sizeof(int64_t),
-                                                       FG_LANEWISE_LEAF, fg_impl_min_i64_fold,
-                                                       fg_impl_min_i64_join,
-                                                       fg_impl_min_i64_deliver};
-FG_EXTERN fg_launcher fg_impl_min_i64_launch;
+static const fg_host_reduction fg_impl_min_i64_host = {
+    .item_bytes = 8,
+    .size = sizeof(int64_t),
+    .leaf = 32768,
+    .fold = fg_impl_min_i64_fold,
+    .join = fg_impl_min_i64_join,
+    .deliver = fg_impl_min_i64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_min_i64_reduce;
 
 fg_status fg_min_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result)
 {
@@ -1685,10 +1112,16 @@ fg_status fg_min_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *res
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    const fg_call fg_this = {"fg_min_i64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_min_i64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_min_i64_host,
-                         FG_LAUNCHER(fg_impl_min_i64_launch));
+                         FG_LAUNCHER(fg_impl_min_i64_reduce));
 }
 
 /* ---- fg_max_u8 ---- */
@@ -1712,9 +1145,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_u8_fold(const void *given, size_
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t), turn);
-            }
+            fg_impl_max_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_u8_combine(lanes[k],
                                                   fg_impl_max_u8_one(&args, at, i, done + k));
@@ -1734,13 +1165,19 @@ static void fg_impl_max_u8_deliver(const void *args, const void *tree, size_t n,
     uint8_t value = fg_impl_max_u8_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_u8_output((const fg_impl_max_u8_args *)args, value, n, (uint8_t *)result);
+    fg_impl_max_u8_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_max_u8_host = {sizeof(uint8_t), sizeof(uint8_t),
-                                                      FG_LANEWISE_LEAF, fg_impl_max_u8_fold,
-                                                      fg_impl_max_u8_join, fg_impl_max_u8_deliver};
-FG_EXTERN fg_launcher fg_impl_max_u8_launch;
+static const fg_host_reduction fg_impl_max_u8_host = {
+    .item_bytes = 1,
+    .size = sizeof(uint8_t),
+    .leaf = 32768,
+    .fold = fg_impl_max_u8_fold,
+    .join = fg_impl_max_u8_join,
+    .deliver = fg_impl_max_u8_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_max_u8_reduce;
 
 fg_status fg_max_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *result)
 {
@@ -1748,10 +1185,16 @@ fg_status fg_max_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *resu
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
     };
-    const fg_call fg_this = {"fg_max_u8", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(uint8_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_max_u8",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(uint8_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_max_u8_host,
-                         FG_LAUNCHER(fg_impl_max_u8_launch));
+                         FG_LAUNCHER(fg_impl_max_u8_reduce));
 }
 
 /* ---- fg_max_i32 ---- */
@@ -1776,9 +1219,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i32_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
-            }
+            fg_impl_max_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_i32_combine(lanes[k],
                                                    fg_impl_max_i32_one(&args, at, i, done + k));
@@ -1798,14 +1239,19 @@ static void fg_impl_max_i32_deliver(const void *args, const void *tree, size_t n
     int32_t value = fg_impl_max_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_i32_output((const fg_impl_max_i32_args *)args, value, n, (int32_t *)result);
+    fg_impl_max_i32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_max_i32_host = {sizeof(int32_t), sizeof(int32_t),
-                                                       FG_LANEWISE_LEAF, fg_impl_max_i32_fold,
-                                                       fg_impl_max_i32_join,
-                                                       fg_impl_max_i32_deliver};
-FG_EXTERN fg_launcher fg_impl_max_i32_launch;
+static const fg_host_reduction fg_impl_max_i32_host = {
+    .item_bytes = 4,
+    .size = sizeof(int32_t),
+    .leaf = 32768,
+    .fold = fg_impl_max_i32_fold,
+    .join = fg_impl_max_i32_join,
+    .deliver = fg_impl_max_i32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_max_i32_reduce;
 
 fg_status fg_max_i32(fg_policy *policy, size_t n, const int32_t *x, int32_t *result)
 {
@@ -1813,10 +1259,16 @@ fg_status fg_max_i32(fg_policy *policy, size_t n, const int32_t *x, int32_t *res
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
-    const fg_call fg_this = {"fg_max_i32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(int32_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_max_i32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(int32_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_max_i32_host,
-                         FG_LAUNCHER(fg_impl_max_i32_launch));
+                         FG_LAUNCHER(fg_impl_max_i32_reduce));
 }
 
 /* ---- fg_max_i64 ---- */
@@ -1841,9 +1293,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i64_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int64_t), turn);
-            }
+            fg_impl_max_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_i64_combine(lanes[k],
                                                    fg_impl_max_i64_one(&args, at, i, done + k));
@@ -1863,14 +1313,19 @@ static void fg_impl_max_i64_deliver(const void *args, const void *tree, size_t n
     int64_t value = fg_impl_max_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_i64_output((const fg_impl_max_i64_args *)args, value, n, (int64_t *)result);
+    fg_impl_max_i64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_max_i64_host = {sizeof(int64_t), sizeof(int64_t),
-                                                       FG_LANEWISE_LEAF, fg_impl_max_i64_fold,
-                                                       fg_impl_max_i64_join,
-                                                       fg_impl_max_i64_deliver};
-FG_EXTERN fg_launcher fg_impl_max_i64_launch;
+static const fg_host_reduction fg_impl_max_i64_host = {
+    .item_bytes = 8,
+    .size = sizeof(int64_t),
+    .leaf = 32768,
+    .fold = fg_impl_max_i64_fold,
+    .join = fg_impl_max_i64_join,
+    .deliver = fg_impl_max_i64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_max_i64_reduce;
 
 fg_status fg_max_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result)
 {
@@ -1878,10 +1333,16 @@ fg_status fg_max_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *res
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    const fg_call fg_this = {"fg_max_i64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_max_i64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(int64_t, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_max_i64_host,
-                         FG_LAUNCHER(fg_impl_max_i64_launch));
+                         FG_LAUNCHER(fg_impl_max_i64_reduce));
 }
 
 /* ---- fg_sum_f32 ---- */
@@ -1903,19 +1364,17 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_sum_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_f32_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -1929,13 +1388,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
     const float value = fg_impl_sum_f32_levels(sums,
                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    float level[FG_LEAF(float) / 3 + 3];
+    float level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_sum_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, done + 4 * k),
@@ -1944,10 +1401,10 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
                                           fg_impl_sum_f32_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_f32_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -1961,42 +1418,7 @@ static void fg_impl_sum_f32_deliver(const void *args, const void *tree, size_t n
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f32_output((const fg_impl_sum_f32_args *)args, value, n, (float *)result);
-}
-
-static const fg_host_reduction fg_impl_sum_f32_host = {sizeof(float), sizeof(float), FG_SUM_LEAF,
-                                                       fg_impl_sum_f32_fold, fg_impl_sum_f32_join,
-                                                       fg_impl_sum_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_f32_launch;
-
-fg_status fg_sum_f32(fg_policy *policy, size_t n, const float *x, float *result)
-{
-    const fg_impl_sum_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_sum_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f32_host,
-                         FG_LAUNCHER(fg_impl_sum_f32_launch));
-}
-
-FG_EXTERN fg_launcher fg_impl_sum_f32_segments;
-
-fg_status fg_sum_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
-                              const int64_t *ends, const float *x, float *results)
-{
-    const fg_impl_sum_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_sum_f32_segments", &fg_args, fg_arrays, 1, n,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    const fg_segments_call fg_shaped = {fg_this, count,
-                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
-                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f32_host,
-                           FG_LAUNCHER(fg_impl_sum_f32_segments));
+    fg_impl_sum_f32_output(args, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2027,7 +1449,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, siz
                                                              i + 4));
         return;
     }
-    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    if (rows == 0 || rows > FG_STRIP_ROWS)
+        __builtin_unreachable();
     for (size_t k = 0; k < width; k++) {
         float level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
@@ -2046,28 +1469,92 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_joins(void *left, const void
                                     ((const fg_impl_sum_f32_cell *)right)[k].value);
 }
 
+static const fg_host_reduction fg_impl_sum_f32_host = {
+    .item_bytes = 4,
+    .size = sizeof(float),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_sum_f32_fold,
+    .join = fg_impl_sum_f32_join,
+    .deliver = fg_impl_sum_f32_deliver,
+    .strip = fg_impl_sum_f32_strip,
+    .join_strips = fg_impl_sum_f32_joins,
+    .identity = 0x2bd42a6c6bfb9a47U,
+};
+
+FG_EXTERN fg_launcher fg_impl_sum_f32_reduce;
+
+fg_status fg_sum_f32(fg_policy *policy, size_t n, const float *x, float *result)
+{
+    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_sum_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f32_host,
+                         FG_LAUNCHER(fg_impl_sum_f32_reduce));
+}
+
+FG_EXTERN fg_launcher fg_impl_sum_f32_segments;
+
+fg_status fg_sum_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const float *x, float *results)
+{
+    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_sum_f32_segments",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    const fg_segments_call fg_shaped = {
+        .call = fg_this,
+        .count = count,
+        .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+        .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
+    };
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f32_host,
+                           FG_LAUNCHER(fg_impl_sum_f32_segments));
+}
+
 FG_EXTERN fg_launcher fg_impl_sum_f32_axis;
 
 fg_status fg_sum_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    static const fg_host_columns fg_columns = {fg_impl_sum_f32_strip, fg_impl_sum_f32_joins};
     const fg_impl_sum_f32_args fg_args = {x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_sum_f32_axis", &fg_args, fg_arrays, 1, 0,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
-    return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f32_host, &fg_columns,
+    const fg_call fg_this = {
+        .name = "fg_sum_f32_axis",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    const fg_axis_call fg_shaped = {
+        .call = fg_this,
+        .outer = outer,
+        .length = length,
+        .inner = inner,
+    };
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f32_host,
                        FG_LAUNCHER(fg_impl_sum_f32_axis));
 }
 
-FG_STATIC_ASSERT(sizeof(fg_sum_f32_state) >= sizeof(fg_state_header) +
-                 FG_STATE_NODES * sizeof(float) && sizeof(fg_sum_f32_state) <= FG_MAX_RESULT_BYTES,
-                 "fg_sum_f32_state cannot hold its accumulators");
-static const uint64_t fg_impl_sum_f32_id = 0x2bd42a6c6bfb9a47U;
-FG_EXTERN fg_launcher fg_impl_sum_f32_piece;
+FG_EXTERN fg_launcher fg_impl_sum_f32_pieces;
 
 fg_status fg_sum_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
                            fg_sum_f32_state *state)
@@ -2076,22 +1563,31 @@ fg_status fg_sum_f32_piece(fg_policy *policy, size_t first, size_t n, const floa
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_sum_f32_piece", &fg_args, fg_arrays, 1, n,
-                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_sum_f32_state, 1)}};
-    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_sum_f32_id, first, n)};
-    return fg_run_piece(policy, &fg_shaped, &fg_impl_sum_f32_host,
-                        FG_LAUNCHER(fg_impl_sum_f32_piece));
+    const fg_call fg_this = {
+        .name = "fg_sum_f32_piece",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"state", state, FG_WRITTEN, FG_ITEMS(fg_sum_f32_state, 1)},
+    };
+    const fg_pieces_call fg_shaped = {
+        .call = fg_this,
+        .first = first,
+    };
+    return fg_run_pieces(policy, &fg_shaped, &fg_impl_sum_f32_host,
+                         FG_LAUNCHER(fg_impl_sum_f32_pieces));
 }
 
 fg_status fg_sum_f32_merge(fg_sum_f32_state *left, const fg_sum_f32_state *right)
 {
-    return fg_merge_states(left, right, fg_impl_sum_f32_id, &fg_impl_sum_f32_host);
+    return fg_merge_states(left, right, &fg_impl_sum_f32_host);
 }
 
 fg_status fg_sum_f32_result(const fg_sum_f32_state *state, float *result)
 {
-    fg_impl_sum_f32_args fg_args = FG_ZERO;
-    return fg_finish_state(state, fg_impl_sum_f32_id, &fg_impl_sum_f32_host, &fg_args, result);
+    const fg_impl_sum_f32_args fg_args = {0};
+    return fg_finish_state(state, &fg_impl_sum_f32_host, &fg_args, result);
 }
 
 /* ---- fg_sum_f64 ---- */
@@ -2114,19 +1610,17 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_sum_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_f64_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -2140,13 +1634,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
     const double value = fg_impl_sum_f64_levels(sums,
                                                 whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    double level[FG_LEAF(double) / 3 + 3];
+    double level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_sum_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, done + 4 * k),
@@ -2155,10 +1647,10 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
                                           fg_impl_sum_f64_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_sum_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_sum_f64_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
@@ -2172,42 +1664,7 @@ static void fg_impl_sum_f64_deliver(const void *args, const void *tree, size_t n
     double value = fg_impl_sum_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f64_output((const fg_impl_sum_f64_args *)args, value, n, (double *)result);
-}
-
-static const fg_host_reduction fg_impl_sum_f64_host = {sizeof(double), sizeof(double), FG_SUM_LEAF,
-                                                       fg_impl_sum_f64_fold, fg_impl_sum_f64_join,
-                                                       fg_impl_sum_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_sum_f64_launch;
-
-fg_status fg_sum_f64(fg_policy *policy, size_t n, const double *x, double *result)
-{
-    const fg_impl_sum_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_sum_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f64_host,
-                         FG_LAUNCHER(fg_impl_sum_f64_launch));
-}
-
-FG_EXTERN fg_launcher fg_impl_sum_f64_segments;
-
-fg_status fg_sum_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
-                              const int64_t *ends, const double *x, double *results)
-{
-    const fg_impl_sum_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_sum_f64_segments", &fg_args, fg_arrays, 1, n,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    const fg_segments_call fg_shaped = {fg_this, count,
-                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
-                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f64_host,
-                           FG_LAUNCHER(fg_impl_sum_f64_segments));
+    fg_impl_sum_f64_output(args, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2238,7 +1695,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, siz
                                                              i + 4));
         return;
     }
-    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    if (rows == 0 || rows > FG_STRIP_ROWS)
+        __builtin_unreachable();
     for (size_t k = 0; k < width; k++) {
         double level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
@@ -2257,28 +1715,92 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_joins(void *left, const void
                                     ((const fg_impl_sum_f64_cell *)right)[k].value);
 }
 
+static const fg_host_reduction fg_impl_sum_f64_host = {
+    .item_bytes = 8,
+    .size = sizeof(double),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_sum_f64_fold,
+    .join = fg_impl_sum_f64_join,
+    .deliver = fg_impl_sum_f64_deliver,
+    .strip = fg_impl_sum_f64_strip,
+    .join_strips = fg_impl_sum_f64_joins,
+    .identity = 0xe5bdbfc51dd5aed4U,
+};
+
+FG_EXTERN fg_launcher fg_impl_sum_f64_reduce;
+
+fg_status fg_sum_f64(fg_policy *policy, size_t n, const double *x, double *result)
+{
+    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_sum_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    return fg_run_reduce(policy, &fg_this, &fg_impl_sum_f64_host,
+                         FG_LAUNCHER(fg_impl_sum_f64_reduce));
+}
+
+FG_EXTERN fg_launcher fg_impl_sum_f64_segments;
+
+fg_status fg_sum_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const double *x, double *results)
+{
+    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_sum_f64_segments",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    const fg_segments_call fg_shaped = {
+        .call = fg_this,
+        .count = count,
+        .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+        .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
+    };
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f64_host,
+                           FG_LAUNCHER(fg_impl_sum_f64_segments));
+}
+
 FG_EXTERN fg_launcher fg_impl_sum_f64_axis;
 
 fg_status fg_sum_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    static const fg_host_columns fg_columns = {fg_impl_sum_f64_strip, fg_impl_sum_f64_joins};
     const fg_impl_sum_f64_args fg_args = {x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_sum_f64_axis", &fg_args, fg_arrays, 1, 0,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
-    return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f64_host, &fg_columns,
+    const fg_call fg_this = {
+        .name = "fg_sum_f64_axis",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    const fg_axis_call fg_shaped = {
+        .call = fg_this,
+        .outer = outer,
+        .length = length,
+        .inner = inner,
+    };
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f64_host,
                        FG_LAUNCHER(fg_impl_sum_f64_axis));
 }
 
-FG_STATIC_ASSERT(sizeof(fg_sum_f64_state) >= sizeof(fg_state_header) +
-                 FG_STATE_NODES * sizeof(double) && sizeof(fg_sum_f64_state) <= FG_MAX_RESULT_BYTES,
-                 "fg_sum_f64_state cannot hold its accumulators");
-static const uint64_t fg_impl_sum_f64_id = 0xe5bdbfc51dd5aed4U;
-FG_EXTERN fg_launcher fg_impl_sum_f64_piece;
+FG_EXTERN fg_launcher fg_impl_sum_f64_pieces;
 
 fg_status fg_sum_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
                            fg_sum_f64_state *state)
@@ -2287,22 +1809,31 @@ fg_status fg_sum_f64_piece(fg_policy *policy, size_t first, size_t n, const doub
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_sum_f64_piece", &fg_args, fg_arrays, 1, n,
-                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_sum_f64_state, 1)}};
-    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_sum_f64_id, first, n)};
-    return fg_run_piece(policy, &fg_shaped, &fg_impl_sum_f64_host,
-                        FG_LAUNCHER(fg_impl_sum_f64_piece));
+    const fg_call fg_this = {
+        .name = "fg_sum_f64_piece",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"state", state, FG_WRITTEN, FG_ITEMS(fg_sum_f64_state, 1)},
+    };
+    const fg_pieces_call fg_shaped = {
+        .call = fg_this,
+        .first = first,
+    };
+    return fg_run_pieces(policy, &fg_shaped, &fg_impl_sum_f64_host,
+                         FG_LAUNCHER(fg_impl_sum_f64_pieces));
 }
 
 fg_status fg_sum_f64_merge(fg_sum_f64_state *left, const fg_sum_f64_state *right)
 {
-    return fg_merge_states(left, right, fg_impl_sum_f64_id, &fg_impl_sum_f64_host);
+    return fg_merge_states(left, right, &fg_impl_sum_f64_host);
 }
 
 fg_status fg_sum_f64_result(const fg_sum_f64_state *state, double *result)
 {
-    fg_impl_sum_f64_args fg_args = FG_ZERO;
-    return fg_finish_state(state, fg_impl_sum_f64_id, &fg_impl_sum_f64_host, &fg_args, result);
+    const fg_impl_sum_f64_args fg_args = {0};
+    return fg_finish_state(state, &fg_impl_sum_f64_host, &fg_args, result);
 }
 
 /* ---- fg_min_f32 ---- */
@@ -2326,9 +1857,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-            }
+            fg_impl_min_f32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_f32_combine(lanes[k],
                                                    fg_impl_min_f32_one(&args, at, i, done + k));
@@ -2348,43 +1877,7 @@ static void fg_impl_min_f32_deliver(const void *args, const void *tree, size_t n
     float value = fg_impl_min_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_f32_output((const fg_impl_min_f32_args *)args, value, n, (float *)result);
-}
-
-static const fg_host_reduction fg_impl_min_f32_host = {sizeof(float), sizeof(float),
-                                                       FG_LANEWISE_LEAF, fg_impl_min_f32_fold,
-                                                       fg_impl_min_f32_join,
-                                                       fg_impl_min_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_min_f32_launch;
-
-fg_status fg_min_f32(fg_policy *policy, size_t n, const float *x, float *result)
-{
-    const fg_impl_min_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_min_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f32_host,
-                         FG_LAUNCHER(fg_impl_min_f32_launch));
-}
-
-FG_EXTERN fg_launcher fg_impl_min_f32_segments;
-
-fg_status fg_min_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
-                              const int64_t *ends, const float *x, float *results)
-{
-    const fg_impl_min_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_min_f32_segments", &fg_args, fg_arrays, 1, n,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    const fg_segments_call fg_shaped = {fg_this, count,
-                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
-                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f32_host,
-                           FG_LAUNCHER(fg_impl_min_f32_segments));
+    fg_impl_min_f32_output(args, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2415,7 +1908,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, siz
                                                              i + 4));
         return;
     }
-    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    if (rows == 0 || rows > FG_STRIP_ROWS)
+        __builtin_unreachable();
     for (size_t k = 0; k < width; k++) {
         float level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
@@ -2434,28 +1928,92 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_joins(void *left, const void
                                     ((const fg_impl_min_f32_cell *)right)[k].value);
 }
 
+static const fg_host_reduction fg_impl_min_f32_host = {
+    .item_bytes = 4,
+    .size = sizeof(float),
+    .leaf = 32768,
+    .fold = fg_impl_min_f32_fold,
+    .join = fg_impl_min_f32_join,
+    .deliver = fg_impl_min_f32_deliver,
+    .strip = fg_impl_min_f32_strip,
+    .join_strips = fg_impl_min_f32_joins,
+    .identity = 0xd6b9fbbfdebf9d34U,
+};
+
+FG_EXTERN fg_launcher fg_impl_min_f32_reduce;
+
+fg_status fg_min_f32(fg_policy *policy, size_t n, const float *x, float *result)
+{
+    const fg_impl_min_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_min_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f32_host,
+                         FG_LAUNCHER(fg_impl_min_f32_reduce));
+}
+
+FG_EXTERN fg_launcher fg_impl_min_f32_segments;
+
+fg_status fg_min_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const float *x, float *results)
+{
+    const fg_impl_min_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_min_f32_segments",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    const fg_segments_call fg_shaped = {
+        .call = fg_this,
+        .count = count,
+        .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+        .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
+    };
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f32_host,
+                           FG_LAUNCHER(fg_impl_min_f32_segments));
+}
+
 FG_EXTERN fg_launcher fg_impl_min_f32_axis;
 
 fg_status fg_min_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    static const fg_host_columns fg_columns = {fg_impl_min_f32_strip, fg_impl_min_f32_joins};
     const fg_impl_min_f32_args fg_args = {x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_min_f32_axis", &fg_args, fg_arrays, 1, 0,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
-    return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f32_host, &fg_columns,
+    const fg_call fg_this = {
+        .name = "fg_min_f32_axis",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    const fg_axis_call fg_shaped = {
+        .call = fg_this,
+        .outer = outer,
+        .length = length,
+        .inner = inner,
+    };
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f32_host,
                        FG_LAUNCHER(fg_impl_min_f32_axis));
 }
 
-FG_STATIC_ASSERT(sizeof(fg_min_f32_state) >= sizeof(fg_state_header) +
-                 FG_STATE_NODES * sizeof(float) && sizeof(fg_min_f32_state) <= FG_MAX_RESULT_BYTES,
-                 "fg_min_f32_state cannot hold its accumulators");
-static const uint64_t fg_impl_min_f32_id = 0xd6b9fbbfdebf9d34U;
-FG_EXTERN fg_launcher fg_impl_min_f32_piece;
+FG_EXTERN fg_launcher fg_impl_min_f32_pieces;
 
 fg_status fg_min_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
                            fg_min_f32_state *state)
@@ -2464,22 +2022,31 @@ fg_status fg_min_f32_piece(fg_policy *policy, size_t first, size_t n, const floa
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_min_f32_piece", &fg_args, fg_arrays, 1, n,
-                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_min_f32_state, 1)}};
-    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_min_f32_id, first, n)};
-    return fg_run_piece(policy, &fg_shaped, &fg_impl_min_f32_host,
-                        FG_LAUNCHER(fg_impl_min_f32_piece));
+    const fg_call fg_this = {
+        .name = "fg_min_f32_piece",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"state", state, FG_WRITTEN, FG_ITEMS(fg_min_f32_state, 1)},
+    };
+    const fg_pieces_call fg_shaped = {
+        .call = fg_this,
+        .first = first,
+    };
+    return fg_run_pieces(policy, &fg_shaped, &fg_impl_min_f32_host,
+                         FG_LAUNCHER(fg_impl_min_f32_pieces));
 }
 
 fg_status fg_min_f32_merge(fg_min_f32_state *left, const fg_min_f32_state *right)
 {
-    return fg_merge_states(left, right, fg_impl_min_f32_id, &fg_impl_min_f32_host);
+    return fg_merge_states(left, right, &fg_impl_min_f32_host);
 }
 
 fg_status fg_min_f32_result(const fg_min_f32_state *state, float *result)
 {
-    fg_impl_min_f32_args fg_args = FG_ZERO;
-    return fg_finish_state(state, fg_impl_min_f32_id, &fg_impl_min_f32_host, &fg_args, result);
+    const fg_impl_min_f32_args fg_args = {0};
+    return fg_finish_state(state, &fg_impl_min_f32_host, &fg_args, result);
 }
 
 /* ---- fg_min_f64 ---- */
@@ -2504,9 +2071,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-            }
+            fg_impl_min_f64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_min_f64_combine(lanes[k],
                                                    fg_impl_min_f64_one(&args, at, i, done + k));
@@ -2526,43 +2091,7 @@ static void fg_impl_min_f64_deliver(const void *args, const void *tree, size_t n
     double value = fg_impl_min_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_f64_output((const fg_impl_min_f64_args *)args, value, n, (double *)result);
-}
-
-static const fg_host_reduction fg_impl_min_f64_host = {sizeof(double), sizeof(double),
-                                                       FG_LANEWISE_LEAF, fg_impl_min_f64_fold,
-                                                       fg_impl_min_f64_join,
-                                                       fg_impl_min_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_min_f64_launch;
-
-fg_status fg_min_f64(fg_policy *policy, size_t n, const double *x, double *result)
-{
-    const fg_impl_min_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_min_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f64_host,
-                         FG_LAUNCHER(fg_impl_min_f64_launch));
-}
-
-FG_EXTERN fg_launcher fg_impl_min_f64_segments;
-
-fg_status fg_min_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
-                              const int64_t *ends, const double *x, double *results)
-{
-    const fg_impl_min_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_min_f64_segments", &fg_args, fg_arrays, 1, n,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    const fg_segments_call fg_shaped = {fg_this, count,
-                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
-                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f64_host,
-                           FG_LAUNCHER(fg_impl_min_f64_segments));
+    fg_impl_min_f64_output(args, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2593,7 +2122,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, siz
                                                              i + 4));
         return;
     }
-    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    if (rows == 0 || rows > FG_STRIP_ROWS)
+        __builtin_unreachable();
     for (size_t k = 0; k < width; k++) {
         double level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
@@ -2612,28 +2142,92 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_joins(void *left, const void
                                     ((const fg_impl_min_f64_cell *)right)[k].value);
 }
 
+static const fg_host_reduction fg_impl_min_f64_host = {
+    .item_bytes = 8,
+    .size = sizeof(double),
+    .leaf = 32768,
+    .fold = fg_impl_min_f64_fold,
+    .join = fg_impl_min_f64_join,
+    .deliver = fg_impl_min_f64_deliver,
+    .strip = fg_impl_min_f64_strip,
+    .join_strips = fg_impl_min_f64_joins,
+    .identity = 0xc64fcf17d0a7ee59U,
+};
+
+FG_EXTERN fg_launcher fg_impl_min_f64_reduce;
+
+fg_status fg_min_f64(fg_policy *policy, size_t n, const double *x, double *result)
+{
+    const fg_impl_min_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_min_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    return fg_run_reduce(policy, &fg_this, &fg_impl_min_f64_host,
+                         FG_LAUNCHER(fg_impl_min_f64_reduce));
+}
+
+FG_EXTERN fg_launcher fg_impl_min_f64_segments;
+
+fg_status fg_min_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const double *x, double *results)
+{
+    const fg_impl_min_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_min_f64_segments",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    const fg_segments_call fg_shaped = {
+        .call = fg_this,
+        .count = count,
+        .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+        .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
+    };
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f64_host,
+                           FG_LAUNCHER(fg_impl_min_f64_segments));
+}
+
 FG_EXTERN fg_launcher fg_impl_min_f64_axis;
 
 fg_status fg_min_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    static const fg_host_columns fg_columns = {fg_impl_min_f64_strip, fg_impl_min_f64_joins};
     const fg_impl_min_f64_args fg_args = {x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_min_f64_axis", &fg_args, fg_arrays, 1, 0,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
-    return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f64_host, &fg_columns,
+    const fg_call fg_this = {
+        .name = "fg_min_f64_axis",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    const fg_axis_call fg_shaped = {
+        .call = fg_this,
+        .outer = outer,
+        .length = length,
+        .inner = inner,
+    };
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f64_host,
                        FG_LAUNCHER(fg_impl_min_f64_axis));
 }
 
-FG_STATIC_ASSERT(sizeof(fg_min_f64_state) >= sizeof(fg_state_header) +
-                 FG_STATE_NODES * sizeof(double) && sizeof(fg_min_f64_state) <= FG_MAX_RESULT_BYTES,
-                 "fg_min_f64_state cannot hold its accumulators");
-static const uint64_t fg_impl_min_f64_id = 0xc64fcf17d0a7ee59U;
-FG_EXTERN fg_launcher fg_impl_min_f64_piece;
+FG_EXTERN fg_launcher fg_impl_min_f64_pieces;
 
 fg_status fg_min_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
                            fg_min_f64_state *state)
@@ -2642,22 +2236,31 @@ fg_status fg_min_f64_piece(fg_policy *policy, size_t first, size_t n, const doub
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_min_f64_piece", &fg_args, fg_arrays, 1, n,
-                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_min_f64_state, 1)}};
-    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_min_f64_id, first, n)};
-    return fg_run_piece(policy, &fg_shaped, &fg_impl_min_f64_host,
-                        FG_LAUNCHER(fg_impl_min_f64_piece));
+    const fg_call fg_this = {
+        .name = "fg_min_f64_piece",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"state", state, FG_WRITTEN, FG_ITEMS(fg_min_f64_state, 1)},
+    };
+    const fg_pieces_call fg_shaped = {
+        .call = fg_this,
+        .first = first,
+    };
+    return fg_run_pieces(policy, &fg_shaped, &fg_impl_min_f64_host,
+                         FG_LAUNCHER(fg_impl_min_f64_pieces));
 }
 
 fg_status fg_min_f64_merge(fg_min_f64_state *left, const fg_min_f64_state *right)
 {
-    return fg_merge_states(left, right, fg_impl_min_f64_id, &fg_impl_min_f64_host);
+    return fg_merge_states(left, right, &fg_impl_min_f64_host);
 }
 
 fg_status fg_min_f64_result(const fg_min_f64_state *state, double *result)
 {
-    fg_impl_min_f64_args fg_args = FG_ZERO;
-    return fg_finish_state(state, fg_impl_min_f64_id, &fg_impl_min_f64_host, &fg_args, result);
+    const fg_impl_min_f64_args fg_args = {0};
+    return fg_finish_state(state, &fg_impl_min_f64_host, &fg_args, result);
 }
 
 /* ---- fg_max_f32 ---- */
@@ -2681,9 +2284,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-            }
+            fg_impl_max_f32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_f32_combine(lanes[k],
                                                    fg_impl_max_f32_one(&args, at, i, done + k));
@@ -2703,43 +2304,7 @@ static void fg_impl_max_f32_deliver(const void *args, const void *tree, size_t n
     float value = fg_impl_max_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_f32_output((const fg_impl_max_f32_args *)args, value, n, (float *)result);
-}
-
-static const fg_host_reduction fg_impl_max_f32_host = {sizeof(float), sizeof(float),
-                                                       FG_LANEWISE_LEAF, fg_impl_max_f32_fold,
-                                                       fg_impl_max_f32_join,
-                                                       fg_impl_max_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_max_f32_launch;
-
-fg_status fg_max_f32(fg_policy *policy, size_t n, const float *x, float *result)
-{
-    const fg_impl_max_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_max_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_max_f32_host,
-                         FG_LAUNCHER(fg_impl_max_f32_launch));
-}
-
-FG_EXTERN fg_launcher fg_impl_max_f32_segments;
-
-fg_status fg_max_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
-                              const int64_t *ends, const float *x, float *results)
-{
-    const fg_impl_max_f32_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(float, 1)},
-    };
-    const fg_call fg_this = {"fg_max_f32_segments", &fg_args, fg_arrays, 1, n,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    const fg_segments_call fg_shaped = {fg_this, count,
-                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
-                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f32_host,
-                           FG_LAUNCHER(fg_impl_max_f32_segments));
+    fg_impl_max_f32_output(args, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2770,7 +2335,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, siz
                                                              i + 4));
         return;
     }
-    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    if (rows == 0 || rows > FG_STRIP_ROWS)
+        __builtin_unreachable();
     for (size_t k = 0; k < width; k++) {
         float level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
@@ -2789,28 +2355,92 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_joins(void *left, const void
                                     ((const fg_impl_max_f32_cell *)right)[k].value);
 }
 
+static const fg_host_reduction fg_impl_max_f32_host = {
+    .item_bytes = 4,
+    .size = sizeof(float),
+    .leaf = 32768,
+    .fold = fg_impl_max_f32_fold,
+    .join = fg_impl_max_f32_join,
+    .deliver = fg_impl_max_f32_deliver,
+    .strip = fg_impl_max_f32_strip,
+    .join_strips = fg_impl_max_f32_joins,
+    .identity = 0x50ed8acb462ddf2fU,
+};
+
+FG_EXTERN fg_launcher fg_impl_max_f32_reduce;
+
+fg_status fg_max_f32(fg_policy *policy, size_t n, const float *x, float *result)
+{
+    const fg_impl_max_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_max_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    return fg_run_reduce(policy, &fg_this, &fg_impl_max_f32_host,
+                         FG_LAUNCHER(fg_impl_max_f32_reduce));
+}
+
+FG_EXTERN fg_launcher fg_impl_max_f32_segments;
+
+fg_status fg_max_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const float *x, float *results)
+{
+    const fg_impl_max_f32_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(float, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_max_f32_segments",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    const fg_segments_call fg_shaped = {
+        .call = fg_this,
+        .count = count,
+        .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+        .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
+    };
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f32_host,
+                           FG_LAUNCHER(fg_impl_max_f32_segments));
+}
+
 FG_EXTERN fg_launcher fg_impl_max_f32_axis;
 
 fg_status fg_max_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    static const fg_host_columns fg_columns = {fg_impl_max_f32_strip, fg_impl_max_f32_joins};
     const fg_impl_max_f32_args fg_args = {x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_max_f32_axis", &fg_args, fg_arrays, 1, 0,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)}};
-    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
-    return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f32_host, &fg_columns,
+    const fg_call fg_this = {
+        .name = "fg_max_f32_axis",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
+    const fg_axis_call fg_shaped = {
+        .call = fg_this,
+        .outer = outer,
+        .length = length,
+        .inner = inner,
+    };
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f32_host,
                        FG_LAUNCHER(fg_impl_max_f32_axis));
 }
 
-FG_STATIC_ASSERT(sizeof(fg_max_f32_state) >= sizeof(fg_state_header) +
-                 FG_STATE_NODES * sizeof(float) && sizeof(fg_max_f32_state) <= FG_MAX_RESULT_BYTES,
-                 "fg_max_f32_state cannot hold its accumulators");
-static const uint64_t fg_impl_max_f32_id = 0x50ed8acb462ddf2fU;
-FG_EXTERN fg_launcher fg_impl_max_f32_piece;
+FG_EXTERN fg_launcher fg_impl_max_f32_pieces;
 
 fg_status fg_max_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
                            fg_max_f32_state *state)
@@ -2819,22 +2449,31 @@ fg_status fg_max_f32_piece(fg_policy *policy, size_t first, size_t n, const floa
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_max_f32_piece", &fg_args, fg_arrays, 1, n,
-                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_max_f32_state, 1)}};
-    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_max_f32_id, first, n)};
-    return fg_run_piece(policy, &fg_shaped, &fg_impl_max_f32_host,
-                        FG_LAUNCHER(fg_impl_max_f32_piece));
+    const fg_call fg_this = {
+        .name = "fg_max_f32_piece",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"state", state, FG_WRITTEN, FG_ITEMS(fg_max_f32_state, 1)},
+    };
+    const fg_pieces_call fg_shaped = {
+        .call = fg_this,
+        .first = first,
+    };
+    return fg_run_pieces(policy, &fg_shaped, &fg_impl_max_f32_host,
+                         FG_LAUNCHER(fg_impl_max_f32_pieces));
 }
 
 fg_status fg_max_f32_merge(fg_max_f32_state *left, const fg_max_f32_state *right)
 {
-    return fg_merge_states(left, right, fg_impl_max_f32_id, &fg_impl_max_f32_host);
+    return fg_merge_states(left, right, &fg_impl_max_f32_host);
 }
 
 fg_status fg_max_f32_result(const fg_max_f32_state *state, float *result)
 {
-    fg_impl_max_f32_args fg_args = FG_ZERO;
-    return fg_finish_state(state, fg_impl_max_f32_id, &fg_impl_max_f32_host, &fg_args, result);
+    const fg_impl_max_f32_args fg_args = {0};
+    return fg_finish_state(state, &fg_impl_max_f32_host, &fg_args, result);
 }
 
 /* ---- fg_max_f64 ---- */
@@ -2859,9 +2498,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_fold(const void *given, size
         for (size_t k = 0; k < FG_STRETCH; k++)
             lanes[k] = value;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-            }
+            fg_impl_max_f64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_max_f64_combine(lanes[k],
                                                    fg_impl_max_f64_one(&args, at, i, done + k));
@@ -2881,43 +2518,7 @@ static void fg_impl_max_f64_deliver(const void *args, const void *tree, size_t n
     double value = fg_impl_max_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_f64_output((const fg_impl_max_f64_args *)args, value, n, (double *)result);
-}
-
-static const fg_host_reduction fg_impl_max_f64_host = {sizeof(double), sizeof(double),
-                                                       FG_LANEWISE_LEAF, fg_impl_max_f64_fold,
-                                                       fg_impl_max_f64_join,
-                                                       fg_impl_max_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_max_f64_launch;
-
-fg_status fg_max_f64(fg_policy *policy, size_t n, const double *x, double *result)
-{
-    const fg_impl_max_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_max_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    return fg_run_reduce(policy, &fg_this, &fg_impl_max_f64_host,
-                         FG_LAUNCHER(fg_impl_max_f64_launch));
-}
-
-FG_EXTERN fg_launcher fg_impl_max_f64_segments;
-
-fg_status fg_max_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
-                              const int64_t *ends, const double *x, double *results)
-{
-    const fg_impl_max_f64_args fg_args = {x};
-    const fg_array fg_arrays[] = {
-        {"x", x, FG_READ, FG_ITEMS(double, 1)},
-    };
-    const fg_call fg_this = {"fg_max_f64_segments", &fg_args, fg_arrays, 1, n,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    const fg_segments_call fg_shaped = {fg_this, count,
-                                        {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
-                                        {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)}};
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f64_host,
-                           FG_LAUNCHER(fg_impl_max_f64_segments));
+    fg_impl_max_f64_output(args, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2948,7 +2549,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, siz
                                                              i + 4));
         return;
     }
-    FG_ASSUME(rows > 0 && rows < FG_STRIP_ROWS);
+    if (rows == 0 || rows > FG_STRIP_ROWS)
+        __builtin_unreachable();
     for (size_t k = 0; k < width; k++) {
         double level[FG_STRIP_ROWS + 2] = FG_ZERO;
         for (size_t row = 0; row < rows; row++)
@@ -2967,28 +2569,92 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_joins(void *left, const void
                                     ((const fg_impl_max_f64_cell *)right)[k].value);
 }
 
+static const fg_host_reduction fg_impl_max_f64_host = {
+    .item_bytes = 8,
+    .size = sizeof(double),
+    .leaf = 32768,
+    .fold = fg_impl_max_f64_fold,
+    .join = fg_impl_max_f64_join,
+    .deliver = fg_impl_max_f64_deliver,
+    .strip = fg_impl_max_f64_strip,
+    .join_strips = fg_impl_max_f64_joins,
+    .identity = 0xb3ab567033a44768U,
+};
+
+FG_EXTERN fg_launcher fg_impl_max_f64_reduce;
+
+fg_status fg_max_f64(fg_policy *policy, size_t n, const double *x, double *result)
+{
+    const fg_impl_max_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_max_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    return fg_run_reduce(policy, &fg_this, &fg_impl_max_f64_host,
+                         FG_LAUNCHER(fg_impl_max_f64_reduce));
+}
+
+FG_EXTERN fg_launcher fg_impl_max_f64_segments;
+
+fg_status fg_max_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
+                              const int64_t *ends, const double *x, double *results)
+{
+    const fg_impl_max_f64_args fg_args = {x};
+    const fg_array fg_arrays[] = {
+        {"x", x, FG_READ, FG_ITEMS(double, 1)},
+    };
+    const fg_call fg_this = {
+        .name = "fg_max_f64_segments",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    const fg_segments_call fg_shaped = {
+        .call = fg_this,
+        .count = count,
+        .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
+        .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
+    };
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f64_host,
+                           FG_LAUNCHER(fg_impl_max_f64_segments));
+}
+
 FG_EXTERN fg_launcher fg_impl_max_f64_axis;
 
 fg_status fg_max_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    static const fg_host_columns fg_columns = {fg_impl_max_f64_strip, fg_impl_max_f64_joins};
     const fg_impl_max_f64_args fg_args = {x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_max_f64_axis", &fg_args, fg_arrays, 1, 0,
-                             {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)}};
-    fg_axis_call fg_shaped = {fg_this, outer, length, inner};
-    return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f64_host, &fg_columns,
+    const fg_call fg_this = {
+        .name = "fg_max_f64_axis",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
+    const fg_axis_call fg_shaped = {
+        .call = fg_this,
+        .outer = outer,
+        .length = length,
+        .inner = inner,
+    };
+    return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f64_host,
                        FG_LAUNCHER(fg_impl_max_f64_axis));
 }
 
-FG_STATIC_ASSERT(sizeof(fg_max_f64_state) >= sizeof(fg_state_header) +
-                 FG_STATE_NODES * sizeof(double) && sizeof(fg_max_f64_state) <= FG_MAX_RESULT_BYTES,
-                 "fg_max_f64_state cannot hold its accumulators");
-static const uint64_t fg_impl_max_f64_id = 0xb3ab567033a44768U;
-FG_EXTERN fg_launcher fg_impl_max_f64_piece;
+FG_EXTERN fg_launcher fg_impl_max_f64_pieces;
 
 fg_status fg_max_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
                            fg_max_f64_state *state)
@@ -2997,22 +2663,31 @@ fg_status fg_max_f64_piece(fg_policy *policy, size_t first, size_t n, const doub
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_max_f64_piece", &fg_args, fg_arrays, 1, n,
-                             {"state", state, FG_WRITTEN, FG_ITEMS(fg_max_f64_state, 1)}};
-    const fg_piece_call fg_shaped = {fg_this, fg_state_header_of(fg_impl_max_f64_id, first, n)};
-    return fg_run_piece(policy, &fg_shaped, &fg_impl_max_f64_host,
-                        FG_LAUNCHER(fg_impl_max_f64_piece));
+    const fg_call fg_this = {
+        .name = "fg_max_f64_piece",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"state", state, FG_WRITTEN, FG_ITEMS(fg_max_f64_state, 1)},
+    };
+    const fg_pieces_call fg_shaped = {
+        .call = fg_this,
+        .first = first,
+    };
+    return fg_run_pieces(policy, &fg_shaped, &fg_impl_max_f64_host,
+                         FG_LAUNCHER(fg_impl_max_f64_pieces));
 }
 
 fg_status fg_max_f64_merge(fg_max_f64_state *left, const fg_max_f64_state *right)
 {
-    return fg_merge_states(left, right, fg_impl_max_f64_id, &fg_impl_max_f64_host);
+    return fg_merge_states(left, right, &fg_impl_max_f64_host);
 }
 
 fg_status fg_max_f64_result(const fg_max_f64_state *state, double *result)
 {
-    fg_impl_max_f64_args fg_args = FG_ZERO;
-    return fg_finish_state(state, fg_impl_max_f64_id, &fg_impl_max_f64_host, &fg_args, result);
+    const fg_impl_max_f64_args fg_args = {0};
+    return fg_finish_state(state, &fg_impl_max_f64_host, &fg_args, result);
 }
 
 /* ---- fg_argmin_i32 ---- */
@@ -3025,12 +2700,21 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_one(const fg_impl_argmin_i32_args *a
     return fg_impl_argmin_i32_leaf(args, &item, i + k);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmin_i32_beats(int32_t later, int32_t earlier)
+{
+    const fg_indexed_i32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmin_i32_combine(a, b).index != 0;
+}
+
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_i32_fold(const void *given, size_t at, size_t i,
                                                             size_t count, void *tree)
 {
     const fg_impl_argmin_i32_args args = *(const fg_impl_argmin_i32_args *)given;
-    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
-    fg_indexed_i32 value = fg_impl_argmin_i32_one(&args, at, i, 0);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. If no
+     * item beats the identity, they all equal it, and the first wins. */
+    fg_indexed_i32 value = fg_impl_argmin_i32_identity();
+    value.index = (int64_t)i;
     size_t done = 0;
     if (count >= FG_STRETCH) {
         int32_t best[FG_STRETCH];
@@ -3038,9 +2722,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_i32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
-            }
+            fg_impl_argmin_i32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const int32_t next = fg_impl_argmin_i32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_i32_beats(next, best[k]);
@@ -3058,7 +2740,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_i32_fold(const void *given, s
                 where[k] = wins ? where[half + k] : where[k];
             }
         }
-        value.index = (int64_t)(i + where[0]);
+        value.index += where[0];
         value.value = best[0];
     }
     for (; done < count; done++)
@@ -3071,15 +2753,19 @@ static void fg_impl_argmin_i32_deliver(const void *args, const void *tree, size_
     fg_indexed_i32 value = fg_impl_argmin_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmin_i32_output((const fg_impl_argmin_i32_args *)args, value, n,
-                              (fg_indexed_i32 *)result);
+    fg_impl_argmin_i32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_argmin_i32_host = {sizeof(fg_indexed_i32), sizeof(int32_t),
-                                                          FG_LANEWISE_LEAF, fg_impl_argmin_i32_fold,
-                                                          fg_impl_argmin_i32_join,
-                                                          fg_impl_argmin_i32_deliver};
-FG_EXTERN fg_launcher fg_impl_argmin_i32_launch;
+static const fg_host_reduction fg_impl_argmin_i32_host = {
+    .item_bytes = 4,
+    .size = sizeof(fg_indexed_i32),
+    .leaf = 32768,
+    .fold = fg_impl_argmin_i32_fold,
+    .join = fg_impl_argmin_i32_join,
+    .deliver = fg_impl_argmin_i32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_argmin_i32_reduce;
 
 fg_status fg_argmin_i32(fg_policy *policy, size_t n, const int32_t *x, fg_indexed_i32 *result)
 {
@@ -3087,10 +2773,16 @@ fg_status fg_argmin_i32(fg_policy *policy, size_t n, const int32_t *x, fg_indexe
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
-    const fg_call fg_this = {"fg_argmin_i32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_i32, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_argmin_i32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_i32, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_argmin_i32_host,
-                         FG_LAUNCHER(fg_impl_argmin_i32_launch));
+                         FG_LAUNCHER(fg_impl_argmin_i32_reduce));
 }
 
 /* ---- fg_argmin_f32 ---- */
@@ -3103,12 +2795,21 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_one(const fg_impl_argmin_f32_args *a
     return fg_impl_argmin_f32_leaf(args, &item, i + k);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmin_f32_beats(float later, float earlier)
+{
+    const fg_indexed_f32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmin_f32_combine(a, b).index != 0;
+}
+
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f32_fold(const void *given, size_t at, size_t i,
                                                             size_t count, void *tree)
 {
     const fg_impl_argmin_f32_args args = *(const fg_impl_argmin_f32_args *)given;
-    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
-    fg_indexed_f32 value = fg_impl_argmin_f32_one(&args, at, i, 0);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. If no
+     * item beats the identity, they all equal it, and the first wins. */
+    fg_indexed_f32 value = fg_impl_argmin_f32_identity();
+    value.index = (int64_t)i;
     size_t done = 0;
     if (count >= FG_STRETCH) {
         float best[FG_STRETCH];
@@ -3116,9 +2817,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-            }
+            fg_impl_argmin_f32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const float next = fg_impl_argmin_f32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_f32_beats(next, best[k]);
@@ -3136,7 +2835,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f32_fold(const void *given, s
                 where[k] = wins ? where[half + k] : where[k];
             }
         }
-        value.index = (int64_t)(i + where[0]);
+        value.index += where[0];
         value.value = best[0];
     }
     for (; done < count; done++)
@@ -3149,15 +2848,19 @@ static void fg_impl_argmin_f32_deliver(const void *args, const void *tree, size_
     fg_indexed_f32 value = fg_impl_argmin_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmin_f32_output((const fg_impl_argmin_f32_args *)args, value, n,
-                              (fg_indexed_f32 *)result);
+    fg_impl_argmin_f32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_argmin_f32_host = {sizeof(fg_indexed_f32), sizeof(float),
-                                                          FG_LANEWISE_LEAF, fg_impl_argmin_f32_fold,
-                                                          fg_impl_argmin_f32_join,
-                                                          fg_impl_argmin_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_argmin_f32_launch;
+static const fg_host_reduction fg_impl_argmin_f32_host = {
+    .item_bytes = 4,
+    .size = sizeof(fg_indexed_f32),
+    .leaf = 32768,
+    .fold = fg_impl_argmin_f32_fold,
+    .join = fg_impl_argmin_f32_join,
+    .deliver = fg_impl_argmin_f32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_argmin_f32_reduce;
 
 fg_status fg_argmin_f32(fg_policy *policy, size_t n, const float *x, fg_indexed_f32 *result)
 {
@@ -3165,10 +2868,16 @@ fg_status fg_argmin_f32(fg_policy *policy, size_t n, const float *x, fg_indexed_
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_argmin_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f32, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_argmin_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f32, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_argmin_f32_host,
-                         FG_LAUNCHER(fg_impl_argmin_f32_launch));
+                         FG_LAUNCHER(fg_impl_argmin_f32_reduce));
 }
 
 /* ---- fg_argmin_f64 ---- */
@@ -3181,12 +2890,21 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_one(const fg_impl_argmin_f64_args *a
     return fg_impl_argmin_f64_leaf(args, &item, i + k);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmin_f64_beats(double later, double earlier)
+{
+    const fg_indexed_f64 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmin_f64_combine(a, b).index != 0;
+}
+
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f64_fold(const void *given, size_t at, size_t i,
                                                             size_t count, void *tree)
 {
     const fg_impl_argmin_f64_args args = *(const fg_impl_argmin_f64_args *)given;
-    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
-    fg_indexed_f64 value = fg_impl_argmin_f64_one(&args, at, i, 0);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. If no
+     * item beats the identity, they all equal it, and the first wins. */
+    fg_indexed_f64 value = fg_impl_argmin_f64_identity();
+    value.index = (int64_t)i;
     size_t done = 0;
     if (count >= FG_STRETCH) {
         double best[FG_STRETCH];
@@ -3194,9 +2912,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f64_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-            }
+            fg_impl_argmin_f64_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const double next = fg_impl_argmin_f64_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_f64_beats(next, best[k]);
@@ -3214,7 +2930,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f64_fold(const void *given, s
                 where[k] = wins ? where[half + k] : where[k];
             }
         }
-        value.index = (int64_t)(i + where[0]);
+        value.index += where[0];
         value.value = best[0];
     }
     for (; done < count; done++)
@@ -3227,15 +2943,19 @@ static void fg_impl_argmin_f64_deliver(const void *args, const void *tree, size_
     fg_indexed_f64 value = fg_impl_argmin_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmin_f64_output((const fg_impl_argmin_f64_args *)args, value, n,
-                              (fg_indexed_f64 *)result);
+    fg_impl_argmin_f64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_argmin_f64_host = {sizeof(fg_indexed_f64), sizeof(double),
-                                                          FG_LANEWISE_LEAF, fg_impl_argmin_f64_fold,
-                                                          fg_impl_argmin_f64_join,
-                                                          fg_impl_argmin_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_argmin_f64_launch;
+static const fg_host_reduction fg_impl_argmin_f64_host = {
+    .item_bytes = 8,
+    .size = sizeof(fg_indexed_f64),
+    .leaf = 32768,
+    .fold = fg_impl_argmin_f64_fold,
+    .join = fg_impl_argmin_f64_join,
+    .deliver = fg_impl_argmin_f64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_argmin_f64_reduce;
 
 fg_status fg_argmin_f64(fg_policy *policy, size_t n, const double *x, fg_indexed_f64 *result)
 {
@@ -3243,10 +2963,16 @@ fg_status fg_argmin_f64(fg_policy *policy, size_t n, const double *x, fg_indexed
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_argmin_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f64, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_argmin_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f64, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_argmin_f64_host,
-                         FG_LAUNCHER(fg_impl_argmin_f64_launch));
+                         FG_LAUNCHER(fg_impl_argmin_f64_reduce));
 }
 
 /* ---- fg_argmax_i32 ---- */
@@ -3259,12 +2985,21 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_one(const fg_impl_argmax_i32_args *a
     return fg_impl_argmax_i32_leaf(args, &item, i + k);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmax_i32_beats(int32_t later, int32_t earlier)
+{
+    const fg_indexed_i32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmax_i32_combine(a, b).index != 0;
+}
+
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_i32_fold(const void *given, size_t at, size_t i,
                                                             size_t count, void *tree)
 {
     const fg_impl_argmax_i32_args args = *(const fg_impl_argmax_i32_args *)given;
-    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
-    fg_indexed_i32 value = fg_impl_argmax_i32_one(&args, at, i, 0);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. If no
+     * item beats the identity, they all equal it, and the first wins. */
+    fg_indexed_i32 value = fg_impl_argmax_i32_identity();
+    value.index = (int64_t)i;
     size_t done = 0;
     if (count >= FG_STRETCH) {
         int32_t best[FG_STRETCH];
@@ -3272,9 +3007,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_i32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(int32_t), turn);
-            }
+            fg_impl_argmax_i32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const int32_t next = fg_impl_argmax_i32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_i32_beats(next, best[k]);
@@ -3292,7 +3025,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_i32_fold(const void *given, s
                 where[k] = wins ? where[half + k] : where[k];
             }
         }
-        value.index = (int64_t)(i + where[0]);
+        value.index += where[0];
         value.value = best[0];
     }
     for (; done < count; done++)
@@ -3305,15 +3038,19 @@ static void fg_impl_argmax_i32_deliver(const void *args, const void *tree, size_
     fg_indexed_i32 value = fg_impl_argmax_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmax_i32_output((const fg_impl_argmax_i32_args *)args, value, n,
-                              (fg_indexed_i32 *)result);
+    fg_impl_argmax_i32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_argmax_i32_host = {sizeof(fg_indexed_i32), sizeof(int32_t),
-                                                          FG_LANEWISE_LEAF, fg_impl_argmax_i32_fold,
-                                                          fg_impl_argmax_i32_join,
-                                                          fg_impl_argmax_i32_deliver};
-FG_EXTERN fg_launcher fg_impl_argmax_i32_launch;
+static const fg_host_reduction fg_impl_argmax_i32_host = {
+    .item_bytes = 4,
+    .size = sizeof(fg_indexed_i32),
+    .leaf = 32768,
+    .fold = fg_impl_argmax_i32_fold,
+    .join = fg_impl_argmax_i32_join,
+    .deliver = fg_impl_argmax_i32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_argmax_i32_reduce;
 
 fg_status fg_argmax_i32(fg_policy *policy, size_t n, const int32_t *x, fg_indexed_i32 *result)
 {
@@ -3321,10 +3058,16 @@ fg_status fg_argmax_i32(fg_policy *policy, size_t n, const int32_t *x, fg_indexe
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
-    const fg_call fg_this = {"fg_argmax_i32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_i32, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_argmax_i32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_i32, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_argmax_i32_host,
-                         FG_LAUNCHER(fg_impl_argmax_i32_launch));
+                         FG_LAUNCHER(fg_impl_argmax_i32_reduce));
 }
 
 /* ---- fg_argmax_f32 ---- */
@@ -3337,12 +3080,21 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_one(const fg_impl_argmax_f32_args *a
     return fg_impl_argmax_f32_leaf(args, &item, i + k);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmax_f32_beats(float later, float earlier)
+{
+    const fg_indexed_f32 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmax_f32_combine(a, b).index != 0;
+}
+
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f32_fold(const void *given, size_t at, size_t i,
                                                             size_t count, void *tree)
 {
     const fg_impl_argmax_f32_args args = *(const fg_impl_argmax_f32_args *)given;
-    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
-    fg_indexed_f32 value = fg_impl_argmax_f32_one(&args, at, i, 0);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. If no
+     * item beats the identity, they all equal it, and the first wins. */
+    fg_indexed_f32 value = fg_impl_argmax_f32_identity();
+    value.index = (int64_t)i;
     size_t done = 0;
     if (count >= FG_STRETCH) {
         float best[FG_STRETCH];
@@ -3350,9 +3102,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-            }
+            fg_impl_argmax_f32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const float next = fg_impl_argmax_f32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_f32_beats(next, best[k]);
@@ -3370,7 +3120,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f32_fold(const void *given, s
                 where[k] = wins ? where[half + k] : where[k];
             }
         }
-        value.index = (int64_t)(i + where[0]);
+        value.index += where[0];
         value.value = best[0];
     }
     for (; done < count; done++)
@@ -3383,15 +3133,19 @@ static void fg_impl_argmax_f32_deliver(const void *args, const void *tree, size_
     fg_indexed_f32 value = fg_impl_argmax_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmax_f32_output((const fg_impl_argmax_f32_args *)args, value, n,
-                              (fg_indexed_f32 *)result);
+    fg_impl_argmax_f32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_argmax_f32_host = {sizeof(fg_indexed_f32), sizeof(float),
-                                                          FG_LANEWISE_LEAF, fg_impl_argmax_f32_fold,
-                                                          fg_impl_argmax_f32_join,
-                                                          fg_impl_argmax_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_argmax_f32_launch;
+static const fg_host_reduction fg_impl_argmax_f32_host = {
+    .item_bytes = 4,
+    .size = sizeof(fg_indexed_f32),
+    .leaf = 32768,
+    .fold = fg_impl_argmax_f32_fold,
+    .join = fg_impl_argmax_f32_join,
+    .deliver = fg_impl_argmax_f32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_argmax_f32_reduce;
 
 fg_status fg_argmax_f32(fg_policy *policy, size_t n, const float *x, fg_indexed_f32 *result)
 {
@@ -3399,10 +3153,16 @@ fg_status fg_argmax_f32(fg_policy *policy, size_t n, const float *x, fg_indexed_
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_argmax_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f32, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_argmax_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f32, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_argmax_f32_host,
-                         FG_LAUNCHER(fg_impl_argmax_f32_launch));
+                         FG_LAUNCHER(fg_impl_argmax_f32_reduce));
 }
 
 /* ---- fg_argmax_f64 ---- */
@@ -3415,12 +3175,21 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_one(const fg_impl_argmax_f64_args *a
     return fg_impl_argmax_f64_leaf(args, &item, i + k);
 }
 
+/* Whether a later value takes the place of an earlier one. */
+FG_INLINE bool fg_impl_argmax_f64_beats(double later, double earlier)
+{
+    const fg_indexed_f64 a = {0, earlier}, b = {1, later};
+    return fg_impl_argmax_f64_combine(a, b).index != 0;
+}
+
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f64_fold(const void *given, size_t at, size_t i,
                                                             size_t count, void *tree)
 {
     const fg_impl_argmax_f64_args args = *(const fg_impl_argmax_f64_args *)given;
-    /* The winner is the same in any grouping, so each lane keeps its own and where it was. */
-    fg_indexed_f64 value = fg_impl_argmax_f64_one(&args, at, i, 0);
+    /* The winner is the same in any grouping, so each lane keeps its own and where it was. If no
+     * item beats the identity, they all equal it, and the first wins. */
+    fg_indexed_f64 value = fg_impl_argmax_f64_identity();
+    value.index = (int64_t)i;
     size_t done = 0;
     if (count >= FG_STRETCH) {
         double best[FG_STRETCH];
@@ -3428,9 +3197,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f64_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            for (size_t turn = 0; turn < FG_TURNS; turn++) {
-                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-            }
+            fg_impl_argmax_f64_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const double next = fg_impl_argmax_f64_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_f64_beats(next, best[k]);
@@ -3448,7 +3215,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f64_fold(const void *given, s
                 where[k] = wins ? where[half + k] : where[k];
             }
         }
-        value.index = (int64_t)(i + where[0]);
+        value.index += where[0];
         value.value = best[0];
     }
     for (; done < count; done++)
@@ -3461,15 +3228,19 @@ static void fg_impl_argmax_f64_deliver(const void *args, const void *tree, size_
     fg_indexed_f64 value = fg_impl_argmax_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmax_f64_output((const fg_impl_argmax_f64_args *)args, value, n,
-                              (fg_indexed_f64 *)result);
+    fg_impl_argmax_f64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_argmax_f64_host = {sizeof(fg_indexed_f64), sizeof(double),
-                                                          FG_LANEWISE_LEAF, fg_impl_argmax_f64_fold,
-                                                          fg_impl_argmax_f64_join,
-                                                          fg_impl_argmax_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_argmax_f64_launch;
+static const fg_host_reduction fg_impl_argmax_f64_host = {
+    .item_bytes = 8,
+    .size = sizeof(fg_indexed_f64),
+    .leaf = 32768,
+    .fold = fg_impl_argmax_f64_fold,
+    .join = fg_impl_argmax_f64_join,
+    .deliver = fg_impl_argmax_f64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_argmax_f64_reduce;
 
 fg_status fg_argmax_f64(fg_policy *policy, size_t n, const double *x, fg_indexed_f64 *result)
 {
@@ -3477,10 +3248,16 @@ fg_status fg_argmax_f64(fg_policy *policy, size_t n, const double *x, fg_indexed
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_argmax_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f64, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_argmax_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_indexed_f64, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_argmax_f64_host,
-                         FG_LAUNCHER(fg_impl_argmax_f64_launch));
+                         FG_LAUNCHER(fg_impl_argmax_f64_reduce));
 }
 
 /* ---- fg_dot_f32 ---- */
@@ -3502,20 +3279,17 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_dot_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_dot_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_dot_f32_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -3529,14 +3303,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
     const float value = fg_impl_sum_f32_levels(sums,
                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    float level[FG_LEAF(float) / 3 + 3];
+    float level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_dot_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f32_four(fg_impl_dot_f32_one(&args, at, i, done + 4 * k),
@@ -3545,10 +3316,10 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
                                           fg_impl_dot_f32_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_dot_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_dot_f32_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -3562,14 +3333,19 @@ static void fg_impl_dot_f32_deliver(const void *args, const void *tree, size_t n
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_dot_f32_output((const fg_impl_dot_f32_args *)args, value, n, (float *)result);
+    fg_impl_dot_f32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_dot_f32_host = {sizeof(float), sizeof(float) + sizeof(float),
-                                                       FG_SUM_LEAF, fg_impl_dot_f32_fold,
-                                                       fg_impl_sum_f32_join,
-                                                       fg_impl_dot_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_dot_f32_launch;
+static const fg_host_reduction fg_impl_dot_f32_host = {
+    .item_bytes = 8,
+    .size = sizeof(float),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_dot_f32_fold,
+    .join = fg_impl_sum_f32_join,
+    .deliver = fg_impl_dot_f32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_dot_f32_reduce;
 
 fg_status fg_dot_f32(fg_policy *policy, size_t n, const float *x, const float *y, float *result)
 {
@@ -3578,10 +3354,16 @@ fg_status fg_dot_f32(fg_policy *policy, size_t n, const float *x, const float *y
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_dot_f32", &fg_args, fg_arrays, 2, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_dot_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_dot_f32_host,
-                         FG_LAUNCHER(fg_impl_dot_f32_launch));
+                         FG_LAUNCHER(fg_impl_dot_f32_reduce));
 }
 
 /* ---- fg_dot_f64 ---- */
@@ -3604,20 +3386,17 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_dot_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_dot_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_dot_f64_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -3631,14 +3410,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
     const double value = fg_impl_sum_f64_levels(sums,
                                                 whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    double level[FG_LEAF(double) / 3 + 3];
+    double level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-            fg_host_prefetch_share(&args.y[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_dot_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = fg_impl_sum_f64_four(fg_impl_dot_f64_one(&args, at, i, done + 4 * k),
@@ -3647,10 +3423,10 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
                                           fg_impl_dot_f64_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_dot_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_dot_f64_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
@@ -3664,14 +3440,19 @@ static void fg_impl_dot_f64_deliver(const void *args, const void *tree, size_t n
     double value = fg_impl_sum_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_dot_f64_output((const fg_impl_dot_f64_args *)args, value, n, (double *)result);
+    fg_impl_dot_f64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_dot_f64_host = {sizeof(double),
-                                                       sizeof(double) + sizeof(double), FG_SUM_LEAF,
-                                                       fg_impl_dot_f64_fold, fg_impl_sum_f64_join,
-                                                       fg_impl_dot_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_dot_f64_launch;
+static const fg_host_reduction fg_impl_dot_f64_host = {
+    .item_bytes = 16,
+    .size = sizeof(double),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_dot_f64_fold,
+    .join = fg_impl_sum_f64_join,
+    .deliver = fg_impl_dot_f64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_dot_f64_reduce;
 
 fg_status fg_dot_f64(fg_policy *policy, size_t n, const double *x, const double *y, double *result)
 {
@@ -3680,10 +3461,16 @@ fg_status fg_dot_f64(fg_policy *policy, size_t n, const double *x, const double 
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
         {"y", y, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_dot_f64", &fg_args, fg_arrays, 2, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_dot_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_dot_f64_host,
-                         FG_LAUNCHER(fg_impl_dot_f64_launch));
+                         FG_LAUNCHER(fg_impl_dot_f64_reduce));
 }
 
 /* ---- fg_norm_f32 ---- */
@@ -3696,14 +3483,15 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_one(const fg_impl_norm_f32_args *arg
     return fg_impl_norm_f32_leaf(args, &item, i + k);
 }
 
-FG_INLINE float fg_impl_norm_f32_plain1(const fg_impl_norm_f32_args *args, size_t at, size_t i,
+FG_INLINE float fg_impl_norm_f32_square(const fg_impl_norm_f32_args *args, size_t at, size_t i,
                                         size_t k)
 {
-    return fg_impl_norm_f32_one(args, at, i, k).plain;
+    const fg_norm_sums_f32 one = fg_impl_norm_f32_one(args, at, i, k);
+    return one.plain;
 }
 
-FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t at, size_t i,
-                                       size_t count)
+FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_t at, size_t i,
+                                         size_t count)
 {
 #ifdef FG_VECTOR_SUMS
     float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
@@ -3711,19 +3499,17 @@ FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t 
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f32_plain1(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_plain1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f32_square(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -3737,25 +3523,23 @@ FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t 
     const float value = fg_impl_sum_f32_levels(sums,
                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    float level[FG_LEAF(float) / 3 + 3];
+    float level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f32_plain1(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_square(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f32_square(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f32_square(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f32_square(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_plain1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f32_square(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -3764,14 +3548,15 @@ FG_INLINE float fg_impl_norm_f32_plain(const fg_impl_norm_f32_args args, size_t 
     return value;
 }
 
-FG_INLINE float fg_impl_norm_f32_small1(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                        size_t k)
+FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args *args, size_t at, size_t i,
+                                       size_t k)
 {
-    return fg_impl_norm_f32_one(args, at, i, k).scaled;
+    const fg_norm_sums_f32 one = fg_impl_norm_f32_one(args, at, i, k);
+    return one.scaled > 0 ? one.scaled : 0;
 }
 
-FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t at, size_t i,
-                                       size_t count)
+FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t at, size_t i,
+                                        size_t count)
 {
 #ifdef FG_VECTOR_SUMS
     float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
@@ -3779,19 +3564,17 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t 
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f32_small1(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_small1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f32_large(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -3805,25 +3588,23 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t 
     const float value = fg_impl_sum_f32_levels(sums,
                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    float level[FG_LEAF(float) / 3 + 3];
+    float level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_small1(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f32_small1(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f32_small1(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f32_small1(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_large(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f32_large(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f32_large(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f32_large(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_small1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f32_large(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -3832,14 +3613,15 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args args, size_t 
     return value;
 }
 
-FG_INLINE float fg_impl_norm_f32_large1(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                        size_t k)
+FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args *args, size_t at, size_t i,
+                                       size_t k)
 {
-    return fg_if_large_f32(fg_impl_norm_f32_one(args, at, i, k).scaled);
+    const fg_norm_sums_f32 one = fg_impl_norm_f32_one(args, at, i, k);
+    return one.scaled;
 }
 
-FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args args, size_t at, size_t i,
-                                       size_t count)
+FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t at, size_t i,
+                                        size_t count)
 {
 #ifdef FG_VECTOR_SUMS
     float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
@@ -3847,19 +3629,17 @@ FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args args, size_t 
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f32_large1(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_large1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f32_small(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f32_tail(last, left);
@@ -3873,25 +3653,23 @@ FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args args, size_t 
     const float value = fg_impl_sum_f32_levels(sums,
                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    float level[FG_LEAF(float) / 3 + 3];
+    float level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_large1(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f32_large1(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f32_large1(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f32_large1(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_small(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f32_small(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f32_small(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f32_small(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        float last[4];
+        float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f32_large1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f32_small(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f32_tail(last, left);
     }
@@ -3905,11 +3683,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f32_fold(const void *given, siz
 {
     const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
     /* The plain sum nearly always tells what the scaled one would be. */
-    fg_norm_sums_f32 value = {fg_impl_norm_f32_plain(args, at, i, count), 0};
+    fg_norm_sums_f32 value = {fg_impl_norm_f32_squares(args, at, i, count), 0};
     if (fg_may_be_large_f32(value.plain))
-        value.scaled = fg_impl_norm_f32_large(args, at, i, count);
+        value.scaled = fg_impl_norm_f32_larges(args, at, i, count);
     if (value.scaled == 0)
-        value.scaled = fg_is_small_f32(value.plain) ? fg_impl_norm_f32_small(args, at, i,
+        value.scaled = fg_is_small_f32(value.plain) ? fg_impl_norm_f32_smalls(args, at, i,
             count) : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
@@ -3919,14 +3697,19 @@ static void fg_impl_norm_f32_deliver(const void *args, const void *tree, size_t 
     fg_norm_sums_f32 value = fg_impl_norm_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_norm_f32_output((const fg_impl_norm_f32_args *)args, value, n, (float *)result);
+    fg_impl_norm_f32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_norm_f32_host = {sizeof(fg_norm_sums_f32), sizeof(float),
-                                                        FG_SUM_LEAF, fg_impl_norm_f32_fold,
-                                                        fg_impl_norm_f32_join,
-                                                        fg_impl_norm_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_norm_f32_launch;
+static const fg_host_reduction fg_impl_norm_f32_host = {
+    .item_bytes = 4,
+    .size = sizeof(fg_norm_sums_f32),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_norm_f32_fold,
+    .join = fg_impl_norm_f32_join,
+    .deliver = fg_impl_norm_f32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_norm_f32_reduce;
 
 fg_status fg_norm_f32(fg_policy *policy, size_t n, const float *x, float *result)
 {
@@ -3934,10 +3717,16 @@ fg_status fg_norm_f32(fg_policy *policy, size_t n, const float *x, float *result
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_norm_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_norm_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(float, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_norm_f32_host,
-                         FG_LAUNCHER(fg_impl_norm_f32_launch));
+                         FG_LAUNCHER(fg_impl_norm_f32_reduce));
 }
 
 /* ---- fg_norm_f64 ---- */
@@ -3950,14 +3739,15 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_one(const fg_impl_norm_f64_args *arg
     return fg_impl_norm_f64_leaf(args, &item, i + k);
 }
 
-FG_INLINE double fg_impl_norm_f64_plain1(const fg_impl_norm_f64_args *args, size_t at, size_t i,
+FG_INLINE double fg_impl_norm_f64_square(const fg_impl_norm_f64_args *args, size_t at, size_t i,
                                          size_t k)
 {
-    return fg_impl_norm_f64_one(args, at, i, k).plain;
+    const fg_norm_sums_f64 one = fg_impl_norm_f64_one(args, at, i, k);
+    return one.plain;
 }
 
-FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t at, size_t i,
-                                        size_t count)
+FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size_t at, size_t i,
+                                          size_t count)
 {
 #ifdef FG_VECTOR_SUMS
     double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
@@ -3965,19 +3755,17 @@ FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f64_plain1(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_plain1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f64_square(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -3991,25 +3779,23 @@ FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t
     const double value = fg_impl_sum_f64_levels(sums,
                                                 whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    double level[FG_LEAF(double) / 3 + 3];
+    double level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f64_plain1(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_square(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f64_square(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f64_square(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f64_square(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_plain1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f64_square(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
@@ -4018,14 +3804,15 @@ FG_INLINE double fg_impl_norm_f64_plain(const fg_impl_norm_f64_args args, size_t
     return value;
 }
 
-FG_INLINE double fg_impl_norm_f64_small1(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                         size_t k)
+FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args *args, size_t at, size_t i,
+                                        size_t k)
 {
-    return fg_impl_norm_f64_one(args, at, i, k).scaled;
+    const fg_norm_sums_f64 one = fg_impl_norm_f64_one(args, at, i, k);
+    return one.scaled > 0 ? one.scaled : 0;
 }
 
-FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t at, size_t i,
-                                        size_t count)
+FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_t at, size_t i,
+                                         size_t count)
 {
 #ifdef FG_VECTOR_SUMS
     double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
@@ -4033,19 +3820,17 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f64_small1(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_small1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f64_large(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -4059,25 +3844,23 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t
     const double value = fg_impl_sum_f64_levels(sums,
                                                 whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    double level[FG_LEAF(double) / 3 + 3];
+    double level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_small1(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f64_small1(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f64_small1(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f64_small1(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_large(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f64_large(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f64_large(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f64_large(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_small1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f64_large(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
@@ -4086,14 +3869,15 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args args, size_t
     return value;
 }
 
-FG_INLINE double fg_impl_norm_f64_large1(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                         size_t k)
+FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args *args, size_t at, size_t i,
+                                        size_t k)
 {
-    return fg_if_large_f64(fg_impl_norm_f64_one(args, at, i, k).scaled);
+    const fg_norm_sums_f64 one = fg_impl_norm_f64_one(args, at, i, k);
+    return one.scaled;
 }
 
-FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args args, size_t at, size_t i,
-                                        size_t count)
+FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_t at, size_t i,
+                                         size_t count)
 {
 #ifdef FG_VECTOR_SUMS
     double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
@@ -4101,19 +3885,17 @@ FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args args, size_t
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
-            stretch[k] = fg_impl_norm_f64_large1(&args, at, i, done + k);
+            stretch[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_large1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f64_small(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                                 last[3])
             : fg_impl_sum_f64_tail(last, left);
@@ -4127,25 +3909,23 @@ FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args args, size_t
     const double value = fg_impl_sum_f64_levels(sums,
                                                 whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
-    double level[FG_LEAF(double) / 3 + 3];
+    double level[1368];
     size_t done = 0;
     level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_large1(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f64_large1(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f64_large1(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f64_large1(&args, at, i, done + 4 * k + 3));
+                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_small(&args, at, i, done + 4 * k),
+                                          fg_impl_norm_f64_small(&args, at, i, done + 4 * k + 1),
+                                          fg_impl_norm_f64_small(&args, at, i, done + 4 * k + 2),
+                                          fg_impl_norm_f64_small(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        double last[4];
+        double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_norm_f64_large1(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_norm_f64_small(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
                                                         last[3]) : fg_impl_sum_f64_tail(last, left);
     }
@@ -4159,11 +3939,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f64_fold(const void *given, siz
 {
     const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
     /* The plain sum nearly always tells what the scaled one would be. */
-    fg_norm_sums_f64 value = {fg_impl_norm_f64_plain(args, at, i, count), 0};
+    fg_norm_sums_f64 value = {fg_impl_norm_f64_squares(args, at, i, count), 0};
     if (fg_may_be_large_f64(value.plain))
-        value.scaled = fg_impl_norm_f64_large(args, at, i, count);
+        value.scaled = fg_impl_norm_f64_larges(args, at, i, count);
     if (value.scaled == 0)
-        value.scaled = fg_is_small_f64(value.plain) ? fg_impl_norm_f64_small(args, at, i,
+        value.scaled = fg_is_small_f64(value.plain) ? fg_impl_norm_f64_smalls(args, at, i,
             count) : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
@@ -4173,14 +3953,19 @@ static void fg_impl_norm_f64_deliver(const void *args, const void *tree, size_t 
     fg_norm_sums_f64 value = fg_impl_norm_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_norm_f64_output((const fg_impl_norm_f64_args *)args, value, n, (double *)result);
+    fg_impl_norm_f64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_norm_f64_host = {sizeof(fg_norm_sums_f64), sizeof(double),
-                                                        FG_SUM_LEAF, fg_impl_norm_f64_fold,
-                                                        fg_impl_norm_f64_join,
-                                                        fg_impl_norm_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_norm_f64_launch;
+static const fg_host_reduction fg_impl_norm_f64_host = {
+    .item_bytes = 8,
+    .size = sizeof(fg_norm_sums_f64),
+    .leaf = FG_SUM_LEAF,
+    .fold = fg_impl_norm_f64_fold,
+    .join = fg_impl_norm_f64_join,
+    .deliver = fg_impl_norm_f64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_norm_f64_reduce;
 
 fg_status fg_norm_f64(fg_policy *policy, size_t n, const double *x, double *result)
 {
@@ -4188,10 +3973,16 @@ fg_status fg_norm_f64(fg_policy *policy, size_t n, const double *x, double *resu
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_norm_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_norm_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(double, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_norm_f64_host,
-                         FG_LAUNCHER(fg_impl_norm_f64_launch));
+                         FG_LAUNCHER(fg_impl_norm_f64_reduce));
 }
 
 /* ---- fg_mean_variance_f32 ---- */
@@ -4208,13 +3999,11 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const
     size_t at, size_t i, size_t count, void *tree)
 {
     const fg_impl_mean_variance_f32_args args = *(const fg_impl_mean_variance_f32_args *)given;
-    fg_moments_f32 level[FG_LEAF(fg_moments_f32) / 3 + 3];
+    fg_moments_f32 level[344];
     size_t done = 0;
     level[0] = fg_impl_pool_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
-        }
+        fg_impl_mean_variance_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] =
@@ -4225,10 +4014,10 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const
                 done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        fg_moments_f32 last[4];
+        fg_moments_f32 last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_mean_variance_f32_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_mean_variance_f32_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_pool_f32_four(last[0], last[1], last[2],
                                                          last[3]) : fg_impl_pool_f32_tail(last,
             left);
@@ -4243,17 +4032,19 @@ static void fg_impl_mean_variance_f32_deliver(const void *args, const void *tree
     fg_moments_f32 value = fg_impl_pool_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_mean_variance_f32_output((const fg_impl_mean_variance_f32_args *)args, value, n,
-                                     (fg_stats_f32 *)result);
+    fg_impl_mean_variance_f32_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_mean_variance_f32_host = {sizeof(fg_moments_f32),
-                                                                 sizeof(float),
-                                                                 FG_LEAF(fg_moments_f32),
-                                                                 fg_impl_mean_variance_f32_fold,
-                                                                 fg_impl_pool_f32_join,
-                                                                 fg_impl_mean_variance_f32_deliver};
-FG_EXTERN fg_launcher fg_impl_mean_variance_f32_launch;
+static const fg_host_reduction fg_impl_mean_variance_f32_host = {
+    .item_bytes = 4,
+    .size = sizeof(fg_moments_f32),
+    .leaf = 1024,
+    .fold = fg_impl_mean_variance_f32_fold,
+    .join = fg_impl_pool_f32_join,
+    .deliver = fg_impl_mean_variance_f32_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_mean_variance_f32_reduce;
 
 fg_status fg_mean_variance_f32(fg_policy *policy, size_t n, const float *x, fg_stats_f32 *result)
 {
@@ -4261,10 +4052,16 @@ fg_status fg_mean_variance_f32(fg_policy *policy, size_t n, const float *x, fg_s
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_mean_variance_f32", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_stats_f32, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_mean_variance_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_stats_f32, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_mean_variance_f32_host,
-                         FG_LAUNCHER(fg_impl_mean_variance_f32_launch));
+                         FG_LAUNCHER(fg_impl_mean_variance_f32_reduce));
 }
 
 /* ---- fg_mean_variance_f64 ---- */
@@ -4281,13 +4078,11 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const
     size_t at, size_t i, size_t count, void *tree)
 {
     const fg_impl_mean_variance_f64_args args = *(const fg_impl_mean_variance_f64_args *)given;
-    fg_moments_f64 level[FG_LEAF(fg_moments_f64) / 3 + 3];
+    fg_moments_f64 level[344];
     size_t done = 0;
     level[0] = fg_impl_pool_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        for (size_t turn = 0; turn < FG_TURNS; turn++) {
-            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(double), turn);
-        }
+        fg_impl_mean_variance_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] =
@@ -4298,10 +4093,10 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const
                 done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
-        fg_moments_f64 last[4];
+        fg_moments_f64 last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            last[j] = fg_impl_mean_variance_f64_one(&args, at, i, k + fg_least(j, left - 1));
+        for (size_t j = 0; j < left; j++)
+            last[j] = fg_impl_mean_variance_f64_one(&args, at, i, k + j);
         level[k / 4] = left == 4 ? fg_impl_pool_f64_four(last[0], last[1], last[2],
                                                          last[3]) : fg_impl_pool_f64_tail(last,
             left);
@@ -4316,17 +4111,19 @@ static void fg_impl_mean_variance_f64_deliver(const void *args, const void *tree
     fg_moments_f64 value = fg_impl_pool_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_mean_variance_f64_output((const fg_impl_mean_variance_f64_args *)args, value, n,
-                                     (fg_stats_f64 *)result);
+    fg_impl_mean_variance_f64_output(args, value, n, result);
 }
 
-static const fg_host_reduction fg_impl_mean_variance_f64_host = {sizeof(fg_moments_f64),
-                                                                 sizeof(double),
-                                                                 FG_LEAF(fg_moments_f64),
-                                                                 fg_impl_mean_variance_f64_fold,
-                                                                 fg_impl_pool_f64_join,
-                                                                 fg_impl_mean_variance_f64_deliver};
-FG_EXTERN fg_launcher fg_impl_mean_variance_f64_launch;
+static const fg_host_reduction fg_impl_mean_variance_f64_host = {
+    .item_bytes = 8,
+    .size = sizeof(fg_moments_f64),
+    .leaf = 1024,
+    .fold = fg_impl_mean_variance_f64_fold,
+    .join = fg_impl_pool_f64_join,
+    .deliver = fg_impl_mean_variance_f64_deliver,
+};
+
+FG_EXTERN fg_launcher fg_impl_mean_variance_f64_reduce;
 
 fg_status fg_mean_variance_f64(fg_policy *policy, size_t n, const double *x, fg_stats_f64 *result)
 {
@@ -4334,10 +4131,16 @@ fg_status fg_mean_variance_f64(fg_policy *policy, size_t n, const double *x, fg_
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_mean_variance_f64", &fg_args, fg_arrays, 1, n,
-                             {"result", result, FG_WRITTEN, FG_ITEMS(fg_stats_f64, 1)}};
+    const fg_call fg_this = {
+        .name = "fg_mean_variance_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+        .result = {"result", result, FG_WRITTEN, FG_ITEMS(fg_stats_f64, 1)},
+    };
     return fg_run_reduce(policy, &fg_this, &fg_impl_mean_variance_f64_host,
-                         FG_LAUNCHER(fg_impl_mean_variance_f64_launch));
+                         FG_LAUNCHER(fg_impl_mean_variance_f64_reduce));
 }
 
 /* ---- fg_axpy_f32 ---- */
@@ -4355,9 +4158,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_axpy_f32_sweep(const void *given, si
     }
 }
 
-static const fg_host_transform fg_impl_axpy_f32_host = {sizeof(float) + sizeof(float),
-                                                        fg_impl_axpy_f32_sweep};
-FG_EXTERN fg_launcher fg_impl_axpy_f32_launch;
+static const fg_host_transform fg_impl_axpy_f32_host = {
+    .item_bytes = 8,
+    .sweep = fg_impl_axpy_f32_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_axpy_f32_transform;
 
 fg_status fg_axpy_f32(fg_policy *policy, size_t n, float a, const float *x, float *y)
 {
@@ -4366,9 +4172,15 @@ fg_status fg_axpy_f32(fg_policy *policy, size_t n, float a, const float *x, floa
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_axpy_f32", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_axpy_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_axpy_f32_host,
-                            FG_LAUNCHER(fg_impl_axpy_f32_launch));
+                            FG_LAUNCHER(fg_impl_axpy_f32_transform));
 }
 
 /* ---- fg_axpy_f64 ---- */
@@ -4386,9 +4198,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_axpy_f64_sweep(const void *given, si
     }
 }
 
-static const fg_host_transform fg_impl_axpy_f64_host = {sizeof(double) + sizeof(double),
-                                                        fg_impl_axpy_f64_sweep};
-FG_EXTERN fg_launcher fg_impl_axpy_f64_launch;
+static const fg_host_transform fg_impl_axpy_f64_host = {
+    .item_bytes = 16,
+    .sweep = fg_impl_axpy_f64_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_axpy_f64_transform;
 
 fg_status fg_axpy_f64(fg_policy *policy, size_t n, double a, const double *x, double *y)
 {
@@ -4397,9 +4212,15 @@ fg_status fg_axpy_f64(fg_policy *policy, size_t n, double a, const double *x, do
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_axpy_f64", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_axpy_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_axpy_f64_host,
-                            FG_LAUNCHER(fg_impl_axpy_f64_launch));
+                            FG_LAUNCHER(fg_impl_axpy_f64_transform));
 }
 
 /* ---- fg_scale_f32 ---- */
@@ -4417,8 +4238,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_scale_f32_sweep(const void *given, s
     }
 }
 
-static const fg_host_transform fg_impl_scale_f32_host = {sizeof(float), fg_impl_scale_f32_sweep};
-FG_EXTERN fg_launcher fg_impl_scale_f32_launch;
+static const fg_host_transform fg_impl_scale_f32_host = {
+    .item_bytes = 4,
+    .sweep = fg_impl_scale_f32_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_scale_f32_transform;
 
 fg_status fg_scale_f32(fg_policy *policy, size_t n, float a, float *x)
 {
@@ -4426,9 +4251,15 @@ fg_status fg_scale_f32(fg_policy *policy, size_t n, float a, float *x)
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_scale_f32", &fg_args, fg_arrays, 1, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_scale_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_scale_f32_host,
-                            FG_LAUNCHER(fg_impl_scale_f32_launch));
+                            FG_LAUNCHER(fg_impl_scale_f32_transform));
 }
 
 /* ---- fg_scale_f64 ---- */
@@ -4446,8 +4277,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_scale_f64_sweep(const void *given, s
     }
 }
 
-static const fg_host_transform fg_impl_scale_f64_host = {sizeof(double), fg_impl_scale_f64_sweep};
-FG_EXTERN fg_launcher fg_impl_scale_f64_launch;
+static const fg_host_transform fg_impl_scale_f64_host = {
+    .item_bytes = 8,
+    .sweep = fg_impl_scale_f64_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_scale_f64_transform;
 
 fg_status fg_scale_f64(fg_policy *policy, size_t n, double a, double *x)
 {
@@ -4455,9 +4290,15 @@ fg_status fg_scale_f64(fg_policy *policy, size_t n, double a, double *x)
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_scale_f64", &fg_args, fg_arrays, 1, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_scale_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_scale_f64_host,
-                            FG_LAUNCHER(fg_impl_scale_f64_launch));
+                            FG_LAUNCHER(fg_impl_scale_f64_transform));
 }
 
 /* ---- fg_fill_u8 ---- */
@@ -4475,8 +4316,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_u8_sweep(const void *given, siz
     }
 }
 
-static const fg_host_transform fg_impl_fill_u8_host = {sizeof(uint8_t), fg_impl_fill_u8_sweep};
-FG_EXTERN fg_launcher fg_impl_fill_u8_launch;
+static const fg_host_transform fg_impl_fill_u8_host = {
+    .item_bytes = 1,
+    .sweep = fg_impl_fill_u8_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_fill_u8_transform;
 
 fg_status fg_fill_u8(fg_policy *policy, size_t n, uint8_t value, uint8_t *x)
 {
@@ -4484,9 +4329,15 @@ fg_status fg_fill_u8(fg_policy *policy, size_t n, uint8_t value, uint8_t *x)
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(uint8_t, 1)},
     };
-    const fg_call fg_this = {"fg_fill_u8", &fg_args, fg_arrays, 1, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_fill_u8",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_fill_u8_host,
-                            FG_LAUNCHER(fg_impl_fill_u8_launch));
+                            FG_LAUNCHER(fg_impl_fill_u8_transform));
 }
 
 /* ---- fg_fill_i32 ---- */
@@ -4504,8 +4355,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_i32_sweep(const void *given, si
     }
 }
 
-static const fg_host_transform fg_impl_fill_i32_host = {sizeof(int32_t), fg_impl_fill_i32_sweep};
-FG_EXTERN fg_launcher fg_impl_fill_i32_launch;
+static const fg_host_transform fg_impl_fill_i32_host = {
+    .item_bytes = 4,
+    .sweep = fg_impl_fill_i32_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_fill_i32_transform;
 
 fg_status fg_fill_i32(fg_policy *policy, size_t n, int32_t value, int32_t *x)
 {
@@ -4513,9 +4368,15 @@ fg_status fg_fill_i32(fg_policy *policy, size_t n, int32_t value, int32_t *x)
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(int32_t, 1)},
     };
-    const fg_call fg_this = {"fg_fill_i32", &fg_args, fg_arrays, 1, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_fill_i32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_fill_i32_host,
-                            FG_LAUNCHER(fg_impl_fill_i32_launch));
+                            FG_LAUNCHER(fg_impl_fill_i32_transform));
 }
 
 /* ---- fg_fill_f32 ---- */
@@ -4533,8 +4394,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_f32_sweep(const void *given, si
     }
 }
 
-static const fg_host_transform fg_impl_fill_f32_host = {sizeof(float), fg_impl_fill_f32_sweep};
-FG_EXTERN fg_launcher fg_impl_fill_f32_launch;
+static const fg_host_transform fg_impl_fill_f32_host = {
+    .item_bytes = 4,
+    .sweep = fg_impl_fill_f32_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_fill_f32_transform;
 
 fg_status fg_fill_f32(fg_policy *policy, size_t n, float value, float *x)
 {
@@ -4542,9 +4407,15 @@ fg_status fg_fill_f32(fg_policy *policy, size_t n, float value, float *x)
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_fill_f32", &fg_args, fg_arrays, 1, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_fill_f32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_fill_f32_host,
-                            FG_LAUNCHER(fg_impl_fill_f32_launch));
+                            FG_LAUNCHER(fg_impl_fill_f32_transform));
 }
 
 /* ---- fg_fill_f64 ---- */
@@ -4562,8 +4433,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_f64_sweep(const void *given, si
     }
 }
 
-static const fg_host_transform fg_impl_fill_f64_host = {sizeof(double), fg_impl_fill_f64_sweep};
-FG_EXTERN fg_launcher fg_impl_fill_f64_launch;
+static const fg_host_transform fg_impl_fill_f64_host = {
+    .item_bytes = 8,
+    .sweep = fg_impl_fill_f64_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_fill_f64_transform;
 
 fg_status fg_fill_f64(fg_policy *policy, size_t n, double value, double *x)
 {
@@ -4571,9 +4446,15 @@ fg_status fg_fill_f64(fg_policy *policy, size_t n, double value, double *x)
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_fill_f64", &fg_args, fg_arrays, 1, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_fill_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 1,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_fill_f64_host,
-                            FG_LAUNCHER(fg_impl_fill_f64_launch));
+                            FG_LAUNCHER(fg_impl_fill_f64_transform));
 }
 
 /* ---- fg_f32_from_u8 ---- */
@@ -4591,9 +4472,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_u8_sweep(const void *given,
     }
 }
 
-static const fg_host_transform fg_impl_f32_from_u8_host = {sizeof(uint8_t) + sizeof(float),
-                                                           fg_impl_f32_from_u8_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_from_u8_launch;
+static const fg_host_transform fg_impl_f32_from_u8_host = {
+    .item_bytes = 5,
+    .sweep = fg_impl_f32_from_u8_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_from_u8_transform;
 
 fg_status fg_f32_from_u8(fg_policy *policy, size_t n, const uint8_t *x, float *y)
 {
@@ -4602,9 +4486,15 @@ fg_status fg_f32_from_u8(fg_policy *policy, size_t n, const uint8_t *x, float *y
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_f32_from_u8", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_from_u8",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_from_u8_host,
-                            FG_LAUNCHER(fg_impl_f32_from_u8_launch));
+                            FG_LAUNCHER(fg_impl_f32_from_u8_transform));
 }
 
 /* ---- fg_f32_from_i32 ---- */
@@ -4622,9 +4512,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_i32_sweep(const void *given
     }
 }
 
-static const fg_host_transform fg_impl_f32_from_i32_host = {sizeof(int32_t) + sizeof(float),
-                                                            fg_impl_f32_from_i32_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_from_i32_launch;
+static const fg_host_transform fg_impl_f32_from_i32_host = {
+    .item_bytes = 8,
+    .sweep = fg_impl_f32_from_i32_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_from_i32_transform;
 
 fg_status fg_f32_from_i32(fg_policy *policy, size_t n, const int32_t *x, float *y)
 {
@@ -4633,9 +4526,15 @@ fg_status fg_f32_from_i32(fg_policy *policy, size_t n, const int32_t *x, float *
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_f32_from_i32", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_from_i32",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_from_i32_host,
-                            FG_LAUNCHER(fg_impl_f32_from_i32_launch));
+                            FG_LAUNCHER(fg_impl_f32_from_i32_transform));
 }
 
 /* ---- fg_f32_from_f16 ---- */
@@ -4653,9 +4552,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_f16_sweep(const void *given
     }
 }
 
-static const fg_host_transform fg_impl_f32_from_f16_host = {sizeof(fg_f16) + sizeof(float),
-                                                            fg_impl_f32_from_f16_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_from_f16_launch;
+static const fg_host_transform fg_impl_f32_from_f16_host = {
+    .item_bytes = 6,
+    .sweep = fg_impl_f32_from_f16_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_from_f16_transform;
 
 fg_status fg_f32_from_f16(fg_policy *policy, size_t n, const fg_f16 *x, float *y)
 {
@@ -4664,9 +4566,15 @@ fg_status fg_f32_from_f16(fg_policy *policy, size_t n, const fg_f16 *x, float *y
         {"x", x, FG_READ, FG_ITEMS(fg_f16, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_f32_from_f16", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_from_f16",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_from_f16_host,
-                            FG_LAUNCHER(fg_impl_f32_from_f16_launch));
+                            FG_LAUNCHER(fg_impl_f32_from_f16_transform));
 }
 
 /* ---- fg_f32_from_bf16 ---- */
@@ -4684,9 +4592,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_bf16_sweep(const void *give
     }
 }
 
-static const fg_host_transform fg_impl_f32_from_bf16_host = {sizeof(fg_bf16) + sizeof(float),
-                                                             fg_impl_f32_from_bf16_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_from_bf16_launch;
+static const fg_host_transform fg_impl_f32_from_bf16_host = {
+    .item_bytes = 6,
+    .sweep = fg_impl_f32_from_bf16_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_from_bf16_transform;
 
 fg_status fg_f32_from_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float *y)
 {
@@ -4695,9 +4606,15 @@ fg_status fg_f32_from_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float 
         {"x", x, FG_READ, FG_ITEMS(fg_bf16, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_f32_from_bf16", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_from_bf16",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_from_bf16_host,
-                            FG_LAUNCHER(fg_impl_f32_from_bf16_launch));
+                            FG_LAUNCHER(fg_impl_f32_from_bf16_transform));
 }
 
 /* ---- fg_f32_from_f64 ---- */
@@ -4714,9 +4631,12 @@ FG_VECTORISED void fg_impl_f32_from_f64_sweep(const void *given, size_t begin, s
     }
 }
 
-static const fg_host_transform fg_impl_f32_from_f64_host = {sizeof(double) + sizeof(float),
-                                                            fg_impl_f32_from_f64_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_from_f64_launch;
+static const fg_host_transform fg_impl_f32_from_f64_host = {
+    .item_bytes = 12,
+    .sweep = fg_impl_f32_from_f64_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_from_f64_transform;
 
 fg_status fg_f32_from_f64(fg_policy *policy, size_t n, const double *x, float *y)
 {
@@ -4725,9 +4645,15 @@ fg_status fg_f32_from_f64(fg_policy *policy, size_t n, const double *x, float *y
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_call fg_this = {"fg_f32_from_f64", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_from_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_from_f64_host,
-                            FG_LAUNCHER(fg_impl_f32_from_f64_launch));
+                            FG_LAUNCHER(fg_impl_f32_from_f64_transform));
 }
 
 /* ---- fg_f32_to_f16 ---- */
@@ -4745,9 +4671,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_to_f16_sweep(const void *given, 
     }
 }
 
-static const fg_host_transform fg_impl_f32_to_f16_host = {sizeof(float) + sizeof(fg_f16),
-                                                          fg_impl_f32_to_f16_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_to_f16_launch;
+static const fg_host_transform fg_impl_f32_to_f16_host = {
+    .item_bytes = 6,
+    .sweep = fg_impl_f32_to_f16_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_to_f16_transform;
 
 fg_status fg_f32_to_f16(fg_policy *policy, size_t n, const float *x, fg_f16 *y)
 {
@@ -4756,9 +4685,15 @@ fg_status fg_f32_to_f16(fg_policy *policy, size_t n, const float *x, fg_f16 *y)
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(fg_f16, 1)},
     };
-    const fg_call fg_this = {"fg_f32_to_f16", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_to_f16",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_to_f16_host,
-                            FG_LAUNCHER(fg_impl_f32_to_f16_launch));
+                            FG_LAUNCHER(fg_impl_f32_to_f16_transform));
 }
 
 /* ---- fg_f32_to_bf16 ---- */
@@ -4775,9 +4710,12 @@ FG_VECTORISED void fg_impl_f32_to_bf16_sweep(const void *given, size_t begin, si
     }
 }
 
-static const fg_host_transform fg_impl_f32_to_bf16_host = {sizeof(float) + sizeof(fg_bf16),
-                                                           fg_impl_f32_to_bf16_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_to_bf16_launch;
+static const fg_host_transform fg_impl_f32_to_bf16_host = {
+    .item_bytes = 6,
+    .sweep = fg_impl_f32_to_bf16_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_to_bf16_transform;
 
 fg_status fg_f32_to_bf16(fg_policy *policy, size_t n, const float *x, fg_bf16 *y)
 {
@@ -4786,9 +4724,15 @@ fg_status fg_f32_to_bf16(fg_policy *policy, size_t n, const float *x, fg_bf16 *y
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(fg_bf16, 1)},
     };
-    const fg_call fg_this = {"fg_f32_to_bf16", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_to_bf16",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_to_bf16_host,
-                            FG_LAUNCHER(fg_impl_f32_to_bf16_launch));
+                            FG_LAUNCHER(fg_impl_f32_to_bf16_transform));
 }
 
 /* ---- fg_f32_to_f64 ---- */
@@ -4805,9 +4749,12 @@ FG_VECTORISED void fg_impl_f32_to_f64_sweep(const void *given, size_t begin, siz
     }
 }
 
-static const fg_host_transform fg_impl_f32_to_f64_host = {sizeof(float) + sizeof(double),
-                                                          fg_impl_f32_to_f64_sweep};
-FG_EXTERN fg_launcher fg_impl_f32_to_f64_launch;
+static const fg_host_transform fg_impl_f32_to_f64_host = {
+    .item_bytes = 12,
+    .sweep = fg_impl_f32_to_f64_sweep,
+};
+
+FG_EXTERN fg_launcher fg_impl_f32_to_f64_transform;
 
 fg_status fg_f32_to_f64(fg_policy *policy, size_t n, const float *x, double *y)
 {
@@ -4816,7 +4763,13 @@ fg_status fg_f32_to_f64(fg_policy *policy, size_t n, const float *x, double *y)
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
-    const fg_call fg_this = {"fg_f32_to_f64", &fg_args, fg_arrays, 2, n, FG_NO_ARRAY};
+    const fg_call fg_this = {
+        .name = "fg_f32_to_f64",
+        .args = &fg_args,
+        .arrays = fg_arrays,
+        .array_count = 2,
+        .n = n,
+    };
     return fg_run_transform(policy, &fg_this, &fg_impl_f32_to_f64_host,
-                            FG_LAUNCHER(fg_impl_f32_to_f64_launch));
+                            FG_LAUNCHER(fg_impl_f32_to_f64_transform));
 }

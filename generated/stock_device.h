@@ -7,7 +7,7 @@
 #ifndef FOLDGEN_SPEC_stock_AS_fg_DEVICE_H
 #define FOLDGEN_SPEC_stock_AS_fg_DEVICE_H
 
-#include "foldgen/simt.h"
+#include "foldgen/gpu/simt.h"
 #include "stock_shims.h"
 
 /* ---- Operator sum on u64 ---- */
@@ -36,7 +36,7 @@ FG_INLINE uint64_t fg_impl_sum_u64_warp(uint64_t value, unsigned rank, unsigned 
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             uint64_t right = value;
-            fg_exchange(&right, sizeof(uint64_t), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_sum_u64_combine(value, right);
         }
@@ -86,7 +86,7 @@ FG_INLINE int64_t fg_impl_sum_i64_warp(int64_t value, unsigned rank, unsigned wi
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             int64_t right = value;
-            fg_exchange(&right, sizeof(int64_t), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_sum_i64_combine(value, right);
         }
@@ -136,7 +136,7 @@ FG_INLINE float fg_impl_sum_f32_warp(float value, unsigned rank, unsigned width,
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             float right = value;
-            fg_exchange(&right, sizeof(float), distance, lanes);
+            fg_exchange(&right, 4, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_sum_f32_combine(value, right);
         }
@@ -186,7 +186,7 @@ FG_INLINE uint8_t fg_impl_min_u8_warp(uint8_t value, unsigned rank, unsigned wid
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             uint8_t right = value;
-            fg_exchange(&right, sizeof(uint8_t), distance, lanes);
+            fg_exchange(&right, 1, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_min_u8_combine(value, right);
         }
@@ -236,7 +236,7 @@ FG_INLINE int32_t fg_impl_min_i32_warp(int32_t value, unsigned rank, unsigned wi
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             int32_t right = value;
-            fg_exchange(&right, sizeof(int32_t), distance, lanes);
+            fg_exchange(&right, 4, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_min_i32_combine(value, right);
         }
@@ -286,7 +286,7 @@ FG_INLINE int64_t fg_impl_min_i64_warp(int64_t value, unsigned rank, unsigned wi
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             int64_t right = value;
-            fg_exchange(&right, sizeof(int64_t), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_min_i64_combine(value, right);
         }
@@ -336,7 +336,7 @@ FG_INLINE uint8_t fg_impl_max_u8_warp(uint8_t value, unsigned rank, unsigned wid
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             uint8_t right = value;
-            fg_exchange(&right, sizeof(uint8_t), distance, lanes);
+            fg_exchange(&right, 1, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_max_u8_combine(value, right);
         }
@@ -386,7 +386,7 @@ FG_INLINE int32_t fg_impl_max_i32_warp(int32_t value, unsigned rank, unsigned wi
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             int32_t right = value;
-            fg_exchange(&right, sizeof(int32_t), distance, lanes);
+            fg_exchange(&right, 4, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_max_i32_combine(value, right);
         }
@@ -436,7 +436,7 @@ FG_INLINE int64_t fg_impl_max_i64_warp(int64_t value, unsigned rank, unsigned wi
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             int64_t right = value;
-            fg_exchange(&right, sizeof(int64_t), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_max_i64_combine(value, right);
         }
@@ -486,7 +486,7 @@ FG_INLINE double fg_impl_sum_f64_warp(double value, unsigned rank, unsigned widt
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             double right = value;
-            fg_exchange(&right, sizeof(double), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_sum_f64_combine(value, right);
         }
@@ -536,7 +536,7 @@ FG_INLINE float fg_impl_min_f32_warp(float value, unsigned rank, unsigned width,
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             float right = value;
-            fg_exchange(&right, sizeof(float), distance, lanes);
+            fg_exchange(&right, 4, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_min_f32_combine(value, right);
         }
@@ -586,7 +586,7 @@ FG_INLINE double fg_impl_min_f64_warp(double value, unsigned rank, unsigned widt
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             double right = value;
-            fg_exchange(&right, sizeof(double), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_min_f64_combine(value, right);
         }
@@ -636,7 +636,7 @@ FG_INLINE float fg_impl_max_f32_warp(float value, unsigned rank, unsigned width,
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             float right = value;
-            fg_exchange(&right, sizeof(float), distance, lanes);
+            fg_exchange(&right, 4, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_max_f32_combine(value, right);
         }
@@ -686,7 +686,7 @@ FG_INLINE double fg_impl_max_f64_warp(double value, unsigned rank, unsigned widt
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             double right = value;
-            fg_exchange(&right, sizeof(double), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_max_f64_combine(value, right);
         }
@@ -737,7 +737,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_warp(fg_indexed_i32 value, unsigned 
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_indexed_i32 right = value;
-            fg_exchange(&right, (offsetof(fg_indexed_i32, value) + 4), distance, lanes);
+            fg_exchange(&right, 12, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_argmin_i32_combine(value, right);
         }
@@ -789,7 +789,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_warp(fg_indexed_f32 value, unsigned 
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_indexed_f32 right = value;
-            fg_exchange(&right, (offsetof(fg_indexed_f32, value) + 4), distance, lanes);
+            fg_exchange(&right, 12, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_argmin_f32_combine(value, right);
         }
@@ -841,7 +841,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_warp(fg_indexed_f64 value, unsigned 
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_indexed_f64 right = value;
-            fg_exchange(&right, sizeof(fg_indexed_f64), distance, lanes);
+            fg_exchange(&right, 16, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_argmin_f64_combine(value, right);
         }
@@ -893,7 +893,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_warp(fg_indexed_i32 value, unsigned 
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_indexed_i32 right = value;
-            fg_exchange(&right, (offsetof(fg_indexed_i32, value) + 4), distance, lanes);
+            fg_exchange(&right, 12, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_argmax_i32_combine(value, right);
         }
@@ -945,7 +945,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_warp(fg_indexed_f32 value, unsigned 
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_indexed_f32 right = value;
-            fg_exchange(&right, (offsetof(fg_indexed_f32, value) + 4), distance, lanes);
+            fg_exchange(&right, 12, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_argmax_f32_combine(value, right);
         }
@@ -997,7 +997,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_warp(fg_indexed_f64 value, unsigned 
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_indexed_f64 right = value;
-            fg_exchange(&right, sizeof(fg_indexed_f64), distance, lanes);
+            fg_exchange(&right, 16, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_argmax_f64_combine(value, right);
         }
@@ -1049,7 +1049,7 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_warp(fg_norm_sums_f32 value, unsigne
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_norm_sums_f32 right = value;
-            fg_exchange(&right, sizeof(fg_norm_sums_f32), distance, lanes);
+            fg_exchange(&right, 8, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_norm_f32_combine(value, right);
         }
@@ -1101,7 +1101,7 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_warp(fg_norm_sums_f64 value, unsigne
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_norm_sums_f64 right = value;
-            fg_exchange(&right, sizeof(fg_norm_sums_f64), distance, lanes);
+            fg_exchange(&right, 16, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_norm_f64_combine(value, right);
         }
@@ -1152,7 +1152,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_warp(fg_moments_f32 value, unsigned ra
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_moments_f32 right = value;
-            fg_exchange(&right, sizeof(fg_moments_f32), distance, lanes);
+            fg_exchange(&right, 12, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_pool_f32_combine(value, right);
         }
@@ -1203,7 +1203,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_warp(fg_moments_f64 value, unsigned ra
     for (unsigned distance = 1; distance < FG_WARP; distance *= 2) {
         if (distance < width) {
             fg_moments_f64 right = value;
-            fg_exchange(&right, sizeof(fg_moments_f64), distance, lanes);
+            fg_exchange(&right, 24, distance, lanes);
             if (valid == width || (rank | distance) < valid)
                 value = fg_impl_pool_f64_combine(value, right);
         }

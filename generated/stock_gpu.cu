@@ -3,92 +3,39 @@
  * Template: gpu.cu.j2. It is yours to license as you like. */
 
 /* The kernels, for CUDA and HIP. nvcc needs --fmad=false. */
-#include "foldgen/exact.h"
+#include "foldgen/platform/exact.h"
 
-#include "foldgen/launch.h"
-#include "foldgen/launch_axis.h"
-#include "foldgen/launch_pieces.h"
-#include "foldgen/launch_segments.h"
+#include "foldgen/gpu/axis.h"
+#include "foldgen/gpu/pieces.h"
+#include "foldgen/gpu/reduce.h"
+#include "foldgen/gpu/segments.h"
+#include "foldgen/gpu/transform.h"
 #include "stock_device.h"
 
 static const fg_tuning fg_impl_folding[] = {
-    {FG_SM(7, 0), 512, 64, 4, 0}, /* sm_70, not measured: as sm_90 */
-    {FG_SM(7, 5), 512, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 512, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 512, 64, 4, 0}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 512, 64, 4, 0}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 512, 64, 4, 0}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 512, 64, 4, 0}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 512, 64, 4, 0}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 512, 256, 4, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 0), 512, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 4), 512, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 5), 512, 256, 4, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
-    {FG_GFX(10, 3), 512, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 0), 512, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 5), 512, 256, 4, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
-    {FG_GFX(12, 0), 512, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
-    {0, 0, 0, 0, 0},
+    {.from = FG_SM(7, 0), .block = 512, .thread_bytes = 64, .flat_runs = 4, .ballast = 0},
+    {.from = FG_GFX(9, 0), .block = 512, .thread_bytes = 256, .flat_runs = 4, .ballast = 0},
+    {},
 };
 
 static const fg_tuning fg_impl_accumulating[] = {
-    {FG_SM(7, 0), 256, 128, 4, 0}, /* sm_70, not measured: as sm_90 */
-    {FG_SM(7, 5), 256, 128, 4, 0}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 128, 4, 0}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 128, 4, 0}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 128, 4, 0}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 128, 4, 0}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 128, 4, 0}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 128, 4, 0}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 5), 256, 256, 4, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
-    {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 0), 256, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 5), 256, 256, 4, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
-    {FG_GFX(12, 0), 256, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
-    {0, 0, 0, 0, 0},
+    {.from = FG_SM(7, 0), .block = 256, .thread_bytes = 128, .flat_runs = 4, .ballast = 0},
+    {.from = FG_GFX(9, 0), .block = 256, .thread_bytes = 256, .flat_runs = 4, .ballast = 0},
+    {},
 };
 
 static const fg_tuning fg_impl_reducing[] = {
-    {FG_SM(7, 0), 256, 64, 4, 0}, /* sm_70, not measured: as sm_90 */
-    {FG_SM(7, 5), 256, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 64, 4, 0}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 64, 4, 0}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 64, 4, 0}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 64, 4, 0}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 64, 4, 0}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 5), 256, 256, 4, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
-    {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 0), 256, 256, 4, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 5), 256, 256, 4, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
-    {FG_GFX(12, 0), 256, 256, 4, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
-    {0, 0, 0, 0, 0},
+    {.from = FG_SM(7, 0), .block = 256, .thread_bytes = 64, .flat_runs = 4, .ballast = 0},
+    {.from = FG_GFX(9, 0), .block = 256, .thread_bytes = 256, .flat_runs = 4, .ballast = 0},
+    {},
 };
 
 static const fg_tuning fg_impl_transforming[] = {
-    {FG_SM(7, 0), 256, 0, 0, 0}, /* sm_70, not measured: as sm_90 */
-    {FG_SM(7, 5), 256, 0, 0, 0}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 0, 0, 0}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 0, 0, 0}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 0, 0, 0}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 0, 0, 152}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 0, 0, 0}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 0, 0, 0}, /* sm_120, not measured: as sm_90 */
-    {FG_GFX(9, 0), 256, 0, 0, 0}, /* gfx908, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 0), 256, 0, 0, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 4), 256, 0, 0, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
-    {FG_GFX(9, 5), 256, 0, 0, 0}, /* gfx950, not measured: as sm_90, with longer blocks */
-    {FG_GFX(10, 3), 256, 0, 0, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 0), 256, 0, 0, 0}, /* gfx1100, not measured: as sm_90, with longer blocks */
-    {FG_GFX(11, 5), 256, 0, 0, 0}, /* gfx1151, not measured: as sm_90, with longer blocks */
-    {FG_GFX(12, 0), 256, 0, 0, 0}, /* gfx1201, not measured: as sm_90, with longer blocks */
-    {0, 0, 0, 0, 0},
+    {.from = FG_SM(7, 0), .block = 256, .thread_bytes = 0, .flat_runs = 0, .ballast = 0},
+    {.from = FG_SM(9, 0), .block = 256, .thread_bytes = 0, .flat_runs = 0, .ballast = 151},
+    {.from = FG_SM(10, 0), .block = 256, .thread_bytes = 0, .flat_runs = 0, .ballast = 0},
+    {.from = FG_GFX(9, 0), .block = 256, .thread_bytes = 0, .flat_runs = 0, .ballast = 0},
+    {},
 };
 
 /* ---- Operator sum on u64 ---- */
@@ -108,7 +55,7 @@ FG_INLINE uint64_t fg_impl_sum_u64_rows(uint64_t *rows, const unsigned count, un
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             uint64_t right = rows[0];
-            fg_exchange(&right, sizeof(uint64_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_sum_u64_combine(rows[0], right);
         }
@@ -117,15 +64,15 @@ FG_INLINE uint64_t fg_impl_sum_u64_rows(uint64_t *rows, const unsigned count, un
             if (2 * distance * k >= count || distance >= count)
                 continue;
             uint64_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(uint64_t), upper, &left);
-            fg_exchange(&moved, sizeof(uint64_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(uint64_t), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_sum_u64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(uint64_t), upper, &moved);
-            fg_select(&right, sizeof(uint64_t), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_u64_combine(left,
                 right) : left;
@@ -144,30 +91,28 @@ FG_INLINE uint64_t fg_impl_sum_u64_carry(uint64_t *waiting, uint64_t value, unsi
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             uint64_t left = *waiting;
-            fg_fetch(&left, sizeof(uint64_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_sum_u64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(uint64_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(uint64_t), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_sum_u64_ROWS = FG_MIN(16, FG_FIT(sizeof(uint64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_sum_u64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(uint64_t));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -176,11 +121,11 @@ FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned no
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(uint64_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_sum_u64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(uint64_t));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -205,7 +150,7 @@ FG_INLINE int64_t fg_impl_sum_i64_rows(int64_t *rows, const unsigned count, unsi
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             int64_t right = rows[0];
-            fg_exchange(&right, sizeof(int64_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_sum_i64_combine(rows[0], right);
         }
@@ -214,15 +159,15 @@ FG_INLINE int64_t fg_impl_sum_i64_rows(int64_t *rows, const unsigned count, unsi
             if (2 * distance * k >= count || distance >= count)
                 continue;
             int64_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(int64_t), upper, &left);
-            fg_exchange(&moved, sizeof(int64_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(int64_t), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_sum_i64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(int64_t), upper, &moved);
-            fg_select(&right, sizeof(int64_t), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_i64_combine(left,
                 right) : left;
@@ -241,30 +186,28 @@ FG_INLINE int64_t fg_impl_sum_i64_carry(int64_t *waiting, int64_t value, unsigne
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             int64_t left = *waiting;
-            fg_fetch(&left, sizeof(int64_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_sum_i64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(int64_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(int64_t), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_sum_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_sum_i64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(int64_t));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -273,11 +216,11 @@ FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nod
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(int64_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_sum_i64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(int64_t));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -302,7 +245,7 @@ FG_INLINE float fg_impl_sum_f32_rows(float *rows, const unsigned count, unsigned
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             float right = rows[0];
-            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_sum_f32_combine(rows[0], right);
         }
@@ -311,15 +254,15 @@ FG_INLINE float fg_impl_sum_f32_rows(float *rows, const unsigned count, unsigned
             if (2 * distance * k >= count || distance >= count)
                 continue;
             float left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(float), upper, &left);
-            fg_exchange(&moved, sizeof(float), distance, FG_ALL_LANES);
+            fg_select(&moved, 4, upper, &left);
+            fg_exchange(&moved, 4, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(float), upper, &right);
+                fg_select(&left, 4, upper, &right);
                 rows[k] = fg_impl_sum_f32_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(float), upper, &moved);
-            fg_select(&right, sizeof(float), !upper, &moved);
+            fg_select(&left, 4, upper, &moved);
+            fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_f32_combine(left,
                 right) : left;
@@ -338,30 +281,28 @@ FG_INLINE float fg_impl_sum_f32_carry(float *waiting, float value, unsigned run,
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             float left = *waiting;
-            fg_fetch(&left, sizeof(float), level, FG_ALL_LANES);
+            fg_fetch(&left, 4, level, FG_ALL_LANES);
             value = fg_impl_sum_f32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(float), fg_lane() == level, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(waiting, 4, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_sum_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_sum_f32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(float));
+            fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -370,11 +311,11 @@ FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(float));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
         }
         *value = fg_impl_sum_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)nodes * 1;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -399,7 +340,7 @@ FG_INLINE uint8_t fg_impl_min_u8_rows(uint8_t *rows, const unsigned count, unsig
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             uint8_t right = rows[0];
-            fg_exchange(&right, sizeof(uint8_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 1, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_min_u8_combine(rows[0], right);
         }
@@ -408,15 +349,15 @@ FG_INLINE uint8_t fg_impl_min_u8_rows(uint8_t *rows, const unsigned count, unsig
             if (2 * distance * k >= count || distance >= count)
                 continue;
             uint8_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(uint8_t), upper, &left);
-            fg_exchange(&moved, sizeof(uint8_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 1, upper, &left);
+            fg_exchange(&moved, 1, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(uint8_t), upper, &right);
+                fg_select(&left, 1, upper, &right);
                 rows[k] = fg_impl_min_u8_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(uint8_t), upper, &moved);
-            fg_select(&right, sizeof(uint8_t), !upper, &moved);
+            fg_select(&left, 1, upper, &moved);
+            fg_select(&right, 1, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_u8_combine(left,
                 right) : left;
@@ -434,30 +375,28 @@ FG_INLINE uint8_t fg_impl_min_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             uint8_t left = *waiting;
-            fg_fetch(&left, sizeof(uint8_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 1, level, FG_ALL_LANES);
             value = fg_impl_min_u8_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(uint8_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(uint8_t), fg_lane() == level, &value);
+        fg_fetch(&value, 1, 0, FG_ALL_LANES);
+        fg_select(waiting, 1, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_min_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
                                     fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_min_u8_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(uint8_t));
+            fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -466,11 +405,11 @@ FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned node
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(uint8_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 1);
         }
         *value = fg_impl_min_u8_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(uint8_t));
+        meeting.partials += (size_t)nodes * 1;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -495,7 +434,7 @@ FG_INLINE int32_t fg_impl_min_i32_rows(int32_t *rows, const unsigned count, unsi
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             int32_t right = rows[0];
-            fg_exchange(&right, sizeof(int32_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_min_i32_combine(rows[0], right);
         }
@@ -504,15 +443,15 @@ FG_INLINE int32_t fg_impl_min_i32_rows(int32_t *rows, const unsigned count, unsi
             if (2 * distance * k >= count || distance >= count)
                 continue;
             int32_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(int32_t), upper, &left);
-            fg_exchange(&moved, sizeof(int32_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 4, upper, &left);
+            fg_exchange(&moved, 4, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(int32_t), upper, &right);
+                fg_select(&left, 4, upper, &right);
                 rows[k] = fg_impl_min_i32_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(int32_t), upper, &moved);
-            fg_select(&right, sizeof(int32_t), !upper, &moved);
+            fg_select(&left, 4, upper, &moved);
+            fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_i32_combine(left,
                 right) : left;
@@ -531,30 +470,28 @@ FG_INLINE int32_t fg_impl_min_i32_carry(int32_t *waiting, int32_t value, unsigne
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             int32_t left = *waiting;
-            fg_fetch(&left, sizeof(int32_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 4, level, FG_ALL_LANES);
             value = fg_impl_min_i32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(int32_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(int32_t), fg_lane() == level, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(waiting, 4, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_min_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_min_i32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(int32_t));
+            fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -563,11 +500,11 @@ FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nod
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(int32_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
         }
         *value = fg_impl_min_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(int32_t));
+        meeting.partials += (size_t)nodes * 1;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -592,7 +529,7 @@ FG_INLINE int64_t fg_impl_min_i64_rows(int64_t *rows, const unsigned count, unsi
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             int64_t right = rows[0];
-            fg_exchange(&right, sizeof(int64_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_min_i64_combine(rows[0], right);
         }
@@ -601,15 +538,15 @@ FG_INLINE int64_t fg_impl_min_i64_rows(int64_t *rows, const unsigned count, unsi
             if (2 * distance * k >= count || distance >= count)
                 continue;
             int64_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(int64_t), upper, &left);
-            fg_exchange(&moved, sizeof(int64_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(int64_t), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_min_i64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(int64_t), upper, &moved);
-            fg_select(&right, sizeof(int64_t), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_i64_combine(left,
                 right) : left;
@@ -628,30 +565,28 @@ FG_INLINE int64_t fg_impl_min_i64_carry(int64_t *waiting, int64_t value, unsigne
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             int64_t left = *waiting;
-            fg_fetch(&left, sizeof(int64_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_min_i64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(int64_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(int64_t), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_min_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_min_i64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(int64_t));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -660,11 +595,11 @@ FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nod
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(int64_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_min_i64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(int64_t));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -689,7 +624,7 @@ FG_INLINE uint8_t fg_impl_max_u8_rows(uint8_t *rows, const unsigned count, unsig
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             uint8_t right = rows[0];
-            fg_exchange(&right, sizeof(uint8_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 1, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_max_u8_combine(rows[0], right);
         }
@@ -698,15 +633,15 @@ FG_INLINE uint8_t fg_impl_max_u8_rows(uint8_t *rows, const unsigned count, unsig
             if (2 * distance * k >= count || distance >= count)
                 continue;
             uint8_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(uint8_t), upper, &left);
-            fg_exchange(&moved, sizeof(uint8_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 1, upper, &left);
+            fg_exchange(&moved, 1, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(uint8_t), upper, &right);
+                fg_select(&left, 1, upper, &right);
                 rows[k] = fg_impl_max_u8_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(uint8_t), upper, &moved);
-            fg_select(&right, sizeof(uint8_t), !upper, &moved);
+            fg_select(&left, 1, upper, &moved);
+            fg_select(&right, 1, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_u8_combine(left,
                 right) : left;
@@ -724,30 +659,28 @@ FG_INLINE uint8_t fg_impl_max_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             uint8_t left = *waiting;
-            fg_fetch(&left, sizeof(uint8_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 1, level, FG_ALL_LANES);
             value = fg_impl_max_u8_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(uint8_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(uint8_t), fg_lane() == level, &value);
+        fg_fetch(&value, 1, 0, FG_ALL_LANES);
+        fg_select(waiting, 1, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_max_u8_ROWS = FG_MIN(16, FG_FIT(sizeof(uint8_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
                                     fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_max_u8_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(uint8_t));
+            fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -756,11 +689,11 @@ FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned node
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(uint8_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 1);
         }
         *value = fg_impl_max_u8_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(uint8_t));
+        meeting.partials += (size_t)nodes * 1;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -785,7 +718,7 @@ FG_INLINE int32_t fg_impl_max_i32_rows(int32_t *rows, const unsigned count, unsi
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             int32_t right = rows[0];
-            fg_exchange(&right, sizeof(int32_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_max_i32_combine(rows[0], right);
         }
@@ -794,15 +727,15 @@ FG_INLINE int32_t fg_impl_max_i32_rows(int32_t *rows, const unsigned count, unsi
             if (2 * distance * k >= count || distance >= count)
                 continue;
             int32_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(int32_t), upper, &left);
-            fg_exchange(&moved, sizeof(int32_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 4, upper, &left);
+            fg_exchange(&moved, 4, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(int32_t), upper, &right);
+                fg_select(&left, 4, upper, &right);
                 rows[k] = fg_impl_max_i32_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(int32_t), upper, &moved);
-            fg_select(&right, sizeof(int32_t), !upper, &moved);
+            fg_select(&left, 4, upper, &moved);
+            fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_i32_combine(left,
                 right) : left;
@@ -821,30 +754,28 @@ FG_INLINE int32_t fg_impl_max_i32_carry(int32_t *waiting, int32_t value, unsigne
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             int32_t left = *waiting;
-            fg_fetch(&left, sizeof(int32_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 4, level, FG_ALL_LANES);
             value = fg_impl_max_i32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(int32_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(int32_t), fg_lane() == level, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(waiting, 4, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_max_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(int32_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_max_i32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(int32_t));
+            fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -853,11 +784,11 @@ FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nod
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(int32_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
         }
         *value = fg_impl_max_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(int32_t));
+        meeting.partials += (size_t)nodes * 1;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -882,7 +813,7 @@ FG_INLINE int64_t fg_impl_max_i64_rows(int64_t *rows, const unsigned count, unsi
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             int64_t right = rows[0];
-            fg_exchange(&right, sizeof(int64_t), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_max_i64_combine(rows[0], right);
         }
@@ -891,15 +822,15 @@ FG_INLINE int64_t fg_impl_max_i64_rows(int64_t *rows, const unsigned count, unsi
             if (2 * distance * k >= count || distance >= count)
                 continue;
             int64_t left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(int64_t), upper, &left);
-            fg_exchange(&moved, sizeof(int64_t), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(int64_t), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_max_i64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(int64_t), upper, &moved);
-            fg_select(&right, sizeof(int64_t), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_i64_combine(left,
                 right) : left;
@@ -918,30 +849,28 @@ FG_INLINE int64_t fg_impl_max_i64_carry(int64_t *waiting, int64_t value, unsigne
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             int64_t left = *waiting;
-            fg_fetch(&left, sizeof(int64_t), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_max_i64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(int64_t), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(int64_t), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_max_i64_ROWS = FG_MIN(16, FG_FIT(sizeof(int64_t), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_max_i64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(int64_t));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -950,11 +879,11 @@ FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nod
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(int64_t));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_max_i64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(int64_t));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -979,7 +908,7 @@ FG_INLINE double fg_impl_sum_f64_rows(double *rows, const unsigned count, unsign
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             double right = rows[0];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_sum_f64_combine(rows[0], right);
         }
@@ -988,15 +917,15 @@ FG_INLINE double fg_impl_sum_f64_rows(double *rows, const unsigned count, unsign
             if (2 * distance * k >= count || distance >= count)
                 continue;
             double left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(double), upper, &left);
-            fg_exchange(&moved, sizeof(double), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(double), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_sum_f64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(double), upper, &moved);
-            fg_select(&right, sizeof(double), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_f64_combine(left,
                 right) : left;
@@ -1015,30 +944,28 @@ FG_INLINE double fg_impl_sum_f64_carry(double *waiting, double value, unsigned r
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             double left = *waiting;
-            fg_fetch(&left, sizeof(double), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_sum_f64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(double), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_sum_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_sum_f64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(double));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1047,11 +974,11 @@ FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned node
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(double));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_sum_f64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1076,7 +1003,7 @@ FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             float right = rows[0];
-            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_min_f32_combine(rows[0], right);
         }
@@ -1085,15 +1012,15 @@ FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned
             if (2 * distance * k >= count || distance >= count)
                 continue;
             float left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(float), upper, &left);
-            fg_exchange(&moved, sizeof(float), distance, FG_ALL_LANES);
+            fg_select(&moved, 4, upper, &left);
+            fg_exchange(&moved, 4, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(float), upper, &right);
+                fg_select(&left, 4, upper, &right);
                 rows[k] = fg_impl_min_f32_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(float), upper, &moved);
-            fg_select(&right, sizeof(float), !upper, &moved);
+            fg_select(&left, 4, upper, &moved);
+            fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f32_combine(left,
                 right) : left;
@@ -1112,30 +1039,28 @@ FG_INLINE float fg_impl_min_f32_carry(float *waiting, float value, unsigned run,
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             float left = *waiting;
-            fg_fetch(&left, sizeof(float), level, FG_ALL_LANES);
+            fg_fetch(&left, 4, level, FG_ALL_LANES);
             value = fg_impl_min_f32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(float), fg_lane() == level, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(waiting, 4, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_min_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_min_f32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(float));
+            fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1144,11 +1069,11 @@ FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(float));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
         }
         *value = fg_impl_min_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)nodes * 1;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1173,7 +1098,7 @@ FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsign
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             double right = rows[0];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_min_f64_combine(rows[0], right);
         }
@@ -1182,15 +1107,15 @@ FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsign
             if (2 * distance * k >= count || distance >= count)
                 continue;
             double left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(double), upper, &left);
-            fg_exchange(&moved, sizeof(double), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(double), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_min_f64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(double), upper, &moved);
-            fg_select(&right, sizeof(double), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f64_combine(left,
                 right) : left;
@@ -1209,30 +1134,28 @@ FG_INLINE double fg_impl_min_f64_carry(double *waiting, double value, unsigned r
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             double left = *waiting;
-            fg_fetch(&left, sizeof(double), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_min_f64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(double), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_min_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_min_f64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(double));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1241,11 +1164,11 @@ FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned node
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(double));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_min_f64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1270,7 +1193,7 @@ FG_INLINE float fg_impl_max_f32_rows(float *rows, const unsigned count, unsigned
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             float right = rows[0];
-            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_max_f32_combine(rows[0], right);
         }
@@ -1279,15 +1202,15 @@ FG_INLINE float fg_impl_max_f32_rows(float *rows, const unsigned count, unsigned
             if (2 * distance * k >= count || distance >= count)
                 continue;
             float left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(float), upper, &left);
-            fg_exchange(&moved, sizeof(float), distance, FG_ALL_LANES);
+            fg_select(&moved, 4, upper, &left);
+            fg_exchange(&moved, 4, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(float), upper, &right);
+                fg_select(&left, 4, upper, &right);
                 rows[k] = fg_impl_max_f32_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(float), upper, &moved);
-            fg_select(&right, sizeof(float), !upper, &moved);
+            fg_select(&left, 4, upper, &moved);
+            fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_f32_combine(left,
                 right) : left;
@@ -1306,30 +1229,28 @@ FG_INLINE float fg_impl_max_f32_carry(float *waiting, float value, unsigned run,
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             float left = *waiting;
-            fg_fetch(&left, sizeof(float), level, FG_ALL_LANES);
+            fg_fetch(&left, 4, level, FG_ALL_LANES);
             value = fg_impl_max_f32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(float), fg_lane() == level, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(waiting, 4, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_max_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(float), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_max_f32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(float));
+            fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1338,11 +1259,11 @@ FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(float));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
         }
         *value = fg_impl_max_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)nodes * 1;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1367,7 +1288,7 @@ FG_INLINE double fg_impl_max_f64_rows(double *rows, const unsigned count, unsign
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             double right = rows[0];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_max_f64_combine(rows[0], right);
         }
@@ -1376,15 +1297,15 @@ FG_INLINE double fg_impl_max_f64_rows(double *rows, const unsigned count, unsign
             if (2 * distance * k >= count || distance >= count)
                 continue;
             double left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(double), upper, &left);
-            fg_exchange(&moved, sizeof(double), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(double), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_max_f64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(double), upper, &moved);
-            fg_select(&right, sizeof(double), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_f64_combine(left,
                 right) : left;
@@ -1403,30 +1324,28 @@ FG_INLINE double fg_impl_max_f64_carry(double *waiting, double value, unsigned r
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             double left = *waiting;
-            fg_fetch(&left, sizeof(double), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_max_f64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(double), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_max_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(double), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_max_f64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(double));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1435,11 +1354,11 @@ FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned node
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], sizeof(double));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_max_f64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1464,7 +1383,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_rows(fg_indexed_i32 *rows, const uns
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_indexed_i32 right = rows[0];
-            fg_exchange(&right, (offsetof(fg_indexed_i32, value) + 4), distance, FG_ALL_LANES);
+            fg_exchange(&right, 12, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_argmin_i32_combine(rows[0], right);
         }
@@ -1473,10 +1392,10 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_rows(fg_indexed_i32 *rows, const uns
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_indexed_i32 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, (offsetof(fg_indexed_i32, value) + 4), upper, &left);
-            fg_exchange(&moved, (offsetof(fg_indexed_i32, value) + 4), distance, FG_ALL_LANES);
-            fg_select(&left, (offsetof(fg_indexed_i32, value) + 4), upper, &moved);
-            fg_select(&right, (offsetof(fg_indexed_i32, value) + 4), !upper, &moved);
+            fg_select(&moved, 12, upper, &left);
+            fg_exchange(&moved, 12, distance, FG_ALL_LANES);
+            fg_select(&left, 12, upper, &moved);
+            fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmin_i32_combine(left,
                 right) : left;
@@ -1496,30 +1415,28 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_carry(fg_indexed_i32 *waiting, fg_in
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_indexed_i32 left = *waiting;
-            fg_fetch(&left, (offsetof(fg_indexed_i32, value) + 4), level, FG_ALL_LANES);
+            fg_fetch(&left, 12, level, FG_ALL_LANES);
             value = fg_impl_argmin_i32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, (offsetof(fg_indexed_i32, value) + 4), 0, FG_ALL_LANES);
-        fg_select(waiting, (offsetof(fg_indexed_i32, value) + 4), fg_lane() == level, &value);
+        fg_fetch(&value, 12, 0, FG_ALL_LANES);
+        fg_select(waiting, 12, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_argmin_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_argmin_i32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, (offsetof(fg_indexed_i32, value) + 4));
+            fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1528,12 +1445,11 @@ FG_INLINE bool fg_impl_argmin_i32_climb(fg_indexed_i32 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           (offsetof(fg_indexed_i32, value) + 4));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
         }
         *value = fg_impl_argmin_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS((offsetof(fg_indexed_i32, value) + 4));
+        meeting.partials += (size_t)nodes * 3;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1558,7 +1474,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_rows(fg_indexed_f32 *rows, const uns
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_indexed_f32 right = rows[0];
-            fg_exchange(&right, (offsetof(fg_indexed_f32, value) + 4), distance, FG_ALL_LANES);
+            fg_exchange(&right, 12, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_argmin_f32_combine(rows[0], right);
         }
@@ -1567,10 +1483,10 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_rows(fg_indexed_f32 *rows, const uns
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_indexed_f32 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, (offsetof(fg_indexed_f32, value) + 4), upper, &left);
-            fg_exchange(&moved, (offsetof(fg_indexed_f32, value) + 4), distance, FG_ALL_LANES);
-            fg_select(&left, (offsetof(fg_indexed_f32, value) + 4), upper, &moved);
-            fg_select(&right, (offsetof(fg_indexed_f32, value) + 4), !upper, &moved);
+            fg_select(&moved, 12, upper, &left);
+            fg_exchange(&moved, 12, distance, FG_ALL_LANES);
+            fg_select(&left, 12, upper, &moved);
+            fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmin_f32_combine(left,
                 right) : left;
@@ -1590,30 +1506,28 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_carry(fg_indexed_f32 *waiting, fg_in
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_indexed_f32 left = *waiting;
-            fg_fetch(&left, (offsetof(fg_indexed_f32, value) + 4), level, FG_ALL_LANES);
+            fg_fetch(&left, 12, level, FG_ALL_LANES);
             value = fg_impl_argmin_f32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, (offsetof(fg_indexed_f32, value) + 4), 0, FG_ALL_LANES);
-        fg_select(waiting, (offsetof(fg_indexed_f32, value) + 4), fg_lane() == level, &value);
+        fg_fetch(&value, 12, 0, FG_ALL_LANES);
+        fg_select(waiting, 12, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_argmin_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_argmin_f32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, (offsetof(fg_indexed_f32, value) + 4));
+            fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1622,12 +1536,11 @@ FG_INLINE bool fg_impl_argmin_f32_climb(fg_indexed_f32 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           (offsetof(fg_indexed_f32, value) + 4));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
         }
         *value = fg_impl_argmin_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS((offsetof(fg_indexed_f32, value) + 4));
+        meeting.partials += (size_t)nodes * 3;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1652,7 +1565,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_rows(fg_indexed_f64 *rows, const uns
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_indexed_f64 right = rows[0];
-            fg_exchange(&right, sizeof(fg_indexed_f64), distance, FG_ALL_LANES);
+            fg_exchange(&right, 16, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_argmin_f64_combine(rows[0], right);
         }
@@ -1661,10 +1574,10 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_rows(fg_indexed_f64 *rows, const uns
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_indexed_f64 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(fg_indexed_f64), upper, &left);
-            fg_exchange(&moved, sizeof(fg_indexed_f64), distance, FG_ALL_LANES);
-            fg_select(&left, sizeof(fg_indexed_f64), upper, &moved);
-            fg_select(&right, sizeof(fg_indexed_f64), !upper, &moved);
+            fg_select(&moved, 16, upper, &left);
+            fg_exchange(&moved, 16, distance, FG_ALL_LANES);
+            fg_select(&left, 16, upper, &moved);
+            fg_select(&right, 16, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmin_f64_combine(left,
                 right) : left;
@@ -1684,30 +1597,28 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_carry(fg_indexed_f64 *waiting, fg_in
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_indexed_f64 left = *waiting;
-            fg_fetch(&left, sizeof(fg_indexed_f64), level, FG_ALL_LANES);
+            fg_fetch(&left, 16, level, FG_ALL_LANES);
             value = fg_impl_argmin_f64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(fg_indexed_f64), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(fg_indexed_f64), fg_lane() == level, &value);
+        fg_fetch(&value, 16, 0, FG_ALL_LANES);
+        fg_select(waiting, 16, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_argmin_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_argmin_f64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(fg_indexed_f64));
+            fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1716,12 +1627,11 @@ FG_INLINE bool fg_impl_argmin_f64_climb(fg_indexed_f64 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           sizeof(fg_indexed_f64));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 16);
         }
         *value = fg_impl_argmin_f64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_indexed_f64));
+        meeting.partials += (size_t)nodes * 4;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1746,7 +1656,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_rows(fg_indexed_i32 *rows, const uns
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_indexed_i32 right = rows[0];
-            fg_exchange(&right, (offsetof(fg_indexed_i32, value) + 4), distance, FG_ALL_LANES);
+            fg_exchange(&right, 12, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_argmax_i32_combine(rows[0], right);
         }
@@ -1755,10 +1665,10 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_rows(fg_indexed_i32 *rows, const uns
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_indexed_i32 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, (offsetof(fg_indexed_i32, value) + 4), upper, &left);
-            fg_exchange(&moved, (offsetof(fg_indexed_i32, value) + 4), distance, FG_ALL_LANES);
-            fg_select(&left, (offsetof(fg_indexed_i32, value) + 4), upper, &moved);
-            fg_select(&right, (offsetof(fg_indexed_i32, value) + 4), !upper, &moved);
+            fg_select(&moved, 12, upper, &left);
+            fg_exchange(&moved, 12, distance, FG_ALL_LANES);
+            fg_select(&left, 12, upper, &moved);
+            fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmax_i32_combine(left,
                 right) : left;
@@ -1778,30 +1688,28 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_carry(fg_indexed_i32 *waiting, fg_in
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_indexed_i32 left = *waiting;
-            fg_fetch(&left, (offsetof(fg_indexed_i32, value) + 4), level, FG_ALL_LANES);
+            fg_fetch(&left, 12, level, FG_ALL_LANES);
             value = fg_impl_argmax_i32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, (offsetof(fg_indexed_i32, value) + 4), 0, FG_ALL_LANES);
-        fg_select(waiting, (offsetof(fg_indexed_i32, value) + 4), fg_lane() == level, &value);
+        fg_fetch(&value, 12, 0, FG_ALL_LANES);
+        fg_select(waiting, 12, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_argmax_i32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_i32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_argmax_i32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, (offsetof(fg_indexed_i32, value) + 4));
+            fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1810,12 +1718,11 @@ FG_INLINE bool fg_impl_argmax_i32_climb(fg_indexed_i32 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           (offsetof(fg_indexed_i32, value) + 4));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
         }
         *value = fg_impl_argmax_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS((offsetof(fg_indexed_i32, value) + 4));
+        meeting.partials += (size_t)nodes * 3;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1840,7 +1747,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_rows(fg_indexed_f32 *rows, const uns
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_indexed_f32 right = rows[0];
-            fg_exchange(&right, (offsetof(fg_indexed_f32, value) + 4), distance, FG_ALL_LANES);
+            fg_exchange(&right, 12, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_argmax_f32_combine(rows[0], right);
         }
@@ -1849,10 +1756,10 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_rows(fg_indexed_f32 *rows, const uns
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_indexed_f32 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, (offsetof(fg_indexed_f32, value) + 4), upper, &left);
-            fg_exchange(&moved, (offsetof(fg_indexed_f32, value) + 4), distance, FG_ALL_LANES);
-            fg_select(&left, (offsetof(fg_indexed_f32, value) + 4), upper, &moved);
-            fg_select(&right, (offsetof(fg_indexed_f32, value) + 4), !upper, &moved);
+            fg_select(&moved, 12, upper, &left);
+            fg_exchange(&moved, 12, distance, FG_ALL_LANES);
+            fg_select(&left, 12, upper, &moved);
+            fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmax_f32_combine(left,
                 right) : left;
@@ -1872,30 +1779,28 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_carry(fg_indexed_f32 *waiting, fg_in
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_indexed_f32 left = *waiting;
-            fg_fetch(&left, (offsetof(fg_indexed_f32, value) + 4), level, FG_ALL_LANES);
+            fg_fetch(&left, 12, level, FG_ALL_LANES);
             value = fg_impl_argmax_f32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, (offsetof(fg_indexed_f32, value) + 4), 0, FG_ALL_LANES);
-        fg_select(waiting, (offsetof(fg_indexed_f32, value) + 4), fg_lane() == level, &value);
+        fg_fetch(&value, 12, 0, FG_ALL_LANES);
+        fg_select(waiting, 12, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_argmax_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_argmax_f32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, (offsetof(fg_indexed_f32, value) + 4));
+            fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1904,12 +1809,11 @@ FG_INLINE bool fg_impl_argmax_f32_climb(fg_indexed_f32 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           (offsetof(fg_indexed_f32, value) + 4));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
         }
         *value = fg_impl_argmax_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS((offsetof(fg_indexed_f32, value) + 4));
+        meeting.partials += (size_t)nodes * 3;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1934,7 +1838,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_rows(fg_indexed_f64 *rows, const uns
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_indexed_f64 right = rows[0];
-            fg_exchange(&right, sizeof(fg_indexed_f64), distance, FG_ALL_LANES);
+            fg_exchange(&right, 16, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_argmax_f64_combine(rows[0], right);
         }
@@ -1943,10 +1847,10 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_rows(fg_indexed_f64 *rows, const uns
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_indexed_f64 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(fg_indexed_f64), upper, &left);
-            fg_exchange(&moved, sizeof(fg_indexed_f64), distance, FG_ALL_LANES);
-            fg_select(&left, sizeof(fg_indexed_f64), upper, &moved);
-            fg_select(&right, sizeof(fg_indexed_f64), !upper, &moved);
+            fg_select(&moved, 16, upper, &left);
+            fg_exchange(&moved, 16, distance, FG_ALL_LANES);
+            fg_select(&left, 16, upper, &moved);
+            fg_select(&right, 16, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmax_f64_combine(left,
                 right) : left;
@@ -1966,30 +1870,28 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_carry(fg_indexed_f64 *waiting, fg_in
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_indexed_f64 left = *waiting;
-            fg_fetch(&left, sizeof(fg_indexed_f64), level, FG_ALL_LANES);
+            fg_fetch(&left, 16, level, FG_ALL_LANES);
             value = fg_impl_argmax_f64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(fg_indexed_f64), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(fg_indexed_f64), fg_lane() == level, &value);
+        fg_fetch(&value, 16, 0, FG_ALL_LANES);
+        fg_select(waiting, 16, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_argmax_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_indexed_f64), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_argmax_f64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(fg_indexed_f64));
+            fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -1998,12 +1900,11 @@ FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           sizeof(fg_indexed_f64));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 16);
         }
         *value = fg_impl_argmax_f64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_indexed_f64));
+        meeting.partials += (size_t)nodes * 4;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -2028,7 +1929,7 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_rows(fg_norm_sums_f32 *rows, const u
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_norm_sums_f32 right = rows[0];
-            fg_exchange(&right, sizeof(fg_norm_sums_f32), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_norm_f32_combine(rows[0], right);
         }
@@ -2037,15 +1938,15 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_rows(fg_norm_sums_f32 *rows, const u
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_norm_sums_f32 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(fg_norm_sums_f32), upper, &left);
-            fg_exchange(&moved, sizeof(fg_norm_sums_f32), distance, FG_ALL_LANES);
+            fg_select(&moved, 8, upper, &left);
+            fg_exchange(&moved, 8, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(fg_norm_sums_f32), upper, &right);
+                fg_select(&left, 8, upper, &right);
                 rows[k] = fg_impl_norm_f32_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(fg_norm_sums_f32), upper, &moved);
-            fg_select(&right, sizeof(fg_norm_sums_f32), !upper, &moved);
+            fg_select(&left, 8, upper, &moved);
+            fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_norm_f32_combine(left,
                 right) : left;
@@ -2065,30 +1966,28 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_carry(fg_norm_sums_f32 *waiting, fg_
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_norm_sums_f32 left = *waiting;
-            fg_fetch(&left, sizeof(fg_norm_sums_f32), level, FG_ALL_LANES);
+            fg_fetch(&left, 8, level, FG_ALL_LANES);
             value = fg_impl_norm_f32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(fg_norm_sums_f32), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(fg_norm_sums_f32), fg_lane() == level, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(waiting, 8, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_norm_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_norm_sums_f32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_norm_f32_climb(fg_norm_sums_f32 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_norm_f32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(fg_norm_sums_f32));
+            fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -2097,12 +1996,11 @@ FG_INLINE bool fg_impl_norm_f32_climb(fg_norm_sums_f32 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           sizeof(fg_norm_sums_f32));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
         }
         *value = fg_impl_norm_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_norm_sums_f32));
+        meeting.partials += (size_t)nodes * 2;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -2127,7 +2025,7 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_rows(fg_norm_sums_f64 *rows, const u
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_norm_sums_f64 right = rows[0];
-            fg_exchange(&right, sizeof(fg_norm_sums_f64), distance, FG_ALL_LANES);
+            fg_exchange(&right, 16, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_norm_f64_combine(rows[0], right);
         }
@@ -2136,15 +2034,15 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_rows(fg_norm_sums_f64 *rows, const u
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_norm_sums_f64 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(fg_norm_sums_f64), upper, &left);
-            fg_exchange(&moved, sizeof(fg_norm_sums_f64), distance, FG_ALL_LANES);
+            fg_select(&moved, 16, upper, &left);
+            fg_exchange(&moved, 16, distance, FG_ALL_LANES);
             if (whole) {
-                fg_select(&left, sizeof(fg_norm_sums_f64), upper, &right);
+                fg_select(&left, 16, upper, &right);
                 rows[k] = fg_impl_norm_f64_combine(left, moved);
                 continue;
             }
-            fg_select(&left, sizeof(fg_norm_sums_f64), upper, &moved);
-            fg_select(&right, sizeof(fg_norm_sums_f64), !upper, &moved);
+            fg_select(&left, 16, upper, &moved);
+            fg_select(&right, 16, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_norm_f64_combine(left,
                 right) : left;
@@ -2164,30 +2062,28 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_carry(fg_norm_sums_f64 *waiting, fg_
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_norm_sums_f64 left = *waiting;
-            fg_fetch(&left, sizeof(fg_norm_sums_f64), level, FG_ALL_LANES);
+            fg_fetch(&left, 16, level, FG_ALL_LANES);
             value = fg_impl_norm_f64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(fg_norm_sums_f64), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(fg_norm_sums_f64), fg_lane() == level, &value);
+        fg_fetch(&value, 16, 0, FG_ALL_LANES);
+        fg_select(waiting, 16, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_norm_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_norm_sums_f64), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_norm_f64_climb(fg_norm_sums_f64 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_norm_f64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(fg_norm_sums_f64));
+            fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -2196,12 +2092,11 @@ FG_INLINE bool fg_impl_norm_f64_climb(fg_norm_sums_f64 *value, unsigned node, un
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           sizeof(fg_norm_sums_f64));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 16);
         }
         *value = fg_impl_norm_f64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_norm_sums_f64));
+        meeting.partials += (size_t)nodes * 4;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -2226,7 +2121,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_rows(fg_moments_f32 *rows, const unsig
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_moments_f32 right = rows[0];
-            fg_exchange(&right, sizeof(fg_moments_f32), distance, FG_ALL_LANES);
+            fg_exchange(&right, 12, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_pool_f32_combine(rows[0], right);
         }
@@ -2235,10 +2130,10 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_rows(fg_moments_f32 *rows, const unsig
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_moments_f32 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(fg_moments_f32), upper, &left);
-            fg_exchange(&moved, sizeof(fg_moments_f32), distance, FG_ALL_LANES);
-            fg_select(&left, sizeof(fg_moments_f32), upper, &moved);
-            fg_select(&right, sizeof(fg_moments_f32), !upper, &moved);
+            fg_select(&moved, 12, upper, &left);
+            fg_exchange(&moved, 12, distance, FG_ALL_LANES);
+            fg_select(&left, 12, upper, &moved);
+            fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_pool_f32_combine(left,
                 right) : left;
@@ -2258,30 +2153,28 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_carry(fg_moments_f32 *waiting, fg_mome
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_moments_f32 left = *waiting;
-            fg_fetch(&left, sizeof(fg_moments_f32), level, FG_ALL_LANES);
+            fg_fetch(&left, 12, level, FG_ALL_LANES);
             value = fg_impl_pool_f32_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(fg_moments_f32), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(fg_moments_f32), fg_lane() == level, &value);
+        fg_fetch(&value, 12, 0, FG_ALL_LANES);
+        fg_select(waiting, 12, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_pool_f32_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f32), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f32_climb(fg_moments_f32 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_pool_f32_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(fg_moments_f32));
+            fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -2290,12 +2183,11 @@ FG_INLINE bool fg_impl_pool_f32_climb(fg_moments_f32 *value, unsigned node, unsi
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           sizeof(fg_moments_f32));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
         }
         *value = fg_impl_pool_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_moments_f32));
+        meeting.partials += (size_t)nodes * 3;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -2320,7 +2212,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_rows(fg_moments_f64 *rows, const unsig
         const unsigned right_lane = (lane | distance) & ~(distance - 1);
         if (distance >= count) {
             fg_moments_f64 right = rows[0];
-            fg_exchange(&right, sizeof(fg_moments_f64), distance, FG_ALL_LANES);
+            fg_exchange(&right, 24, distance, FG_ALL_LANES);
             if (whole || lane % count * FG_WARP + right_lane < valid)
                 rows[0] = fg_impl_pool_f64_combine(rows[0], right);
         }
@@ -2329,10 +2221,10 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_rows(fg_moments_f64 *rows, const unsig
             if (2 * distance * k >= count || distance >= count)
                 continue;
             fg_moments_f64 left = rows[2 * k], right = rows[2 * k + 1], moved = right;
-            fg_select(&moved, sizeof(fg_moments_f64), upper, &left);
-            fg_exchange(&moved, sizeof(fg_moments_f64), distance, FG_ALL_LANES);
-            fg_select(&left, sizeof(fg_moments_f64), upper, &moved);
-            fg_select(&right, sizeof(fg_moments_f64), !upper, &moved);
+            fg_select(&moved, 24, upper, &left);
+            fg_exchange(&moved, 24, distance, FG_ALL_LANES);
+            fg_select(&left, 24, upper, &moved);
+            fg_select(&right, 24, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
             rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_pool_f64_combine(left,
                 right) : left;
@@ -2352,30 +2244,28 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_carry(fg_moments_f64 *waiting, fg_mome
     for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
         if (run % 2 != 0) {
             fg_moments_f64 left = *waiting;
-            fg_fetch(&left, sizeof(fg_moments_f64), level, FG_ALL_LANES);
+            fg_fetch(&left, 24, level, FG_ALL_LANES);
             value = fg_impl_pool_f64_combine(left, value);
         }
     }
     if (!last) {
-        fg_fetch(&value, sizeof(fg_moments_f64), 0, FG_ALL_LANES);
-        fg_select(waiting, sizeof(fg_moments_f64), fg_lane() == level, &value);
+        fg_fetch(&value, 24, 0, FG_ALL_LANES);
+        fg_select(waiting, 24, fg_lane() == level, &value);
     }
     return value;
 }
-
-enum { fg_impl_pool_f64_ROWS = FG_MIN(16, FG_FIT(sizeof(fg_moments_f64), 64)) };
 
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
  * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
-    enum { ROWS = fg_impl_pool_f64_ROWS, GROUP = ROWS * FG_WARP };
+    enum { ROWS = 2, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
         const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
                                                               (unsigned)GROUP);
         if (fg_lane() == 0)
-            fg_put_partial(meeting.partials, node, value, sizeof(fg_moments_f64));
+            fg_put_partial(meeting.partials, node, value, 24);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
@@ -2384,12 +2274,11 @@ FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsi
         for (unsigned k = 0; k < ROWS; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k],
-                           sizeof(fg_moments_f64));
+            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 24);
         }
         *value = fg_impl_pool_f64_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * FG_WORDS(sizeof(fg_moments_f64));
+        meeting.partials += (size_t)nodes * 6;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -2399,61 +2288,42 @@ FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsi
 
 /* ---- fg_sum_u8 ---- */
 
-enum {
-    fg_impl_sum_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint64_t), 256)),
-    fg_impl_sum_u8_LOADS = FG_MIN(FG_FIT(fg_impl_sum_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_MIN(FG_FIT(fg_impl_sum_u8_CHUNK, 64),
-                                         FG_FIT(sizeof(uint64_t), 64))),
-    fg_impl_sum_u8_ITEMS = fg_impl_sum_u8_CHUNK * fg_impl_sum_u8_LOADS
-};
+enum { fg_impl_sum_u8_LOADS = 4, fg_impl_sum_u8_ITEMS = 64 };
 
-FG_INLINE bool fg_impl_sum_u8_aligned(const fg_impl_sum_u8_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_sum_u8_CHUNK * sizeof(uint8_t));
-}
-
-FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
-                                   fg_impl_sum_u8_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+                                        const bool quick)
 {
     fg_impl_sum_u8_item items[fg_impl_sum_u8_CHUNK] = FG_ZERO;
     uint64_t values[fg_impl_sum_u8_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_u8_CHUNK);
-        fg_impl_sum_u8_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_u8_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_sum_u8_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_u8_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_sum_u8_load(args, at + item, &items[k]);
-        values[k] = fg_impl_sum_u8_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_sum_u8_load(args, at + place, &items[k]);
+        values[k] = fg_impl_sum_u8_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_u64_thread(values, fg_impl_sum_u8_CHUNK,
-                                  whole || wide ? (int)fg_impl_sum_u8_CHUNK
+                                  whole || quick ? (int)fg_impl_sum_u8_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_sum_u8_ITEMS <= 16 ? fg_impl_sum_u8_ITEMS : 8 };
+    enum { BATCH = 8 };
     uint64_t total = fg_impl_sum_u64_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_sum_u8_ITEMS > BATCH &&
-        fg_impl_sum_u8_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_sum_u8_CHUNK : 0;
-    if (wide || chunked > 0) {
+    /* A ragged run takes its whole chunks first, as its items would need several batches. */
+    const bool split = !whole && !quick && fg_impl_sum_u8_aligned(args, at);
+    const unsigned chunked = quick ? count : split ? count - count % fg_impl_sum_u8_CHUNK : 0;
+    if (quick || chunked > 0) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_sum_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
@@ -2463,7 +2333,7 @@ FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_sum_u8_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_sum_u8_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -2511,13 +2381,23 @@ FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, s
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_u8_span(args, at, i, start / (fg_impl_sum_u8_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_sum_u8_span(args, at, i, start / (fg_impl_sum_u8_ITEMS * FG_WARP),
+                                     fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_u64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_sum_u8_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_sum_u8_CHUNK,
+    .items = fg_impl_sum_u8_ITEMS,
+    .item_bytes = 1,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
                                               const fg_reduce_job job)
@@ -2531,74 +2411,55 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
         fg_impl_sum_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_sum_u8_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_u8_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_u8_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_u8_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_u8_CHUNK,
-                                 fg_impl_sum_u8_ITEMS, 0, sizeof(uint8_t),
-                                 4 * FG_WORDS(sizeof(uint64_t)), fg_impl_sum_u64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_sum_u8_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_sum_i32 ---- */
 
-enum {
-    fg_impl_sum_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int64_t), 256)),
-    fg_impl_sum_i32_LOADS = FG_MIN(FG_FIT(fg_impl_sum_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_sum_i32_CHUNK, 64),
-                                          FG_FIT(sizeof(int64_t), 64))),
-    fg_impl_sum_i32_ITEMS = fg_impl_sum_i32_CHUNK * fg_impl_sum_i32_LOADS
-};
+enum { fg_impl_sum_i32_LOADS = 4, fg_impl_sum_i32_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_sum_i32_aligned(const fg_impl_sum_i32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_sum_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_sum_i32_read(const fg_impl_sum_i32_args *args, size_t at,
-                                    fg_impl_sum_i32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_sum_i32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE int64_t fg_impl_sum_i32_chunk(const fg_impl_sum_i32_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+                                        const bool quick)
 {
     fg_impl_sum_i32_item items[fg_impl_sum_i32_CHUNK] = FG_ZERO;
     int64_t values[fg_impl_sum_i32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_i32_CHUNK);
-        fg_impl_sum_i32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_i32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_sum_i32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_i32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_sum_i32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_sum_i32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_sum_i32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_sum_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_i64_thread(values, fg_impl_sum_i32_CHUNK,
-                                  whole || wide ? (int)fg_impl_sum_i32_CHUNK
+                                  whole || quick ? (int)fg_impl_sum_i32_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_sum_i32_ITEMS <= 16 ? fg_impl_sum_i32_ITEMS : 8 };
+    enum { BATCH = 16 };
     int64_t total = fg_impl_sum_i64_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_sum_i32_ITEMS > BATCH &&
-        fg_impl_sum_i32_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_sum_i32_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_sum_i32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
@@ -2608,7 +2469,7 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_sum_i32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_sum_i32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -2656,13 +2517,23 @@ FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_i32_span(args, at, i, start / (fg_impl_sum_i32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_sum_i32_span(args, at, i, start / (fg_impl_sum_i32_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_sum_i32_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_sum_i32_CHUNK,
+    .items = fg_impl_sum_i32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
                                                const fg_reduce_job job)
@@ -2676,74 +2547,55 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
         fg_impl_sum_i32_output(&args, value, job.n, (int64_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_sum_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_i32_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_i32_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i32_CHUNK,
-                                 fg_impl_sum_i32_ITEMS, 0, sizeof(int32_t),
-                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_sum_i32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_sum_i64 ---- */
 
-enum {
-    fg_impl_sum_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
-    fg_impl_sum_i64_LOADS = FG_MIN(FG_FIT(fg_impl_sum_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_sum_i64_CHUNK, 64),
-                                          FG_FIT(sizeof(int64_t), 64))),
-    fg_impl_sum_i64_ITEMS = fg_impl_sum_i64_CHUNK * fg_impl_sum_i64_LOADS
-};
+enum { fg_impl_sum_i64_LOADS = 4, fg_impl_sum_i64_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_sum_i64_aligned(const fg_impl_sum_i64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_sum_i64_CHUNK * sizeof(int64_t));
-}
-
-FG_INLINE void fg_impl_sum_i64_read(const fg_impl_sum_i64_args *args, size_t at,
-                                    fg_impl_sum_i64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_sum_i64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE int64_t fg_impl_sum_i64_chunk(const fg_impl_sum_i64_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+                                        const bool quick)
 {
     fg_impl_sum_i64_item items[fg_impl_sum_i64_CHUNK] = FG_ZERO;
     int64_t values[fg_impl_sum_i64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_i64_CHUNK);
-        fg_impl_sum_i64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_i64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_sum_i64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_i64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_sum_i64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_sum_i64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_sum_i64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_sum_i64_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_i64_thread(values, fg_impl_sum_i64_CHUNK,
-                                  whole || wide ? (int)fg_impl_sum_i64_CHUNK
+                                  whole || quick ? (int)fg_impl_sum_i64_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_sum_i64_ITEMS <= 16 ? fg_impl_sum_i64_ITEMS : 8 };
+    enum { BATCH = 8 };
     int64_t total = fg_impl_sum_i64_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_sum_i64_ITEMS > BATCH &&
-        fg_impl_sum_i64_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_sum_i64_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_sum_i64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
@@ -2753,7 +2605,7 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_sum_i64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_sum_i64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -2801,13 +2653,23 @@ FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_i64_span(args, at, i, start / (fg_impl_sum_i64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_sum_i64_span(args, at, i, start / (fg_impl_sum_i64_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_sum_i64_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_sum_i64_CHUNK,
+    .items = fg_impl_sum_i64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
                                                const fg_reduce_job job)
@@ -2821,72 +2683,56 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
         fg_impl_sum_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_sum_i64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_i64_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_i64_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_i64_CHUNK,
-                                 fg_impl_sum_i64_ITEMS, 0, sizeof(int64_t),
-                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_sum_i64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_sum_i64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_sum_f16 ---- */
 
-enum {
-    fg_impl_sum_f16_CHUNK = FG_MIN(FG_CHUNK(sizeof(fg_f16), 16), FG_FIT(sizeof(float), 256)),
-    fg_impl_sum_f16_LOADS = FG_MIN(FG_FIT(fg_impl_sum_f16_CHUNK * sizeof(fg_f16), 64),
-                                   FG_MIN(FG_FIT(fg_impl_sum_f16_CHUNK, 32),
-                                          FG_FIT(sizeof(float), 64))),
-    fg_impl_sum_f16_ITEMS = fg_impl_sum_f16_CHUNK * fg_impl_sum_f16_LOADS
-};
+enum { fg_impl_sum_f16_LOADS = 4, fg_impl_sum_f16_ITEMS = 32 };
 
-FG_INLINE bool fg_impl_sum_f16_aligned(const fg_impl_sum_f16_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_sum_f16_CHUNK * sizeof(fg_f16));
-}
-
-FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
-                                    fg_impl_sum_f16_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_sum_f16_chunk(const fg_impl_sum_f16_args *args, size_t at, size_t i,
                                       unsigned offset, unsigned count, const bool whole,
-                                      const bool wide)
+                                      const bool quick)
 {
     fg_impl_sum_f16_item items[fg_impl_sum_f16_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_f16_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f16_CHUNK);
-        fg_impl_sum_f16_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_f16_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_sum_f16_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f16_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_sum_f16_load(args, at + item, &items[k]);
-        values[k] = fg_impl_sum_f16_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_sum_f16_load(args, at + place, &items[k]);
+        values[k] = fg_impl_sum_f16_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_f16_CHUNK,
-                                  whole || wide ? (int)fg_impl_sum_f16_CHUNK
+                                  whole || quick ? (int)fg_impl_sum_f16_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE float fg_impl_sum_f16_run(const fg_impl_sum_f16_args *args, size_t at, size_t i,
-                                    unsigned count, const bool whole, const bool wide)
+                                    unsigned count, const bool whole, const bool quick)
 {
     float rows[fg_impl_sum_f16_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f16_LOADS; k++)
         rows[k] = fg_impl_sum_f16_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_sum_f16_CHUNK, count,
-                                        whole, wide);
+                                        whole, quick);
     return fg_impl_sum_f32_rows(rows, fg_impl_sum_f16_LOADS,
                                 (count + fg_impl_sum_f16_CHUNK - 1) / fg_impl_sum_f16_CHUNK, whole);
 }
@@ -2923,13 +2769,23 @@ FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_f16_span(args, at, i, start / (fg_impl_sum_f16_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_sum_f16_span(args, at, i, start / (fg_impl_sum_f16_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_sum_f16_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_sum_f16_CHUNK,
+    .items = fg_impl_sum_f16_ITEMS,
+    .item_bytes = 2,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_sum_f16_reduce512(const fg_impl_sum_f16_args args,
                                                const fg_reduce_job job)
@@ -2943,72 +2799,57 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f16_reduce512(const fg_impl_sum_f16_args args,
         fg_impl_sum_f16_output(&args, value, job.n, (float *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_sum_f16_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_f16_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_f16_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_f16_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f16_CHUNK,
-                                 fg_impl_sum_f16_ITEMS, 0, sizeof(fg_f16),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_sum_f16_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_sum_bf16 ---- */
 
-enum {
-    fg_impl_sum_bf16_CHUNK = FG_MIN(FG_CHUNK(sizeof(fg_bf16), 16), FG_FIT(sizeof(float), 256)),
-    fg_impl_sum_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_sum_bf16_CHUNK * sizeof(fg_bf16), 64),
-                                    FG_MIN(FG_FIT(fg_impl_sum_bf16_CHUNK, 32),
-                                           FG_FIT(sizeof(float), 64))),
-    fg_impl_sum_bf16_ITEMS = fg_impl_sum_bf16_CHUNK * fg_impl_sum_bf16_LOADS
-};
+enum { fg_impl_sum_bf16_LOADS = 4, fg_impl_sum_bf16_ITEMS = 32 };
 
-FG_INLINE bool fg_impl_sum_bf16_aligned(const fg_impl_sum_bf16_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_sum_bf16_CHUNK * sizeof(fg_bf16));
-}
-
-FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t at,
-                                     fg_impl_sum_bf16_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_sum_bf16_chunk(const fg_impl_sum_bf16_args *args, size_t at, size_t i,
                                        unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+                                       const bool quick)
 {
     fg_impl_sum_bf16_item items[fg_impl_sum_bf16_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_bf16_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_bf16_CHUNK);
-        fg_impl_sum_bf16_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_sum_bf16_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_sum_bf16_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_bf16_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_sum_bf16_load(args, at + item, &items[k]);
-        values[k] = fg_impl_sum_bf16_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_sum_bf16_load(args, at + place, &items[k]);
+        values[k] = fg_impl_sum_bf16_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_bf16_CHUNK,
-                                  whole || wide ? (int)fg_impl_sum_bf16_CHUNK
+                                  whole || quick ? (int)fg_impl_sum_bf16_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE float fg_impl_sum_bf16_run(const fg_impl_sum_bf16_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+                                     unsigned count, const bool whole, const bool quick)
 {
     float rows[fg_impl_sum_bf16_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_bf16_LOADS; k++)
         rows[k] = fg_impl_sum_bf16_chunk(args, at, i,
                                          (k * FG_WARP + fg_lane()) * fg_impl_sum_bf16_CHUNK, count,
-                                         whole, wide);
+                                         whole, quick);
     return fg_impl_sum_f32_rows(rows, fg_impl_sum_bf16_LOADS,
                                 (count + fg_impl_sum_bf16_CHUNK - 1) / fg_impl_sum_bf16_CHUNK,
                                 whole);
@@ -3046,13 +2887,23 @@ FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t a
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_bf16_span(args, at, i, start / (fg_impl_sum_bf16_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_sum_bf16_span(args, at, i, start / (fg_impl_sum_bf16_ITEMS * FG_WARP),
+                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_sum_bf16_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_sum_bf16_CHUNK,
+    .items = fg_impl_sum_bf16_ITEMS,
+    .item_bytes = 2,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_sum_bf16_reduce512(const fg_impl_sum_bf16_args args,
                                                 const fg_reduce_job job)
@@ -3066,67 +2917,29 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_bf16_reduce512(const fg_impl_sum_bf16_args args
         fg_impl_sum_bf16_output(&args, value, job.n, (float *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_sum_bf16_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_bf16_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_bf16_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_bf16_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_bf16_CHUNK,
-                                 fg_impl_sum_bf16_ITEMS, 0, sizeof(fg_bf16),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_sum_bf16_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_min_u8 ---- */
 
-enum {
-    fg_impl_min_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
-    fg_impl_min_u8_LOADS = FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_MIN(FG_FIT(fg_impl_min_u8_CHUNK, 64),
-                                         FG_FIT(sizeof(uint8_t), 64))),
-    fg_impl_min_u8_ITEMS = fg_impl_min_u8_CHUNK * fg_impl_min_u8_LOADS
-};
-
-FG_INLINE bool fg_impl_min_u8_aligned(const fg_impl_min_u8_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_min_u8_CHUNK * sizeof(uint8_t));
-}
-
-FG_INLINE void fg_impl_min_u8_read(const fg_impl_min_u8_args *args, size_t at,
-                                   fg_impl_min_u8_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_min_u8_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE FG_MAYBE_UNUSED uint8_t fg_impl_min_u8_chunk(const fg_impl_min_u8_args *args, size_t at,
-                                                       size_t i, unsigned offset, unsigned count,
-                                                       const bool whole, const bool wide)
-{
-    fg_impl_min_u8_item items[fg_impl_min_u8_CHUNK] = FG_ZERO;
-    uint8_t values[fg_impl_min_u8_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_u8_CHUNK);
-        fg_impl_min_u8_read(args, at + offset, items, whole);
-    }
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_min_u8_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_u8_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_u8_leaf(args, &items[k], i + item);
-    }
-    return fg_impl_min_u8_thread(values, fg_impl_min_u8_CHUNK,
-                                 whole || wide ? (int)fg_impl_min_u8_CHUNK : (int)(count - offset));
-}
+enum { fg_impl_min_u8_LOADS = 4, fg_impl_min_u8_ITEMS = 64 };
 
 /* A chunk of bytes, without unpacking them: words compare by their top bytes, and each byte takes a
  * turn at the top. */
 FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t at)
 {
     uint32_t words[fg_impl_min_u8_CHUNK / 4];
-    fg_load_wide(words, args->x + at, sizeof words, true);
+    fg_impl_min_u8_words(args, at, words);
     uint32_t best = (uint32_t)words[0];
     FG_UNROLL
     for (unsigned k = 1; k < fg_impl_min_u8_CHUNK; k++)
@@ -3137,15 +2950,14 @@ FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+                                     unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_min_u8_ITEMS <= 16 ? fg_impl_min_u8_ITEMS : 8 };
+    enum { BATCH = 8 };
     uint8_t total = fg_impl_min_u8_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_min_u8_ITEMS > BATCH &&
-        fg_impl_min_u8_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_u8_CHUNK : 0;
-    if (wide || chunked > 0) {
+    /* A ragged run takes its whole chunks first, as its items would need several batches. */
+    const bool split = !whole && !quick && fg_impl_min_u8_aligned(args, at);
+    const unsigned chunked = quick ? count : split ? count - count % fg_impl_min_u8_CHUNK : 0;
+    if (quick || chunked > 0) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
@@ -3159,7 +2971,7 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_min_u8_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_min_u8_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3207,13 +3019,23 @@ FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, s
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_u8_span(args, at, i, start / (fg_impl_min_u8_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_min_u8_span(args, at, i, start / (fg_impl_min_u8_ITEMS * FG_WARP),
+                                     fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_min_u8_climb(value, tile, (unsigned)tiles,
                                              meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_min_u8_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_min_u8_CHUNK,
+    .items = fg_impl_min_u8_ITEMS,
+    .item_bytes = 1,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
                                               const fg_reduce_job job)
@@ -3227,74 +3049,55 @@ FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
         fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_min_u8_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_u8_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_min_u8_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_u8_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_u8_CHUNK,
-                                 fg_impl_min_u8_ITEMS, 0, sizeof(uint8_t),
-                                 4 * FG_WORDS(sizeof(uint8_t)), fg_impl_min_u8_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_min_u8_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_min_i32 ---- */
 
-enum {
-    fg_impl_min_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
-    fg_impl_min_i32_LOADS = FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_i32_CHUNK, 64),
-                                          FG_FIT(sizeof(int32_t), 64))),
-    fg_impl_min_i32_ITEMS = fg_impl_min_i32_CHUNK * fg_impl_min_i32_LOADS
-};
+enum { fg_impl_min_i32_LOADS = 4, fg_impl_min_i32_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_min_i32_aligned(const fg_impl_min_i32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_min_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
-                                    fg_impl_min_i32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+                                        const bool quick)
 {
     fg_impl_min_i32_item items[fg_impl_min_i32_CHUNK] = FG_ZERO;
     int32_t values[fg_impl_min_i32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_i32_CHUNK);
-        fg_impl_min_i32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_min_i32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_min_i32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_i32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_i32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_i32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_min_i32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_min_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_i32_thread(values, fg_impl_min_i32_CHUNK,
-                                  whole || wide ? (int)fg_impl_min_i32_CHUNK
+                                  whole || quick ? (int)fg_impl_min_i32_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_min_i32_ITEMS <= 16 ? fg_impl_min_i32_ITEMS : 8 };
+    enum { BATCH = 16 };
     int32_t total = fg_impl_min_i32_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_min_i32_ITEMS > BATCH &&
-        fg_impl_min_i32_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_i32_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
@@ -3304,7 +3107,7 @@ FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_min_i32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_min_i32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3352,13 +3155,23 @@ FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_i32_span(args, at, i, start / (fg_impl_min_i32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_min_i32_span(args, at, i, start / (fg_impl_min_i32_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_min_i32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_min_i32_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_min_i32_CHUNK,
+    .items = fg_impl_min_i32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
                                                const fg_reduce_job job)
@@ -3372,74 +3185,55 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
         fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_min_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_i32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_min_i32_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_i32_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i32_CHUNK,
-                                 fg_impl_min_i32_ITEMS, 0, sizeof(int32_t),
-                                 4 * FG_WORDS(sizeof(int32_t)), fg_impl_min_i32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_min_i32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_min_i64 ---- */
 
-enum {
-    fg_impl_min_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
-    fg_impl_min_i64_LOADS = FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_i64_CHUNK, 64),
-                                          FG_FIT(sizeof(int64_t), 64))),
-    fg_impl_min_i64_ITEMS = fg_impl_min_i64_CHUNK * fg_impl_min_i64_LOADS
-};
+enum { fg_impl_min_i64_LOADS = 4, fg_impl_min_i64_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_min_i64_aligned(const fg_impl_min_i64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_min_i64_CHUNK * sizeof(int64_t));
-}
-
-FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
-                                    fg_impl_min_i64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+                                        const bool quick)
 {
     fg_impl_min_i64_item items[fg_impl_min_i64_CHUNK] = FG_ZERO;
     int64_t values[fg_impl_min_i64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_i64_CHUNK);
-        fg_impl_min_i64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_min_i64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_min_i64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_i64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_i64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_i64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_min_i64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_min_i64_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_i64_thread(values, fg_impl_min_i64_CHUNK,
-                                  whole || wide ? (int)fg_impl_min_i64_CHUNK
+                                  whole || quick ? (int)fg_impl_min_i64_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_min_i64_ITEMS <= 16 ? fg_impl_min_i64_ITEMS : 8 };
+    enum { BATCH = 8 };
     int64_t total = fg_impl_min_i64_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_min_i64_ITEMS > BATCH &&
-        fg_impl_min_i64_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_i64_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
@@ -3449,7 +3243,7 @@ FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_min_i64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_min_i64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3497,13 +3291,23 @@ FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_i64_span(args, at, i, start / (fg_impl_min_i64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_min_i64_span(args, at, i, start / (fg_impl_min_i64_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_min_i64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_min_i64_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_min_i64_CHUNK,
+    .items = fg_impl_min_i64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
                                                const fg_reduce_job job)
@@ -3517,67 +3321,29 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
         fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_min_i64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_i64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_min_i64_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_i64_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_i64_CHUNK,
-                                 fg_impl_min_i64_ITEMS, 0, sizeof(int64_t),
-                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_min_i64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_min_i64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_max_u8 ---- */
 
-enum {
-    fg_impl_max_u8_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 16), FG_FIT(sizeof(uint8_t), 256)),
-    fg_impl_max_u8_LOADS = FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK * sizeof(uint8_t), 64),
-                                  FG_MIN(FG_FIT(fg_impl_max_u8_CHUNK, 64),
-                                         FG_FIT(sizeof(uint8_t), 64))),
-    fg_impl_max_u8_ITEMS = fg_impl_max_u8_CHUNK * fg_impl_max_u8_LOADS
-};
-
-FG_INLINE bool fg_impl_max_u8_aligned(const fg_impl_max_u8_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_max_u8_CHUNK * sizeof(uint8_t));
-}
-
-FG_INLINE void fg_impl_max_u8_read(const fg_impl_max_u8_args *args, size_t at,
-                                   fg_impl_max_u8_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_max_u8_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
-FG_INLINE FG_MAYBE_UNUSED uint8_t fg_impl_max_u8_chunk(const fg_impl_max_u8_args *args, size_t at,
-                                                       size_t i, unsigned offset, unsigned count,
-                                                       const bool whole, const bool wide)
-{
-    fg_impl_max_u8_item items[fg_impl_max_u8_CHUNK] = FG_ZERO;
-    uint8_t values[fg_impl_max_u8_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_u8_CHUNK);
-        fg_impl_max_u8_read(args, at + offset, items, whole);
-    }
-    FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_max_u8_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_u8_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_u8_leaf(args, &items[k], i + item);
-    }
-    return fg_impl_max_u8_thread(values, fg_impl_max_u8_CHUNK,
-                                 whole || wide ? (int)fg_impl_max_u8_CHUNK : (int)(count - offset));
-}
+enum { fg_impl_max_u8_LOADS = 4, fg_impl_max_u8_ITEMS = 64 };
 
 /* A chunk of bytes, without unpacking them: words compare by their top bytes, and each byte takes a
  * turn at the top. */
 FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t at)
 {
     uint32_t words[fg_impl_max_u8_CHUNK / 4];
-    fg_load_wide(words, args->x + at, sizeof words, true);
+    fg_impl_max_u8_words(args, at, words);
     uint32_t best = (uint32_t)words[0];
     FG_UNROLL
     for (unsigned k = 1; k < fg_impl_max_u8_CHUNK; k++)
@@ -3588,15 +3354,14 @@ FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+                                     unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_max_u8_ITEMS <= 16 ? fg_impl_max_u8_ITEMS : 8 };
+    enum { BATCH = 8 };
     uint8_t total = fg_impl_max_u8_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_max_u8_ITEMS > BATCH &&
-        fg_impl_max_u8_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_u8_CHUNK : 0;
-    if (wide || chunked > 0) {
+    /* A ragged run takes its whole chunks first, as its items would need several batches. */
+    const bool split = !whole && !quick && fg_impl_max_u8_aligned(args, at);
+    const unsigned chunked = quick ? count : split ? count - count % fg_impl_max_u8_CHUNK : 0;
+    if (quick || chunked > 0) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
@@ -3610,7 +3375,7 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_max_u8_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_max_u8_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3658,13 +3423,23 @@ FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, s
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_u8_span(args, at, i, start / (fg_impl_max_u8_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_max_u8_span(args, at, i, start / (fg_impl_max_u8_ITEMS * FG_WARP),
+                                     fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_max_u8_climb(value, tile, (unsigned)tiles,
                                              meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_max_u8_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_max_u8_CHUNK,
+    .items = fg_impl_max_u8_ITEMS,
+    .item_bytes = 1,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
                                               const fg_reduce_job job)
@@ -3678,74 +3453,55 @@ FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
         fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_max_u8_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_max_u8_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_max_u8_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_u8_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_u8_CHUNK,
-                                 fg_impl_max_u8_ITEMS, 0, sizeof(uint8_t),
-                                 4 * FG_WORDS(sizeof(uint8_t)), fg_impl_max_u8_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_max_u8_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_max_i32 ---- */
 
-enum {
-    fg_impl_max_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 16), FG_FIT(sizeof(int32_t), 256)),
-    fg_impl_max_i32_LOADS = FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK * sizeof(int32_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_i32_CHUNK, 64),
-                                          FG_FIT(sizeof(int32_t), 64))),
-    fg_impl_max_i32_ITEMS = fg_impl_max_i32_CHUNK * fg_impl_max_i32_LOADS
-};
+enum { fg_impl_max_i32_LOADS = 4, fg_impl_max_i32_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_max_i32_aligned(const fg_impl_max_i32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_max_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
-                                    fg_impl_max_i32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+                                        const bool quick)
 {
     fg_impl_max_i32_item items[fg_impl_max_i32_CHUNK] = FG_ZERO;
     int32_t values[fg_impl_max_i32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_i32_CHUNK);
-        fg_impl_max_i32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_max_i32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_max_i32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_i32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_i32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_i32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_max_i32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_max_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_i32_thread(values, fg_impl_max_i32_CHUNK,
-                                  whole || wide ? (int)fg_impl_max_i32_CHUNK
+                                  whole || quick ? (int)fg_impl_max_i32_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_max_i32_ITEMS <= 16 ? fg_impl_max_i32_ITEMS : 8 };
+    enum { BATCH = 16 };
     int32_t total = fg_impl_max_i32_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_max_i32_ITEMS > BATCH &&
-        fg_impl_max_i32_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_i32_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
@@ -3755,7 +3511,7 @@ FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_max_i32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_max_i32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3803,13 +3559,23 @@ FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_i32_span(args, at, i, start / (fg_impl_max_i32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_max_i32_span(args, at, i, start / (fg_impl_max_i32_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_max_i32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_max_i32_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_max_i32_CHUNK,
+    .items = fg_impl_max_i32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
                                                const fg_reduce_job job)
@@ -3823,74 +3589,55 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
         fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_max_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_max_i32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_max_i32_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_i32_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i32_CHUNK,
-                                 fg_impl_max_i32_ITEMS, 0, sizeof(int32_t),
-                                 4 * FG_WORDS(sizeof(int32_t)), fg_impl_max_i32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_max_i32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_max_i64 ---- */
 
-enum {
-    fg_impl_max_i64_CHUNK = FG_MIN(FG_CHUNK(sizeof(int64_t), 16), FG_FIT(sizeof(int64_t), 256)),
-    fg_impl_max_i64_LOADS = FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK * sizeof(int64_t), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_i64_CHUNK, 64),
-                                          FG_FIT(sizeof(int64_t), 64))),
-    fg_impl_max_i64_ITEMS = fg_impl_max_i64_CHUNK * fg_impl_max_i64_LOADS
-};
+enum { fg_impl_max_i64_LOADS = 4, fg_impl_max_i64_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_max_i64_aligned(const fg_impl_max_i64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_max_i64_CHUNK * sizeof(int64_t));
-}
-
-FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
-                                    fg_impl_max_i64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool wide)
+                                        const bool quick)
 {
     fg_impl_max_i64_item items[fg_impl_max_i64_CHUNK] = FG_ZERO;
     int64_t values[fg_impl_max_i64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_i64_CHUNK);
-        fg_impl_max_i64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_max_i64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_max_i64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_i64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_i64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_i64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_max_i64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_max_i64_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_i64_thread(values, fg_impl_max_i64_CHUNK,
-                                  whole || wide ? (int)fg_impl_max_i64_CHUNK
+                                  whole || quick ? (int)fg_impl_max_i64_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool wide)
+                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_max_i64_ITEMS <= 16 ? fg_impl_max_i64_ITEMS : 8 };
+    enum { BATCH = 8 };
     int64_t total = fg_impl_max_i64_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_max_i64_ITEMS > BATCH &&
-        fg_impl_max_i64_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_i64_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
@@ -3900,7 +3647,7 @@ FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_max_i64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_max_i64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3948,13 +3695,23 @@ FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_i64_span(args, at, i, start / (fg_impl_max_i64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_max_i64_span(args, at, i, start / (fg_impl_max_i64_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_max_i64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_max_i64_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_max_i64_CHUNK,
+    .items = fg_impl_max_i64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
                                                const fg_reduce_job job)
@@ -3968,72 +3725,56 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
         fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_max_i64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_max_i64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_max_i64_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_i64_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_i64_CHUNK,
-                                 fg_impl_max_i64_ITEMS, 0, sizeof(int64_t),
-                                 4 * FG_WORDS(sizeof(int64_t)), fg_impl_max_i64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_max_i64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_sum_f32 ---- */
 
-enum {
-    fg_impl_sum_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
-    fg_impl_sum_f32_LOADS = FG_MIN(FG_FIT(fg_impl_sum_f32_CHUNK * sizeof(float), 64),
-                                   FG_MIN(FG_FIT(fg_impl_sum_f32_CHUNK, 32),
-                                          FG_FIT(sizeof(float), 64))),
-    fg_impl_sum_f32_ITEMS = fg_impl_sum_f32_CHUNK * fg_impl_sum_f32_LOADS
-};
+enum { fg_impl_sum_f32_LOADS = 4, fg_impl_sum_f32_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_sum_f32_aligned(const fg_impl_sum_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_sum_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_sum_f32_read(const fg_impl_sum_f32_args *args, size_t at,
-                                    fg_impl_sum_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_sum_f32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_sum_f32_chunk(const fg_impl_sum_f32_args *args, size_t at, size_t i,
                                       unsigned offset, unsigned count, const bool whole,
-                                      const bool wide)
+                                      const bool quick)
 {
     fg_impl_sum_f32_item items[fg_impl_sum_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f32_CHUNK);
-        fg_impl_sum_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_f32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_sum_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_sum_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_sum_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_sum_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_sum_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_f32_CHUNK,
-                                  whole || wide ? (int)fg_impl_sum_f32_CHUNK
+                                  whole || quick ? (int)fg_impl_sum_f32_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE float fg_impl_sum_f32_run(const fg_impl_sum_f32_args *args, size_t at, size_t i,
-                                    unsigned count, const bool whole, const bool wide)
+                                    unsigned count, const bool whole, const bool quick)
 {
     float rows[fg_impl_sum_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f32_LOADS; k++)
         rows[k] = fg_impl_sum_f32_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_sum_f32_CHUNK, count,
-                                        whole, wide);
+                                        whole, quick);
     return fg_impl_sum_f32_rows(rows, fg_impl_sum_f32_LOADS,
                                 (count + fg_impl_sum_f32_CHUNK - 1) / fg_impl_sum_f32_CHUNK, whole);
 }
@@ -4070,13 +3811,23 @@ FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_f32_span(args, at, i, start / (fg_impl_sum_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_sum_f32_span(args, at, i, start / (fg_impl_sum_f32_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_sum_f32_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_sum_f32_CHUNK,
+    .items = fg_impl_sum_f32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_args args,
                                                const fg_reduce_job job)
@@ -4090,19 +3841,20 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_args args,
         fg_impl_sum_f32_output(&args, value, job.n, (float *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_sum_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_f32_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_f32_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_sum_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
-enum { fg_impl_sum_f32_FEW =
-      FG_MIN(8, FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_sum_f32_item)), 128)) };
+enum { fg_impl_sum_f32_FEW = 8 };
 
 /* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
 FG_INLINE float fg_impl_sum_f32_few(const fg_impl_sum_f32_args *args, size_t at, unsigned offset,
@@ -4135,8 +3887,8 @@ FG_INLINE bool fg_impl_sum_f32_teams(const fg_impl_sum_f32_args *args, size_t be
 
     const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
     const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
-    fg_fetch(&value, sizeof(float), team_lane % FG_WARP, FG_ALL_LANES);
-    fg_select(tree, sizeof(float), served, &value);
+    fg_fetch(&value, 4, team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, 4, served, &value);
     return served;
 }
 
@@ -4182,8 +3934,8 @@ FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
         float value = fg_impl_sum_f32_span(args, at, 0, 0, count);
-        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
-        fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(&tree, 4, fg_lane() == owner, &value);
     }
     if (mine)
         fg_impl_sum_f32_output(args, tree, length, (float *)job->results + segment);
@@ -4227,18 +3979,16 @@ FG_INLINE void fg_impl_sum_f32_drain(const fg_impl_sum_f32_args *args, const fg_
         float tree = fg_impl_sum_f32_identity();
         if (fg_impl_sum_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
                                  fg_queued_shift(job, length), block, slots,
-                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
-                                 &tree))
+                                 fg_meeting_at(job->meeting, entry.first_tile, 1), &tree))
             fg_impl_sum_f32_output(args, tree, length, (float *)job->results + entry.segment);
         fg_barrier(); /* before the slots are filled again */
     }
     fg_leave_queue(job);
 }
 
-FG_KERNEL(FG_BATCH_BLOCK) fg_impl_sum_f32_batches(const fg_impl_sum_f32_args args,
-                                                  const fg_segments_job job)
+FG_KERNEL(64) fg_impl_sum_f32_batches64(const fg_impl_sum_f32_args args, const fg_segments_job job)
 {
-    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
+    const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
@@ -4264,20 +4014,30 @@ FG_KERNEL(256) fg_impl_sum_f32_queued256(const fg_impl_sum_f32_args args, const 
 
 FG_EXTERN fg_status fg_impl_sum_f32_segments(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f32_batches)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f32_queued256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f32_singles256)},
+    static const fg_kernel batches[] = {
+        {.size = 64, .threads = 64, .entry = FG_ENTRY(fg_impl_sum_f32_batches64)},
+        {},
     };
-    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
+    static const fg_kernel singles[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_singles256)},
+        {},
+    };
+    static const fg_kernel queued[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_queued256)},
+        {},
+    };
+    static const fg_segments_plan plan = {
+        .fold = &fg_impl_sum_f32_folding,
+        .batches = batches,
+        .singles = singles,
+        .queued = queued,
+    };
     return fg_launch_segments(policy, call, &plan);
 }
 
 /* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
 FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_axis_job *job,
-                                     size_t first, const bool wide)
+                                     size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
@@ -4287,7 +4047,7 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
     for (unsigned k = 0; k < fg_impl_sum_f32_LOADS; k++) {
         const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
         trees[k] = fg_impl_sum_f32_chunk(args, first * length + row * length, 0,
-                                         rank * fg_impl_sum_f32_CHUNK, length, false, wide);
+                                         rank * fg_impl_sum_f32_CHUNK, length, false, quick);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f32_LOADS; k++) {
@@ -4346,20 +4106,13 @@ FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_args args, con
     fg_await_inputs();
     float tree = fg_impl_sum_f32_identity();
     if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
-                                           sizeof(float)), &tree))
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 1),
+                             &tree))
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
 /* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum {
-    fg_impl_sum_f32_DEEP = FG_MIN(4,
-                                  FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_sum_f32_item)), 64)),
-    fg_impl_sum_f32_TURNS = FG_MIN(4,
-                                   FG_FIT(fg_impl_sum_f32_DEEP * FG_MAX(sizeof(float),
-        sizeof(fg_impl_sum_f32_item)), 64)),
-    fg_impl_sum_f32_LEVELS = FG_COLUMN_LEVELS(sizeof(float))
-};
+enum { fg_impl_sum_f32_DEEP = 4, fg_impl_sum_f32_TURNS = 4 };
 
 /* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
 FG_INLINE float fg_impl_sum_f32_step(const fg_impl_sum_f32_args *args, size_t at, size_t pitch,
@@ -4387,7 +4140,7 @@ FG_INLINE float fg_impl_sum_f32_step(const fg_impl_sum_f32_args *args, size_t at
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
             float right = turns[turn];
-            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || turn * turn_rows +
                 ((fg_lane() | distance) >> shift) * fg_impl_sum_f32_DEEP < count)
                 turns[turn] = fg_impl_sum_f32_combine(turns[turn], right);
@@ -4403,7 +4156,7 @@ FG_INLINE float fg_impl_sum_f32_column(const fg_impl_sum_f32_args *args, size_t 
                                        size_t i, size_t count, unsigned shift)
 {
     const unsigned most = fg_impl_sum_f32_TURNS * fg_impl_sum_f32_DEEP * FG_WARP >> shift;
-    float stack[fg_impl_sum_f32_LEVELS] = FG_ZERO;
+    float stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
         float value = count < most ? fg_impl_sum_f32_step(args, at, pitch, i, (unsigned)count,
@@ -4425,15 +4178,14 @@ FG_INLINE float fg_impl_sum_f32_column(const fg_impl_sum_f32_args *args, size_t 
 FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
-    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(float), 64))) };
+    enum { GROUP = 16 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
                                                               (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
-                               sizeof(float));
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
             if (!fg_last_to_arrive(&meeting.tickets[group], members))
                 return false;
             float values[GROUP];
@@ -4442,13 +4194,13 @@ FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned part
                 values[k] = *value;
                 fg_get_partial(meeting.partials,
                                (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], sizeof(float));
+                               &values[k], 4);
             }
             *value = fg_impl_sum_f32_thread(values, GROUP, (int)members);
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)(parts - alone) * width * 1;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -4478,7 +4230,7 @@ FG_INLINE void fg_impl_sum_f32_task(const fg_impl_sum_f32_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * 1;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_sum_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -4493,17 +4245,31 @@ FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const
 
 FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 256, FG_ENTRY(fg_impl_sum_f32_teamrows256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f32_warprows256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f32_blockrows256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f32_columns256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_teamrows256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS,
-                                 fg_impl_sum_f32_DEEP * fg_impl_sum_f32_TURNS,
-                                 fg_impl_sum_f32_LEVELS};
+    static const fg_kernel warprows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_warprows256)},
+        {},
+    };
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_blockrows256)},
+        {},
+    };
+    static const fg_kernel columns[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_columns256)},
+        {},
+    };
+    static const fg_axis_plan plan = {
+        .fold = &fg_impl_sum_f32_folding,
+        .column_rows = 16,
+        .column_levels = 16,
+        .teamrows = teamrows,
+        .warprows = warprows,
+        .blockrows = blockrows,
+        .columns = columns,
+    };
     return fg_launch_axis(policy, call, &plan);
 }
 
@@ -4522,78 +4288,62 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_args args
     float tree = fg_impl_sum_f32_identity();
     if (has_work &&
         fg_impl_sum_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 512, slots,
-                             fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
+                             job.shift, 512, slots, fg_meeting_at(job.meeting, part.place, 1),
+                             &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_sum_f32_piece(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_f32_pieces(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_f32_subtrees512)},
+    static const fg_kernel subtrees[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_f32_subtrees512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f32_CHUNK,
-                                 fg_impl_sum_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
-    return fg_launch_piece(policy, call, &plan);
+    static const fg_pieces_plan plan = {
+        .fold = &fg_impl_sum_f32_folding,
+        .subtrees = subtrees,
+    };
+    return fg_launch_pieces(policy, call, &plan);
 }
 
 /* ---- fg_sum_f64 ---- */
 
-enum {
-    fg_impl_sum_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
-    fg_impl_sum_f64_LOADS = FG_MIN(FG_FIT(fg_impl_sum_f64_CHUNK * sizeof(double), 64),
-                                   FG_MIN(FG_FIT(fg_impl_sum_f64_CHUNK, 32),
-                                          FG_FIT(sizeof(double), 64))),
-    fg_impl_sum_f64_ITEMS = fg_impl_sum_f64_CHUNK * fg_impl_sum_f64_LOADS
-};
+enum { fg_impl_sum_f64_LOADS = 4, fg_impl_sum_f64_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_sum_f64_aligned(const fg_impl_sum_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_sum_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_sum_f64_read(const fg_impl_sum_f64_args *args, size_t at,
-                                    fg_impl_sum_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_sum_f64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE double fg_impl_sum_f64_chunk(const fg_impl_sum_f64_args *args, size_t at, size_t i,
                                        unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+                                       const bool quick)
 {
     fg_impl_sum_f64_item items[fg_impl_sum_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_sum_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_sum_f64_CHUNK);
-        fg_impl_sum_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_f64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_sum_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_sum_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_sum_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_sum_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_sum_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f64_thread(values, fg_impl_sum_f64_CHUNK,
-                                  whole || wide ? (int)fg_impl_sum_f64_CHUNK
+                                  whole || quick ? (int)fg_impl_sum_f64_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE double fg_impl_sum_f64_run(const fg_impl_sum_f64_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+                                     unsigned count, const bool whole, const bool quick)
 {
     double rows[fg_impl_sum_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f64_LOADS; k++)
         rows[k] = fg_impl_sum_f64_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_sum_f64_CHUNK, count,
-                                        whole, wide);
+                                        whole, quick);
     return fg_impl_sum_f64_rows(rows, fg_impl_sum_f64_LOADS,
                                 (count + fg_impl_sum_f64_CHUNK - 1) / fg_impl_sum_f64_CHUNK, whole);
 }
@@ -4630,13 +4380,23 @@ FG_INLINE bool fg_impl_sum_f64_tile(const fg_impl_sum_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_sum_f64_span(args, at, i, start / (fg_impl_sum_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_sum_f64_span(args, at, i, start / (fg_impl_sum_f64_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_sum_f64_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_sum_f64_CHUNK,
+    .items = fg_impl_sum_f64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_args args,
                                                const fg_reduce_job job)
@@ -4650,19 +4410,20 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_args args,
         fg_impl_sum_f64_output(&args, value, job.n, (double *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_sum_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_f64_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_f64_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_sum_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
-enum { fg_impl_sum_f64_FEW =
-      FG_MIN(8, FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_sum_f64_item)), 128)) };
+enum { fg_impl_sum_f64_FEW = 8 };
 
 /* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
 FG_INLINE double fg_impl_sum_f64_few(const fg_impl_sum_f64_args *args, size_t at, unsigned offset,
@@ -4695,8 +4456,8 @@ FG_INLINE bool fg_impl_sum_f64_teams(const fg_impl_sum_f64_args *args, size_t be
 
     const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
     const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
-    fg_fetch(&value, sizeof(double), team_lane % FG_WARP, FG_ALL_LANES);
-    fg_select(tree, sizeof(double), served, &value);
+    fg_fetch(&value, 8, team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, 8, served, &value);
     return served;
 }
 
@@ -4742,8 +4503,8 @@ FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
         double value = fg_impl_sum_f64_span(args, at, 0, 0, count);
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(&tree, 8, fg_lane() == owner, &value);
     }
     if (mine)
         fg_impl_sum_f64_output(args, tree, length, (double *)job->results + segment);
@@ -4787,18 +4548,16 @@ FG_INLINE void fg_impl_sum_f64_drain(const fg_impl_sum_f64_args *args, const fg_
         double tree = fg_impl_sum_f64_identity();
         if (fg_impl_sum_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
                                  fg_queued_shift(job, length), block, slots,
-                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
-                                 &tree))
+                                 fg_meeting_at(job->meeting, entry.first_tile, 2), &tree))
             fg_impl_sum_f64_output(args, tree, length, (double *)job->results + entry.segment);
         fg_barrier(); /* before the slots are filled again */
     }
     fg_leave_queue(job);
 }
 
-FG_KERNEL(FG_BATCH_BLOCK) fg_impl_sum_f64_batches(const fg_impl_sum_f64_args args,
-                                                  const fg_segments_job job)
+FG_KERNEL(64) fg_impl_sum_f64_batches64(const fg_impl_sum_f64_args args, const fg_segments_job job)
 {
-    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
+    const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
@@ -4824,20 +4583,30 @@ FG_KERNEL(256) fg_impl_sum_f64_queued256(const fg_impl_sum_f64_args args, const 
 
 FG_EXTERN fg_status fg_impl_sum_f64_segments(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_sum_f64_batches)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f64_queued256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f64_singles256)},
+    static const fg_kernel batches[] = {
+        {.size = 64, .threads = 64, .entry = FG_ENTRY(fg_impl_sum_f64_batches64)},
+        {},
     };
-    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
+    static const fg_kernel singles[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_singles256)},
+        {},
+    };
+    static const fg_kernel queued[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_queued256)},
+        {},
+    };
+    static const fg_segments_plan plan = {
+        .fold = &fg_impl_sum_f64_folding,
+        .batches = batches,
+        .singles = singles,
+        .queued = queued,
+    };
     return fg_launch_segments(policy, call, &plan);
 }
 
 /* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
 FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_axis_job *job,
-                                     size_t first, const bool wide)
+                                     size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
@@ -4847,7 +4616,7 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
     for (unsigned k = 0; k < fg_impl_sum_f64_LOADS; k++) {
         const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
         trees[k] = fg_impl_sum_f64_chunk(args, first * length + row * length, 0,
-                                         rank * fg_impl_sum_f64_CHUNK, length, false, wide);
+                                         rank * fg_impl_sum_f64_CHUNK, length, false, quick);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f64_LOADS; k++) {
@@ -4906,20 +4675,13 @@ FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_args args, con
     fg_await_inputs();
     double tree = fg_impl_sum_f64_identity();
     if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
-                                           sizeof(double)), &tree))
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 2),
+                             &tree))
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
 /* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum {
-    fg_impl_sum_f64_DEEP = FG_MIN(4,
-                                  FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_sum_f64_item)), 64)),
-    fg_impl_sum_f64_TURNS = FG_MIN(4,
-                                   FG_FIT(fg_impl_sum_f64_DEEP * FG_MAX(sizeof(double),
-        sizeof(fg_impl_sum_f64_item)), 64)),
-    fg_impl_sum_f64_LEVELS = FG_COLUMN_LEVELS(sizeof(double))
-};
+enum { fg_impl_sum_f64_DEEP = 4, fg_impl_sum_f64_TURNS = 2 };
 
 /* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
 FG_INLINE double fg_impl_sum_f64_step(const fg_impl_sum_f64_args *args, size_t at, size_t pitch,
@@ -4947,7 +4709,7 @@ FG_INLINE double fg_impl_sum_f64_step(const fg_impl_sum_f64_args *args, size_t a
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
             double right = turns[turn];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || turn * turn_rows +
                 ((fg_lane() | distance) >> shift) * fg_impl_sum_f64_DEEP < count)
                 turns[turn] = fg_impl_sum_f64_combine(turns[turn], right);
@@ -4963,7 +4725,7 @@ FG_INLINE double fg_impl_sum_f64_column(const fg_impl_sum_f64_args *args, size_t
                                         size_t i, size_t count, unsigned shift)
 {
     const unsigned most = fg_impl_sum_f64_TURNS * fg_impl_sum_f64_DEEP * FG_WARP >> shift;
-    double stack[fg_impl_sum_f64_LEVELS] = FG_ZERO;
+    double stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
         double value = count < most ? fg_impl_sum_f64_step(args, at, pitch, i, (unsigned)count,
@@ -4986,15 +4748,14 @@ FG_INLINE double fg_impl_sum_f64_column(const fg_impl_sum_f64_args *args, size_t
 FG_INLINE bool fg_impl_sum_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
-    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(double), 64))) };
+    enum { GROUP = 8 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
                                                               (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
-                               sizeof(double));
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
             if (!fg_last_to_arrive(&meeting.tickets[group], members))
                 return false;
             double values[GROUP];
@@ -5003,13 +4764,13 @@ FG_INLINE bool fg_impl_sum_f64_gather(double *value, unsigned part, unsigned par
                 values[k] = *value;
                 fg_get_partial(meeting.partials,
                                (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], sizeof(double));
+                               &values[k], 8);
             }
             *value = fg_impl_sum_f64_thread(values, GROUP, (int)members);
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)(parts - alone) * width * 2;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -5039,7 +4800,7 @@ FG_INLINE void fg_impl_sum_f64_task(const fg_impl_sum_f64_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * 2;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_sum_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -5054,17 +4815,31 @@ FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const
 
 FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 256, FG_ENTRY(fg_impl_sum_f64_teamrows256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f64_warprows256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f64_blockrows256)},
-        {512, 256, FG_ENTRY(fg_impl_sum_f64_columns256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_teamrows256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS,
-                                 fg_impl_sum_f64_DEEP * fg_impl_sum_f64_TURNS,
-                                 fg_impl_sum_f64_LEVELS};
+    static const fg_kernel warprows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_warprows256)},
+        {},
+    };
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_blockrows256)},
+        {},
+    };
+    static const fg_kernel columns[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_columns256)},
+        {},
+    };
+    static const fg_axis_plan plan = {
+        .fold = &fg_impl_sum_f64_folding,
+        .column_rows = 8,
+        .column_levels = 16,
+        .teamrows = teamrows,
+        .warprows = warprows,
+        .blockrows = blockrows,
+        .columns = columns,
+    };
     return fg_launch_axis(policy, call, &plan);
 }
 
@@ -5083,80 +4858,61 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_args args
     double tree = fg_impl_sum_f64_identity();
     if (has_work &&
         fg_impl_sum_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 512, slots,
-                             fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
+                             job.shift, 512, slots, fg_meeting_at(job.meeting, part.place, 2),
+                             &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_sum_f64_piece(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_sum_f64_pieces(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_sum_f64_subtrees512)},
+    static const fg_kernel subtrees[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_f64_subtrees512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_sum_f64_CHUNK,
-                                 fg_impl_sum_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
-    return fg_launch_piece(policy, call, &plan);
+    static const fg_pieces_plan plan = {
+        .fold = &fg_impl_sum_f64_folding,
+        .subtrees = subtrees,
+    };
+    return fg_launch_pieces(policy, call, &plan);
 }
 
 /* ---- fg_min_f32 ---- */
 
-enum {
-    fg_impl_min_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
-    fg_impl_min_f32_LOADS = FG_MIN(FG_FIT(fg_impl_min_f32_CHUNK * sizeof(float), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_f32_CHUNK, 64),
-                                          FG_FIT(sizeof(float), 64))),
-    fg_impl_min_f32_ITEMS = fg_impl_min_f32_CHUNK * fg_impl_min_f32_LOADS
-};
+enum { fg_impl_min_f32_LOADS = 4, fg_impl_min_f32_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_min_f32_aligned(const fg_impl_min_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_min_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_min_f32_read(const fg_impl_min_f32_args *args, size_t at,
-                                    fg_impl_min_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_min_f32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_min_f32_chunk(const fg_impl_min_f32_args *args, size_t at, size_t i,
                                       unsigned offset, unsigned count, const bool whole,
-                                      const bool wide)
+                                      const bool quick)
 {
     fg_impl_min_f32_item items[fg_impl_min_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_min_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_f32_CHUNK);
-        fg_impl_min_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_min_f32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_min_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_min_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_min_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_f32_thread(values, fg_impl_min_f32_CHUNK,
-                                  whole || wide ? (int)fg_impl_min_f32_CHUNK
+                                  whole || quick ? (int)fg_impl_min_f32_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at, size_t i,
-                                    unsigned count, const bool whole, const bool wide)
+                                    unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_min_f32_ITEMS <= 16 ? fg_impl_min_f32_ITEMS : 8 };
+    enum { BATCH = 16 };
     float total = fg_impl_min_f32_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_min_f32_ITEMS > BATCH &&
-        fg_impl_min_f32_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_f32_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
@@ -5166,7 +4922,7 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_min_f32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_min_f32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -5214,13 +4970,23 @@ FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_f32_span(args, at, i, start / (fg_impl_min_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_min_f32_span(args, at, i, start / (fg_impl_min_f32_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_min_f32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_min_f32_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_min_f32_CHUNK,
+    .items = fg_impl_min_f32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_args args,
                                                const fg_reduce_job job)
@@ -5234,19 +5000,20 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_args args,
         fg_impl_min_f32_output(&args, value, job.n, (float *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_min_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_min_f32_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_f32_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_min_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
-enum { fg_impl_min_f32_FEW =
-      FG_MIN(8, FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_min_f32_item)), 128)) };
+enum { fg_impl_min_f32_FEW = 8 };
 
 /* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
 FG_INLINE float fg_impl_min_f32_few(const fg_impl_min_f32_args *args, size_t at, unsigned offset,
@@ -5279,8 +5046,8 @@ FG_INLINE bool fg_impl_min_f32_teams(const fg_impl_min_f32_args *args, size_t be
 
     const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
     const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
-    fg_fetch(&value, sizeof(float), team_lane % FG_WARP, FG_ALL_LANES);
-    fg_select(tree, sizeof(float), served, &value);
+    fg_fetch(&value, 4, team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, 4, served, &value);
     return served;
 }
 
@@ -5326,8 +5093,8 @@ FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
         float value = fg_impl_min_f32_span(args, at, 0, 0, count);
-        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
-        fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(&tree, 4, fg_lane() == owner, &value);
     }
     if (mine)
         fg_impl_min_f32_output(args, tree, length, (float *)job->results + segment);
@@ -5371,18 +5138,16 @@ FG_INLINE void fg_impl_min_f32_drain(const fg_impl_min_f32_args *args, const fg_
         float tree = fg_impl_min_f32_identity();
         if (fg_impl_min_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
                                  fg_queued_shift(job, length), block, slots,
-                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
-                                 &tree))
+                                 fg_meeting_at(job->meeting, entry.first_tile, 1), &tree))
             fg_impl_min_f32_output(args, tree, length, (float *)job->results + entry.segment);
         fg_barrier(); /* before the slots are filled again */
     }
     fg_leave_queue(job);
 }
 
-FG_KERNEL(FG_BATCH_BLOCK) fg_impl_min_f32_batches(const fg_impl_min_f32_args args,
-                                                  const fg_segments_job job)
+FG_KERNEL(64) fg_impl_min_f32_batches64(const fg_impl_min_f32_args args, const fg_segments_job job)
 {
-    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
+    const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
@@ -5408,20 +5173,30 @@ FG_KERNEL(256) fg_impl_min_f32_queued256(const fg_impl_min_f32_args args, const 
 
 FG_EXTERN fg_status fg_impl_min_f32_segments(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f32_batches)},
-        {512, 256, FG_ENTRY(fg_impl_min_f32_queued256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f32_singles256)},
+    static const fg_kernel batches[] = {
+        {.size = 64, .threads = 64, .entry = FG_ENTRY(fg_impl_min_f32_batches64)},
+        {},
     };
-    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
+    static const fg_kernel singles[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_singles256)},
+        {},
+    };
+    static const fg_kernel queued[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_queued256)},
+        {},
+    };
+    static const fg_segments_plan plan = {
+        .fold = &fg_impl_min_f32_folding,
+        .batches = batches,
+        .singles = singles,
+        .queued = queued,
+    };
     return fg_launch_segments(policy, call, &plan);
 }
 
 /* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
 FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_axis_job *job,
-                                     size_t first, const bool wide)
+                                     size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
@@ -5431,7 +5206,7 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
     for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
         const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
         trees[k] = fg_impl_min_f32_chunk(args, first * length + row * length, 0,
-                                         rank * fg_impl_min_f32_CHUNK, length, false, wide);
+                                         rank * fg_impl_min_f32_CHUNK, length, false, quick);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
@@ -5490,20 +5265,13 @@ FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_args args, con
     fg_await_inputs();
     float tree = fg_impl_min_f32_identity();
     if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
-                                           sizeof(float)), &tree))
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 1),
+                             &tree))
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
 /* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum {
-    fg_impl_min_f32_DEEP = FG_MIN(4,
-                                  FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_min_f32_item)), 64)),
-    fg_impl_min_f32_TURNS = FG_MIN(4,
-                                   FG_FIT(fg_impl_min_f32_DEEP * FG_MAX(sizeof(float),
-        sizeof(fg_impl_min_f32_item)), 64)),
-    fg_impl_min_f32_LEVELS = FG_COLUMN_LEVELS(sizeof(float))
-};
+enum { fg_impl_min_f32_DEEP = 4, fg_impl_min_f32_TURNS = 4 };
 
 /* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
 FG_INLINE float fg_impl_min_f32_step(const fg_impl_min_f32_args *args, size_t at, size_t pitch,
@@ -5531,7 +5299,7 @@ FG_INLINE float fg_impl_min_f32_step(const fg_impl_min_f32_args *args, size_t at
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
             float right = turns[turn];
-            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || turn * turn_rows +
                 ((fg_lane() | distance) >> shift) * fg_impl_min_f32_DEEP < count)
                 turns[turn] = fg_impl_min_f32_combine(turns[turn], right);
@@ -5547,7 +5315,7 @@ FG_INLINE float fg_impl_min_f32_column(const fg_impl_min_f32_args *args, size_t 
                                        size_t i, size_t count, unsigned shift)
 {
     const unsigned most = fg_impl_min_f32_TURNS * fg_impl_min_f32_DEEP * FG_WARP >> shift;
-    float stack[fg_impl_min_f32_LEVELS] = FG_ZERO;
+    float stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
         float value = count < most ? fg_impl_min_f32_step(args, at, pitch, i, (unsigned)count,
@@ -5569,15 +5337,14 @@ FG_INLINE float fg_impl_min_f32_column(const fg_impl_min_f32_args *args, size_t 
 FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
-    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(float), 64))) };
+    enum { GROUP = 16 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
                                                               (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
-                               sizeof(float));
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
             if (!fg_last_to_arrive(&meeting.tickets[group], members))
                 return false;
             float values[GROUP];
@@ -5586,13 +5353,13 @@ FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned part
                 values[k] = *value;
                 fg_get_partial(meeting.partials,
                                (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], sizeof(float));
+                               &values[k], 4);
             }
             *value = fg_impl_min_f32_thread(values, GROUP, (int)members);
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)(parts - alone) * width * 1;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -5622,7 +5389,7 @@ FG_INLINE void fg_impl_min_f32_task(const fg_impl_min_f32_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * 1;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_min_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -5637,17 +5404,31 @@ FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const
 
 FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 256, FG_ENTRY(fg_impl_min_f32_teamrows256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f32_warprows256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f32_blockrows256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f32_columns256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_teamrows256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS,
-                                 fg_impl_min_f32_DEEP * fg_impl_min_f32_TURNS,
-                                 fg_impl_min_f32_LEVELS};
+    static const fg_kernel warprows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_warprows256)},
+        {},
+    };
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_blockrows256)},
+        {},
+    };
+    static const fg_kernel columns[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_columns256)},
+        {},
+    };
+    static const fg_axis_plan plan = {
+        .fold = &fg_impl_min_f32_folding,
+        .column_rows = 16,
+        .column_levels = 16,
+        .teamrows = teamrows,
+        .warprows = warprows,
+        .blockrows = blockrows,
+        .columns = columns,
+    };
     return fg_launch_axis(policy, call, &plan);
 }
 
@@ -5665,80 +5446,61 @@ FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args, cons
     float tree = fg_impl_min_f32_identity();
     if (has_work &&
         fg_impl_min_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 512, slots,
-                             fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
+                             job.shift, 512, slots, fg_meeting_at(job.meeting, part.place, 1),
+                             &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_min_f32_piece(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_f32_pieces(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_min_f32_subtrees512)},
+    static const fg_kernel subtrees[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_f32_subtrees512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f32_CHUNK,
-                                 fg_impl_min_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_min_f32_ROWS, 0, 0};
-    return fg_launch_piece(policy, call, &plan);
+    static const fg_pieces_plan plan = {
+        .fold = &fg_impl_min_f32_folding,
+        .subtrees = subtrees,
+    };
+    return fg_launch_pieces(policy, call, &plan);
 }
 
 /* ---- fg_min_f64 ---- */
 
-enum {
-    fg_impl_min_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
-    fg_impl_min_f64_LOADS = FG_MIN(FG_FIT(fg_impl_min_f64_CHUNK * sizeof(double), 64),
-                                   FG_MIN(FG_FIT(fg_impl_min_f64_CHUNK, 64),
-                                          FG_FIT(sizeof(double), 64))),
-    fg_impl_min_f64_ITEMS = fg_impl_min_f64_CHUNK * fg_impl_min_f64_LOADS
-};
+enum { fg_impl_min_f64_LOADS = 4, fg_impl_min_f64_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_min_f64_aligned(const fg_impl_min_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_min_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_min_f64_read(const fg_impl_min_f64_args *args, size_t at,
-                                    fg_impl_min_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_min_f64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE double fg_impl_min_f64_chunk(const fg_impl_min_f64_args *args, size_t at, size_t i,
                                        unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+                                       const bool quick)
 {
     fg_impl_min_f64_item items[fg_impl_min_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_min_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_min_f64_CHUNK);
-        fg_impl_min_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_min_f64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_min_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_min_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_min_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_min_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_min_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_f64_thread(values, fg_impl_min_f64_CHUNK,
-                                  whole || wide ? (int)fg_impl_min_f64_CHUNK
+                                  whole || quick ? (int)fg_impl_min_f64_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+                                     unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_min_f64_ITEMS <= 16 ? fg_impl_min_f64_ITEMS : 8 };
+    enum { BATCH = 8 };
     double total = fg_impl_min_f64_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_min_f64_ITEMS > BATCH &&
-        fg_impl_min_f64_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_min_f64_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
@@ -5748,7 +5510,7 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_min_f64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_min_f64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -5796,13 +5558,23 @@ FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_min_f64_span(args, at, i, start / (fg_impl_min_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_min_f64_span(args, at, i, start / (fg_impl_min_f64_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_min_f64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_min_f64_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_min_f64_CHUNK,
+    .items = fg_impl_min_f64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_args args,
                                                const fg_reduce_job job)
@@ -5816,19 +5588,20 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_args args,
         fg_impl_min_f64_output(&args, value, job.n, (double *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_min_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_min_f64_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_f64_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_min_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
-enum { fg_impl_min_f64_FEW =
-      FG_MIN(8, FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_min_f64_item)), 128)) };
+enum { fg_impl_min_f64_FEW = 8 };
 
 /* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
 FG_INLINE double fg_impl_min_f64_few(const fg_impl_min_f64_args *args, size_t at, unsigned offset,
@@ -5861,8 +5634,8 @@ FG_INLINE bool fg_impl_min_f64_teams(const fg_impl_min_f64_args *args, size_t be
 
     const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
     const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
-    fg_fetch(&value, sizeof(double), team_lane % FG_WARP, FG_ALL_LANES);
-    fg_select(tree, sizeof(double), served, &value);
+    fg_fetch(&value, 8, team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, 8, served, &value);
     return served;
 }
 
@@ -5908,8 +5681,8 @@ FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
         double value = fg_impl_min_f64_span(args, at, 0, 0, count);
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(&tree, 8, fg_lane() == owner, &value);
     }
     if (mine)
         fg_impl_min_f64_output(args, tree, length, (double *)job->results + segment);
@@ -5953,18 +5726,16 @@ FG_INLINE void fg_impl_min_f64_drain(const fg_impl_min_f64_args *args, const fg_
         double tree = fg_impl_min_f64_identity();
         if (fg_impl_min_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
                                  fg_queued_shift(job, length), block, slots,
-                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
-                                 &tree))
+                                 fg_meeting_at(job->meeting, entry.first_tile, 2), &tree))
             fg_impl_min_f64_output(args, tree, length, (double *)job->results + entry.segment);
         fg_barrier(); /* before the slots are filled again */
     }
     fg_leave_queue(job);
 }
 
-FG_KERNEL(FG_BATCH_BLOCK) fg_impl_min_f64_batches(const fg_impl_min_f64_args args,
-                                                  const fg_segments_job job)
+FG_KERNEL(64) fg_impl_min_f64_batches64(const fg_impl_min_f64_args args, const fg_segments_job job)
 {
-    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
+    const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
@@ -5990,20 +5761,30 @@ FG_KERNEL(256) fg_impl_min_f64_queued256(const fg_impl_min_f64_args args, const 
 
 FG_EXTERN fg_status fg_impl_min_f64_segments(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_min_f64_batches)},
-        {512, 256, FG_ENTRY(fg_impl_min_f64_queued256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f64_singles256)},
+    static const fg_kernel batches[] = {
+        {.size = 64, .threads = 64, .entry = FG_ENTRY(fg_impl_min_f64_batches64)},
+        {},
     };
-    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
+    static const fg_kernel singles[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_singles256)},
+        {},
+    };
+    static const fg_kernel queued[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_queued256)},
+        {},
+    };
+    static const fg_segments_plan plan = {
+        .fold = &fg_impl_min_f64_folding,
+        .batches = batches,
+        .singles = singles,
+        .queued = queued,
+    };
     return fg_launch_segments(policy, call, &plan);
 }
 
 /* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
 FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_axis_job *job,
-                                     size_t first, const bool wide)
+                                     size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
@@ -6013,7 +5794,7 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
     for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
         const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
         trees[k] = fg_impl_min_f64_chunk(args, first * length + row * length, 0,
-                                         rank * fg_impl_min_f64_CHUNK, length, false, wide);
+                                         rank * fg_impl_min_f64_CHUNK, length, false, quick);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
@@ -6072,20 +5853,13 @@ FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_args args, con
     fg_await_inputs();
     double tree = fg_impl_min_f64_identity();
     if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
-                                           sizeof(double)), &tree))
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 2),
+                             &tree))
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
 /* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum {
-    fg_impl_min_f64_DEEP = FG_MIN(4,
-                                  FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_min_f64_item)), 64)),
-    fg_impl_min_f64_TURNS = FG_MIN(4,
-                                   FG_FIT(fg_impl_min_f64_DEEP * FG_MAX(sizeof(double),
-        sizeof(fg_impl_min_f64_item)), 64)),
-    fg_impl_min_f64_LEVELS = FG_COLUMN_LEVELS(sizeof(double))
-};
+enum { fg_impl_min_f64_DEEP = 4, fg_impl_min_f64_TURNS = 2 };
 
 /* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
 FG_INLINE double fg_impl_min_f64_step(const fg_impl_min_f64_args *args, size_t at, size_t pitch,
@@ -6113,7 +5887,7 @@ FG_INLINE double fg_impl_min_f64_step(const fg_impl_min_f64_args *args, size_t a
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
             double right = turns[turn];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || turn * turn_rows +
                 ((fg_lane() | distance) >> shift) * fg_impl_min_f64_DEEP < count)
                 turns[turn] = fg_impl_min_f64_combine(turns[turn], right);
@@ -6129,7 +5903,7 @@ FG_INLINE double fg_impl_min_f64_column(const fg_impl_min_f64_args *args, size_t
                                         size_t i, size_t count, unsigned shift)
 {
     const unsigned most = fg_impl_min_f64_TURNS * fg_impl_min_f64_DEEP * FG_WARP >> shift;
-    double stack[fg_impl_min_f64_LEVELS] = FG_ZERO;
+    double stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
         double value = count < most ? fg_impl_min_f64_step(args, at, pitch, i, (unsigned)count,
@@ -6152,15 +5926,14 @@ FG_INLINE double fg_impl_min_f64_column(const fg_impl_min_f64_args *args, size_t
 FG_INLINE bool fg_impl_min_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
-    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(double), 64))) };
+    enum { GROUP = 8 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
                                                               (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
-                               sizeof(double));
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
             if (!fg_last_to_arrive(&meeting.tickets[group], members))
                 return false;
             double values[GROUP];
@@ -6169,13 +5942,13 @@ FG_INLINE bool fg_impl_min_f64_gather(double *value, unsigned part, unsigned par
                 values[k] = *value;
                 fg_get_partial(meeting.partials,
                                (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], sizeof(double));
+                               &values[k], 8);
             }
             *value = fg_impl_min_f64_thread(values, GROUP, (int)members);
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)(parts - alone) * width * 2;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -6205,7 +5978,7 @@ FG_INLINE void fg_impl_min_f64_task(const fg_impl_min_f64_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * 2;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_min_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -6220,17 +5993,31 @@ FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const
 
 FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 256, FG_ENTRY(fg_impl_min_f64_teamrows256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f64_warprows256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f64_blockrows256)},
-        {512, 256, FG_ENTRY(fg_impl_min_f64_columns256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_teamrows256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS,
-                                 fg_impl_min_f64_DEEP * fg_impl_min_f64_TURNS,
-                                 fg_impl_min_f64_LEVELS};
+    static const fg_kernel warprows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_warprows256)},
+        {},
+    };
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_blockrows256)},
+        {},
+    };
+    static const fg_kernel columns[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_columns256)},
+        {},
+    };
+    static const fg_axis_plan plan = {
+        .fold = &fg_impl_min_f64_folding,
+        .column_rows = 8,
+        .column_levels = 16,
+        .teamrows = teamrows,
+        .warprows = warprows,
+        .blockrows = blockrows,
+        .columns = columns,
+    };
     return fg_launch_axis(policy, call, &plan);
 }
 
@@ -6248,80 +6035,61 @@ FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args, cons
     double tree = fg_impl_min_f64_identity();
     if (has_work &&
         fg_impl_min_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 512, slots,
-                             fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
+                             job.shift, 512, slots, fg_meeting_at(job.meeting, part.place, 2),
+                             &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_min_f64_piece(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_min_f64_pieces(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_min_f64_subtrees512)},
+    static const fg_kernel subtrees[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_f64_subtrees512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_min_f64_CHUNK,
-                                 fg_impl_min_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_min_f64_ROWS, 0, 0};
-    return fg_launch_piece(policy, call, &plan);
+    static const fg_pieces_plan plan = {
+        .fold = &fg_impl_min_f64_folding,
+        .subtrees = subtrees,
+    };
+    return fg_launch_pieces(policy, call, &plan);
 }
 
 /* ---- fg_max_f32 ---- */
 
-enum {
-    fg_impl_max_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
-    fg_impl_max_f32_LOADS = FG_MIN(FG_FIT(fg_impl_max_f32_CHUNK * sizeof(float), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_f32_CHUNK, 64),
-                                          FG_FIT(sizeof(float), 64))),
-    fg_impl_max_f32_ITEMS = fg_impl_max_f32_CHUNK * fg_impl_max_f32_LOADS
-};
+enum { fg_impl_max_f32_LOADS = 4, fg_impl_max_f32_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_max_f32_aligned(const fg_impl_max_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_max_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_max_f32_read(const fg_impl_max_f32_args *args, size_t at,
-                                    fg_impl_max_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_max_f32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_max_f32_chunk(const fg_impl_max_f32_args *args, size_t at, size_t i,
                                       unsigned offset, unsigned count, const bool whole,
-                                      const bool wide)
+                                      const bool quick)
 {
     fg_impl_max_f32_item items[fg_impl_max_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_max_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_f32_CHUNK);
-        fg_impl_max_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_max_f32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_max_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_max_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_max_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_f32_thread(values, fg_impl_max_f32_CHUNK,
-                                  whole || wide ? (int)fg_impl_max_f32_CHUNK
+                                  whole || quick ? (int)fg_impl_max_f32_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at, size_t i,
-                                    unsigned count, const bool whole, const bool wide)
+                                    unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_max_f32_ITEMS <= 16 ? fg_impl_max_f32_ITEMS : 8 };
+    enum { BATCH = 16 };
     float total = fg_impl_max_f32_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_max_f32_ITEMS > BATCH &&
-        fg_impl_max_f32_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_f32_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
@@ -6331,7 +6099,7 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_max_f32_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_max_f32_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -6379,13 +6147,23 @@ FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_f32_span(args, at, i, start / (fg_impl_max_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_max_f32_span(args, at, i, start / (fg_impl_max_f32_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_max_f32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_max_f32_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_max_f32_CHUNK,
+    .items = fg_impl_max_f32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_args args,
                                                const fg_reduce_job job)
@@ -6399,19 +6177,20 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_args args,
         fg_impl_max_f32_output(&args, value, job.n, (float *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_max_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_max_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_max_f32_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_f32_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_max_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
-enum { fg_impl_max_f32_FEW =
-      FG_MIN(8, FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_max_f32_item)), 128)) };
+enum { fg_impl_max_f32_FEW = 8 };
 
 /* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
 FG_INLINE float fg_impl_max_f32_few(const fg_impl_max_f32_args *args, size_t at, unsigned offset,
@@ -6444,8 +6223,8 @@ FG_INLINE bool fg_impl_max_f32_teams(const fg_impl_max_f32_args *args, size_t be
 
     const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
     const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
-    fg_fetch(&value, sizeof(float), team_lane % FG_WARP, FG_ALL_LANES);
-    fg_select(tree, sizeof(float), served, &value);
+    fg_fetch(&value, 4, team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, 4, served, &value);
     return served;
 }
 
@@ -6491,8 +6270,8 @@ FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
         float value = fg_impl_max_f32_span(args, at, 0, 0, count);
-        fg_fetch(&value, sizeof(float), 0, FG_ALL_LANES);
-        fg_select(&tree, sizeof(float), fg_lane() == owner, &value);
+        fg_fetch(&value, 4, 0, FG_ALL_LANES);
+        fg_select(&tree, 4, fg_lane() == owner, &value);
     }
     if (mine)
         fg_impl_max_f32_output(args, tree, length, (float *)job->results + segment);
@@ -6536,18 +6315,16 @@ FG_INLINE void fg_impl_max_f32_drain(const fg_impl_max_f32_args *args, const fg_
         float tree = fg_impl_max_f32_identity();
         if (fg_impl_max_f32_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
                                  fg_queued_shift(job, length), block, slots,
-                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(float)),
-                                 &tree))
+                                 fg_meeting_at(job->meeting, entry.first_tile, 1), &tree))
             fg_impl_max_f32_output(args, tree, length, (float *)job->results + entry.segment);
         fg_barrier(); /* before the slots are filled again */
     }
     fg_leave_queue(job);
 }
 
-FG_KERNEL(FG_BATCH_BLOCK) fg_impl_max_f32_batches(const fg_impl_max_f32_args args,
-                                                  const fg_segments_job job)
+FG_KERNEL(64) fg_impl_max_f32_batches64(const fg_impl_max_f32_args args, const fg_segments_job job)
 {
-    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
+    const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
@@ -6573,20 +6350,30 @@ FG_KERNEL(256) fg_impl_max_f32_queued256(const fg_impl_max_f32_args args, const 
 
 FG_EXTERN fg_status fg_impl_max_f32_segments(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f32_batches)},
-        {512, 256, FG_ENTRY(fg_impl_max_f32_queued256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f32_singles256)},
+    static const fg_kernel batches[] = {
+        {.size = 64, .threads = 64, .entry = FG_ENTRY(fg_impl_max_f32_batches64)},
+        {},
     };
-    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
+    static const fg_kernel singles[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_singles256)},
+        {},
+    };
+    static const fg_kernel queued[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_queued256)},
+        {},
+    };
+    static const fg_segments_plan plan = {
+        .fold = &fg_impl_max_f32_folding,
+        .batches = batches,
+        .singles = singles,
+        .queued = queued,
+    };
     return fg_launch_segments(policy, call, &plan);
 }
 
 /* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
 FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_axis_job *job,
-                                     size_t first, const bool wide)
+                                     size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
@@ -6596,7 +6383,7 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
     for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
         const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
         trees[k] = fg_impl_max_f32_chunk(args, first * length + row * length, 0,
-                                         rank * fg_impl_max_f32_CHUNK, length, false, wide);
+                                         rank * fg_impl_max_f32_CHUNK, length, false, quick);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
@@ -6655,20 +6442,13 @@ FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_args args, con
     fg_await_inputs();
     float tree = fg_impl_max_f32_identity();
     if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
-                                           sizeof(float)), &tree))
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 1),
+                             &tree))
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
 /* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum {
-    fg_impl_max_f32_DEEP = FG_MIN(4,
-                                  FG_FIT(FG_MAX(sizeof(float), sizeof(fg_impl_max_f32_item)), 64)),
-    fg_impl_max_f32_TURNS = FG_MIN(4,
-                                   FG_FIT(fg_impl_max_f32_DEEP * FG_MAX(sizeof(float),
-        sizeof(fg_impl_max_f32_item)), 64)),
-    fg_impl_max_f32_LEVELS = FG_COLUMN_LEVELS(sizeof(float))
-};
+enum { fg_impl_max_f32_DEEP = 4, fg_impl_max_f32_TURNS = 4 };
 
 /* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
 FG_INLINE float fg_impl_max_f32_step(const fg_impl_max_f32_args *args, size_t at, size_t pitch,
@@ -6696,7 +6476,7 @@ FG_INLINE float fg_impl_max_f32_step(const fg_impl_max_f32_args *args, size_t at
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
             float right = turns[turn];
-            fg_exchange(&right, sizeof(float), distance, FG_ALL_LANES);
+            fg_exchange(&right, 4, distance, FG_ALL_LANES);
             if (whole || turn * turn_rows +
                 ((fg_lane() | distance) >> shift) * fg_impl_max_f32_DEEP < count)
                 turns[turn] = fg_impl_max_f32_combine(turns[turn], right);
@@ -6712,7 +6492,7 @@ FG_INLINE float fg_impl_max_f32_column(const fg_impl_max_f32_args *args, size_t 
                                        size_t i, size_t count, unsigned shift)
 {
     const unsigned most = fg_impl_max_f32_TURNS * fg_impl_max_f32_DEEP * FG_WARP >> shift;
-    float stack[fg_impl_max_f32_LEVELS] = FG_ZERO;
+    float stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
         float value = count < most ? fg_impl_max_f32_step(args, at, pitch, i, (unsigned)count,
@@ -6734,15 +6514,14 @@ FG_INLINE float fg_impl_max_f32_column(const fg_impl_max_f32_args *args, size_t 
 FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
-    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(float), 64))) };
+    enum { GROUP = 16 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
                                                               (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
-                               sizeof(float));
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
             if (!fg_last_to_arrive(&meeting.tickets[group], members))
                 return false;
             float values[GROUP];
@@ -6751,13 +6530,13 @@ FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned part
                 values[k] = *value;
                 fg_get_partial(meeting.partials,
                                (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], sizeof(float));
+                               &values[k], 4);
             }
             *value = fg_impl_max_f32_thread(values, GROUP, (int)members);
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)(parts - alone) * width * 1;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -6787,7 +6566,7 @@ FG_INLINE void fg_impl_max_f32_task(const fg_impl_max_f32_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(float));
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * 1;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_max_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -6802,17 +6581,31 @@ FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const
 
 FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 256, FG_ENTRY(fg_impl_max_f32_teamrows256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f32_warprows256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f32_blockrows256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f32_columns256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_teamrows256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS,
-                                 fg_impl_max_f32_DEEP * fg_impl_max_f32_TURNS,
-                                 fg_impl_max_f32_LEVELS};
+    static const fg_kernel warprows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_warprows256)},
+        {},
+    };
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_blockrows256)},
+        {},
+    };
+    static const fg_kernel columns[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_columns256)},
+        {},
+    };
+    static const fg_axis_plan plan = {
+        .fold = &fg_impl_max_f32_folding,
+        .column_rows = 16,
+        .column_levels = 16,
+        .teamrows = teamrows,
+        .warprows = warprows,
+        .blockrows = blockrows,
+        .columns = columns,
+    };
     return fg_launch_axis(policy, call, &plan);
 }
 
@@ -6830,80 +6623,61 @@ FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args, cons
     float tree = fg_impl_max_f32_identity();
     if (has_work &&
         fg_impl_max_f32_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 512, slots,
-                             fg_meeting_at(job.meeting, part.place, sizeof(float)), &tree))
+                             job.shift, 512, slots, fg_meeting_at(job.meeting, part.place, 1),
+                             &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_max_f32_piece(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_max_f32_pieces(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_max_f32_subtrees512)},
+    static const fg_kernel subtrees[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_f32_subtrees512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f32_CHUNK,
-                                 fg_impl_max_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_max_f32_ROWS, 0, 0};
-    return fg_launch_piece(policy, call, &plan);
+    static const fg_pieces_plan plan = {
+        .fold = &fg_impl_max_f32_folding,
+        .subtrees = subtrees,
+    };
+    return fg_launch_pieces(policy, call, &plan);
 }
 
 /* ---- fg_max_f64 ---- */
 
-enum {
-    fg_impl_max_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
-    fg_impl_max_f64_LOADS = FG_MIN(FG_FIT(fg_impl_max_f64_CHUNK * sizeof(double), 64),
-                                   FG_MIN(FG_FIT(fg_impl_max_f64_CHUNK, 64),
-                                          FG_FIT(sizeof(double), 64))),
-    fg_impl_max_f64_ITEMS = fg_impl_max_f64_CHUNK * fg_impl_max_f64_LOADS
-};
+enum { fg_impl_max_f64_LOADS = 4, fg_impl_max_f64_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_max_f64_aligned(const fg_impl_max_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_max_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_max_f64_read(const fg_impl_max_f64_args *args, size_t at,
-                                    fg_impl_max_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_max_f64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE double fg_impl_max_f64_chunk(const fg_impl_max_f64_args *args, size_t at, size_t i,
                                        unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+                                       const bool quick)
 {
     fg_impl_max_f64_item items[fg_impl_max_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_max_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_max_f64_CHUNK);
-        fg_impl_max_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_max_f64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_max_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_max_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_max_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_max_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_max_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_f64_thread(values, fg_impl_max_f64_CHUNK,
-                                  whole || wide ? (int)fg_impl_max_f64_CHUNK
+                                  whole || quick ? (int)fg_impl_max_f64_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
  * gives the same bits and the identity changes none, so lanes exchange only their totals. */
 FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+                                     unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = fg_impl_max_f64_ITEMS <= 16 ? fg_impl_max_f64_ITEMS : 8 };
+    enum { BATCH = 8 };
     double total = fg_impl_max_f64_identity();
-    /* A ragged run takes its whole chunks first, where items would need several batches. */
-    const bool split = !whole && !wide && (int)fg_impl_max_f64_ITEMS > BATCH &&
-        fg_impl_max_f64_aligned(args, at);
-    const unsigned chunked = wide ? count : split ? count - count % fg_impl_max_f64_CHUNK : 0;
-    if (wide || chunked > 0) {
+    const unsigned chunked = quick ? count : 0;
+    if (quick) {
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
@@ -6913,7 +6687,7 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !wide && done < fg_impl_max_f64_ITEMS * FG_WARP &&
+    for (unsigned done = chunked; !quick && done < fg_impl_max_f64_ITEMS * FG_WARP &&
          done < count; done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -6961,13 +6735,23 @@ FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_max_f64_span(args, at, i, start / (fg_impl_max_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_max_f64_span(args, at, i, start / (fg_impl_max_f64_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_max_f64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_max_f64_folding = {
+    .tunings = fg_impl_folding,
+    .chunk = fg_impl_max_f64_CHUNK,
+    .items = fg_impl_max_f64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_args args,
                                                const fg_reduce_job job)
@@ -6981,19 +6765,20 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_args args,
         fg_impl_max_f64_output(&args, value, job.n, (double *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_max_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_max_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_max_f64_reduce512)},
+    static const fg_kernel reduce[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_f64_reduce512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_max_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
-enum { fg_impl_max_f64_FEW =
-      FG_MIN(8, FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_max_f64_item)), 128)) };
+enum { fg_impl_max_f64_FEW = 8 };
 
 /* The tree of the few items from `offset` of a segment of `count`, which is not empty. */
 FG_INLINE double fg_impl_max_f64_few(const fg_impl_max_f64_args *args, size_t at, unsigned offset,
@@ -7026,8 +6811,8 @@ FG_INLINE bool fg_impl_max_f64_teams(const fg_impl_max_f64_args *args, size_t be
 
     const unsigned team_lane = fg_lanes_below(chosen, lane) << shift;
     const bool served = (chosen >> lane & 1) && team_lane < FG_WARP;
-    fg_fetch(&value, sizeof(double), team_lane % FG_WARP, FG_ALL_LANES);
-    fg_select(tree, sizeof(double), served, &value);
+    fg_fetch(&value, 8, team_lane % FG_WARP, FG_ALL_LANES);
+    fg_select(tree, 8, served, &value);
     return served;
 }
 
@@ -7073,8 +6858,8 @@ FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_
         const unsigned owner = fg_bits_set(~rest & (rest - 1));
         const size_t at = fg_fetch_size(begin, owner), count = fg_fetch_size(length, owner);
         double value = fg_impl_max_f64_span(args, at, 0, 0, count);
-        fg_fetch(&value, sizeof(double), 0, FG_ALL_LANES);
-        fg_select(&tree, sizeof(double), fg_lane() == owner, &value);
+        fg_fetch(&value, 8, 0, FG_ALL_LANES);
+        fg_select(&tree, 8, fg_lane() == owner, &value);
     }
     if (mine)
         fg_impl_max_f64_output(args, tree, length, (double *)job->results + segment);
@@ -7118,18 +6903,16 @@ FG_INLINE void fg_impl_max_f64_drain(const fg_impl_max_f64_args *args, const fg_
         double tree = fg_impl_max_f64_identity();
         if (fg_impl_max_f64_tile(args, begin, 0, length, tile - (unsigned)entry.first_tile,
                                  fg_queued_shift(job, length), block, slots,
-                                 fg_meeting_at(job->meeting, entry.first_tile, sizeof(double)),
-                                 &tree))
+                                 fg_meeting_at(job->meeting, entry.first_tile, 2), &tree))
             fg_impl_max_f64_output(args, tree, length, (double *)job->results + entry.segment);
         fg_barrier(); /* before the slots are filled again */
     }
     fg_leave_queue(job);
 }
 
-FG_KERNEL(FG_BATCH_BLOCK) fg_impl_max_f64_batches(const fg_impl_max_f64_args args,
-                                                  const fg_segments_job job)
+FG_KERNEL(64) fg_impl_max_f64_batches64(const fg_impl_max_f64_args args, const fg_segments_job job)
 {
-    const size_t warps = FG_BATCH_BLOCK / FG_WARP;
+    const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
     for (size_t first =
          (fg_block() * warps +
@@ -7155,20 +6938,30 @@ FG_KERNEL(256) fg_impl_max_f64_queued256(const fg_impl_max_f64_args args, const 
 
 FG_EXTERN fg_status fg_impl_max_f64_segments(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {0, FG_BATCH_BLOCK, FG_ENTRY(fg_impl_max_f64_batches)},
-        {512, 256, FG_ENTRY(fg_impl_max_f64_queued256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f64_singles256)},
+    static const fg_kernel batches[] = {
+        {.size = 64, .threads = 64, .entry = FG_ENTRY(fg_impl_max_f64_batches64)},
+        {},
     };
-    static const fg_plan plan = {kernels + 1, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
+    static const fg_kernel singles[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_singles256)},
+        {},
+    };
+    static const fg_kernel queued[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_queued256)},
+        {},
+    };
+    static const fg_segments_plan plan = {
+        .fold = &fg_impl_max_f64_folding,
+        .batches = batches,
+        .singles = singles,
+        .queued = queued,
+    };
     return fg_launch_segments(policy, call, &plan);
 }
 
 /* Rows of at most one chunk for each lane of a team. A team has several rows in flight. */
 FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_axis_job *job,
-                                     size_t first, const bool wide)
+                                     size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
@@ -7178,7 +6971,7 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
     for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
         const unsigned row = FG_MIN((k * FG_WARP + fg_lane()) >> shift, last);
         trees[k] = fg_impl_max_f64_chunk(args, first * length + row * length, 0,
-                                         rank * fg_impl_max_f64_CHUNK, length, false, wide);
+                                         rank * fg_impl_max_f64_CHUNK, length, false, quick);
     }
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
@@ -7237,20 +7030,13 @@ FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_args args, con
     fg_await_inputs();
     double tree = fg_impl_max_f64_identity();
     if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0,
-                                           sizeof(double)), &tree))
+                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 2),
+                             &tree))
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
 /* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum {
-    fg_impl_max_f64_DEEP = FG_MIN(4,
-                                  FG_FIT(FG_MAX(sizeof(double), sizeof(fg_impl_max_f64_item)), 64)),
-    fg_impl_max_f64_TURNS = FG_MIN(4,
-                                   FG_FIT(fg_impl_max_f64_DEEP * FG_MAX(sizeof(double),
-        sizeof(fg_impl_max_f64_item)), 64)),
-    fg_impl_max_f64_LEVELS = FG_COLUMN_LEVELS(sizeof(double))
-};
+enum { fg_impl_max_f64_DEEP = 4, fg_impl_max_f64_TURNS = 2 };
 
 /* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
 FG_INLINE double fg_impl_max_f64_step(const fg_impl_max_f64_args *args, size_t at, size_t pitch,
@@ -7278,7 +7064,7 @@ FG_INLINE double fg_impl_max_f64_step(const fg_impl_max_f64_args *args, size_t a
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
             double right = turns[turn];
-            fg_exchange(&right, sizeof(double), distance, FG_ALL_LANES);
+            fg_exchange(&right, 8, distance, FG_ALL_LANES);
             if (whole || turn * turn_rows +
                 ((fg_lane() | distance) >> shift) * fg_impl_max_f64_DEEP < count)
                 turns[turn] = fg_impl_max_f64_combine(turns[turn], right);
@@ -7294,7 +7080,7 @@ FG_INLINE double fg_impl_max_f64_column(const fg_impl_max_f64_args *args, size_t
                                         size_t i, size_t count, unsigned shift)
 {
     const unsigned most = fg_impl_max_f64_TURNS * fg_impl_max_f64_DEEP * FG_WARP >> shift;
-    double stack[fg_impl_max_f64_LEVELS] = FG_ZERO;
+    double stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
         double value = count < most ? fg_impl_max_f64_step(args, at, pitch, i, (unsigned)count,
@@ -7317,15 +7103,14 @@ FG_INLINE double fg_impl_max_f64_column(const fg_impl_max_f64_args *args, size_t
 FG_INLINE bool fg_impl_max_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
-    enum { GROUP = FG_MAX(2, FG_MIN(16, FG_FIT(sizeof(double), 64))) };
+    enum { GROUP = 8 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
                                                               (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value,
-                               sizeof(double));
+                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
             if (!fg_last_to_arrive(&meeting.tickets[group], members))
                 return false;
             double values[GROUP];
@@ -7334,13 +7119,13 @@ FG_INLINE bool fg_impl_max_f64_gather(double *value, unsigned part, unsigned par
                 values[k] = *value;
                 fg_get_partial(meeting.partials,
                                (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], sizeof(double));
+                               &values[k], 8);
             }
             *value = fg_impl_max_f64_thread(values, GROUP, (int)members);
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)(parts - alone) * width * 2;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -7370,7 +7155,7 @@ FG_INLINE void fg_impl_max_f64_task(const fg_impl_max_f64_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * FG_WORDS(sizeof(double));
+        meeting.partials += (size_t)2 * slot * job->parts * job->width * 2;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_max_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -7385,17 +7170,31 @@ FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const
 
 FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 256, FG_ENTRY(fg_impl_max_f64_teamrows256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f64_warprows256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f64_blockrows256)},
-        {512, 256, FG_ENTRY(fg_impl_max_f64_columns256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_teamrows256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS,
-                                 fg_impl_max_f64_DEEP * fg_impl_max_f64_TURNS,
-                                 fg_impl_max_f64_LEVELS};
+    static const fg_kernel warprows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_warprows256)},
+        {},
+    };
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_blockrows256)},
+        {},
+    };
+    static const fg_kernel columns[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_columns256)},
+        {},
+    };
+    static const fg_axis_plan plan = {
+        .fold = &fg_impl_max_f64_folding,
+        .column_rows = 8,
+        .column_levels = 16,
+        .teamrows = teamrows,
+        .warprows = warprows,
+        .blockrows = blockrows,
+        .columns = columns,
+    };
     return fg_launch_axis(policy, call, &plan);
 }
 
@@ -7413,80 +7212,64 @@ FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args, cons
     double tree = fg_impl_max_f64_identity();
     if (has_work &&
         fg_impl_max_f64_tile(&args, part.at, job.header.first + part.at, part.size, part.tile,
-                             job.shift, 512, slots,
-                             fg_meeting_at(job.meeting, part.place, sizeof(double)), &tree))
+                             job.shift, 512, slots, fg_meeting_at(job.meeting, part.place, 2),
+                             &tree))
         __builtin_memcpy((char *)job.state + sizeof job.header + *node * sizeof tree, &tree,
                          sizeof tree);
 }
 
-FG_EXTERN fg_status fg_impl_max_f64_piece(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_max_f64_pieces(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {512, 512, FG_ENTRY(fg_impl_max_f64_subtrees512)},
+    static const fg_kernel subtrees[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_f64_subtrees512)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_folding, fg_impl_max_f64_CHUNK,
-                                 fg_impl_max_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_max_f64_ROWS, 0, 0};
-    return fg_launch_piece(policy, call, &plan);
+    static const fg_pieces_plan plan = {
+        .fold = &fg_impl_max_f64_folding,
+        .subtrees = subtrees,
+    };
+    return fg_launch_pieces(policy, call, &plan);
 }
 
 /* ---- fg_argmin_i32 ---- */
 
-enum {
-    fg_impl_argmin_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 32),
-                                      FG_FIT(sizeof(fg_indexed_i32), 256)),
-    fg_impl_argmin_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_i32_CHUNK * sizeof(int32_t), 128),
-                                      FG_MIN(FG_FIT(fg_impl_argmin_i32_CHUNK, 32),
-                                             FG_FIT(sizeof(fg_indexed_i32), 64))),
-    fg_impl_argmin_i32_ITEMS = fg_impl_argmin_i32_CHUNK * fg_impl_argmin_i32_LOADS
-};
+enum { fg_impl_argmin_i32_LOADS = 4, fg_impl_argmin_i32_ITEMS = 32 };
 
-FG_INLINE bool fg_impl_argmin_i32_aligned(const fg_impl_argmin_i32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_argmin_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_argmin_i32_read(const fg_impl_argmin_i32_args *args, size_t at,
-                                       fg_impl_argmin_i32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_argmin_i32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_chunk(const fg_impl_argmin_i32_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_argmin_i32_item items[fg_impl_argmin_i32_CHUNK] = FG_ZERO;
     fg_indexed_i32 values[fg_impl_argmin_i32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_i32_CHUNK);
-        fg_impl_argmin_i32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_argmin_i32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_argmin_i32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_i32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_argmin_i32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_argmin_i32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_argmin_i32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_argmin_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmin_i32_thread(values, fg_impl_argmin_i32_CHUNK,
-                                     whole || wide ? (int)fg_impl_argmin_i32_CHUNK
+                                     whole || quick ? (int)fg_impl_argmin_i32_CHUNK
                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_run(const fg_impl_argmin_i32_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_indexed_i32 rows[fg_impl_argmin_i32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_i32_LOADS; k++)
         rows[k] = fg_impl_argmin_i32_chunk(args, at, i,
                                            (k * FG_WARP + fg_lane()) * fg_impl_argmin_i32_CHUNK,
-                                           count, whole, wide);
+                                           count, whole, quick);
     return fg_impl_argmin_i32_rows(rows, fg_impl_argmin_i32_LOADS,
                                    (count +
                                     fg_impl_argmin_i32_CHUNK - 1) / fg_impl_argmin_i32_CHUNK,
@@ -7527,13 +7310,23 @@ FG_INLINE bool fg_impl_argmin_i32_tile(const fg_impl_argmin_i32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmin_i32_span(args, at, i, start / (fg_impl_argmin_i32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_argmin_i32_span(args, at, i, start / (fg_impl_argmin_i32_ITEMS * FG_WARP),
+                                         fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_argmin_i32_climb(value, tile, (unsigned)tiles,
                                                  meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_argmin_i32_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_argmin_i32_CHUNK,
+    .items = fg_impl_argmin_i32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 3,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_argmin_i32_reduce256(const fg_impl_argmin_i32_args args,
                                             const fg_reduce_job job)
@@ -7547,75 +7340,58 @@ FG_KERNEL(256) fg_impl_argmin_i32_reduce256(const fg_impl_argmin_i32_args args,
         fg_impl_argmin_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_argmin_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_argmin_i32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_argmin_i32_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_argmin_i32_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmin_i32_CHUNK,
-                                 fg_impl_argmin_i32_ITEMS, 0, sizeof(int32_t),
-                                 4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
-                                 fg_impl_argmin_i32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_argmin_i32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmin_f32 ---- */
 
-enum {
-    fg_impl_argmin_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
-                                      FG_FIT(sizeof(fg_indexed_f32), 256)),
-    fg_impl_argmin_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f32_CHUNK * sizeof(float), 128),
-                                      FG_MIN(FG_FIT(fg_impl_argmin_f32_CHUNK, 32),
-                                             FG_FIT(sizeof(fg_indexed_f32), 64))),
-    fg_impl_argmin_f32_ITEMS = fg_impl_argmin_f32_CHUNK * fg_impl_argmin_f32_LOADS
-};
+enum { fg_impl_argmin_f32_LOADS = 4, fg_impl_argmin_f32_ITEMS = 32 };
 
-FG_INLINE bool fg_impl_argmin_f32_aligned(const fg_impl_argmin_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_argmin_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_argmin_f32_read(const fg_impl_argmin_f32_args *args, size_t at,
-                                       fg_impl_argmin_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_argmin_f32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_chunk(const fg_impl_argmin_f32_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_argmin_f32_item items[fg_impl_argmin_f32_CHUNK] = FG_ZERO;
     fg_indexed_f32 values[fg_impl_argmin_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_f32_CHUNK);
-        fg_impl_argmin_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_argmin_f32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_argmin_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_argmin_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_argmin_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_argmin_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_argmin_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmin_f32_thread(values, fg_impl_argmin_f32_CHUNK,
-                                     whole || wide ? (int)fg_impl_argmin_f32_CHUNK
+                                     whole || quick ? (int)fg_impl_argmin_f32_CHUNK
                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_run(const fg_impl_argmin_f32_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_indexed_f32 rows[fg_impl_argmin_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f32_LOADS; k++)
         rows[k] = fg_impl_argmin_f32_chunk(args, at, i,
                                            (k * FG_WARP + fg_lane()) * fg_impl_argmin_f32_CHUNK,
-                                           count, whole, wide);
+                                           count, whole, quick);
     return fg_impl_argmin_f32_rows(rows, fg_impl_argmin_f32_LOADS,
                                    (count +
                                     fg_impl_argmin_f32_CHUNK - 1) / fg_impl_argmin_f32_CHUNK,
@@ -7656,13 +7432,23 @@ FG_INLINE bool fg_impl_argmin_f32_tile(const fg_impl_argmin_f32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmin_f32_span(args, at, i, start / (fg_impl_argmin_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_argmin_f32_span(args, at, i, start / (fg_impl_argmin_f32_ITEMS * FG_WARP),
+                                         fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_argmin_f32_climb(value, tile, (unsigned)tiles,
                                                  meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_argmin_f32_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_argmin_f32_CHUNK,
+    .items = fg_impl_argmin_f32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 3,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_argmin_f32_reduce256(const fg_impl_argmin_f32_args args,
                                             const fg_reduce_job job)
@@ -7676,75 +7462,58 @@ FG_KERNEL(256) fg_impl_argmin_f32_reduce256(const fg_impl_argmin_f32_args args,
         fg_impl_argmin_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_argmin_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_argmin_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_argmin_f32_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_argmin_f32_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmin_f32_CHUNK,
-                                 fg_impl_argmin_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
-                                 fg_impl_argmin_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_argmin_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmin_f64 ---- */
 
-enum {
-    fg_impl_argmin_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
-                                      FG_FIT(sizeof(fg_indexed_f64), 256)),
-    fg_impl_argmin_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmin_f64_CHUNK * sizeof(double), 128),
-                                      FG_MIN(FG_FIT(fg_impl_argmin_f64_CHUNK, 32),
-                                             FG_FIT(sizeof(fg_indexed_f64), 64))),
-    fg_impl_argmin_f64_ITEMS = fg_impl_argmin_f64_CHUNK * fg_impl_argmin_f64_LOADS
-};
+enum { fg_impl_argmin_f64_LOADS = 4, fg_impl_argmin_f64_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_argmin_f64_aligned(const fg_impl_argmin_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_argmin_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_argmin_f64_read(const fg_impl_argmin_f64_args *args, size_t at,
-                                       fg_impl_argmin_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_argmin_f64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_chunk(const fg_impl_argmin_f64_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_argmin_f64_item items[fg_impl_argmin_f64_CHUNK] = FG_ZERO;
     fg_indexed_f64 values[fg_impl_argmin_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmin_f64_CHUNK);
-        fg_impl_argmin_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_argmin_f64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_argmin_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_argmin_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_argmin_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_argmin_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_argmin_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmin_f64_thread(values, fg_impl_argmin_f64_CHUNK,
-                                     whole || wide ? (int)fg_impl_argmin_f64_CHUNK
+                                     whole || quick ? (int)fg_impl_argmin_f64_CHUNK
                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_run(const fg_impl_argmin_f64_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_indexed_f64 rows[fg_impl_argmin_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmin_f64_LOADS; k++)
         rows[k] = fg_impl_argmin_f64_chunk(args, at, i,
                                            (k * FG_WARP + fg_lane()) * fg_impl_argmin_f64_CHUNK,
-                                           count, whole, wide);
+                                           count, whole, quick);
     return fg_impl_argmin_f64_rows(rows, fg_impl_argmin_f64_LOADS,
                                    (count +
                                     fg_impl_argmin_f64_CHUNK - 1) / fg_impl_argmin_f64_CHUNK,
@@ -7785,13 +7554,23 @@ FG_INLINE bool fg_impl_argmin_f64_tile(const fg_impl_argmin_f64_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmin_f64_span(args, at, i, start / (fg_impl_argmin_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_argmin_f64_span(args, at, i, start / (fg_impl_argmin_f64_ITEMS * FG_WARP),
+                                         fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_argmin_f64_climb(value, tile, (unsigned)tiles,
                                                  meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_argmin_f64_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_argmin_f64_CHUNK,
+    .items = fg_impl_argmin_f64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 4,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_argmin_f64_reduce256(const fg_impl_argmin_f64_args args,
                                             const fg_reduce_job job)
@@ -7805,75 +7584,58 @@ FG_KERNEL(256) fg_impl_argmin_f64_reduce256(const fg_impl_argmin_f64_args args,
         fg_impl_argmin_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_argmin_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_argmin_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_argmin_f64_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_argmin_f64_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmin_f64_CHUNK,
-                                 fg_impl_argmin_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmin_f64_ROWS, 0,
-                                 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_argmin_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmax_i32 ---- */
 
-enum {
-    fg_impl_argmax_i32_CHUNK = FG_MIN(FG_CHUNK(sizeof(int32_t), 32),
-                                      FG_FIT(sizeof(fg_indexed_i32), 256)),
-    fg_impl_argmax_i32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_i32_CHUNK * sizeof(int32_t), 128),
-                                      FG_MIN(FG_FIT(fg_impl_argmax_i32_CHUNK, 32),
-                                             FG_FIT(sizeof(fg_indexed_i32), 64))),
-    fg_impl_argmax_i32_ITEMS = fg_impl_argmax_i32_CHUNK * fg_impl_argmax_i32_LOADS
-};
+enum { fg_impl_argmax_i32_LOADS = 4, fg_impl_argmax_i32_ITEMS = 32 };
 
-FG_INLINE bool fg_impl_argmax_i32_aligned(const fg_impl_argmax_i32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_argmax_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_argmax_i32_read(const fg_impl_argmax_i32_args *args, size_t at,
-                                       fg_impl_argmax_i32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_argmax_i32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_chunk(const fg_impl_argmax_i32_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_argmax_i32_item items[fg_impl_argmax_i32_CHUNK] = FG_ZERO;
     fg_indexed_i32 values[fg_impl_argmax_i32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_i32_CHUNK);
-        fg_impl_argmax_i32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_argmax_i32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_argmax_i32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_i32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_argmax_i32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_argmax_i32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_argmax_i32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_argmax_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmax_i32_thread(values, fg_impl_argmax_i32_CHUNK,
-                                     whole || wide ? (int)fg_impl_argmax_i32_CHUNK
+                                     whole || quick ? (int)fg_impl_argmax_i32_CHUNK
                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_run(const fg_impl_argmax_i32_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_indexed_i32 rows[fg_impl_argmax_i32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_i32_LOADS; k++)
         rows[k] = fg_impl_argmax_i32_chunk(args, at, i,
                                            (k * FG_WARP + fg_lane()) * fg_impl_argmax_i32_CHUNK,
-                                           count, whole, wide);
+                                           count, whole, quick);
     return fg_impl_argmax_i32_rows(rows, fg_impl_argmax_i32_LOADS,
                                    (count +
                                     fg_impl_argmax_i32_CHUNK - 1) / fg_impl_argmax_i32_CHUNK,
@@ -7914,13 +7676,23 @@ FG_INLINE bool fg_impl_argmax_i32_tile(const fg_impl_argmax_i32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmax_i32_span(args, at, i, start / (fg_impl_argmax_i32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_argmax_i32_span(args, at, i, start / (fg_impl_argmax_i32_ITEMS * FG_WARP),
+                                         fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_argmax_i32_climb(value, tile, (unsigned)tiles,
                                                  meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_argmax_i32_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_argmax_i32_CHUNK,
+    .items = fg_impl_argmax_i32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 3,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_argmax_i32_reduce256(const fg_impl_argmax_i32_args args,
                                             const fg_reduce_job job)
@@ -7934,75 +7706,58 @@ FG_KERNEL(256) fg_impl_argmax_i32_reduce256(const fg_impl_argmax_i32_args args,
         fg_impl_argmax_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_argmax_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_argmax_i32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_argmax_i32_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_argmax_i32_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmax_i32_CHUNK,
-                                 fg_impl_argmax_i32_ITEMS, 0, sizeof(int32_t),
-                                 4 * FG_WORDS((offsetof(fg_indexed_i32, value) + 4)),
-                                 fg_impl_argmax_i32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_argmax_i32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmax_f32 ---- */
 
-enum {
-    fg_impl_argmax_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
-                                      FG_FIT(sizeof(fg_indexed_f32), 256)),
-    fg_impl_argmax_f32_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f32_CHUNK * sizeof(float), 128),
-                                      FG_MIN(FG_FIT(fg_impl_argmax_f32_CHUNK, 32),
-                                             FG_FIT(sizeof(fg_indexed_f32), 64))),
-    fg_impl_argmax_f32_ITEMS = fg_impl_argmax_f32_CHUNK * fg_impl_argmax_f32_LOADS
-};
+enum { fg_impl_argmax_f32_LOADS = 4, fg_impl_argmax_f32_ITEMS = 32 };
 
-FG_INLINE bool fg_impl_argmax_f32_aligned(const fg_impl_argmax_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_argmax_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_argmax_f32_read(const fg_impl_argmax_f32_args *args, size_t at,
-                                       fg_impl_argmax_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_argmax_f32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_chunk(const fg_impl_argmax_f32_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_argmax_f32_item items[fg_impl_argmax_f32_CHUNK] = FG_ZERO;
     fg_indexed_f32 values[fg_impl_argmax_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_f32_CHUNK);
-        fg_impl_argmax_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_argmax_f32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_argmax_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_argmax_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_argmax_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_argmax_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_argmax_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmax_f32_thread(values, fg_impl_argmax_f32_CHUNK,
-                                     whole || wide ? (int)fg_impl_argmax_f32_CHUNK
+                                     whole || quick ? (int)fg_impl_argmax_f32_CHUNK
                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_run(const fg_impl_argmax_f32_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_indexed_f32 rows[fg_impl_argmax_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f32_LOADS; k++)
         rows[k] = fg_impl_argmax_f32_chunk(args, at, i,
                                            (k * FG_WARP + fg_lane()) * fg_impl_argmax_f32_CHUNK,
-                                           count, whole, wide);
+                                           count, whole, quick);
     return fg_impl_argmax_f32_rows(rows, fg_impl_argmax_f32_LOADS,
                                    (count +
                                     fg_impl_argmax_f32_CHUNK - 1) / fg_impl_argmax_f32_CHUNK,
@@ -8043,13 +7798,23 @@ FG_INLINE bool fg_impl_argmax_f32_tile(const fg_impl_argmax_f32_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmax_f32_span(args, at, i, start / (fg_impl_argmax_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_argmax_f32_span(args, at, i, start / (fg_impl_argmax_f32_ITEMS * FG_WARP),
+                                         fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_argmax_f32_climb(value, tile, (unsigned)tiles,
                                                  meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_argmax_f32_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_argmax_f32_CHUNK,
+    .items = fg_impl_argmax_f32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 3,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_argmax_f32_reduce256(const fg_impl_argmax_f32_args args,
                                             const fg_reduce_job job)
@@ -8063,75 +7828,58 @@ FG_KERNEL(256) fg_impl_argmax_f32_reduce256(const fg_impl_argmax_f32_args args,
         fg_impl_argmax_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_argmax_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_argmax_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_argmax_f32_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_argmax_f32_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmax_f32_CHUNK,
-                                 fg_impl_argmax_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS((offsetof(fg_indexed_f32, value) + 4)),
-                                 fg_impl_argmax_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_argmax_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_argmax_f64 ---- */
 
-enum {
-    fg_impl_argmax_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
-                                      FG_FIT(sizeof(fg_indexed_f64), 256)),
-    fg_impl_argmax_f64_LOADS = FG_MIN(FG_FIT(fg_impl_argmax_f64_CHUNK * sizeof(double), 128),
-                                      FG_MIN(FG_FIT(fg_impl_argmax_f64_CHUNK, 32),
-                                             FG_FIT(sizeof(fg_indexed_f64), 64))),
-    fg_impl_argmax_f64_ITEMS = fg_impl_argmax_f64_CHUNK * fg_impl_argmax_f64_LOADS
-};
+enum { fg_impl_argmax_f64_LOADS = 4, fg_impl_argmax_f64_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_argmax_f64_aligned(const fg_impl_argmax_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_argmax_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_argmax_f64_read(const fg_impl_argmax_f64_args *args, size_t at,
-                                       fg_impl_argmax_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_argmax_f64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_chunk(const fg_impl_argmax_f64_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_argmax_f64_item items[fg_impl_argmax_f64_CHUNK] = FG_ZERO;
     fg_indexed_f64 values[fg_impl_argmax_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_argmax_f64_CHUNK);
-        fg_impl_argmax_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_argmax_f64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_argmax_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_argmax_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_argmax_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_argmax_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_argmax_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmax_f64_thread(values, fg_impl_argmax_f64_CHUNK,
-                                     whole || wide ? (int)fg_impl_argmax_f64_CHUNK
+                                     whole || quick ? (int)fg_impl_argmax_f64_CHUNK
                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_run(const fg_impl_argmax_f64_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_indexed_f64 rows[fg_impl_argmax_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_argmax_f64_LOADS; k++)
         rows[k] = fg_impl_argmax_f64_chunk(args, at, i,
                                            (k * FG_WARP + fg_lane()) * fg_impl_argmax_f64_CHUNK,
-                                           count, whole, wide);
+                                           count, whole, quick);
     return fg_impl_argmax_f64_rows(rows, fg_impl_argmax_f64_LOADS,
                                    (count +
                                     fg_impl_argmax_f64_CHUNK - 1) / fg_impl_argmax_f64_CHUNK,
@@ -8172,13 +7920,23 @@ FG_INLINE bool fg_impl_argmax_f64_tile(const fg_impl_argmax_f64_args *args, size
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_argmax_f64_span(args, at, i, start / (fg_impl_argmax_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_argmax_f64_span(args, at, i, start / (fg_impl_argmax_f64_ITEMS * FG_WARP),
+                                         fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_argmax_f64_climb(value, tile, (unsigned)tiles,
                                                  meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_argmax_f64_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_argmax_f64_CHUNK,
+    .items = fg_impl_argmax_f64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 4,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_argmax_f64_reduce256(const fg_impl_argmax_f64_args args,
                                             const fg_reduce_job job)
@@ -8192,76 +7950,56 @@ FG_KERNEL(256) fg_impl_argmax_f64_reduce256(const fg_impl_argmax_f64_args args,
         fg_impl_argmax_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_argmax_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_argmax_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_argmax_f64_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_argmax_f64_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_argmax_f64_CHUNK,
-                                 fg_impl_argmax_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(fg_indexed_f64)), fg_impl_argmax_f64_ROWS, 0,
-                                 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_argmax_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_dot_f32 ---- */
 
-enum {
-    fg_impl_dot_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16), FG_FIT(sizeof(float), 256)),
-    fg_impl_dot_f32_LOADS =
-        FG_MIN(FG_FIT(fg_impl_dot_f32_CHUNK * (sizeof(float) + sizeof(float)), 64),
-               FG_MIN(FG_FIT(fg_impl_dot_f32_CHUNK, 32), FG_FIT(sizeof(float), 64))),
-    fg_impl_dot_f32_ITEMS = fg_impl_dot_f32_CHUNK * fg_impl_dot_f32_LOADS
-};
+enum { fg_impl_dot_f32_LOADS = 2, fg_impl_dot_f32_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_dot_f32_aligned(const fg_impl_dot_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_dot_f32_CHUNK * sizeof(float)) && fg_is_wide(args->y + at,
-        fg_impl_dot_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_dot_f32_read(const fg_impl_dot_f32_args *args, size_t at,
-                                    fg_impl_dot_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, x, args->x + at, once);
-    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, y, args->y + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_dot_f32_chunk(const fg_impl_dot_f32_args *args, size_t at, size_t i,
                                       unsigned offset, unsigned count, const bool whole,
-                                      const bool wide)
+                                      const bool quick)
 {
     fg_impl_dot_f32_item items[fg_impl_dot_f32_CHUNK] = FG_ZERO;
     float values[fg_impl_dot_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_dot_f32_CHUNK);
-        fg_impl_dot_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_dot_f32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_dot_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_dot_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_dot_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_dot_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_dot_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_dot_f32_CHUNK,
-                                  whole || wide ? (int)fg_impl_dot_f32_CHUNK
+                                  whole || quick ? (int)fg_impl_dot_f32_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE float fg_impl_dot_f32_run(const fg_impl_dot_f32_args *args, size_t at, size_t i,
-                                    unsigned count, const bool whole, const bool wide)
+                                    unsigned count, const bool whole, const bool quick)
 {
     float rows[fg_impl_dot_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f32_LOADS; k++)
         rows[k] = fg_impl_dot_f32_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_dot_f32_CHUNK, count,
-                                        whole, wide);
+                                        whole, quick);
     return fg_impl_sum_f32_rows(rows, fg_impl_dot_f32_LOADS,
                                 (count + fg_impl_dot_f32_CHUNK - 1) / fg_impl_dot_f32_CHUNK, whole);
 }
@@ -8298,13 +8036,23 @@ FG_INLINE bool fg_impl_dot_f32_tile(const fg_impl_dot_f32_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_dot_f32_span(args, at, i, start / (fg_impl_dot_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_dot_f32_span(args, at, i, start / (fg_impl_dot_f32_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_dot_f32_folding = {
+    .tunings = fg_impl_reducing,
+    .chunk = fg_impl_dot_f32_CHUNK,
+    .items = fg_impl_dot_f32_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 1,
+    .climb_rows = 16,
+};
 
 FG_KERNEL(256) fg_impl_dot_f32_reduce256(const fg_impl_dot_f32_args args, const fg_reduce_job job)
 {
@@ -8317,75 +8065,56 @@ FG_KERNEL(256) fg_impl_dot_f32_reduce256(const fg_impl_dot_f32_args args, const 
         fg_impl_dot_f32_output(&args, value, job.n, (float *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_dot_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_dot_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_dot_f32_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_dot_f32_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f32_CHUNK,
-                                 fg_impl_dot_f32_ITEMS, 0, sizeof(float) + sizeof(float),
-                                 4 * FG_WORDS(sizeof(float)), fg_impl_sum_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_dot_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_dot_f64 ---- */
 
-enum {
-    fg_impl_dot_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 16), FG_FIT(sizeof(double), 256)),
-    fg_impl_dot_f64_LOADS =
-        FG_MIN(FG_FIT(fg_impl_dot_f64_CHUNK * (sizeof(double) + sizeof(double)), 64),
-               FG_MIN(FG_FIT(fg_impl_dot_f64_CHUNK, 32), FG_FIT(sizeof(double), 64))),
-    fg_impl_dot_f64_ITEMS = fg_impl_dot_f64_CHUNK * fg_impl_dot_f64_LOADS
-};
+enum { fg_impl_dot_f64_LOADS = 2, fg_impl_dot_f64_ITEMS = 4 };
 
-FG_INLINE bool fg_impl_dot_f64_aligned(const fg_impl_dot_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_dot_f64_CHUNK * sizeof(double)) && fg_is_wide(args->y + at,
-        fg_impl_dot_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_dot_f64_read(const fg_impl_dot_f64_args *args, size_t at,
-                                    fg_impl_dot_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, x, args->x + at, once);
-    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, y, args->y + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE double fg_impl_dot_f64_chunk(const fg_impl_dot_f64_args *args, size_t at, size_t i,
                                        unsigned offset, unsigned count, const bool whole,
-                                       const bool wide)
+                                       const bool quick)
 {
     fg_impl_dot_f64_item items[fg_impl_dot_f64_CHUNK] = FG_ZERO;
     double values[fg_impl_dot_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_dot_f64_CHUNK);
-        fg_impl_dot_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_dot_f64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_dot_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_dot_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_dot_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_dot_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_dot_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f64_thread(values, fg_impl_dot_f64_CHUNK,
-                                  whole || wide ? (int)fg_impl_dot_f64_CHUNK
+                                  whole || quick ? (int)fg_impl_dot_f64_CHUNK
                                   : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE double fg_impl_dot_f64_run(const fg_impl_dot_f64_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool wide)
+                                     unsigned count, const bool whole, const bool quick)
 {
     double rows[fg_impl_dot_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_dot_f64_LOADS; k++)
         rows[k] = fg_impl_dot_f64_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_dot_f64_CHUNK, count,
-                                        whole, wide);
+                                        whole, quick);
     return fg_impl_sum_f64_rows(rows, fg_impl_dot_f64_LOADS,
                                 (count + fg_impl_dot_f64_CHUNK - 1) / fg_impl_dot_f64_CHUNK, whole);
 }
@@ -8422,13 +8151,23 @@ FG_INLINE bool fg_impl_dot_f64_tile(const fg_impl_dot_f64_args *args, size_t at,
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_dot_f64_span(args, at, i, start / (fg_impl_dot_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_dot_f64_span(args, at, i, start / (fg_impl_dot_f64_ITEMS * FG_WARP),
+                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles,
                                               meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_dot_f64_folding = {
+    .tunings = fg_impl_reducing,
+    .chunk = fg_impl_dot_f64_CHUNK,
+    .items = fg_impl_dot_f64_ITEMS,
+    .item_bytes = 16,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_KERNEL(256) fg_impl_dot_f64_reduce256(const fg_impl_dot_f64_args args, const fg_reduce_job job)
 {
@@ -8441,74 +8180,58 @@ FG_KERNEL(256) fg_impl_dot_f64_reduce256(const fg_impl_dot_f64_args args, const 
         fg_impl_dot_f64_output(&args, value, job.n, (double *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_dot_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_dot_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_dot_f64_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_dot_f64_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_dot_f64_CHUNK,
-                                 fg_impl_dot_f64_ITEMS, 0, sizeof(double) + sizeof(double),
-                                 4 * FG_WORDS(sizeof(double)), fg_impl_sum_f64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_dot_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_norm_f32 ---- */
 
-enum {
-    fg_impl_norm_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 16),
-                                    FG_FIT(sizeof(fg_norm_sums_f32), 256)),
-    fg_impl_norm_f32_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK * sizeof(float), 64),
-                                    FG_MIN(FG_FIT(fg_impl_norm_f32_CHUNK, 32),
-                                           FG_FIT(sizeof(fg_norm_sums_f32), 64))),
-    fg_impl_norm_f32_ITEMS = fg_impl_norm_f32_CHUNK * fg_impl_norm_f32_LOADS
-};
+enum { fg_impl_norm_f32_LOADS = 4, fg_impl_norm_f32_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_norm_f32_aligned(const fg_impl_norm_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_norm_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t at,
-                                     fg_impl_norm_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_norm_f32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_norm_f32_item items[fg_impl_norm_f32_CHUNK] = FG_ZERO;
     fg_norm_sums_f32 values[fg_impl_norm_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f32_CHUNK);
-        fg_impl_norm_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_norm_f32_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_norm_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_norm_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_norm_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_norm_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_norm_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_norm_f32_thread(values, fg_impl_norm_f32_CHUNK,
-                                   whole || wide ? (int)fg_impl_norm_f32_CHUNK
+                                   whole || quick ? (int)fg_impl_norm_f32_CHUNK
                                    : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_run(const fg_impl_norm_f32_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_norm_sums_f32 rows[fg_impl_norm_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f32_LOADS; k++)
         rows[k] = fg_impl_norm_f32_chunk(args, at, i,
                                          (k * FG_WARP + fg_lane()) * fg_impl_norm_f32_CHUNK, count,
-                                         whole, wide);
+                                         whole, quick);
     return fg_impl_norm_f32_rows(rows, fg_impl_norm_f32_LOADS,
                                  (count + fg_impl_norm_f32_CHUNK - 1) / fg_impl_norm_f32_CHUNK,
                                  whole);
@@ -8547,13 +8270,23 @@ FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t a
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_norm_f32_span(args, at, i, start / (fg_impl_norm_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_norm_f32_span(args, at, i, start / (fg_impl_norm_f32_ITEMS * FG_WARP),
+                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_norm_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_norm_f32_climb(value, tile, (unsigned)tiles,
                                                meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_norm_f32_folding = {
+    .tunings = fg_impl_reducing,
+    .chunk = fg_impl_norm_f32_CHUNK,
+    .items = fg_impl_norm_f32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 2,
+    .climb_rows = 8,
+};
 
 FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, const fg_reduce_job job)
 {
@@ -8566,75 +8299,58 @@ FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, cons
         fg_impl_norm_f32_output(&args, value, job.n, (float *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_norm_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_norm_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_norm_f32_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_norm_f32_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_reducing, fg_impl_norm_f32_CHUNK,
-                                 fg_impl_norm_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(fg_norm_sums_f32)), fg_impl_norm_f32_ROWS, 0,
-                                 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_norm_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_norm_f64 ---- */
 
-enum {
-    fg_impl_norm_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
-                                    FG_FIT(sizeof(fg_norm_sums_f64), 256)),
-    fg_impl_norm_f64_LOADS = FG_MIN(FG_FIT(fg_impl_norm_f64_CHUNK * sizeof(double), 128),
-                                    FG_MIN(FG_FIT(fg_impl_norm_f64_CHUNK, 32),
-                                           FG_FIT(sizeof(fg_norm_sums_f64), 64))),
-    fg_impl_norm_f64_ITEMS = fg_impl_norm_f64_CHUNK * fg_impl_norm_f64_LOADS
-};
+enum { fg_impl_norm_f64_LOADS = 4, fg_impl_norm_f64_ITEMS = 16 };
 
-FG_INLINE bool fg_impl_norm_f64_aligned(const fg_impl_norm_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_norm_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t at,
-                                     fg_impl_norm_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_norm_f64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *args, size_t at,
                                                   size_t i, unsigned offset, unsigned count,
-                                                  const bool whole, const bool wide)
+                                                  const bool whole, const bool quick)
 {
     fg_impl_norm_f64_item items[fg_impl_norm_f64_CHUNK] = FG_ZERO;
     fg_norm_sums_f64 values[fg_impl_norm_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_norm_f64_CHUNK);
-        fg_impl_norm_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_norm_f64_CHUNK) : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_norm_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_norm_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_norm_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_norm_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_norm_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_norm_f64_thread(values, fg_impl_norm_f64_CHUNK,
-                                   whole || wide ? (int)fg_impl_norm_f64_CHUNK
+                                   whole || quick ? (int)fg_impl_norm_f64_CHUNK
                                    : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_run(const fg_impl_norm_f64_args *args, size_t at,
                                                 size_t i, unsigned count, const bool whole,
-                                                const bool wide)
+                                                const bool quick)
 {
     fg_norm_sums_f64 rows[fg_impl_norm_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_norm_f64_LOADS; k++)
         rows[k] = fg_impl_norm_f64_chunk(args, at, i,
                                          (k * FG_WARP + fg_lane()) * fg_impl_norm_f64_CHUNK, count,
-                                         whole, wide);
+                                         whole, quick);
     return fg_impl_norm_f64_rows(rows, fg_impl_norm_f64_LOADS,
                                  (count + fg_impl_norm_f64_CHUNK - 1) / fg_impl_norm_f64_CHUNK,
                                  whole);
@@ -8673,13 +8389,23 @@ FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t a
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_norm_f64_span(args, at, i, start / (fg_impl_norm_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_norm_f64_span(args, at, i, start / (fg_impl_norm_f64_ITEMS * FG_WARP),
+                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_norm_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_norm_f64_climb(value, tile, (unsigned)tiles,
                                                meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_norm_f64_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_norm_f64_CHUNK,
+    .items = fg_impl_norm_f64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 4,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, const fg_reduce_job job)
 {
@@ -8692,73 +8418,53 @@ FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, cons
         fg_impl_norm_f64_output(&args, value, job.n, (double *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_norm_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_norm_f64_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_norm_f64_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_norm_f64_CHUNK,
-                                 fg_impl_norm_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(fg_norm_sums_f64)), fg_impl_norm_f64_ROWS, 0,
-                                 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_norm_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_mean_variance_f32 ---- */
 
-enum {
-    fg_impl_mean_variance_f32_CHUNK = FG_MIN(FG_CHUNK(sizeof(float), 32),
-                                             FG_FIT(sizeof(fg_moments_f32), 256)),
-    fg_impl_mean_variance_f32_LOADS =
-        FG_MIN(FG_FIT(fg_impl_mean_variance_f32_CHUNK * sizeof(float), 128),
-               FG_MIN(FG_FIT(fg_impl_mean_variance_f32_CHUNK, 32),
-                      FG_FIT(sizeof(fg_moments_f32), 64))),
-    fg_impl_mean_variance_f32_ITEMS =
-        fg_impl_mean_variance_f32_CHUNK * fg_impl_mean_variance_f32_LOADS
-};
+enum { fg_impl_mean_variance_f32_LOADS = 4, fg_impl_mean_variance_f32_ITEMS = 32 };
 
-FG_INLINE bool fg_impl_mean_variance_f32_aligned(const fg_impl_mean_variance_f32_args *args,
-                                                 size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_mean_variance_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_mean_variance_f32_read(const fg_impl_mean_variance_f32_args *args, size_t at,
-                                              fg_impl_mean_variance_f32_item *items,
-                                              const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_mean_variance_f32_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_chunk(const fg_impl_mean_variance_f32_args *args,
                                                          size_t at, size_t i, unsigned offset,
                                                          unsigned count, const bool whole,
-                                                         const bool wide)
+                                                         const bool quick)
 {
     fg_impl_mean_variance_f32_item items[fg_impl_mean_variance_f32_CHUNK] = FG_ZERO;
     fg_moments_f32 values[fg_impl_mean_variance_f32_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_mean_variance_f32_CHUNK);
-        fg_impl_mean_variance_f32_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_mean_variance_f32_CHUNK)
+        : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_mean_variance_f32_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_mean_variance_f32_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_mean_variance_f32_load(args, at + item, &items[k]);
-        values[k] = fg_impl_mean_variance_f32_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_mean_variance_f32_load(args, at + place, &items[k]);
+        values[k] = fg_impl_mean_variance_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_pool_f32_thread(values, fg_impl_mean_variance_f32_CHUNK,
-                                   whole || wide ? (int)fg_impl_mean_variance_f32_CHUNK
+                                   whole || quick ? (int)fg_impl_mean_variance_f32_CHUNK
                                    : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_run(const fg_impl_mean_variance_f32_args *args,
                                                        size_t at, size_t i, unsigned count,
-                                                       const bool whole, const bool wide)
+                                                       const bool whole, const bool quick)
 {
     fg_moments_f32 rows[fg_impl_mean_variance_f32_LOADS];
     FG_UNROLL
@@ -8766,7 +8472,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_run(const fg_impl_mean_varian
         rows[k] = fg_impl_mean_variance_f32_chunk(args, at, i,
                                                   (k * FG_WARP +
                                                    fg_lane()) * fg_impl_mean_variance_f32_CHUNK,
-                                                  count, whole, wide);
+                                                  count, whole, quick);
     return fg_impl_pool_f32_rows(rows, fg_impl_mean_variance_f32_LOADS,
                                  (count +
                                   fg_impl_mean_variance_f32_CHUNK - 1) / fg_impl_mean_variance_f32_CHUNK,
@@ -8808,13 +8514,24 @@ FG_INLINE bool fg_impl_mean_variance_f32_tile(const fg_impl_mean_variance_f32_ar
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_mean_variance_f32_span(args, at, i, start / (fg_impl_mean_variance_f32_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_mean_variance_f32_span(args, at, i,
+                                                start / (fg_impl_mean_variance_f32_ITEMS * FG_WARP),
+                                                fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_pool_f32_climb(value, tile, (unsigned)tiles,
                                                meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_mean_variance_f32_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_mean_variance_f32_CHUNK,
+    .items = fg_impl_mean_variance_f32_ITEMS,
+    .item_bytes = 4,
+    .partial_words = 3,
+    .climb_rows = 4,
+};
 
 FG_KERNEL(256) fg_impl_mean_variance_f32_reduce256(const fg_impl_mean_variance_f32_args args,
                                                    const fg_reduce_job job)
@@ -8828,72 +8545,53 @@ FG_KERNEL(256) fg_impl_mean_variance_f32_reduce256(const fg_impl_mean_variance_f
         fg_impl_mean_variance_f32_output(&args, value, job.n, (fg_stats_f32 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_mean_variance_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_mean_variance_f32_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_mean_variance_f32_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_mean_variance_f32_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_mean_variance_f32_CHUNK,
-                                 fg_impl_mean_variance_f32_ITEMS, 0, sizeof(float),
-                                 4 * FG_WORDS(sizeof(fg_moments_f32)), fg_impl_pool_f32_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_mean_variance_f32_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_mean_variance_f64 ---- */
 
-enum {
-    fg_impl_mean_variance_f64_CHUNK = FG_MIN(FG_CHUNK(sizeof(double), 32),
-                                             FG_FIT(sizeof(fg_moments_f64), 256)),
-    fg_impl_mean_variance_f64_LOADS =
-        FG_MIN(FG_FIT(fg_impl_mean_variance_f64_CHUNK * sizeof(double), 128),
-               FG_MIN(FG_FIT(fg_impl_mean_variance_f64_CHUNK, 32),
-                      FG_FIT(sizeof(fg_moments_f64), 64))),
-    fg_impl_mean_variance_f64_ITEMS =
-        fg_impl_mean_variance_f64_CHUNK * fg_impl_mean_variance_f64_LOADS
-};
+enum { fg_impl_mean_variance_f64_LOADS = 2, fg_impl_mean_variance_f64_ITEMS = 8 };
 
-FG_INLINE bool fg_impl_mean_variance_f64_aligned(const fg_impl_mean_variance_f64_args *args,
-                                                 size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_mean_variance_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_mean_variance_f64_read(const fg_impl_mean_variance_f64_args *args, size_t at,
-                                              fg_impl_mean_variance_f64_item *items,
-                                              const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_mean_variance_f64_CHUNK, x, args->x + at, once);
-}
-
-/* The tree of the chunk at `offset` among `count` items. Past the end it reads the last item again,
- * and leaves it out of the tree: with no branches, all of a thread's loads are in flight at once. */
+/* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
+ * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_chunk(const fg_impl_mean_variance_f64_args *args,
                                                          size_t at, size_t i, unsigned offset,
                                                          unsigned count, const bool whole,
-                                                         const bool wide)
+                                                         const bool quick)
 {
     fg_impl_mean_variance_f64_item items[fg_impl_mean_variance_f64_CHUNK] = FG_ZERO;
     fg_moments_f64 values[fg_impl_mean_variance_f64_CHUNK];
-    if (wide) { /* and so `count` is a whole number of chunks */
-        offset = whole ? offset : FG_MIN(offset, count - fg_impl_mean_variance_f64_CHUNK);
-        fg_impl_mean_variance_f64_read(args, at + offset, items, whole);
-    }
+    const unsigned first = quick && !whole ? FG_MIN(offset,
+                                                    count - fg_impl_mean_variance_f64_CHUNK)
+        : offset;
+    if (quick) /* and so `count` is a whole number of chunks */
+        fg_impl_mean_variance_f64_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_mean_variance_f64_CHUNK; k++) {
-        const size_t item = whole || wide ? (size_t)offset + k : FG_MIN(offset + k, count - 1);
-        if (!wide)
-            fg_impl_mean_variance_f64_load(args, at + item, &items[k]);
-        values[k] = fg_impl_mean_variance_f64_leaf(args, &items[k], i + item);
+        const size_t place = whole || quick ? (size_t)first + k : FG_MIN(offset + k, count - 1);
+        if (!quick)
+            fg_impl_mean_variance_f64_load(args, at + place, &items[k]);
+        values[k] = fg_impl_mean_variance_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_pool_f64_thread(values, fg_impl_mean_variance_f64_CHUNK,
-                                   whole || wide ? (int)fg_impl_mean_variance_f64_CHUNK
+                                   whole || quick ? (int)fg_impl_mean_variance_f64_CHUNK
                                    : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_run(const fg_impl_mean_variance_f64_args *args,
                                                        size_t at, size_t i, unsigned count,
-                                                       const bool whole, const bool wide)
+                                                       const bool whole, const bool quick)
 {
     fg_moments_f64 rows[fg_impl_mean_variance_f64_LOADS];
     FG_UNROLL
@@ -8901,7 +8599,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_run(const fg_impl_mean_varian
         rows[k] = fg_impl_mean_variance_f64_chunk(args, at, i,
                                                   (k * FG_WARP +
                                                    fg_lane()) * fg_impl_mean_variance_f64_CHUNK,
-                                                  count, whole, wide);
+                                                  count, whole, quick);
     return fg_impl_pool_f64_rows(rows, fg_impl_mean_variance_f64_LOADS,
                                  (count +
                                   fg_impl_mean_variance_f64_CHUNK - 1) / fg_impl_mean_variance_f64_CHUNK,
@@ -8943,13 +8641,24 @@ FG_INLINE bool fg_impl_mean_variance_f64_tile(const fg_impl_mean_variance_f64_ar
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n)
-        *value = fg_impl_mean_variance_f64_span(args, at, i, start / (fg_impl_mean_variance_f64_ITEMS * FG_WARP), fg_least(n - start, span));
+        *value = fg_impl_mean_variance_f64_span(args, at, i,
+                                                start / (fg_impl_mean_variance_f64_ITEMS * FG_WARP),
+                                                fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
     return warp == 0 && fg_impl_pool_f64_climb(value, tile, (unsigned)tiles,
                                                meeting) && fg_lane() == 0;
 }
+
+static const fg_fold_plan fg_impl_mean_variance_f64_folding = {
+    .tunings = fg_impl_accumulating,
+    .chunk = fg_impl_mean_variance_f64_CHUNK,
+    .items = fg_impl_mean_variance_f64_ITEMS,
+    .item_bytes = 8,
+    .partial_words = 6,
+    .climb_rows = 2,
+};
 
 FG_KERNEL(256) fg_impl_mean_variance_f64_reduce256(const fg_impl_mean_variance_f64_args args,
                                                    const fg_reduce_job job)
@@ -8963,52 +8672,22 @@ FG_KERNEL(256) fg_impl_mean_variance_f64_reduce256(const fg_impl_mean_variance_f
         fg_impl_mean_variance_f64_output(&args, value, job.n, (fg_stats_f64 *)job.result);
 }
 
-FG_EXTERN fg_status fg_impl_mean_variance_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_mean_variance_f64_reduce(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_mean_variance_f64_reduce256)},
+    static const fg_kernel reduce[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_mean_variance_f64_reduce256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_accumulating, fg_impl_mean_variance_f64_CHUNK,
-                                 fg_impl_mean_variance_f64_ITEMS, 0, sizeof(double),
-                                 4 * FG_WORDS(sizeof(fg_moments_f64)), fg_impl_pool_f64_ROWS, 0, 0};
+    static const fg_reduce_plan plan = {
+        .fold = &fg_impl_mean_variance_f64_folding,
+        .reduce = reduce,
+    };
     return fg_launch_reduce(policy, call, &plan);
 }
 
 /* ---- fg_axpy_f32 ---- */
 
-enum {
-    fg_impl_axpy_f32_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_axpy_f32_LOADS =
-        FG_MIN(FG_FIT(fg_impl_axpy_f32_CHUNK * (sizeof(float) + sizeof(float)), 16), 8),
-    fg_impl_axpy_f32_ITEMS = fg_impl_axpy_f32_CHUNK * fg_impl_axpy_f32_LOADS
-};
-
-FG_INLINE bool fg_impl_axpy_f32_aligned(const fg_impl_axpy_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_axpy_f32_CHUNK * sizeof(float)) && fg_is_wide(args->y + at,
-        fg_impl_axpy_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_axpy_f32_read(const fg_impl_axpy_f32_args *args, size_t at,
-                                     fg_impl_axpy_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, x, args->x + at, once);
-    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, once);
-}
-
-FG_INLINE void fg_impl_axpy_f32_write(const fg_impl_axpy_f32_args *args, size_t at,
-                                      fg_impl_axpy_f32_item *items, fg_bytes16 *stage,
-                                      const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_axpy_f32_prefetch(const fg_impl_axpy_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-    fg_prefetch_l2(args->y + at);
-}
+enum { fg_impl_axpy_f32_LOADS = 1, fg_impl_axpy_f32_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_axpy_f32_chunks(const fg_impl_axpy_f32_args *args, size_t start,
@@ -9053,7 +8732,7 @@ FG_INLINE void fg_impl_axpy_f32_stripes(const fg_impl_axpy_f32_args *args, size_
 FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
                                              const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_axpy_f32_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_axpy_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9067,53 +8746,25 @@ FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
         fg_impl_axpy_f32_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_axpy_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_axpy_f32_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_axpy_f32_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_axpy_f32_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f32_CHUNK,
-                                 fg_impl_axpy_f32_ITEMS,
-                                 1 + 16 * FG_STAGE(fg_impl_axpy_f32_CHUNK * sizeof(float), 256), 0,
-                                 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = true,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_axpy_f64 ---- */
 
-enum {
-    fg_impl_axpy_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_axpy_f64_LOADS =
-        FG_MIN(FG_FIT(fg_impl_axpy_f64_CHUNK * (sizeof(double) + sizeof(double)), 16), 8),
-    fg_impl_axpy_f64_ITEMS = fg_impl_axpy_f64_CHUNK * fg_impl_axpy_f64_LOADS
-};
-
-FG_INLINE bool fg_impl_axpy_f64_aligned(const fg_impl_axpy_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_axpy_f64_CHUNK * sizeof(double)) && fg_is_wide(args->y + at,
-        fg_impl_axpy_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_axpy_f64_read(const fg_impl_axpy_f64_args *args, size_t at,
-                                     fg_impl_axpy_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, x, args->x + at, once);
-    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, once);
-}
-
-FG_INLINE void fg_impl_axpy_f64_write(const fg_impl_axpy_f64_args *args, size_t at,
-                                      fg_impl_axpy_f64_item *items, fg_bytes16 *stage,
-                                      const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_axpy_f64_prefetch(const fg_impl_axpy_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-    fg_prefetch_l2(args->y + at);
-}
+enum { fg_impl_axpy_f64_LOADS = 1, fg_impl_axpy_f64_ITEMS = 2 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_axpy_f64_chunks(const fg_impl_axpy_f64_args *args, size_t start,
@@ -9158,7 +8809,7 @@ FG_INLINE void fg_impl_axpy_f64_stripes(const fg_impl_axpy_f64_args *args, size_
 FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
                                              const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_axpy_f64_CHUNK * sizeof(double), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_axpy_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9172,48 +8823,25 @@ FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
         fg_impl_axpy_f64_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_axpy_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_axpy_f64_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_axpy_f64_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_axpy_f64_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_axpy_f64_CHUNK,
-                                 fg_impl_axpy_f64_ITEMS,
-                                 1 + 16 * FG_STAGE(fg_impl_axpy_f64_CHUNK * sizeof(double), 256), 0,
-                                 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 2,
+        .streams = true,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_scale_f32 ---- */
 
-enum {
-    fg_impl_scale_f32_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_scale_f32_LOADS = FG_MIN(FG_FIT(fg_impl_scale_f32_CHUNK * sizeof(float), 16), 8),
-    fg_impl_scale_f32_ITEMS = fg_impl_scale_f32_CHUNK * fg_impl_scale_f32_LOADS
-};
-
-FG_INLINE bool fg_impl_scale_f32_aligned(const fg_impl_scale_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_scale_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_scale_f32_read(const fg_impl_scale_f32_args *args, size_t at,
-                                      fg_impl_scale_f32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_scale_f32_write(const fg_impl_scale_f32_args *args, size_t at,
-                                       fg_impl_scale_f32_item *items, fg_bytes16 *stage,
-                                       const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_scale_f32_prefetch(const fg_impl_scale_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
+enum { fg_impl_scale_f32_LOADS = 1, fg_impl_scale_f32_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_scale_f32_chunks(const fg_impl_scale_f32_args *args, size_t start,
@@ -9258,7 +8886,7 @@ FG_INLINE void fg_impl_scale_f32_stripes(const fg_impl_scale_f32_args *args, siz
 FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
                                               const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_scale_f32_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_scale_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9272,46 +8900,25 @@ FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
         fg_impl_scale_f32_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_scale_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_scale_f32_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_scale_f32_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_scale_f32_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f32_CHUNK,
-                                 fg_impl_scale_f32_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_scale_f64 ---- */
 
-enum {
-    fg_impl_scale_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_scale_f64_LOADS = FG_MIN(FG_FIT(fg_impl_scale_f64_CHUNK * sizeof(double), 16), 8),
-    fg_impl_scale_f64_ITEMS = fg_impl_scale_f64_CHUNK * fg_impl_scale_f64_LOADS
-};
-
-FG_INLINE bool fg_impl_scale_f64_aligned(const fg_impl_scale_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_scale_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_scale_f64_read(const fg_impl_scale_f64_args *args, size_t at,
-                                      fg_impl_scale_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_scale_f64_write(const fg_impl_scale_f64_args *args, size_t at,
-                                       fg_impl_scale_f64_item *items, fg_bytes16 *stage,
-                                       const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_scale_f64_prefetch(const fg_impl_scale_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
+enum { fg_impl_scale_f64_LOADS = 1, fg_impl_scale_f64_ITEMS = 2 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_scale_f64_chunks(const fg_impl_scale_f64_args *args, size_t start,
@@ -9356,7 +8963,7 @@ FG_INLINE void fg_impl_scale_f64_stripes(const fg_impl_scale_f64_args *args, siz
 FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
                                               const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_scale_f64_CHUNK * sizeof(double), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_scale_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9370,41 +8977,25 @@ FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
         fg_impl_scale_f64_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_scale_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_scale_f64_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_scale_f64_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_scale_f64_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_scale_f64_CHUNK,
-                                 fg_impl_scale_f64_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 2,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_fill_u8 ---- */
 
-enum {
-    fg_impl_fill_u8_CHUNK = FG_CHUNK(sizeof(uint8_t), 16),
-    fg_impl_fill_u8_LOADS = FG_MIN(FG_FIT(fg_impl_fill_u8_CHUNK * sizeof(uint8_t), 16), 8),
-    fg_impl_fill_u8_ITEMS = fg_impl_fill_u8_CHUNK * fg_impl_fill_u8_LOADS
-};
-
-FG_INLINE bool fg_impl_fill_u8_aligned(const fg_impl_fill_u8_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_fill_u8_CHUNK * sizeof(uint8_t));
-}
-
-FG_INLINE void fg_impl_fill_u8_read(const fg_impl_fill_u8_args *args, size_t at,
-                                    fg_impl_fill_u8_item *items, const bool once)
-{
-    (void)args, (void)at, (void)items, (void)once;
-}
-
-FG_INLINE void fg_impl_fill_u8_write(const fg_impl_fill_u8_args *args, size_t at,
-                                     fg_impl_fill_u8_item *items, fg_bytes16 *stage,
-                                     const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_fill_u8_CHUNK, x, args->x + at, stage, parts);
-}
+enum { fg_impl_fill_u8_LOADS = 1, fg_impl_fill_u8_ITEMS = 16 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_u8_chunks(const fg_impl_fill_u8_args *args, size_t start,
@@ -9412,10 +9003,6 @@ FG_INLINE void fg_impl_fill_u8_chunks(const fg_impl_fill_u8_args *args, size_t s
 {
     fg_impl_fill_u8_item items[fg_impl_fill_u8_LOADS][fg_impl_fill_u8_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_u8_CHUNK;
-    FG_UNROLL
-    for (unsigned load = 0; load < fg_impl_fill_u8_LOADS; load++)
-        fg_impl_fill_u8_read(args, start + load * block * fg_impl_fill_u8_CHUNK, items[load],
-                             false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_u8_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_u8_CHUNK;
@@ -9434,10 +9021,6 @@ FG_INLINE void fg_impl_fill_u8_stripes(const fg_impl_fill_u8_args *args, size_t 
     fg_impl_fill_u8_item items[fg_impl_fill_u8_ITEMS] = FG_ZERO;
     start += fg_thread();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_fill_u8_ITEMS; k++)
-        if (k * block + fg_thread() < count)
-            fg_impl_fill_u8_load(args, start + k * block, &items[k]);
-    FG_UNROLL
     for (unsigned k = 0; k < fg_impl_fill_u8_ITEMS; k++) {
         if (k * block + fg_thread() < count) {
             fg_impl_fill_u8_apply(args, &items[k], start + k * block);
@@ -9449,7 +9032,7 @@ FG_INLINE void fg_impl_fill_u8_stripes(const fg_impl_fill_u8_args *args, size_t 
 FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
                                             const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_fill_u8_CHUNK * sizeof(uint8_t), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_u8_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9461,41 +9044,25 @@ FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
         fg_impl_fill_u8_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_fill_u8_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_fill_u8_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_fill_u8_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_fill_u8_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_u8_CHUNK,
-                                 fg_impl_fill_u8_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 16,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_fill_i32 ---- */
 
-enum {
-    fg_impl_fill_i32_CHUNK = FG_CHUNK(sizeof(int32_t), 16),
-    fg_impl_fill_i32_LOADS = FG_MIN(FG_FIT(fg_impl_fill_i32_CHUNK * sizeof(int32_t), 16), 8),
-    fg_impl_fill_i32_ITEMS = fg_impl_fill_i32_CHUNK * fg_impl_fill_i32_LOADS
-};
-
-FG_INLINE bool fg_impl_fill_i32_aligned(const fg_impl_fill_i32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_fill_i32_CHUNK * sizeof(int32_t));
-}
-
-FG_INLINE void fg_impl_fill_i32_read(const fg_impl_fill_i32_args *args, size_t at,
-                                     fg_impl_fill_i32_item *items, const bool once)
-{
-    (void)args, (void)at, (void)items, (void)once;
-}
-
-FG_INLINE void fg_impl_fill_i32_write(const fg_impl_fill_i32_args *args, size_t at,
-                                      fg_impl_fill_i32_item *items, fg_bytes16 *stage,
-                                      const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_fill_i32_CHUNK, x, args->x + at, stage, parts);
-}
+enum { fg_impl_fill_i32_LOADS = 1, fg_impl_fill_i32_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_i32_chunks(const fg_impl_fill_i32_args *args, size_t start,
@@ -9503,10 +9070,6 @@ FG_INLINE void fg_impl_fill_i32_chunks(const fg_impl_fill_i32_args *args, size_t
 {
     fg_impl_fill_i32_item items[fg_impl_fill_i32_LOADS][fg_impl_fill_i32_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_i32_CHUNK;
-    FG_UNROLL
-    for (unsigned load = 0; load < fg_impl_fill_i32_LOADS; load++)
-        fg_impl_fill_i32_read(args, start + load * block * fg_impl_fill_i32_CHUNK, items[load],
-                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_i32_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_i32_CHUNK;
@@ -9525,10 +9088,6 @@ FG_INLINE void fg_impl_fill_i32_stripes(const fg_impl_fill_i32_args *args, size_
     fg_impl_fill_i32_item items[fg_impl_fill_i32_ITEMS] = FG_ZERO;
     start += fg_thread();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_fill_i32_ITEMS; k++)
-        if (k * block + fg_thread() < count)
-            fg_impl_fill_i32_load(args, start + k * block, &items[k]);
-    FG_UNROLL
     for (unsigned k = 0; k < fg_impl_fill_i32_ITEMS; k++) {
         if (k * block + fg_thread() < count) {
             fg_impl_fill_i32_apply(args, &items[k], start + k * block);
@@ -9540,7 +9099,7 @@ FG_INLINE void fg_impl_fill_i32_stripes(const fg_impl_fill_i32_args *args, size_
 FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
                                              const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_fill_i32_CHUNK * sizeof(int32_t), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_i32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9552,41 +9111,25 @@ FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
         fg_impl_fill_i32_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_fill_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_fill_i32_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_fill_i32_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_fill_i32_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_i32_CHUNK,
-                                 fg_impl_fill_i32_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_fill_f32 ---- */
 
-enum {
-    fg_impl_fill_f32_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_fill_f32_LOADS = FG_MIN(FG_FIT(fg_impl_fill_f32_CHUNK * sizeof(float), 16), 8),
-    fg_impl_fill_f32_ITEMS = fg_impl_fill_f32_CHUNK * fg_impl_fill_f32_LOADS
-};
-
-FG_INLINE bool fg_impl_fill_f32_aligned(const fg_impl_fill_f32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_fill_f32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_fill_f32_read(const fg_impl_fill_f32_args *args, size_t at,
-                                     fg_impl_fill_f32_item *items, const bool once)
-{
-    (void)args, (void)at, (void)items, (void)once;
-}
-
-FG_INLINE void fg_impl_fill_f32_write(const fg_impl_fill_f32_args *args, size_t at,
-                                      fg_impl_fill_f32_item *items, fg_bytes16 *stage,
-                                      const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_fill_f32_CHUNK, x, args->x + at, stage, parts);
-}
+enum { fg_impl_fill_f32_LOADS = 1, fg_impl_fill_f32_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_f32_chunks(const fg_impl_fill_f32_args *args, size_t start,
@@ -9594,10 +9137,6 @@ FG_INLINE void fg_impl_fill_f32_chunks(const fg_impl_fill_f32_args *args, size_t
 {
     fg_impl_fill_f32_item items[fg_impl_fill_f32_LOADS][fg_impl_fill_f32_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_f32_CHUNK;
-    FG_UNROLL
-    for (unsigned load = 0; load < fg_impl_fill_f32_LOADS; load++)
-        fg_impl_fill_f32_read(args, start + load * block * fg_impl_fill_f32_CHUNK, items[load],
-                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_f32_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_f32_CHUNK;
@@ -9616,10 +9155,6 @@ FG_INLINE void fg_impl_fill_f32_stripes(const fg_impl_fill_f32_args *args, size_
     fg_impl_fill_f32_item items[fg_impl_fill_f32_ITEMS] = FG_ZERO;
     start += fg_thread();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_fill_f32_ITEMS; k++)
-        if (k * block + fg_thread() < count)
-            fg_impl_fill_f32_load(args, start + k * block, &items[k]);
-    FG_UNROLL
     for (unsigned k = 0; k < fg_impl_fill_f32_ITEMS; k++) {
         if (k * block + fg_thread() < count) {
             fg_impl_fill_f32_apply(args, &items[k], start + k * block);
@@ -9631,7 +9166,7 @@ FG_INLINE void fg_impl_fill_f32_stripes(const fg_impl_fill_f32_args *args, size_
 FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
                                              const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_fill_f32_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_f32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9643,41 +9178,25 @@ FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
         fg_impl_fill_f32_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_fill_f32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_fill_f32_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_fill_f32_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_fill_f32_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f32_CHUNK,
-                                 fg_impl_fill_f32_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_fill_f64 ---- */
 
-enum {
-    fg_impl_fill_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_fill_f64_LOADS = FG_MIN(FG_FIT(fg_impl_fill_f64_CHUNK * sizeof(double), 16), 8),
-    fg_impl_fill_f64_ITEMS = fg_impl_fill_f64_CHUNK * fg_impl_fill_f64_LOADS
-};
-
-FG_INLINE bool fg_impl_fill_f64_aligned(const fg_impl_fill_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at, fg_impl_fill_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_fill_f64_read(const fg_impl_fill_f64_args *args, size_t at,
-                                     fg_impl_fill_f64_item *items, const bool once)
-{
-    (void)args, (void)at, (void)items, (void)once;
-}
-
-FG_INLINE void fg_impl_fill_f64_write(const fg_impl_fill_f64_args *args, size_t at,
-                                      fg_impl_fill_f64_item *items, fg_bytes16 *stage,
-                                      const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_fill_f64_CHUNK, x, args->x + at, stage, parts);
-}
+enum { fg_impl_fill_f64_LOADS = 1, fg_impl_fill_f64_ITEMS = 2 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_f64_chunks(const fg_impl_fill_f64_args *args, size_t start,
@@ -9685,10 +9204,6 @@ FG_INLINE void fg_impl_fill_f64_chunks(const fg_impl_fill_f64_args *args, size_t
 {
     fg_impl_fill_f64_item items[fg_impl_fill_f64_LOADS][fg_impl_fill_f64_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_fill_f64_CHUNK;
-    FG_UNROLL
-    for (unsigned load = 0; load < fg_impl_fill_f64_LOADS; load++)
-        fg_impl_fill_f64_read(args, start + load * block * fg_impl_fill_f64_CHUNK, items[load],
-                              false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_fill_f64_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_fill_f64_CHUNK;
@@ -9707,10 +9222,6 @@ FG_INLINE void fg_impl_fill_f64_stripes(const fg_impl_fill_f64_args *args, size_
     fg_impl_fill_f64_item items[fg_impl_fill_f64_ITEMS] = FG_ZERO;
     start += fg_thread();
     FG_UNROLL
-    for (unsigned k = 0; k < fg_impl_fill_f64_ITEMS; k++)
-        if (k * block + fg_thread() < count)
-            fg_impl_fill_f64_load(args, start + k * block, &items[k]);
-    FG_UNROLL
     for (unsigned k = 0; k < fg_impl_fill_f64_ITEMS; k++) {
         if (k * block + fg_thread() < count) {
             fg_impl_fill_f64_apply(args, &items[k], start + k * block);
@@ -9722,7 +9233,7 @@ FG_INLINE void fg_impl_fill_f64_stripes(const fg_impl_fill_f64_args *args, size_
 FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
                                              const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_fill_f64_CHUNK * sizeof(double), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_fill_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9734,43 +9245,25 @@ FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
         fg_impl_fill_f64_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_fill_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_fill_f64_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_fill_f64_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_fill_f64_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_fill_f64_CHUNK,
-                                 fg_impl_fill_f64_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 2,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_from_u8 ---- */
 
-enum {
-    fg_impl_f32_from_u8_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_from_u8_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_u8_CHUNK * sizeof(uint8_t), 16), 8),
-    fg_impl_f32_from_u8_ITEMS = fg_impl_f32_from_u8_CHUNK * fg_impl_f32_from_u8_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_from_u8_aligned(const fg_impl_f32_from_u8_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_from_u8_CHUNK * sizeof(uint8_t)) && fg_is_wide(args->y + at,
-        fg_impl_f32_from_u8_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_f32_from_u8_read(const fg_impl_f32_from_u8_args *args, size_t at,
-                                        fg_impl_f32_from_u8_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_from_u8_write(const fg_impl_f32_from_u8_args *args, size_t at,
-                                         fg_impl_f32_from_u8_item *items, fg_bytes16 *stage,
-                                         const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_u8_CHUNK, y, args->y + at, stage, parts);
-}
+enum { fg_impl_f32_from_u8_LOADS = 4, fg_impl_f32_from_u8_ITEMS = 16 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_u8_chunks(const fg_impl_f32_from_u8_args *args, size_t start,
@@ -9816,7 +9309,7 @@ FG_INLINE void fg_impl_f32_from_u8_stripes(const fg_impl_f32_from_u8_args *args,
 FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args args,
                                                 const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_from_u8_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_u8_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9828,49 +9321,25 @@ FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args a
         fg_impl_f32_from_u8_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_from_u8_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_from_u8_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_from_u8_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_from_u8_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_u8_CHUNK,
-                                 fg_impl_f32_from_u8_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 16,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_from_i32 ---- */
 
-enum {
-    fg_impl_f32_from_i32_CHUNK = FG_CHUNK(sizeof(int32_t), 16),
-    fg_impl_f32_from_i32_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_i32_CHUNK * sizeof(int32_t), 16),
-                                        8),
-    fg_impl_f32_from_i32_ITEMS = fg_impl_f32_from_i32_CHUNK * fg_impl_f32_from_i32_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_from_i32_aligned(const fg_impl_f32_from_i32_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_from_i32_CHUNK * sizeof(int32_t)) && fg_is_wide(args->y + at,
-        fg_impl_f32_from_i32_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_f32_from_i32_read(const fg_impl_f32_from_i32_args *args, size_t at,
-                                         fg_impl_f32_from_i32_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_from_i32_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_from_i32_write(const fg_impl_f32_from_i32_args *args, size_t at,
-                                          fg_impl_f32_from_i32_item *items, fg_bytes16 *stage,
-                                          const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_i32_CHUNK, y, args->y + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_f32_from_i32_prefetch(const fg_impl_f32_from_i32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
+enum { fg_impl_f32_from_i32_LOADS = 1, fg_impl_f32_from_i32_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_i32_chunks(const fg_impl_f32_from_i32_args *args, size_t start,
@@ -9917,7 +9386,7 @@ FG_INLINE void fg_impl_f32_from_i32_stripes(const fg_impl_f32_from_i32_args *arg
 FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args args,
                                                  const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_from_i32_CHUNK * sizeof(int32_t), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_i32_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -9931,43 +9400,25 @@ FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args
         fg_impl_f32_from_i32_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_from_i32_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_from_i32_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_from_i32_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_from_i32_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_i32_CHUNK,
-                                 fg_impl_f32_from_i32_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_from_f16 ---- */
 
-enum {
-    fg_impl_f32_from_f16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_from_f16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_f16_CHUNK * sizeof(fg_f16), 16), 8),
-    fg_impl_f32_from_f16_ITEMS = fg_impl_f32_from_f16_CHUNK * fg_impl_f32_from_f16_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_from_f16_aligned(const fg_impl_f32_from_f16_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_from_f16_CHUNK * sizeof(fg_f16)) && fg_is_wide(args->y + at,
-        fg_impl_f32_from_f16_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_f32_from_f16_read(const fg_impl_f32_from_f16_args *args, size_t at,
-                                         fg_impl_f32_from_f16_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_from_f16_write(const fg_impl_f32_from_f16_args *args, size_t at,
-                                          fg_impl_f32_from_f16_item *items, fg_bytes16 *stage,
-                                          const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_f16_CHUNK, y, args->y + at, stage, parts);
-}
+enum { fg_impl_f32_from_f16_LOADS = 2, fg_impl_f32_from_f16_ITEMS = 8 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_f16_chunks(const fg_impl_f32_from_f16_args *args, size_t start,
@@ -10014,7 +9465,7 @@ FG_INLINE void fg_impl_f32_from_f16_stripes(const fg_impl_f32_from_f16_args *arg
 FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args args,
                                                  const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_from_f16_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_f16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -10026,44 +9477,25 @@ FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args
         fg_impl_f32_from_f16_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_from_f16_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_from_f16_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_from_f16_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_from_f16_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f16_CHUNK,
-                                 fg_impl_f32_from_f16_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 8,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_from_bf16 ---- */
 
-enum {
-    fg_impl_f32_from_bf16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_from_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_bf16_CHUNK * sizeof(fg_bf16), 16),
-                                         8),
-    fg_impl_f32_from_bf16_ITEMS = fg_impl_f32_from_bf16_CHUNK * fg_impl_f32_from_bf16_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_from_bf16_aligned(const fg_impl_f32_from_bf16_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_from_bf16_CHUNK * sizeof(fg_bf16)) && fg_is_wide(args->y + at,
-        fg_impl_f32_from_bf16_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_f32_from_bf16_read(const fg_impl_f32_from_bf16_args *args, size_t at,
-                                          fg_impl_f32_from_bf16_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_from_bf16_write(const fg_impl_f32_from_bf16_args *args, size_t at,
-                                           fg_impl_f32_from_bf16_item *items, fg_bytes16 *stage,
-                                           const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, y, args->y + at, stage, parts);
-}
+enum { fg_impl_f32_from_bf16_LOADS = 2, fg_impl_f32_from_bf16_ITEMS = 8 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_bf16_chunks(const fg_impl_f32_from_bf16_args *args, size_t start,
@@ -10110,7 +9542,7 @@ FG_INLINE void fg_impl_f32_from_bf16_stripes(const fg_impl_f32_from_bf16_args *a
 FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_args args,
                                                   const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_from_bf16_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_bf16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -10122,48 +9554,25 @@ FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_ar
         fg_impl_f32_from_bf16_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_from_bf16_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_from_bf16_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_from_bf16_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_from_bf16_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_bf16_CHUNK,
-                                 fg_impl_f32_from_bf16_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 8,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_from_f64 ---- */
 
-enum {
-    fg_impl_f32_from_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_f32_from_f64_LOADS = FG_MIN(FG_FIT(fg_impl_f32_from_f64_CHUNK * sizeof(double), 16), 8),
-    fg_impl_f32_from_f64_ITEMS = fg_impl_f32_from_f64_CHUNK * fg_impl_f32_from_f64_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_from_f64_aligned(const fg_impl_f32_from_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_from_f64_CHUNK * sizeof(double)) && fg_is_wide(args->y + at,
-        fg_impl_f32_from_f64_CHUNK * sizeof(float));
-}
-
-FG_INLINE void fg_impl_f32_from_f64_read(const fg_impl_f32_from_f64_args *args, size_t at,
-                                         fg_impl_f32_from_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_from_f64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_from_f64_write(const fg_impl_f32_from_f64_args *args, size_t at,
-                                          fg_impl_f32_from_f64_item *items, fg_bytes16 *stage,
-                                          const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_from_f64_CHUNK, y, args->y + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_f32_from_f64_prefetch(const fg_impl_f32_from_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
+enum { fg_impl_f32_from_f64_LOADS = 1, fg_impl_f32_from_f64_ITEMS = 2 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_f64_chunks(const fg_impl_f32_from_f64_args *args, size_t start,
@@ -10210,7 +9619,7 @@ FG_INLINE void fg_impl_f32_from_f64_stripes(const fg_impl_f32_from_f64_args *arg
 FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args args,
                                                  const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_from_f64_CHUNK * sizeof(double), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_from_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -10224,48 +9633,25 @@ FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args
         fg_impl_f32_from_f64_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_from_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_from_f64_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_from_f64_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_from_f64_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_from_f64_CHUNK,
-                                 fg_impl_f32_from_f64_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 2,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_to_f16 ---- */
 
-enum {
-    fg_impl_f32_to_f16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_to_f16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_f16_CHUNK * sizeof(float), 16), 8),
-    fg_impl_f32_to_f16_ITEMS = fg_impl_f32_to_f16_CHUNK * fg_impl_f32_to_f16_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_to_f16_aligned(const fg_impl_f32_to_f16_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_to_f16_CHUNK * sizeof(float)) && fg_is_wide(args->y + at,
-        fg_impl_f32_to_f16_CHUNK * sizeof(fg_f16));
-}
-
-FG_INLINE void fg_impl_f32_to_f16_read(const fg_impl_f32_to_f16_args *args, size_t at,
-                                       fg_impl_f32_to_f16_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_to_f16_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_to_f16_write(const fg_impl_f32_to_f16_args *args, size_t at,
-                                        fg_impl_f32_to_f16_item *items, fg_bytes16 *stage,
-                                        const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_to_f16_CHUNK, y, args->y + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_f32_to_f16_prefetch(const fg_impl_f32_to_f16_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
+enum { fg_impl_f32_to_f16_LOADS = 1, fg_impl_f32_to_f16_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_f16_chunks(const fg_impl_f32_to_f16_args *args, size_t start,
@@ -10311,7 +9697,7 @@ FG_INLINE void fg_impl_f32_to_f16_stripes(const fg_impl_f32_to_f16_args *args, s
 FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args args,
                                                const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_to_f16_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_to_f16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -10325,48 +9711,25 @@ FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args arg
         fg_impl_f32_to_f16_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_to_f16_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_to_f16_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_to_f16_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_to_f16_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f16_CHUNK,
-                                 fg_impl_f32_to_f16_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_to_bf16 ---- */
 
-enum {
-    fg_impl_f32_to_bf16_CHUNK = FG_CHUNK(sizeof(float), 16),
-    fg_impl_f32_to_bf16_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_bf16_CHUNK * sizeof(float), 16), 8),
-    fg_impl_f32_to_bf16_ITEMS = fg_impl_f32_to_bf16_CHUNK * fg_impl_f32_to_bf16_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_to_bf16_aligned(const fg_impl_f32_to_bf16_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_to_bf16_CHUNK * sizeof(float)) && fg_is_wide(args->y + at,
-        fg_impl_f32_to_bf16_CHUNK * sizeof(fg_bf16));
-}
-
-FG_INLINE void fg_impl_f32_to_bf16_read(const fg_impl_f32_to_bf16_args *args, size_t at,
-                                        fg_impl_f32_to_bf16_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_to_bf16_write(const fg_impl_f32_to_bf16_args *args, size_t at,
-                                         fg_impl_f32_to_bf16_item *items, fg_bytes16 *stage,
-                                         const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, y, args->y + at, stage, parts);
-}
-
-FG_INLINE void fg_impl_f32_to_bf16_prefetch(const fg_impl_f32_to_bf16_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
+enum { fg_impl_f32_to_bf16_LOADS = 1, fg_impl_f32_to_bf16_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_bf16_chunks(const fg_impl_f32_to_bf16_args *args, size_t start,
@@ -10412,7 +9775,7 @@ FG_INLINE void fg_impl_f32_to_bf16_stripes(const fg_impl_f32_to_bf16_args *args,
 FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args args,
                                                 const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_to_bf16_CHUNK * sizeof(float), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_to_bf16_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -10426,43 +9789,25 @@ FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args a
         fg_impl_f32_to_bf16_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_to_bf16_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_to_bf16_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_to_bf16_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_to_bf16_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_bf16_CHUNK,
-                                 fg_impl_f32_to_bf16_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }
 
 /* ---- fg_f32_to_f64 ---- */
 
-enum {
-    fg_impl_f32_to_f64_CHUNK = FG_CHUNK(sizeof(double), 16),
-    fg_impl_f32_to_f64_LOADS = FG_MIN(FG_FIT(fg_impl_f32_to_f64_CHUNK * sizeof(float), 16), 8),
-    fg_impl_f32_to_f64_ITEMS = fg_impl_f32_to_f64_CHUNK * fg_impl_f32_to_f64_LOADS
-};
-
-FG_INLINE bool fg_impl_f32_to_f64_aligned(const fg_impl_f32_to_f64_args *args, size_t at)
-{
-    return fg_is_wide(args->x + at,
-                      fg_impl_f32_to_f64_CHUNK * sizeof(float)) && fg_is_wide(args->y + at,
-        fg_impl_f32_to_f64_CHUNK * sizeof(double));
-}
-
-FG_INLINE void fg_impl_f32_to_f64_read(const fg_impl_f32_to_f64_args *args, size_t at,
-                                       fg_impl_f32_to_f64_item *items, const bool once)
-{
-    FG_READ_CHUNK(items, fg_impl_f32_to_f64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_f32_to_f64_write(const fg_impl_f32_to_f64_args *args, size_t at,
-                                        fg_impl_f32_to_f64_item *items, fg_bytes16 *stage,
-                                        const size_t parts)
-{
-    FG_WRITE_CHUNK(items, fg_impl_f32_to_f64_CHUNK, y, args->y + at, stage, parts);
-}
+enum { fg_impl_f32_to_f64_LOADS = 2, fg_impl_f32_to_f64_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_f64_chunks(const fg_impl_f32_to_f64_args *args, size_t start,
@@ -10508,7 +9853,7 @@ FG_INLINE void fg_impl_f32_to_f64_stripes(const fg_impl_f32_to_f64_args *args, s
 FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args args,
                                                const fg_transform_job job)
 {
-    const size_t parts = FG_STAGE(fg_impl_f32_to_f64_CHUNK * sizeof(double), 256);
+    const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * fg_impl_f32_to_f64_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
@@ -10520,12 +9865,18 @@ FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args arg
         fg_impl_f32_to_f64_stripes(&args, start, count, 256);
 }
 
-FG_EXTERN fg_status fg_impl_f32_to_f64_launch(fg_policy *policy, const fg_call *call)
+FG_EXTERN fg_status fg_impl_f32_to_f64_transform(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel kernels[] = {
-        {256, 256, FG_ENTRY(fg_impl_f32_to_f64_transform256)},
+    static const fg_kernel transform[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_f32_to_f64_transform256)},
+        {},
     };
-    static const fg_plan plan = {kernels, 1, fg_impl_transforming, fg_impl_f32_to_f64_CHUNK,
-                                 fg_impl_f32_to_f64_ITEMS, 0, 0, 0, 0, 0, 0};
+    static const fg_transform_plan plan = {
+        .tunings = fg_impl_transforming,
+        .items = 4,
+        .streams = false,
+        .staged_bytes = 0,
+        .transform = transform,
+    };
     return fg_launch_transform(policy, call, &plan);
 }

@@ -7,7 +7,9 @@
 #ifndef FOLDGEN_SPEC_stock_AS_fg_MPI_H
 #define FOLDGEN_SPEC_stock_AS_fg_MPI_H
 
-#include "foldgen/collective.h"
+#include <mpi.h>
+
+#include "foldgen/mpi/collective.h"
 #include "stock.h"
 
 typedef struct {
@@ -30,8 +32,8 @@ static inline void fg_impl_sum_f32_operation(void *lower, void *higher, int *cou
     }
 }
 
-/* Gives every rank what fg_sum_f32 finds for all the ranks' items, in rank order. Every rank
- * must call it, and if one fails they all do. */
+/* Gives every rank what the plain function finds for all the ranks' items, in rank order. Every
+ * rank must call it, and if one fails they all do. */
 static inline fg_status fg_sum_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
@@ -71,8 +73,8 @@ static inline void fg_impl_sum_f64_operation(void *lower, void *higher, int *cou
     }
 }
 
-/* Gives every rank what fg_sum_f64 finds for all the ranks' items, in rank order. Every rank
- * must call it, and if one fails they all do. */
+/* Gives every rank what the plain function finds for all the ranks' items, in rank order. Every
+ * rank must call it, and if one fails they all do. */
 static inline fg_status fg_sum_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
@@ -112,8 +114,8 @@ static inline void fg_impl_min_f32_operation(void *lower, void *higher, int *cou
     }
 }
 
-/* Gives every rank what fg_min_f32 finds for all the ranks' items, in rank order. Every rank
- * must call it, and if one fails they all do. */
+/* Gives every rank what the plain function finds for all the ranks' items, in rank order. Every
+ * rank must call it, and if one fails they all do. */
 static inline fg_status fg_min_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
@@ -153,8 +155,8 @@ static inline void fg_impl_min_f64_operation(void *lower, void *higher, int *cou
     }
 }
 
-/* Gives every rank what fg_min_f64 finds for all the ranks' items, in rank order. Every rank
- * must call it, and if one fails they all do. */
+/* Gives every rank what the plain function finds for all the ranks' items, in rank order. Every
+ * rank must call it, and if one fails they all do. */
 static inline fg_status fg_min_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
@@ -194,8 +196,8 @@ static inline void fg_impl_max_f32_operation(void *lower, void *higher, int *cou
     }
 }
 
-/* Gives every rank what fg_max_f32 finds for all the ranks' items, in rank order. Every rank
- * must call it, and if one fails they all do. */
+/* Gives every rank what the plain function finds for all the ranks' items, in rank order. Every
+ * rank must call it, and if one fails they all do. */
 static inline fg_status fg_max_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
@@ -235,8 +237,8 @@ static inline void fg_impl_max_f64_operation(void *lower, void *higher, int *cou
     }
 }
 
-/* Gives every rank what fg_max_f64 finds for all the ranks' items, in rank order. Every rank
- * must call it, and if one fails they all do. */
+/* Gives every rank what the plain function finds for all the ranks' items, in rank order. Every
+ * rank must call it, and if one fails they all do. */
 static inline fg_status fg_max_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {

@@ -7,11 +7,16 @@
 #ifndef FOLDGEN_SPEC_stock_AS_fg_SHIMS_H
 #define FOLDGEN_SPEC_stock_AS_fg_SHIMS_H
 
-#include "foldgen/c_math.h"
-#include "foldgen/convert.h"
-#include "foldgen/norm.h"
-#include "foldgen/platform.h"
-#include "foldgen/sizes.h"
+#include "foldgen/core/sizes.h"
+#include "foldgen/math/c_math.h"
+#include "foldgen/math/convert.h"
+#include "foldgen/math/norm.h"
+#include "foldgen/platform/extremes.h"
+#include "foldgen/platform/platform.h"
+#ifdef FG_WARP
+#include "foldgen/gpu/loads.h"
+#include "foldgen/gpu/stores.h"
+#endif
 #include "stock.h"
 
 #if defined(__cplusplus) && !defined(FG_C_THROUGHOUT)
@@ -308,7 +313,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_identity(void)
 {
 #line 89 "stock.toml"
     const fg_moments_f32 fg_initial = {0, 0, 0}; return fg_initial;
-#line 312 "stock_shims.h"
+#line 317 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f32 b)
@@ -320,7 +325,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f
     const f32 moved = step * (a.count == b.count ? 0.5F : b.count / count);
     const f32 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 324 "stock_shims.h"
+#line 329 "stock_shims.h"
 }
 
 /* ---- Operator pool_f64 on moments_f64 ---- */
@@ -329,7 +334,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_identity(void)
 {
 #line 99 "stock.toml"
     const fg_moments_f64 fg_initial = {0, 0, 0}; return fg_initial;
-#line 333 "stock_shims.h"
+#line 338 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f64 b)
@@ -341,7 +346,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f
     const f64 moved = step * (a.count == b.count ? 0.5 : b.count / count);
     const f64 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 345 "stock_shims.h"
+#line 350 "stock_shims.h"
 }
 
 /* ---- fg_sum_u8 ---- */
@@ -368,9 +373,9 @@ FG_INLINE void fg_impl_sum_u8_load(const fg_impl_sum_u8_args *args, size_t at,
 FG_INLINE uint64_t fg_impl_sum_u8_leaf(const fg_impl_sum_u8_args *args,
                                        const fg_impl_sum_u8_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_sum_u8_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     uint64_t value;
     value = (uint64_t)raw.x;
     return value;
@@ -380,9 +385,35 @@ FG_INLINE uint64_t fg_impl_sum_u8_leaf(const fg_impl_sum_u8_args *args,
 FG_INLINE void fg_impl_sum_u8_output(const fg_impl_sum_u8_args *args, uint64_t acc, size_t n,
                                      uint64_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_sum_u8_CHUNK = 16 };
+
+FG_INLINE bool fg_impl_sum_u8_aligned(const fg_impl_sum_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
+                                   fg_impl_sum_u8_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t at,
+                                       const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 1, turn);
+    }
+}
+#endif
 
 /* ---- fg_sum_i32 ---- */
 
@@ -408,9 +439,9 @@ FG_INLINE void fg_impl_sum_i32_load(const fg_impl_sum_i32_args *args, size_t at,
 FG_INLINE int64_t fg_impl_sum_i32_leaf(const fg_impl_sum_i32_args *args,
                                        const fg_impl_sum_i32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_sum_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     int64_t value;
     value = (int64_t)raw.x;
     return value;
@@ -420,9 +451,35 @@ FG_INLINE int64_t fg_impl_sum_i32_leaf(const fg_impl_sum_i32_args *args,
 FG_INLINE void fg_impl_sum_i32_output(const fg_impl_sum_i32_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_sum_i32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_sum_i32_aligned(const fg_impl_sum_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_sum_i32_read(const fg_impl_sum_i32_args *args, size_t at,
+                                    fg_impl_sum_i32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_sum_i32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_sum_i32_prefetch(const fg_impl_sum_i32_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_sum_i64 ---- */
 
@@ -448,9 +505,9 @@ FG_INLINE void fg_impl_sum_i64_load(const fg_impl_sum_i64_args *args, size_t at,
 FG_INLINE int64_t fg_impl_sum_i64_leaf(const fg_impl_sum_i64_args *args,
                                        const fg_impl_sum_i64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_sum_i64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     int64_t value;
     value = raw.x;
     return value;
@@ -460,9 +517,35 @@ FG_INLINE int64_t fg_impl_sum_i64_leaf(const fg_impl_sum_i64_args *args,
 FG_INLINE void fg_impl_sum_i64_output(const fg_impl_sum_i64_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_sum_i64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_sum_i64_aligned(const fg_impl_sum_i64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_sum_i64_read(const fg_impl_sum_i64_args *args, size_t at,
+                                    fg_impl_sum_i64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_sum_i64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_sum_i64_prefetch(const fg_impl_sum_i64_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_sum_f16 ---- */
 
@@ -488,9 +571,9 @@ FG_INLINE void fg_impl_sum_f16_load(const fg_impl_sum_f16_args *args, size_t at,
 FG_INLINE float fg_impl_sum_f16_leaf(const fg_impl_sum_f16_args *args,
                                      const fg_impl_sum_f16_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_sum_f16_operands raw = FG_ZERO;
     raw.x = fg_widen_f16(item->x);
-    (void)args, (void)item, (void)i;
     float value;
     value = raw.x;
     return value;
@@ -500,9 +583,35 @@ FG_INLINE float fg_impl_sum_f16_leaf(const fg_impl_sum_f16_args *args,
 FG_INLINE void fg_impl_sum_f16_output(const fg_impl_sum_f16_args *args, float acc, size_t n,
                                       float *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_sum_f16_CHUNK = 8 };
+
+FG_INLINE bool fg_impl_sum_f16_aligned(const fg_impl_sum_f16_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
+                                    fg_impl_sum_f16_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_sum_f16_prefetch(const fg_impl_sum_f16_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 2, turn);
+    }
+}
+#endif
 
 /* ---- fg_sum_bf16 ---- */
 
@@ -528,9 +637,9 @@ FG_INLINE void fg_impl_sum_bf16_load(const fg_impl_sum_bf16_args *args, size_t a
 FG_INLINE float fg_impl_sum_bf16_leaf(const fg_impl_sum_bf16_args *args,
                                       const fg_impl_sum_bf16_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_sum_bf16_operands raw = FG_ZERO;
     raw.x = fg_bf16_to_float(item->x);
-    (void)args, (void)item, (void)i;
     float value;
     value = raw.x;
     return value;
@@ -540,9 +649,35 @@ FG_INLINE float fg_impl_sum_bf16_leaf(const fg_impl_sum_bf16_args *args,
 FG_INLINE void fg_impl_sum_bf16_output(const fg_impl_sum_bf16_args *args, float acc, size_t n,
                                        float *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_sum_bf16_CHUNK = 8 };
+
+FG_INLINE bool fg_impl_sum_bf16_aligned(const fg_impl_sum_bf16_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t at,
+                                     fg_impl_sum_bf16_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at,
+                                         const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 2, turn);
+    }
+}
+#endif
 
 /* ---- fg_min_u8 ---- */
 
@@ -568,9 +703,9 @@ FG_INLINE void fg_impl_min_u8_load(const fg_impl_min_u8_args *args, size_t at,
 FG_INLINE uint8_t fg_impl_min_u8_leaf(const fg_impl_min_u8_args *args,
                                       const fg_impl_min_u8_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_min_u8_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     uint8_t value;
     value = raw.x;
     return value;
@@ -580,9 +715,40 @@ FG_INLINE uint8_t fg_impl_min_u8_leaf(const fg_impl_min_u8_args *args,
 FG_INLINE void fg_impl_min_u8_output(const fg_impl_min_u8_args *args, uint8_t acc, size_t n,
                                      uint8_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_min_u8_CHUNK = 16 };
+
+FG_INLINE bool fg_impl_min_u8_aligned(const fg_impl_min_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_min_u8_read(const fg_impl_min_u8_args *args, size_t at,
+                                   fg_impl_min_u8_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_min_u8_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_min_u8_words(const fg_impl_min_u8_args *args, size_t at, uint32_t *words)
+{
+    fg_load_wide(words, args->x + at, fg_impl_min_u8_CHUNK, true);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t at,
+                                       const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 1, turn);
+    }
+}
+#endif
 
 /* ---- fg_min_i32 ---- */
 
@@ -608,9 +774,9 @@ FG_INLINE void fg_impl_min_i32_load(const fg_impl_min_i32_args *args, size_t at,
 FG_INLINE int32_t fg_impl_min_i32_leaf(const fg_impl_min_i32_args *args,
                                        const fg_impl_min_i32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_min_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     int32_t value;
     value = raw.x;
     return value;
@@ -620,9 +786,35 @@ FG_INLINE int32_t fg_impl_min_i32_leaf(const fg_impl_min_i32_args *args,
 FG_INLINE void fg_impl_min_i32_output(const fg_impl_min_i32_args *args, int32_t acc, size_t n,
                                       int32_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_min_i32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_min_i32_aligned(const fg_impl_min_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
+                                    fg_impl_min_i32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_min_i32_prefetch(const fg_impl_min_i32_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_min_i64 ---- */
 
@@ -648,9 +840,9 @@ FG_INLINE void fg_impl_min_i64_load(const fg_impl_min_i64_args *args, size_t at,
 FG_INLINE int64_t fg_impl_min_i64_leaf(const fg_impl_min_i64_args *args,
                                        const fg_impl_min_i64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_min_i64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     int64_t value;
     value = raw.x;
     return value;
@@ -660,9 +852,35 @@ FG_INLINE int64_t fg_impl_min_i64_leaf(const fg_impl_min_i64_args *args,
 FG_INLINE void fg_impl_min_i64_output(const fg_impl_min_i64_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_min_i64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_min_i64_aligned(const fg_impl_min_i64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
+                                    fg_impl_min_i64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_min_i64_prefetch(const fg_impl_min_i64_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_max_u8 ---- */
 
@@ -688,9 +906,9 @@ FG_INLINE void fg_impl_max_u8_load(const fg_impl_max_u8_args *args, size_t at,
 FG_INLINE uint8_t fg_impl_max_u8_leaf(const fg_impl_max_u8_args *args,
                                       const fg_impl_max_u8_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_max_u8_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     uint8_t value;
     value = raw.x;
     return value;
@@ -700,9 +918,40 @@ FG_INLINE uint8_t fg_impl_max_u8_leaf(const fg_impl_max_u8_args *args,
 FG_INLINE void fg_impl_max_u8_output(const fg_impl_max_u8_args *args, uint8_t acc, size_t n,
                                      uint8_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_max_u8_CHUNK = 16 };
+
+FG_INLINE bool fg_impl_max_u8_aligned(const fg_impl_max_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_max_u8_read(const fg_impl_max_u8_args *args, size_t at,
+                                   fg_impl_max_u8_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_max_u8_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_max_u8_words(const fg_impl_max_u8_args *args, size_t at, uint32_t *words)
+{
+    fg_load_wide(words, args->x + at, fg_impl_max_u8_CHUNK, true);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t at,
+                                       const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 1, turn);
+    }
+}
+#endif
 
 /* ---- fg_max_i32 ---- */
 
@@ -728,9 +977,9 @@ FG_INLINE void fg_impl_max_i32_load(const fg_impl_max_i32_args *args, size_t at,
 FG_INLINE int32_t fg_impl_max_i32_leaf(const fg_impl_max_i32_args *args,
                                        const fg_impl_max_i32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_max_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     int32_t value;
     value = raw.x;
     return value;
@@ -740,9 +989,35 @@ FG_INLINE int32_t fg_impl_max_i32_leaf(const fg_impl_max_i32_args *args,
 FG_INLINE void fg_impl_max_i32_output(const fg_impl_max_i32_args *args, int32_t acc, size_t n,
                                       int32_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_max_i32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_max_i32_aligned(const fg_impl_max_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
+                                    fg_impl_max_i32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_max_i32_prefetch(const fg_impl_max_i32_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_max_i64 ---- */
 
@@ -768,9 +1043,9 @@ FG_INLINE void fg_impl_max_i64_load(const fg_impl_max_i64_args *args, size_t at,
 FG_INLINE int64_t fg_impl_max_i64_leaf(const fg_impl_max_i64_args *args,
                                        const fg_impl_max_i64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_max_i64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     int64_t value;
     value = raw.x;
     return value;
@@ -780,9 +1055,35 @@ FG_INLINE int64_t fg_impl_max_i64_leaf(const fg_impl_max_i64_args *args,
 FG_INLINE void fg_impl_max_i64_output(const fg_impl_max_i64_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_max_i64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_max_i64_aligned(const fg_impl_max_i64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
+                                    fg_impl_max_i64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_max_i64_prefetch(const fg_impl_max_i64_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_sum_f32 ---- */
 
@@ -808,9 +1109,9 @@ FG_INLINE void fg_impl_sum_f32_load(const fg_impl_sum_f32_args *args, size_t at,
 FG_INLINE float fg_impl_sum_f32_leaf(const fg_impl_sum_f32_args *args,
                                      const fg_impl_sum_f32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_sum_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     float value;
     value = raw.x;
     return value;
@@ -820,9 +1121,35 @@ FG_INLINE float fg_impl_sum_f32_leaf(const fg_impl_sum_f32_args *args,
 FG_INLINE void fg_impl_sum_f32_output(const fg_impl_sum_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_sum_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_sum_f32_aligned(const fg_impl_sum_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_sum_f32_read(const fg_impl_sum_f32_args *args, size_t at,
+                                    fg_impl_sum_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_sum_f32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_sum_f32_prefetch(const fg_impl_sum_f32_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_sum_f64 ---- */
 
@@ -848,9 +1175,9 @@ FG_INLINE void fg_impl_sum_f64_load(const fg_impl_sum_f64_args *args, size_t at,
 FG_INLINE double fg_impl_sum_f64_leaf(const fg_impl_sum_f64_args *args,
                                       const fg_impl_sum_f64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_sum_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     double value;
     value = raw.x;
     return value;
@@ -860,9 +1187,35 @@ FG_INLINE double fg_impl_sum_f64_leaf(const fg_impl_sum_f64_args *args,
 FG_INLINE void fg_impl_sum_f64_output(const fg_impl_sum_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_sum_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_sum_f64_aligned(const fg_impl_sum_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_sum_f64_read(const fg_impl_sum_f64_args *args, size_t at,
+                                    fg_impl_sum_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_sum_f64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_sum_f64_prefetch(const fg_impl_sum_f64_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_min_f32 ---- */
 
@@ -888,9 +1241,9 @@ FG_INLINE void fg_impl_min_f32_load(const fg_impl_min_f32_args *args, size_t at,
 FG_INLINE float fg_impl_min_f32_leaf(const fg_impl_min_f32_args *args,
                                      const fg_impl_min_f32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_min_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     float value;
     value = raw.x;
     return value;
@@ -900,9 +1253,35 @@ FG_INLINE float fg_impl_min_f32_leaf(const fg_impl_min_f32_args *args,
 FG_INLINE void fg_impl_min_f32_output(const fg_impl_min_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_min_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_min_f32_aligned(const fg_impl_min_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_min_f32_read(const fg_impl_min_f32_args *args, size_t at,
+                                    fg_impl_min_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_min_f32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_min_f64 ---- */
 
@@ -928,9 +1307,9 @@ FG_INLINE void fg_impl_min_f64_load(const fg_impl_min_f64_args *args, size_t at,
 FG_INLINE double fg_impl_min_f64_leaf(const fg_impl_min_f64_args *args,
                                       const fg_impl_min_f64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_min_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     double value;
     value = raw.x;
     return value;
@@ -940,9 +1319,35 @@ FG_INLINE double fg_impl_min_f64_leaf(const fg_impl_min_f64_args *args,
 FG_INLINE void fg_impl_min_f64_output(const fg_impl_min_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_min_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_min_f64_aligned(const fg_impl_min_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_min_f64_read(const fg_impl_min_f64_args *args, size_t at,
+                                    fg_impl_min_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_min_f64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_min_f64_prefetch(const fg_impl_min_f64_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_max_f32 ---- */
 
@@ -968,9 +1373,9 @@ FG_INLINE void fg_impl_max_f32_load(const fg_impl_max_f32_args *args, size_t at,
 FG_INLINE float fg_impl_max_f32_leaf(const fg_impl_max_f32_args *args,
                                      const fg_impl_max_f32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_max_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     float value;
     value = raw.x;
     return value;
@@ -980,9 +1385,35 @@ FG_INLINE float fg_impl_max_f32_leaf(const fg_impl_max_f32_args *args,
 FG_INLINE void fg_impl_max_f32_output(const fg_impl_max_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_max_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_max_f32_aligned(const fg_impl_max_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_max_f32_read(const fg_impl_max_f32_args *args, size_t at,
+                                    fg_impl_max_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_max_f32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_max_f64 ---- */
 
@@ -1008,9 +1439,9 @@ FG_INLINE void fg_impl_max_f64_load(const fg_impl_max_f64_args *args, size_t at,
 FG_INLINE double fg_impl_max_f64_leaf(const fg_impl_max_f64_args *args,
                                       const fg_impl_max_f64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_max_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     double value;
     value = raw.x;
     return value;
@@ -1020,9 +1451,35 @@ FG_INLINE double fg_impl_max_f64_leaf(const fg_impl_max_f64_args *args,
 FG_INLINE void fg_impl_max_f64_output(const fg_impl_max_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_max_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_max_f64_aligned(const fg_impl_max_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_max_f64_read(const fg_impl_max_f64_args *args, size_t at,
+                                    fg_impl_max_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_max_f64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_max_f64_prefetch(const fg_impl_max_f64_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_argmin_i32 ---- */
 
@@ -1048,9 +1505,9 @@ FG_INLINE void fg_impl_argmin_i32_load(const fg_impl_argmin_i32_args *args, size
 FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_leaf(const fg_impl_argmin_i32_args *args,
                                                  const fg_impl_argmin_i32_item *item, size_t i)
 {
+(void)args;
     fg_impl_argmin_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_indexed_i32 value = FG_ZERO;
     value.index = (int64_t)i;
     value.value = raw.x;
@@ -1061,10 +1518,36 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_leaf(const fg_impl_argmin_i32_args *
 FG_INLINE void fg_impl_argmin_i32_output(const fg_impl_argmin_i32_args *args, fg_indexed_i32 acc,
                                          size_t n, fg_indexed_i32 *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
+
+#ifdef FG_WARP
+enum { fg_impl_argmin_i32_CHUNK = 8 };
+
+FG_INLINE bool fg_impl_argmin_i32_aligned(const fg_impl_argmin_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_argmin_i32_read(const fg_impl_argmin_i32_args *args, size_t at,
+                                       fg_impl_argmin_i32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_argmin_i32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_argmin_i32_prefetch(const fg_impl_argmin_i32_args *args, size_t at,
+                                           const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_argmin_f32 ---- */
 
@@ -1090,9 +1573,9 @@ FG_INLINE void fg_impl_argmin_f32_load(const fg_impl_argmin_f32_args *args, size
 FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_leaf(const fg_impl_argmin_f32_args *args,
                                                  const fg_impl_argmin_f32_item *item, size_t i)
 {
+(void)args;
     fg_impl_argmin_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_indexed_f32 value = FG_ZERO;
     value.index = (int64_t)i;
     value.value = raw.x;
@@ -1103,10 +1586,36 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_leaf(const fg_impl_argmin_f32_args *
 FG_INLINE void fg_impl_argmin_f32_output(const fg_impl_argmin_f32_args *args, fg_indexed_f32 acc,
                                          size_t n, fg_indexed_f32 *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
+
+#ifdef FG_WARP
+enum { fg_impl_argmin_f32_CHUNK = 8 };
+
+FG_INLINE bool fg_impl_argmin_f32_aligned(const fg_impl_argmin_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_argmin_f32_read(const fg_impl_argmin_f32_args *args, size_t at,
+                                       fg_impl_argmin_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_argmin_f32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_argmin_f32_prefetch(const fg_impl_argmin_f32_args *args, size_t at,
+                                           const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_argmin_f64 ---- */
 
@@ -1132,9 +1641,9 @@ FG_INLINE void fg_impl_argmin_f64_load(const fg_impl_argmin_f64_args *args, size
 FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_leaf(const fg_impl_argmin_f64_args *args,
                                                  const fg_impl_argmin_f64_item *item, size_t i)
 {
+(void)args;
     fg_impl_argmin_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_indexed_f64 value;
     value.index = (int64_t)i;
     value.value = raw.x;
@@ -1145,9 +1654,35 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_leaf(const fg_impl_argmin_f64_args *
 FG_INLINE void fg_impl_argmin_f64_output(const fg_impl_argmin_f64_args *args, fg_indexed_f64 acc,
                                          size_t n, fg_indexed_f64 *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_argmin_f64_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_argmin_f64_aligned(const fg_impl_argmin_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_argmin_f64_read(const fg_impl_argmin_f64_args *args, size_t at,
+                                       fg_impl_argmin_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_argmin_f64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_argmin_f64_prefetch(const fg_impl_argmin_f64_args *args, size_t at,
+                                           const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_argmax_i32 ---- */
 
@@ -1173,9 +1708,9 @@ FG_INLINE void fg_impl_argmax_i32_load(const fg_impl_argmax_i32_args *args, size
 FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_leaf(const fg_impl_argmax_i32_args *args,
                                                  const fg_impl_argmax_i32_item *item, size_t i)
 {
+(void)args;
     fg_impl_argmax_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_indexed_i32 value = FG_ZERO;
     value.index = (int64_t)i;
     value.value = raw.x;
@@ -1186,10 +1721,36 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_leaf(const fg_impl_argmax_i32_args *
 FG_INLINE void fg_impl_argmax_i32_output(const fg_impl_argmax_i32_args *args, fg_indexed_i32 acc,
                                          size_t n, fg_indexed_i32 *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
+
+#ifdef FG_WARP
+enum { fg_impl_argmax_i32_CHUNK = 8 };
+
+FG_INLINE bool fg_impl_argmax_i32_aligned(const fg_impl_argmax_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_argmax_i32_read(const fg_impl_argmax_i32_args *args, size_t at,
+                                       fg_impl_argmax_i32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_argmax_i32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_argmax_i32_prefetch(const fg_impl_argmax_i32_args *args, size_t at,
+                                           const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_argmax_f32 ---- */
 
@@ -1215,9 +1776,9 @@ FG_INLINE void fg_impl_argmax_f32_load(const fg_impl_argmax_f32_args *args, size
 FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_leaf(const fg_impl_argmax_f32_args *args,
                                                  const fg_impl_argmax_f32_item *item, size_t i)
 {
+(void)args;
     fg_impl_argmax_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_indexed_f32 value = FG_ZERO;
     value.index = (int64_t)i;
     value.value = raw.x;
@@ -1228,10 +1789,36 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_leaf(const fg_impl_argmax_f32_args *
 FG_INLINE void fg_impl_argmax_f32_output(const fg_impl_argmax_f32_args *args, fg_indexed_f32 acc,
                                          size_t n, fg_indexed_f32 *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
+
+#ifdef FG_WARP
+enum { fg_impl_argmax_f32_CHUNK = 8 };
+
+FG_INLINE bool fg_impl_argmax_f32_aligned(const fg_impl_argmax_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_argmax_f32_read(const fg_impl_argmax_f32_args *args, size_t at,
+                                       fg_impl_argmax_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_argmax_f32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_argmax_f32_prefetch(const fg_impl_argmax_f32_args *args, size_t at,
+                                           const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_argmax_f64 ---- */
 
@@ -1257,9 +1844,9 @@ FG_INLINE void fg_impl_argmax_f64_load(const fg_impl_argmax_f64_args *args, size
 FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_leaf(const fg_impl_argmax_f64_args *args,
                                                  const fg_impl_argmax_f64_item *item, size_t i)
 {
+(void)args;
     fg_impl_argmax_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_indexed_f64 value;
     value.index = (int64_t)i;
     value.value = raw.x;
@@ -1270,9 +1857,35 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_leaf(const fg_impl_argmax_f64_args *
 FG_INLINE void fg_impl_argmax_f64_output(const fg_impl_argmax_f64_args *args, fg_indexed_f64 acc,
                                          size_t n, fg_indexed_f64 *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_argmax_f64_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_argmax_f64_aligned(const fg_impl_argmax_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_argmax_f64_read(const fg_impl_argmax_f64_args *args, size_t at,
+                                       fg_impl_argmax_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_argmax_f64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_argmax_f64_prefetch(const fg_impl_argmax_f64_args *args, size_t at,
+                                           const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_dot_f32 ---- */
 
@@ -1299,23 +1912,22 @@ FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
     item->y = args->y[at];
 }
 
-FG_INLINE float fg_impl_dot_f32_map(float x, float y, size_t i)
+FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
-    (void)i;
 #line 61 "stock.toml"
     return x * y;
-#line 1308 "stock_shims.h"
+#line 1920 "stock_shims.h"
 }
 
 FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
                                      const fg_impl_dot_f32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_dot_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
-    (void)args, (void)item, (void)i;
     float value;
-    value = fg_impl_dot_f32_map(raw.x, raw.y, i);
+    value = fg_impl_dot_f32_map(raw.x, raw.y);
     return value;
 }
 
@@ -1323,9 +1935,37 @@ FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
 FG_INLINE void fg_impl_dot_f32_output(const fg_impl_dot_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_dot_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_dot_f32_aligned(const fg_impl_dot_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_dot_f32_read(const fg_impl_dot_f32_args *args, size_t at,
+                                    fg_impl_dot_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, y, args->y + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_dot_f32_prefetch(const fg_impl_dot_f32_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+        fg_prefetch_share(args->y + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_dot_f64 ---- */
 
@@ -1352,23 +1992,22 @@ FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
     item->y = args->y[at];
 }
 
-FG_INLINE double fg_impl_dot_f64_map(double x, double y, size_t i)
+FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
-    (void)i;
 #line 61 "stock.toml"
     return x * y;
-#line 1361 "stock_shims.h"
+#line 2000 "stock_shims.h"
 }
 
 FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
                                       const fg_impl_dot_f64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_dot_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
-    (void)args, (void)item, (void)i;
     double value;
-    value = fg_impl_dot_f64_map(raw.x, raw.y, i);
+    value = fg_impl_dot_f64_map(raw.x, raw.y);
     return value;
 }
 
@@ -1376,9 +2015,37 @@ FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
 FG_INLINE void fg_impl_dot_f64_output(const fg_impl_dot_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-    (void)args, (void)n;
+(void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_dot_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_dot_f64_aligned(const fg_impl_dot_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_dot_f64_read(const fg_impl_dot_f64_args *args, size_t at,
+                                    fg_impl_dot_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, y, args->y + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_dot_f64_prefetch(const fg_impl_dot_f64_args *args, size_t at,
+                                        const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+        fg_prefetch_share(args->y + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_norm_f32 ---- */
 
@@ -1404,9 +2071,9 @@ FG_INLINE void fg_impl_norm_f32_load(const fg_impl_norm_f32_args *args, size_t a
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *args,
                                                  const fg_impl_norm_f32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_norm_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_norm_sums_f32 value;
     const float next = raw.x;
     value.plain = next * next;
@@ -1418,9 +2085,35 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *ar
 FG_INLINE void fg_impl_norm_f32_output(const fg_impl_norm_f32_args *args, fg_norm_sums_f32 acc,
                                        size_t n, float *result)
 {
-    (void)args, (void)n;
+(void)args;
     *result = fg_root_f32(acc.plain, acc.scaled, n);
 }
+
+#ifdef FG_WARP
+enum { fg_impl_norm_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_norm_f32_aligned(const fg_impl_norm_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t at,
+                                     fg_impl_norm_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_norm_f32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_norm_f32_prefetch(const fg_impl_norm_f32_args *args, size_t at,
+                                         const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_norm_f64 ---- */
 
@@ -1446,9 +2139,9 @@ FG_INLINE void fg_impl_norm_f64_load(const fg_impl_norm_f64_args *args, size_t a
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *args,
                                                  const fg_impl_norm_f64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_norm_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_norm_sums_f64 value;
     const double next = raw.x;
     value.plain = next * next;
@@ -1460,9 +2153,35 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *ar
 FG_INLINE void fg_impl_norm_f64_output(const fg_impl_norm_f64_args *args, fg_norm_sums_f64 acc,
                                        size_t n, double *result)
 {
-    (void)args, (void)n;
+(void)args;
     *result = fg_root_f64(acc.plain, acc.scaled, n);
 }
+
+#ifdef FG_WARP
+enum { fg_impl_norm_f64_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_norm_f64_aligned(const fg_impl_norm_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t at,
+                                     fg_impl_norm_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_norm_f64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_norm_f64_prefetch(const fg_impl_norm_f64_args *args, size_t at,
+                                         const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_mean_variance_f32 ---- */
 
@@ -1485,23 +2204,22 @@ FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_ar
     item->x = args->x[at];
 }
 
-FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x, size_t i)
+FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
-    (void)i;
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 1494 "stock_shims.h"
+#line 2212 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_variance_f32_args *args,
                                                         const fg_impl_mean_variance_f32_item *item,
                                                         size_t i)
 {
+(void)args, (void)i;
     fg_impl_mean_variance_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_moments_f32 value;
-    value = fg_impl_mean_variance_f32_map(raw.x, i);
+    value = fg_impl_mean_variance_f32_map(raw.x);
     return value;
 }
 
@@ -1510,16 +2228,44 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 1514 "stock_shims.h"
+#line 2232 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_mean_variance_f32_output(const fg_impl_mean_variance_f32_args *args,
                                                 fg_moments_f32 acc, size_t n, fg_stats_f32 *result)
 {
-    (void)args, (void)n;
+(void)args;
     *result = fg_impl_mean_variance_f32_finish(acc, n);
 }
+
+#ifdef FG_WARP
+enum { fg_impl_mean_variance_f32_CHUNK = 8 };
+
+FG_INLINE bool fg_impl_mean_variance_f32_aligned(const fg_impl_mean_variance_f32_args *args,
+                                                 size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_mean_variance_f32_read(const fg_impl_mean_variance_f32_args *args, size_t at,
+                                              fg_impl_mean_variance_f32_item *items,
+                                              const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_mean_variance_f32_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_mean_variance_f32_prefetch(const fg_impl_mean_variance_f32_args *args,
+                                                  size_t at, const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 4, turn);
+    }
+}
+#endif
 
 /* ---- fg_mean_variance_f64 ---- */
 
@@ -1542,23 +2288,22 @@ FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_ar
     item->x = args->x[at];
 }
 
-FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x, size_t i)
+FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
-    (void)i;
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 1551 "stock_shims.h"
+#line 2296 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_variance_f64_args *args,
                                                         const fg_impl_mean_variance_f64_item *item,
                                                         size_t i)
 {
+(void)args, (void)i;
     fg_impl_mean_variance_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args, (void)item, (void)i;
     fg_moments_f64 value;
-    value = fg_impl_mean_variance_f64_map(raw.x, i);
+    value = fg_impl_mean_variance_f64_map(raw.x);
     return value;
 }
 
@@ -1567,16 +2312,44 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 1571 "stock_shims.h"
+#line 2316 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_mean_variance_f64_output(const fg_impl_mean_variance_f64_args *args,
                                                 fg_moments_f64 acc, size_t n, fg_stats_f64 *result)
 {
-    (void)args, (void)n;
+(void)args;
     *result = fg_impl_mean_variance_f64_finish(acc, n);
 }
+
+#ifdef FG_WARP
+enum { fg_impl_mean_variance_f64_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_mean_variance_f64_aligned(const fg_impl_mean_variance_f64_args *args,
+                                                 size_t at)
+{
+    return fg_is_wide(args->x + at, 32);
+}
+
+FG_INLINE void fg_impl_mean_variance_f64_read(const fg_impl_mean_variance_f64_args *args, size_t at,
+                                              fg_impl_mean_variance_f64_item *items,
+                                              const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_mean_variance_f64_CHUNK, x, args->x + at, once);
+}
+#endif
+
+#ifndef FG_WARP
+/* Asks for the memory some way past the `count` items at `at`. */
+FG_INLINE void fg_impl_mean_variance_f64_prefetch(const fg_impl_mean_variance_f64_args *args,
+                                                  size_t at, const size_t count)
+{
+    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+        fg_prefetch_share(args->x + at, count * 8, turn);
+    }
+}
+#endif
 
 /* ---- fg_axpy_f32 ---- */
 
@@ -1604,33 +2377,61 @@ FG_INLINE void fg_impl_axpy_f32_load(const fg_impl_axpy_f32_args *args, size_t a
     item->y = args->y[at];
 }
 
-FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
 {
     const float x = fg_raw->x;
     float y = fg_raw->y;
-    (void)i;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 1615 "stock_shims.h"
+#line 2387 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_axpy_f32_apply(const fg_impl_axpy_f32_args *args,
                                       fg_impl_axpy_f32_item *item, size_t i)
 {
+(void)i;
     fg_impl_axpy_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
-    fg_impl_axpy_f32_body(args->a, &raw, i);
+    fg_impl_axpy_f32_body(args->a, &raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_axpy_f32_store(const fg_impl_axpy_f32_args *args, size_t at,
                                       const fg_impl_axpy_f32_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_axpy_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_axpy_f32_aligned(const fg_impl_axpy_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_axpy_f32_read(const fg_impl_axpy_f32_args *args, size_t at,
+                                     fg_impl_axpy_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, once);
+}
+
+FG_INLINE void fg_impl_axpy_f32_write(const fg_impl_axpy_f32_args *args, size_t at,
+                                      fg_impl_axpy_f32_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_axpy_f32_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_axpy_f32_prefetch(const fg_impl_axpy_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+    fg_prefetch_l2(args->y + at);
+}
+#endif
 
 /* ---- fg_axpy_f64 ---- */
 
@@ -1658,33 +2459,61 @@ FG_INLINE void fg_impl_axpy_f64_load(const fg_impl_axpy_f64_args *args, size_t a
     item->y = args->y[at];
 }
 
-FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw)
 {
     const double x = fg_raw->x;
     double y = fg_raw->y;
-    (void)i;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 1669 "stock_shims.h"
+#line 2469 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_axpy_f64_apply(const fg_impl_axpy_f64_args *args,
                                       fg_impl_axpy_f64_item *item, size_t i)
 {
+(void)i;
     fg_impl_axpy_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
-    fg_impl_axpy_f64_body(args->a, &raw, i);
+    fg_impl_axpy_f64_body(args->a, &raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_axpy_f64_store(const fg_impl_axpy_f64_args *args, size_t at,
                                       const fg_impl_axpy_f64_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_axpy_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_axpy_f64_aligned(const fg_impl_axpy_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_axpy_f64_read(const fg_impl_axpy_f64_args *args, size_t at,
+                                     fg_impl_axpy_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, x, args->x + at, once);
+    FG_READ_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, once);
+}
+
+FG_INLINE void fg_impl_axpy_f64_write(const fg_impl_axpy_f64_args *args, size_t at,
+                                      fg_impl_axpy_f64_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_axpy_f64_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_axpy_f64_prefetch(const fg_impl_axpy_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+    fg_prefetch_l2(args->y + at);
+}
+#endif
 
 /* ---- fg_scale_f32 ---- */
 
@@ -1708,31 +2537,57 @@ FG_INLINE void fg_impl_scale_f32_load(const fg_impl_scale_f32_args *args, size_t
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_raw)
 {
     float x = fg_raw->x;
-    (void)i;
 #line 136 "stock.toml"
     x = a * x;
-#line 1718 "stock_shims.h"
+#line 2546 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_scale_f32_apply(const fg_impl_scale_f32_args *args,
                                        fg_impl_scale_f32_item *item, size_t i)
 {
+(void)i;
     fg_impl_scale_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    fg_impl_scale_f32_body(args->a, &raw, i);
+    fg_impl_scale_f32_body(args->a, &raw);
     item->x = raw.x;
 }
 
 FG_INLINE void fg_impl_scale_f32_store(const fg_impl_scale_f32_args *args, size_t at,
                                        const fg_impl_scale_f32_item *item)
 {
-    (void)at;
     args->x[at] = item->x;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_scale_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_scale_f32_aligned(const fg_impl_scale_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_scale_f32_read(const fg_impl_scale_f32_args *args, size_t at,
+                                      fg_impl_scale_f32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_scale_f32_write(const fg_impl_scale_f32_args *args, size_t at,
+                                       fg_impl_scale_f32_item *items, fg_bytes16 *stage,
+                                       const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_scale_f32_CHUNK, x, args->x + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_scale_f32_prefetch(const fg_impl_scale_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+#endif
 
 /* ---- fg_scale_f64 ---- */
 
@@ -1756,31 +2611,57 @@ FG_INLINE void fg_impl_scale_f64_load(const fg_impl_scale_f64_args *args, size_t
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_raw)
 {
     double x = fg_raw->x;
-    (void)i;
 #line 136 "stock.toml"
     x = a * x;
-#line 1766 "stock_shims.h"
+#line 2620 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_scale_f64_apply(const fg_impl_scale_f64_args *args,
                                        fg_impl_scale_f64_item *item, size_t i)
 {
+(void)i;
     fg_impl_scale_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    fg_impl_scale_f64_body(args->a, &raw, i);
+    fg_impl_scale_f64_body(args->a, &raw);
     item->x = raw.x;
 }
 
 FG_INLINE void fg_impl_scale_f64_store(const fg_impl_scale_f64_args *args, size_t at,
                                        const fg_impl_scale_f64_item *item)
 {
-    (void)at;
     args->x[at] = item->x;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_scale_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_scale_f64_aligned(const fg_impl_scale_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_scale_f64_read(const fg_impl_scale_f64_args *args, size_t at,
+                                      fg_impl_scale_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_scale_f64_write(const fg_impl_scale_f64_args *args, size_t at,
+                                       fg_impl_scale_f64_item *items, fg_bytes16 *stage,
+                                       const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_scale_f64_CHUNK, x, args->x + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_scale_f64_prefetch(const fg_impl_scale_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+#endif
 
 /* ---- fg_fill_u8 ---- */
 
@@ -1804,30 +2685,45 @@ FG_INLINE void fg_impl_fill_u8_load(const fg_impl_fill_u8_args *args, size_t at,
     (void)args, (void)at, (void)item;
 }
 
-FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_raw)
 {
     uint8_t x = FG_ZERO;
-    (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1814 "stock_shims.h"
+#line 2694 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_u8_apply(const fg_impl_fill_u8_args *args, fg_impl_fill_u8_item *item,
                                      size_t i)
 {
+(void)i;
     fg_impl_fill_u8_operands raw = FG_ZERO;
-    fg_impl_fill_u8_body(args->value, &raw, i);
+    fg_impl_fill_u8_body(args->value, &raw);
     item->x = raw.x;
 }
 
 FG_INLINE void fg_impl_fill_u8_store(const fg_impl_fill_u8_args *args, size_t at,
                                      const fg_impl_fill_u8_item *item)
 {
-    (void)at;
     args->x[at] = item->x;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_fill_u8_CHUNK = 16 };
+
+FG_INLINE bool fg_impl_fill_u8_aligned(const fg_impl_fill_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_fill_u8_write(const fg_impl_fill_u8_args *args, size_t at,
+                                     fg_impl_fill_u8_item *items, fg_bytes16 *stage,
+                                     const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_fill_u8_CHUNK, x, args->x + at, stage, parts);
+}
+#endif
 
 /* ---- fg_fill_i32 ---- */
 
@@ -1851,30 +2747,45 @@ FG_INLINE void fg_impl_fill_i32_load(const fg_impl_fill_i32_args *args, size_t a
     (void)args, (void)at, (void)item;
 }
 
-FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *fg_raw)
 {
     int32_t x = FG_ZERO;
-    (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1861 "stock_shims.h"
+#line 2756 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_i32_apply(const fg_impl_fill_i32_args *args,
                                       fg_impl_fill_i32_item *item, size_t i)
 {
+(void)i;
     fg_impl_fill_i32_operands raw = FG_ZERO;
-    fg_impl_fill_i32_body(args->value, &raw, i);
+    fg_impl_fill_i32_body(args->value, &raw);
     item->x = raw.x;
 }
 
 FG_INLINE void fg_impl_fill_i32_store(const fg_impl_fill_i32_args *args, size_t at,
                                       const fg_impl_fill_i32_item *item)
 {
-    (void)at;
     args->x[at] = item->x;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_fill_i32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_fill_i32_aligned(const fg_impl_fill_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_fill_i32_write(const fg_impl_fill_i32_args *args, size_t at,
+                                      fg_impl_fill_i32_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_fill_i32_CHUNK, x, args->x + at, stage, parts);
+}
+#endif
 
 /* ---- fg_fill_f32 ---- */
 
@@ -1898,30 +2809,45 @@ FG_INLINE void fg_impl_fill_f32_load(const fg_impl_fill_f32_args *args, size_t a
     (void)args, (void)at, (void)item;
 }
 
-FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_raw)
 {
     float x = FG_ZERO;
-    (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1908 "stock_shims.h"
+#line 2818 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_f32_apply(const fg_impl_fill_f32_args *args,
                                       fg_impl_fill_f32_item *item, size_t i)
 {
+(void)i;
     fg_impl_fill_f32_operands raw = FG_ZERO;
-    fg_impl_fill_f32_body(args->value, &raw, i);
+    fg_impl_fill_f32_body(args->value, &raw);
     item->x = raw.x;
 }
 
 FG_INLINE void fg_impl_fill_f32_store(const fg_impl_fill_f32_args *args, size_t at,
                                       const fg_impl_fill_f32_item *item)
 {
-    (void)at;
     args->x[at] = item->x;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_fill_f32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_fill_f32_aligned(const fg_impl_fill_f32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_fill_f32_write(const fg_impl_fill_f32_args *args, size_t at,
+                                      fg_impl_fill_f32_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_fill_f32_CHUNK, x, args->x + at, stage, parts);
+}
+#endif
 
 /* ---- fg_fill_f64 ---- */
 
@@ -1945,30 +2871,45 @@ FG_INLINE void fg_impl_fill_f64_load(const fg_impl_fill_f64_args *args, size_t a
     (void)args, (void)at, (void)item;
 }
 
-FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg_raw)
 {
     double x = FG_ZERO;
-    (void)i;
 #line 142 "stock.toml"
     x = value;
-#line 1955 "stock_shims.h"
+#line 2880 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_f64_apply(const fg_impl_fill_f64_args *args,
                                       fg_impl_fill_f64_item *item, size_t i)
 {
+(void)i;
     fg_impl_fill_f64_operands raw = FG_ZERO;
-    fg_impl_fill_f64_body(args->value, &raw, i);
+    fg_impl_fill_f64_body(args->value, &raw);
     item->x = raw.x;
 }
 
 FG_INLINE void fg_impl_fill_f64_store(const fg_impl_fill_f64_args *args, size_t at,
                                       const fg_impl_fill_f64_item *item)
 {
-    (void)at;
     args->x[at] = item->x;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_fill_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_fill_f64_aligned(const fg_impl_fill_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16);
+}
+
+FG_INLINE void fg_impl_fill_f64_write(const fg_impl_fill_f64_args *args, size_t at,
+                                      fg_impl_fill_f64_item *items, fg_bytes16 *stage,
+                                      const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_fill_f64_CHUNK, x, args->x + at, stage, parts);
+}
+#endif
 
 /* ---- fg_f32_from_u8 ---- */
 
@@ -1994,34 +2935,54 @@ FG_INLINE void fg_impl_f32_from_u8_load(const fg_impl_f32_from_u8_args *args, si
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const uint8_t x = fg_raw->x;
     float y = FG_ZERO;
-    (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2006 "stock_shims.h"
+#line 2946 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_u8_apply(const fg_impl_f32_from_u8_args *args,
                                          fg_impl_f32_from_u8_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_from_u8_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args;
-    fg_impl_f32_from_u8_body(&raw, i);
+    fg_impl_f32_from_u8_body(&raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_f32_from_u8_store(const fg_impl_f32_from_u8_args *args, size_t at,
                                          const fg_impl_f32_from_u8_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_from_u8_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_f32_from_u8_aligned(const fg_impl_f32_from_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 4) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_f32_from_u8_read(const fg_impl_f32_from_u8_args *args, size_t at,
+                                        fg_impl_f32_from_u8_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_from_u8_write(const fg_impl_f32_from_u8_args *args, size_t at,
+                                         fg_impl_f32_from_u8_item *items, fg_bytes16 *stage,
+                                         const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_u8_CHUNK, y, args->y + at, stage, parts);
+}
+#endif
 
 /* ---- fg_f32_from_i32 ---- */
 
@@ -2047,34 +3008,59 @@ FG_INLINE void fg_impl_f32_from_i32_load(const fg_impl_f32_from_i32_args *args, 
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const int32_t x = fg_raw->x;
     float y = FG_ZERO;
-    (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2059 "stock_shims.h"
+#line 3019 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_i32_apply(const fg_impl_f32_from_i32_args *args,
                                           fg_impl_f32_from_i32_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_from_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args;
-    fg_impl_f32_from_i32_body(&raw, i);
+    fg_impl_f32_from_i32_body(&raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_f32_from_i32_store(const fg_impl_f32_from_i32_args *args, size_t at,
                                           const fg_impl_f32_from_i32_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_from_i32_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_f32_from_i32_aligned(const fg_impl_f32_from_i32_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_f32_from_i32_read(const fg_impl_f32_from_i32_args *args, size_t at,
+                                         fg_impl_f32_from_i32_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_from_i32_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_from_i32_write(const fg_impl_f32_from_i32_args *args, size_t at,
+                                          fg_impl_f32_from_i32_item *items, fg_bytes16 *stage,
+                                          const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_i32_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_f32_from_i32_prefetch(const fg_impl_f32_from_i32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+#endif
 
 /* ---- fg_f32_from_f16 ---- */
 
@@ -2100,34 +3086,54 @@ FG_INLINE void fg_impl_f32_from_f16_load(const fg_impl_f32_from_f16_args *args, 
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const float x = fg_raw->x;
     float y = FG_ZERO;
-    (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2112 "stock_shims.h"
+#line 3097 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_f16_apply(const fg_impl_f32_from_f16_args *args,
                                           fg_impl_f32_from_f16_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_from_f16_operands raw = FG_ZERO;
     raw.x = fg_widen_f16(item->x);
-    (void)args;
-    fg_impl_f32_from_f16_body(&raw, i);
+    fg_impl_f32_from_f16_body(&raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_f32_from_f16_store(const fg_impl_f32_from_f16_args *args, size_t at,
                                           const fg_impl_f32_from_f16_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_from_f16_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_f32_from_f16_aligned(const fg_impl_f32_from_f16_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 8) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_f32_from_f16_read(const fg_impl_f32_from_f16_args *args, size_t at,
+                                         fg_impl_f32_from_f16_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_from_f16_write(const fg_impl_f32_from_f16_args *args, size_t at,
+                                          fg_impl_f32_from_f16_item *items, fg_bytes16 *stage,
+                                          const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_f16_CHUNK, y, args->y + at, stage, parts);
+}
+#endif
 
 /* ---- fg_f32_from_bf16 ---- */
 
@@ -2153,34 +3159,54 @@ FG_INLINE void fg_impl_f32_from_bf16_load(const fg_impl_f32_from_bf16_args *args
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const float x = fg_raw->x;
     float y = FG_ZERO;
-    (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2165 "stock_shims.h"
+#line 3170 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_bf16_apply(const fg_impl_f32_from_bf16_args *args,
                                            fg_impl_f32_from_bf16_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_from_bf16_operands raw = FG_ZERO;
     raw.x = fg_bf16_to_float(item->x);
-    (void)args;
-    fg_impl_f32_from_bf16_body(&raw, i);
+    fg_impl_f32_from_bf16_body(&raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_f32_from_bf16_store(const fg_impl_f32_from_bf16_args *args, size_t at,
                                            const fg_impl_f32_from_bf16_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_from_bf16_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_f32_from_bf16_aligned(const fg_impl_f32_from_bf16_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 8) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_f32_from_bf16_read(const fg_impl_f32_from_bf16_args *args, size_t at,
+                                          fg_impl_f32_from_bf16_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_from_bf16_write(const fg_impl_f32_from_bf16_args *args, size_t at,
+                                           fg_impl_f32_from_bf16_item *items, fg_bytes16 *stage,
+                                           const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, y, args->y + at, stage, parts);
+}
+#endif
 
 /* ---- fg_f32_from_f64 ---- */
 
@@ -2206,34 +3232,59 @@ FG_INLINE void fg_impl_f32_from_f64_load(const fg_impl_f32_from_f64_args *args, 
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
     const double x = fg_raw->x;
     float y = FG_ZERO;
-    (void)i;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2218 "stock_shims.h"
+#line 3243 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_f64_apply(const fg_impl_f32_from_f64_args *args,
                                           fg_impl_f32_from_f64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_from_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args;
-    fg_impl_f32_from_f64_body(&raw, i);
+    fg_impl_f32_from_f64_body(&raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_f32_from_f64_store(const fg_impl_f32_from_f64_args *args, size_t at,
                                           const fg_impl_f32_from_f64_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_from_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_f32_from_f64_aligned(const fg_impl_f32_from_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 8);
+}
+
+FG_INLINE void fg_impl_f32_from_f64_read(const fg_impl_f32_from_f64_args *args, size_t at,
+                                         fg_impl_f32_from_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_from_f64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_from_f64_write(const fg_impl_f32_from_f64_args *args, size_t at,
+                                          fg_impl_f32_from_f64_item *items, fg_bytes16 *stage,
+                                          const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_from_f64_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_f32_from_f64_prefetch(const fg_impl_f32_from_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+#endif
 
 /* ---- fg_f32_to_f16 ---- */
 
@@ -2259,33 +3310,58 @@ FG_INLINE void fg_impl_f32_to_f16_load(const fg_impl_f32_to_f16_args *args, size
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
 {
     const float x = fg_raw->x;
     float y = FG_ZERO;
-    (void)i;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 2270 "stock_shims.h"
+#line 3320 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_to_f16_apply(const fg_impl_f32_to_f16_args *args,
                                         fg_impl_f32_to_f16_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_to_f16_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args;
-    fg_impl_f32_to_f16_body(&raw, i);
+    fg_impl_f32_to_f16_body(&raw);
     item->y = fg_narrow_f16(raw.y);
 }
 
 FG_INLINE void fg_impl_f32_to_f16_store(const fg_impl_f32_to_f16_args *args, size_t at,
                                         const fg_impl_f32_to_f16_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_to_f16_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_f32_to_f16_aligned(const fg_impl_f32_to_f16_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 8);
+}
+
+FG_INLINE void fg_impl_f32_to_f16_read(const fg_impl_f32_to_f16_args *args, size_t at,
+                                       fg_impl_f32_to_f16_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_to_f16_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_to_f16_write(const fg_impl_f32_to_f16_args *args, size_t at,
+                                        fg_impl_f32_to_f16_item *items, fg_bytes16 *stage,
+                                        const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_to_f16_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_f32_to_f16_prefetch(const fg_impl_f32_to_f16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+#endif
 
 /* ---- fg_f32_to_bf16 ---- */
 
@@ -2311,33 +3387,58 @@ FG_INLINE void fg_impl_f32_to_bf16_load(const fg_impl_f32_to_bf16_args *args, si
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
 {
     const float x = fg_raw->x;
     float y = FG_ZERO;
-    (void)i;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 2322 "stock_shims.h"
+#line 3397 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_to_bf16_apply(const fg_impl_f32_to_bf16_args *args,
                                          fg_impl_f32_to_bf16_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_to_bf16_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args;
-    fg_impl_f32_to_bf16_body(&raw, i);
+    fg_impl_f32_to_bf16_body(&raw);
     item->y = fg_narrow_bf16(raw.y);
 }
 
 FG_INLINE void fg_impl_f32_to_bf16_store(const fg_impl_f32_to_bf16_args *args, size_t at,
                                          const fg_impl_f32_to_bf16_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_to_bf16_CHUNK = 4 };
+
+FG_INLINE bool fg_impl_f32_to_bf16_aligned(const fg_impl_f32_to_bf16_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 16) && fg_is_wide(args->y + at, 8);
+}
+
+FG_INLINE void fg_impl_f32_to_bf16_read(const fg_impl_f32_to_bf16_args *args, size_t at,
+                                        fg_impl_f32_to_bf16_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_to_bf16_write(const fg_impl_f32_to_bf16_args *args, size_t at,
+                                         fg_impl_f32_to_bf16_item *items, fg_bytes16 *stage,
+                                         const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_f32_to_bf16_prefetch(const fg_impl_f32_to_bf16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
+#endif
 
 /* ---- fg_f32_to_f64 ---- */
 
@@ -2363,33 +3464,53 @@ FG_INLINE void fg_impl_f32_to_f64_load(const fg_impl_f32_to_f64_args *args, size
     item->x = args->x[at];
 }
 
-FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw, size_t i)
+FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
 {
     const float x = fg_raw->x;
     double y = FG_ZERO;
-    (void)i;
 #line 154 "stock.toml"
     y = x;
-#line 2374 "stock_shims.h"
+#line 3474 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_to_f64_apply(const fg_impl_f32_to_f64_args *args,
                                         fg_impl_f32_to_f64_item *item, size_t i)
 {
+(void)args, (void)i;
     fg_impl_f32_to_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    (void)args;
-    fg_impl_f32_to_f64_body(&raw, i);
+    fg_impl_f32_to_f64_body(&raw);
     item->y = raw.y;
 }
 
 FG_INLINE void fg_impl_f32_to_f64_store(const fg_impl_f32_to_f64_args *args, size_t at,
                                         const fg_impl_f32_to_f64_item *item)
 {
-    (void)at;
     args->y[at] = item->y;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_f32_to_f64_CHUNK = 2 };
+
+FG_INLINE bool fg_impl_f32_to_f64_aligned(const fg_impl_f32_to_f64_args *args, size_t at)
+{
+    return fg_is_wide(args->x + at, 8) && fg_is_wide(args->y + at, 16);
+}
+
+FG_INLINE void fg_impl_f32_to_f64_read(const fg_impl_f32_to_f64_args *args, size_t at,
+                                       fg_impl_f32_to_f64_item *items, const bool once)
+{
+    FG_READ_CHUNK(items, fg_impl_f32_to_f64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_f32_to_f64_write(const fg_impl_f32_to_f64_args *args, size_t at,
+                                        fg_impl_f32_to_f64_item *items, fg_bytes16 *stage,
+                                        const size_t parts)
+{
+    FG_WRITE_CHUNK(items, fg_impl_f32_to_f64_CHUNK, y, args->y + at, stage, parts);
+}
+#endif
 
 #if defined(__cplusplus) && !defined(FG_C_THROUGHOUT)
 #undef isfinite

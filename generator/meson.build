@@ -21,8 +21,12 @@ compile = generator(
 if top_level
   # The launcher finds the package from its own place, so the prefix can be moved.
   home = get_option('datadir') / 'foldgen'
-  install_subdir('foldgen', install_dir: home / 'generator',
-                 exclude_directories: ['__pycache__', 'check/__pycache__', 'reader/__pycache__'])
+  caches = []
+  foreach folder : ['.', 'read', 'model', 'plan', 'emit', 'commands', 'commands/check']
+    caches += folder == '.' ? '__pycache__' : folder / '__pycache__'
+  endforeach
+  install_subdir('foldgen', install_dir: home / 'generator', exclude_directories: caches)
+  install_subdir('../runtime', install_dir: home)
   install_subdir('../templates', install_dir: home)
   install_subdir('../include', install_dir: home)
   install_data('launch.py', install_dir: home / 'generator', install_mode: 'rwxr-xr-x')

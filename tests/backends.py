@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from foldgen import render, tuning_file
-from foldgen.reader import read_library
+from foldgen.emit import render
+from foldgen.read import read_library, tuning_file
 from suite import unit_list
 from support import CC, CXX, ROOT, WARNINGS, gpu_vendor, need, run
 

@@ -7,8 +7,8 @@ import numpy
 import pytest
 
 from backends import CACHE, SANITIZERS, TESTS, backend, compile_object, digest, once
-from foldgen import render
-from foldgen.reader import read_library
+from foldgen.emit import render
+from foldgen.read import read_library
 from projects import write
 from support import CC, WARNINGS, run
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from foldgen.tuning import ARCHITECTURES
+from foldgen.plan.tuning import ARCHITECTURES
 from projects import write
 from support import CC, CXX, ROOT, foldgen, gpu_vendor, hip_clang, need, run
 from toolchains import AMD, NVIDIA, configure, kernel_command, known_to, old_nvcc, options_for

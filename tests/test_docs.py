@@ -19,7 +19,7 @@ import tomllib
 import pytest
 
 from foldgen import cli, limits
-from foldgen.reader import blocks, reductions, transforms
+from foldgen.read import blocks, reductions, transforms
 from projects import write
 from support import CC, ROOT, WARNINGS, need, run
 

@@ -7,9 +7,10 @@ import tomllib
 
 import pytest
 
-from foldgen import cli, limits, render
+from foldgen import cli, limits
+from foldgen.emit import render
 from foldgen.errors import FoldgenError
-from foldgen.reader import read_library
+from foldgen.read import read_library
 from projects import SUM, write
 from support import CC, foldgen, need, run
 

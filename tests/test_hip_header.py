@@ -43,7 +43,7 @@ def schedulers(tmp_path_factory):
 def test_lane_functions(schedulers, tmp_path, fault):
     warp, old, new, symptom = FAULTS[fault]
     shutil.copytree(ROOT / "include/foldgen", tmp_path / "foldgen")
-    edit(tmp_path / "foldgen/platform_hip.h", old, new)
+    edit(tmp_path / "foldgen/platform/hip.h", old, new)
     flags = [*HIP, f"-DEMU_WARP={warp}", '-DFG_PLATFORM_HEADER="platform_emulated.h"', *INCLUDES]
     run(CXX, "-std=c++17", *flags, "-I.", HERE / "lanes.cpp", schedulers[warp], cwd=tmp_path)
     done = run(tmp_path / "a.out", check=not symptom)

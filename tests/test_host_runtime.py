@@ -41,7 +41,7 @@ def test_one_answer_in_every_floating_point_mode(tmp_path, way):
         command = ["clang", "-O3", "-Wno-source-uses-openmp"]
     if way == "fenv":
         foldgen("generate", HERE / "small.toml", "-o", tmp_path)
-        edit(tmp_path / "foldgen/host_floats.h", f"__{platform.machine()}__", "ANOTHER_CPU")
+        edit(tmp_path / "foldgen/host/floats.h", f"__{platform.machine()}__", "ANOTHER_CPU")
     check_modes(build(tmp_path, "small", command, "modes.c"))
 
 

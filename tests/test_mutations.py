@@ -24,7 +24,13 @@ FAULTS = {
     "none": ("tiny_device.h", "value", "value", 64, None),
     "swapped operands": ("tiny_device.h", "(value, right)", "(right, value)", 32, "same("),
     "32 lanes assumed": ("tiny_gpu.cu", "distance < FG_WARP", "distance < 32", 64, "same("),
-    "32 lanes in a mask": ("foldgen/simt.h", "(~(fg_lanes)0)", "0xffffffffU", 64, "leaves it out"),
+    "32 lanes in a mask": (
+        "foldgen/gpu/simt.h",
+        "(~(fg_lanes)0)",
+        "0xffffffffU",
+        64,
+        "leaves it out",
+    ),
     "barrier dropped": ("tiny_device.h", "fg_barrier();", "", 32, "same("),
     "barrier for some": (
         "tiny_device.h",
@@ -35,14 +41,20 @@ FAULTS = {
     ),
     "shuffle for some": ("tiny_device.h", "fg_exchange(", "if (rank) fg_exchange(", 32, "shuffle"),
     "ticket not reset": (
-        "foldgen/simt.h",
+        "foldgen/gpu/simt.h",
         "fg_take_ticket(ticket, expected)",
         "fg_take_ticket(ticket, 0)",
         32,
         "same(",
     ),
     "read past the end": ("tiny_gpu.cu", "k, count - 1)", "k, count)", 32, "heap-buffer-overflow"),
-    "alignment assumed": ("foldgen/wide.h", "% FG_GRAIN(bytes) == 0", "> bytes", 32, "misaligned"),
+    "alignment assumed": (
+        "foldgen/gpu/loads.h",
+        "% FG_GRAIN(bytes) == 0",
+        "> bytes",
+        32,
+        "misaligned",
+    ),
 }
 
 

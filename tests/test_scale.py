@@ -6,9 +6,10 @@ import tracemalloc
 
 import pytest
 
-from foldgen import limits, render
+from foldgen import limits
+from foldgen.emit import render
 from foldgen.errors import FoldgenError
-from foldgen.reader import read_library
+from foldgen.read import read_library
 from projects import SUM, write
 
 # Two units, with a type and an operator of their own.

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from backends import UNIT_SOURCES, backend, build, run_suite
-from foldgen import tune
-from foldgen.tuning import Choice
+from foldgen.commands import tune
+from foldgen.plan.tuning import Choice
 from support import foldgen, gpu_vendor
 
 SPEC = """

@@ -115,7 +115,7 @@ def test_cmake_with_ninja_rebuilds_only_after_a_change(tmp_path, back_end):
     ninja = ["ninja", "-C", parent / "build", "foldgen_runtime"]
     run(*ninja)
     assert "no work to do" in run(*ninja).stdout
-    (parent / "my kernels/foldgen/gpu.h").touch()
+    (parent / "my kernels/foldgen/gpu/driver.h").touch()
     assert "foldgen_runtime_gpu.o" in run(*ninja, "-n").stdout
 
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("include", "templates", "tests", "bench", "examples")
+FOLDERS = ("include", "runtime", "tests", "bench", "examples")
 GENERATED = {"build", "earlier"}
 EMULATED = ['-DFG_PLATFORM_HEADER="platform_emulated.h"', "-DEMU_WARP=32", "-DFG_WITH_GPU"]
 CUDA = ["-xcuda", "--cuda-host-only", "-std=c++17", "-DFG_WITH_GPU", "-Wno-unknown-cuda-version"]
@@ -53,7 +53,7 @@ def languages(source: Path) -> list[list[str]]:
     if nvcc := shutil.which("nvcc"):
         toolkit = Path(nvcc).resolve().parent.parent
         cccl = os.environ.get("CCCL", str(toolkit / "include/cccl"))
-        depth = [] if source.is_relative_to(ROOT / "templates") else SHALLOW
+        depth = [] if source.is_relative_to(ROOT / "runtime") else SHALLOW
         ways.append([*CUDA, *depth, f"--cuda-path={toolkit}", f"-isystem{cccl}"])
     else:
         print(f"skipped: {source.relative_to(ROOT)} as CUDA, which needs nvcc")
@@ -65,7 +65,7 @@ def languages(source: Path) -> list[list[str]]:
 
 
 def tidy_commands(generated: Path) -> list[list[object]]:
-    includes = [ROOT / name for name in ("include", "templates/runtime", "generated")]
+    includes = [ROOT / name for name in ("include", "runtime", "generated")]
     includes += [ROOT / "tests" / name for name in ("suite", "specs", "emulator")]
     mpi = subprocess.getoutput("pkg-config --cflags-only-I mpi-c 2>/dev/null")
     common = [f"-I{folder}" for folder in includes] + mpi.replace("-I", "-isystem").split()
@@ -78,8 +78,10 @@ def tidy_commands(generated: Path) -> list[list[object]]:
     sources = files(".c", ".cpp", ".cu")
     commands = [command(source, way) for source in sources for way in languages(source)]
     # The runtime's headers are only ever included by generated code.
-    for header in sorted((ROOT / "templates/runtime/foldgen").glob("*.h")):
-        on_gpu = header.name.startswith(("launch", "simt", "wide", "gpu"))
+    for header in sorted((ROOT / "runtime/foldgen").glob("*/*.h")):
+        if header.name in ("cuda.h", "hip.h"):
+            continue  # They are read with the runtime's GPU source.
+        on_gpu = header.parent.name == "gpu"
         commands.append(command(header, ["-xc++", "-std=c++17", *EMULATED] if on_gpu else ["-xc"]))
     return commands
 

@@ -18,7 +18,11 @@ foldgen_setting(FOLDGEN_INCLUDE_DIRS "" "Folders of the headers that specs inclu
 foldgen_setting(FOLDGEN_OPENMP ON "Threads for the CPU back end, if the compiler has them")
 
 set(known_cuda sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120)
+set(flags_cuda --fmad=false
+    -Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics)
 set(known_hip gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1201)
+set(flags_hip -ffp-contract=off -fno-gpu-flush-denormals-to-zero
+    -x hip -std=c++17 -Wno-c++11-narrowing -fPIC -fvisibility=hidden -fno-exceptions -fno-threadsafe-statics)
 
 # ---- The GPUs of this machine ----
 
@@ -73,24 +77,19 @@ foreach(folder IN LISTS FOLDGEN_INCLUDE_DIRS)
   list(APPEND includes "${folder}")
 endforeach()
 list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE flags)
-set(host_flags -fPIC -fvisibility=hidden -fno-exceptions -fno-threadsafe-statics)
 set(links m)
 
 # ---- The architectures ----
 
 set(wanted "")
 if(gpu STREQUAL "cuda")
-  list(JOIN host_flags , joined)
-  list(APPEND flags --fmad=false -Xcompiler=${joined})
   set(option FOLDGEN_NVIDIA_ARCHS)
   set(probe --dryrun -arch=)
 elseif(gpu STREQUAL "hip")
-  list(APPEND flags -x hip -std=c++17 -ffp-contract=off -Wno-c++11-narrowing
-       -fno-gpu-flush-denormals-to-zero ${host_flags})
   set(option FOLDGEN_HIP_ARCHS)
   set(probe "-###" --offload-arch=)
 endif()
-list(APPEND flags ${FOLDGEN_GPU_ARGS})
+list(APPEND flags ${flags_${gpu}} ${FOLDGEN_GPU_ARGS})
 if(NOT gpu STREQUAL "none")
   string(REGEX MATCHALL "[^,; ]+" wanted "${${option}}")
 endif()

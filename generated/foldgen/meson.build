@@ -11,12 +11,18 @@
 cc = meson.get_compiler('c')
 foldgen_root = meson.current_source_dir() / '..'
 foldgen_gpu = get_option('gpu')
-foldgen_c_args = cc.get_supported_arguments('-fno-fast-math', '-ffp-contract=off')
+foldgen_c_args = cc.get_supported_arguments(['-fno-fast-math', '-ffp-contract=off'])
 foldgen_c_options = ['c_std=c11', 'optimization=3']
 
 known_archs = {
   'cuda': ['sm_70', 'sm_75', 'sm_80', 'sm_86', 'sm_89', 'sm_90', 'sm_100', 'sm_120'],
   'hip': ['gfx908', 'gfx90a', 'gfx942', 'gfx950', 'gfx1030', 'gfx1100', 'gfx1151', 'gfx1201'],
+}
+vendor_flags = {
+  'cuda': ['--fmad=false'] +
+    ['-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics'],
+  'hip': ['-ffp-contract=off', '-fno-gpu-flush-denormals-to-zero'] +
+    ['-x', 'hip', '-std=c++17', '-Wno-c++11-narrowing', '-fPIC', '-fvisibility=hidden', '-fno-exceptions', '-fno-threadsafe-statics'],
 }
 
 # ---- The GPUs of this machine ----
@@ -84,14 +90,7 @@ foldgen_archs = []
 if foldgen_gpu != 'none'
   # Kernels are optimised in every build type: unoptimised, their arrays leave the registers.
   foldgen_gpu_command = [gpu_compiler.full_path(), '-O3', '-DFG_WITH_GPU', '-I' + foldgen_root]
-  host_flags = ['-fPIC', '-fvisibility=hidden', '-fno-exceptions', '-fno-threadsafe-statics']
-  if foldgen_gpu == 'cuda'
-    foldgen_gpu_command += ['--fmad=false', '-Xcompiler=' + ','.join(host_flags)]
-  else
-    foldgen_gpu_command += ['-x', 'hip', '-std=c++17', '-ffp-contract=off', '-Wno-c++11-narrowing',
-                            '-fno-gpu-flush-denormals-to-zero'] + host_flags
-  endif
-  foldgen_gpu_command += include_args + get_option('gpu_args')
+  foldgen_gpu_command += vendor_flags[foldgen_gpu] + include_args + get_option('gpu_args')
 
   # ---- The architectures ----
 

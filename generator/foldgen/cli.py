@@ -4,37 +4,23 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
-from . import __version__, check, fortran, listing, output, render, starter, tune, tuning_file
-from .build_step import compile_spec
-from .errors import FoldgenError, Problem, failure
-from .reader import read_library
+from . import __version__
+from .commands import check, generate, starter, tune
+from .commands.build_step import compile_spec
+from .emit import listing
+from .errors import FoldgenError, failure
+from .read import read_library
 
 CHECK_ENVIRONMENT = """\
 CC, NVCC and HIPCC name the compilers. To test the flags of your own build, put them in CFLAGS,
 NVCCFLAGS or HIPFLAGS, which replace foldgen's, and in LDFLAGS."""
 
 
-def generate(options: argparse.Namespace) -> int:
-    spec, folder = options.spec, options.output
-    if folder.exists() and not folder.is_dir():
-        raise failure(folder, "-o must name a folder, and this is a file")
-    library = read_library(spec)
-    files = render.render_spec(library, tuning_file.read(spec, options.tuning))
-    # A module that is there already must not fall behind the header.
-    if options.fortran or output.origin(folder / fortran.file_name(library)):
-        files |= fortran.render_spec(library, spec)
-        files |= {} if options.no_runtime else fortran.render_shared()
-    with nullcontext() if options.check else output.claimed(folder):
-        if not options.no_runtime:
-            files |= render.render_shared(output.stems_in(folder) | {library.stem})
-        if not options.check:
-            output.write_files(folder, files, spec)
-        elif stale := output.stale_files(folder, files):
-            message = "missing or stale; run this command without --check"
-            raise FoldgenError(*(Problem(str(folder / name), 0, message) for name in stale))
+def generate_code(options: argparse.Namespace) -> int:
+    wanted = generate.Wanted(options.tuning, options.fortran, not options.no_runtime)
+    (generate.compare if options.check else generate.write)(options.spec, options.output, wanted)
     return 0
 
 
@@ -110,7 +96,7 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument(
         "--no-runtime", action="store_true", help="leave out the runtime and the build files"
     )
-    command.set_defaults(run=generate)
+    command.set_defaults(run=generate_code)
 
     command = add("list", "print the prototypes of a spec's functions")
     command.add_argument("spec", type=Path, metavar="SPEC")
@@ -127,7 +113,7 @@ def parser() -> argparse.ArgumentParser:
     )
     command.set_defaults(run=check_units)
 
-    command = add("tune", "find the fastest kernel shapes on this machine's GPU")
+    command = add("tune", "find the fastest block sizes and loads on this machine's GPU")
     command.add_argument("spec", type=Path, metavar="SPEC")
     command.add_argument(
         "-o",

@@ -7,11 +7,11 @@
 #include <stdio.h>
 
 #include "emulator.h"
-#include "foldgen/extremes.h"
+#include "foldgen/foldgen.h"
 
 #ifdef EMU_HIP
 #include "amd_builtins.h"
-#include "foldgen/platform_hip.h"
+#include "foldgen/platform/hip.h"
 #undef FG_SHARED
 #undef FG_ENTRY
 #else
@@ -71,11 +71,6 @@ typedef uint64_t __attribute__((may_alias)) fg_bytes8;
 
 #define fg_add_f32(a, b) ((a) + (b))
 #define fg_add_f64(a, b) ((a) + (b))
-#define fg_lesser_f32 fg_plain_lesser_f32
-#define fg_greater_f32(a, b) fg_plain_greater_f32(a, b)
-#define fg_widen_f16 fg_f16_to_float
-#define fg_narrow_f16 fg_f16_from_float
-#define fg_narrow_bf16 fg_bf16_from_float
 
 #define FG_VENDOR(name) emu##name
 #define FG_ARCHS_OPTION "emulated_archs"

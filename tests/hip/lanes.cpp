@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "foldgen/platform.h"
+#include "foldgen/platform/platform.h"
 
 static void check(bool holds, const char *what)
 {

@@ -1,7 +1,7 @@
 /* Streams, graphs, contexts and host threads, on a real GPU. */
 #include <pthread.h>
 
-#include "foldgen/gpu.h"
+#include "foldgen/gpu/driver.h"
 #include "harness.h"
 #include "stock.h"
 

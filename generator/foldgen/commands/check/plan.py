@@ -1,0 +1,196 @@
+"""Decides what can be tested of each unit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ...model.arguments import Argument
+from ...model.blocks import BlockUnit
+from ...model.datatypes import Field
+from ...model.operands import Operand
+from ...model.operators import Operator
+from ...model.snippets import Function
+from ...model.units import Fold, Unit, values_of
+from ...model.vocabulary import C_MATH
+from ...read import Spec
+from .drawing import Drawing, Drawn
+from .forms import Form, Kernel, can_declare, form_of, kernels_of
+from .layouts import Layouts, UntestableError
+
+# IEEE 754 fixes the results of these. Vendors' libraries differ in the others.
+EXACT_MATH = """abs ceil copysign fabs fdim floor fma fmax fmin fmod frexp ilogb ldexp llrint
+    llround logb lrint lround modf nearbyint nextafter remainder remquo rint round scalbln scalbn
+    sqrt trunc""".split()
+INEXACT_MATH = {name + ending for name in C_MATH if name not in EXACT_MATH for ending in ("", "f")}
+
+NEEDS_GPU = "not called, as it runs only on a GPU"
+
+AnyUnit = Unit | BlockUnit
+
+
+@dataclass(frozen=True)
+class Law:
+    operator: Operator
+    layout: str
+    member: str
+    """Its part of the unit's accumulator."""
+    draw: str | None
+    """The function that draws its values, if they do not come from the unit's items."""
+
+
+@dataclass(frozen=True)
+class Casts:
+    """Of an item's value to the implied accumulators that hold only whole numbers."""
+
+    line: int
+    exact: str
+    """The value before them."""
+    targets: Sequence[tuple[str, str]]
+    """Each type's name, and its member of the unit's accumulator."""
+    seen: Sequence[tuple[str, str, str]]
+    """The name, layout and lvalue of each variable that the value is made from."""
+
+
+@dataclass
+class UnitTest:
+    unit: AnyUnit
+    kind: Literal["reduce", "transform", "block"]
+    id: str
+    """Starts its C names."""
+    line: int
+    arguments: Sequence[Argument]
+    drawn: Drawn
+    operator: Operator | None = None
+    forms: list[Form] = field(default_factory=list)
+    """Empty if it cannot be called."""
+    kernels: list[Kernel] = field(default_factory=list)
+    laws: list[Law] = field(default_factory=list)
+    casts: Casts | None = None
+    result: str = ""
+    """A layout, as `outputs` is."""
+    outputs: str = ""
+    body: str = ""
+    """The call that sets those outputs."""
+    snippets: list[Function] = field(default_factory=list)
+    """The unit's own, in functions that show what the shims' would hide."""
+
+    @property
+    def name(self) -> str:
+        return self.unit.symbol
+
+    @property
+    def approximate(self) -> bool:
+        return any(f.snippet.names & INEXACT_MATH for f in functions_of(self.unit) if f)
+
+
+def functions_of(unit: AnyUnit) -> list[Function | None]:
+    """Those whose snippets compute a unit's results."""
+    if isinstance(unit, BlockUnit):
+        return [part.combine for part, _ in unit.operator.singles]
+    return [*unit.item_functions, unit.fold.finish if unit.fold else None]
+
+
+class Plan:
+    def __init__(self, spec: Spec, table: str, gpu: bool) -> None:
+        self.spec, self.table, self._gpu = spec, table, gpu
+        self.layouts = Layouts()
+        self.drawing = Drawing(spec, self.layouts)
+        self.tests: list[UnitTest] = []
+        self.skipped: list[tuple[str, str]] = []
+        """Each unit that is not wholly tested, and why."""
+        library = spec.library
+        units: list[AnyUnit] = [*library.units, *library.blocks]
+        for number, unit in enumerate(units):
+            name = f"{table}{number}"
+            try:
+                if isinstance(unit, BlockUnit):
+                    test = self._block(unit, name)
+                else:
+                    test = self._unit(unit, name)
+            except UntestableError as why:
+                self.skipped.append((unit.symbol, str(why)))
+                continue
+            if test.forms or test.laws:
+                self.tests.append(test)
+
+    def _laws(self, operator: Operator) -> list[Law]:
+        return [
+            Law(
+                part,
+                self.layouts.of(part.type, raw=True),
+                member,
+                self.drawing.of_type(part.type) if part.type in self.spec.draws.types else None,
+            )
+            for part, member in operator.singles
+            if not part.builtin
+        ]
+
+    def _add_casts(self, test: UnitTest, unit: Unit, fold: Fold) -> None:
+        targets = [
+            (part.item.name, member + ".value" * (part.properties.keeps == "index"))
+            for part, member in fold.operator.singles
+            if part in fold.implied and part.item.is_scalar and not part.item.holds_floats
+        ]
+        if not targets:
+            return
+        places = values_of(unit.params, unit.operands)
+        types = {p.name: p.type for p in unit.params} | {o.name: o.type for o in unit.operands}
+        if unit.map.values:
+            own = replace(
+                unit.map.values[0], name=f"{test.id}_snippet", returns="long double", mend=None
+            )
+            test.snippets.append(own)
+            line, exact, names = (
+                own.snippet.line,
+                own.call(places),
+                [n for n in types if n in own.snippet.names],
+            )
+        else:
+            line, exact, names = test.line, places[unit.operands[0].name], [unit.operands[0].name]
+        seen = [(n, self.layouts.of(types[n], raw=True, compared=False), places[n]) for n in names]
+        test.casts = Casts(line, exact, targets, seen)
+
+    def _add_outputs(self, test: UnitTest, unit: Unit, body: Function) -> None:
+        outputs = [Field(o.name, o.type) for o in unit.operands if o.use == "output"]
+        if outputs:
+            test.outputs = self.layouts.of_members(f"{unit.impl}_operands", outputs)
+            given = [(c, name, f"fg_raw->{name}") for c, name, _ in body.locals]
+            test.snippets.append(own := replace(body, name=f"{test.id}_snippet", locals=given))
+            test.body = own.call(values_of(unit.params) | {"fg_raw": "&raw", "i": "at"})
+
+    def _unit(self, unit: Unit, name: str) -> UnitTest:
+        draws = self.spec.draws.units[unit.symbol]
+        drawn = self.drawing.of_unit(unit.params, unit.operands, draws)
+        test = UnitTest(unit, "transform", name, draws.line, unit.arguments, drawn)
+        if fold := unit.fold:
+            test.kind, test.result = "reduce", self.layouts.of(fold.result)
+            test.operator, test.laws = fold.operator, self._laws(fold.operator)
+            drawn.item_bytes += [f"sizeof({fold.operator.acc})", f"sizeof({fold.result.c})"]
+        if lacking := [o.proxy for o in unit.operands if o.proxy and o.name in drawn.unreachable]:
+            advice = f"[references.{lacking[0].name}] a 'draw' that makes a reference to n items"
+            why = f'not called; give {advice}, as draw = "array(T, n)" does for a pointer'
+            self.skipped.append((unit.symbol, why))
+            return test
+        test.forms = [form_of(functions, name) for functions in self.spec.library.forms[unit]]
+        if unit.fold:
+            self._add_casts(test, unit, unit.fold)
+        if unit.map.body:
+            self._add_outputs(test, unit, unit.map.body)
+        return test
+
+    def _block(self, unit: BlockUnit, name: str) -> UnitTest:
+        draws, item = (
+            self.spec.draws.blocks[unit.symbol],
+            Operand("x", "input", unit.type, unit.type),
+        )
+        drawn = self.drawing.of_unit([], [item], draws)
+        test = UnitTest(unit, "block", name, draws.line, item.arguments, drawn, unit.operator)
+        test.laws, test.result = self._laws(unit.operator), self.layouts.of(unit.operator.type)
+        if not self._gpu:
+            self.skipped.append((unit.symbol, NEEDS_GPU))
+            return test
+        test.kernels = kernels_of(unit, name)
+        test.forms = [form for kernel in test.kernels for form in kernel.forms]
+        why = "not called, as its storage is more shared memory than a kernel can declare"
+        self.skipped += [(s.symbol, why) for s in unit.layouts if not can_declare(unit, s)]
+        return test

@@ -1,0 +1,1 @@
+"""Spells out the model and its plans as files."""

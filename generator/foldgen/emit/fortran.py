@@ -1,0 +1,178 @@
+"""A spec's types and functions as a Fortran module, through iso_c_binding."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import resources
+from ..errors import Problem, failure, warn
+from ..model.arguments import Argument, Prototype
+from ..model.datatypes import DataType
+from ..model.forms import Functions, State
+from ..model.library import Library
+from . import render
+
+TEMPLATE = "module.f90.j2"
+RUNTIME = "fg_runtime.f90"
+NAME_LENGTH = 63
+WIDTH = 100
+
+# Fortran has no unsigned integers: the signed one of the same width carries the bits.
+INTRINSIC = {
+    **{f"{u}int{b}_t": f"integer(c_int{b}_t)" for u in ("", "u") for b in (8, 16, 32, 64)},
+    **{"size_t": "integer(c_size_t)", "ptrdiff_t": "integer(c_ptrdiff_t)", "int": "integer(c_int)"},
+    **{"float": "real(c_float)", "double": "real(c_double)", "bool": "logical(c_bool)"},
+    "void *": "type(c_ptr)",
+    **{half: f"type({half})" for half in ("fg_f16", "fg_bf16")},
+}
+ANY = "type(*)"
+
+# Where Fortran's own way of counting needs other words than C's.
+DOCS = {
+    "segments": "The same for each segment: x(begins(k) + 1 : ends(k)), as offsets start at 0.",
+    "axis": "The same along the middle of x(inner, length, outer), to results(inner, outer).",
+}
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    type: str | None
+    """None if Fortran cannot spell it."""
+    attribute: str = ""
+    bounds: str = ""
+
+
+@dataclass(frozen=True)
+class Group:
+    """A derived type and its components, or a function and its arguments."""
+
+    name: str
+    variables: tuple[Variable, ...]
+    doc: str = ""
+
+    @property
+    def unspellable(self) -> list[str]:
+        return [variable.name for variable in self.variables if variable.type is None]
+
+
+def group(name: str, variables: list[Variable], doc: str = "") -> Group:
+    """Renames the variables that Fortran, which ignores case, would confuse or find too long."""
+    taken = {name.lower(), "c_int"} | {
+        word.lower() for v in variables for word in re.findall(r"\((\w+)\)", v.type or "")
+    }
+    distinct = []
+    for variable in variables:
+        own, number = variable.name[:NAME_LENGTH], 1
+        while own.lower() in taken:
+            number += 1
+            own = f"{variable.name[: NAME_LENGTH - 5]}_{number}"
+        taken.add(own.lower())
+        distinct.append(Variable(own, variable.type, variable.attribute, variable.bounds))
+    return Group(name, tuple(distinct), doc)
+
+
+class Module:
+    def __init__(self, library: Library) -> None:
+        known = [datatype for datatype in library.types if not datatype.opaque]
+        self._spellings = INTRINSIC | {datatype.c: f"type({datatype.c})" for datatype in known}
+        self.types = [self._derived(datatype) for datatype in known]
+        self.functions: list[Group] = []
+        self.lines: dict[str, int] = {}
+        """Of each function's unit."""
+        for unit, forms in library.forms.items():
+            for form in forms:
+                self._add(form)
+                self.lines |= {function.symbol: unit.line for function in form.linked}
+
+    def _derived(self, datatype: DataType) -> Group:
+        components = [
+            Variable(
+                field.name,
+                self._spellings[field.type.c],
+                bounds=f"({', '.join(map(str, reversed(field.dims)))})" if field.dims else "",
+            )
+            for field in datatype.fields
+        ]
+        return group(datatype.c, components)
+
+    def _argument(self, argument: Argument) -> Variable:
+        name, spelling = argument.name, self._spellings.get(argument.type.c)
+        if argument.role == "policy":
+            return Variable(name, "type(c_ptr)", "value")
+        if argument.passing == "value":
+            return Variable(name, spelling, "value")
+        # A refused call writes nothing, so no argument is intent(out).
+        intent = "intent(inout)" if argument.written else "intent(in)"
+        spelling = spelling or (None if isinstance(argument.type, State) else ANY)
+        return Variable(name, spelling, intent, "(*)" if argument.passing == "array" else "")
+
+    def _function(self, function: Prototype, doc: str | None) -> Group:
+        return group(
+            function.symbol, [*map(self._argument, function.arguments)], doc or function.doc
+        )
+
+    def _add(self, form: Functions) -> None:
+        if form.state and form.state.words:
+            nodes = Variable("nodes", INTRINSIC["int64_t"], bounds=f"({form.state.words})")
+            self.types.append(
+                group(form.state.c, [Variable("header", "type(fg_state_header)"), nodes])
+            )
+            self._spellings[form.state.c] = f"type({form.state.c})"
+        self.functions += [
+            self._function(function, DOCS.get(form.name)) for function in form.linked
+        ]
+
+
+def check_names(spec: Path, name: str, module: Module, runtime: str) -> None:
+    taken = {word.lower(): word for word in re.findall(r"\b(?:fg|FG|c)_\w+|foldgen", runtime)}
+    for symbol in (name, *(item.name for item in (*module.types, *module.functions))):
+        if len(symbol) > NAME_LENGTH:
+            raise failure(spec, f"'{symbol}' is past Fortran's limit of {NAME_LENGTH} characters")
+        if other := taken.get(symbol.lower()):
+            raise failure(spec, f"'{symbol}' and '{other}' are one name in Fortran; rename one")
+        taken[symbol.lower()] = symbol
+
+
+def wrapped(line: str) -> str:
+    indent = line[: len(line) - len(line.lstrip())]
+    if len(line) <= WIDTH:
+        return line
+    comment = line.lstrip().startswith("!")
+    continued = " &" if line.endswith(" &") else ""
+    lines = textwrap.wrap(
+        line.removesuffix(continued),
+        WIDTH - 2,
+        subsequent_indent=indent + ("! " if comment else " " * 8),
+        break_long_words=comment,
+        break_on_hyphens=False,
+    )
+    return ("\n" if comment else " &\n").join(lines) + continued
+
+
+def file_name(library: Library) -> str:
+    return f"{library.stem}.f90"
+
+
+def render_spec(library: Library, spec: Path) -> dict[str, str]:
+    name = re.sub(r"[^A-Za-z0-9]+", "_", library.stem).strip("_")
+    name = name if name[:1].isalpha() else library.prefix
+    module, file = Module(library), file_name(library)
+    check_names(spec, name, module, render_shared()[RUNTIME])
+    for function in module.functions:
+        if function.unspellable:
+            message = (
+                f"{file} leaves out {function.name}, as Fortran cannot spell the type of its "
+                f"'{function.unspellable[0]}': define that type by 'fields' alone, with no 'c_type'"
+            )
+            warn(Problem(str(spec), module.lines[function.name], message))
+    text = render.fill(TEMPLATE, name=name, module=module)
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.split("\n"))
+    head = render.spec_banner(library, file, TEMPLATE, " --fortran")
+    return {file: head + "\n".join(map(wrapped, lines))}
+
+
+def render_shared() -> dict[str, str]:
+    text = (resources.RUNTIME / RUNTIME).read_text("utf-8")
+    return {RUNTIME: render.shared_banner(RUNTIME) + text}

@@ -1,0 +1,1 @@
+"""What a spec means: types, operators, units and their public functions."""

@@ -1,0 +1,211 @@
+"""The forms in which a unit can be called, and the public functions of each.
+
+The header, the C source, `list`, MPI, Fortran, `check` and `tune` all walk these. A *shape* is a
+form other than the plain one: a spec asks for it in `shapes`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from .. import limits, resources
+from .arguments import Argument, Extent, Named, Passing, Prototype, Role
+from .datatypes import DataType
+from .operators import Operator
+from .units import Unit
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A function of a form."""
+
+    ending: str
+    keys: str
+    """Its arguments: keys of OWN, `params` for the unit's params, and `...` for all of the unit's."""
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class Form:
+    run: Entry
+    """The function that takes the items, on either system."""
+    on_states: tuple[Entry, ...] = ()
+    """If that gives a state, the host's functions that join and finish states."""
+    collective: Entry | None = None
+    """The function that does all three over MPI."""
+
+    @property
+    def endings(self) -> list[str]:
+        """Of all the public names that it takes."""
+        entries = filter(None, (self.run, *self.on_states, self.collective))
+        return [entry.ending for entry in entries] + ["state"] * bool(self.on_states)
+
+
+# A form's name is also that of its headers in the runtime, and of its templates.
+PLAIN = {
+    "reduce": Form(Entry("", "policy n ... result")),
+    "transform": Form(Entry("", "policy n ...")),
+}
+SHAPES = {
+    "segments": Form(
+        Entry(
+            "segments",
+            "policy n count begins ends ... results",
+            "The same for each of `count` segments: segment k is the items from begins[k] up to "
+            "ends[k].",
+        )
+    ),
+    "axis": Form(
+        Entry(
+            "axis",
+            "policy outer length inner ... results",
+            "The same along the middle axis of x[outer][length][inner], giving "
+            "results[outer][inner].",
+        )
+    ),
+    "pieces": Form(
+        Entry(
+            "piece",
+            "policy first n ... state",
+            "Makes the state of n items that start at index `first` of a longer array.",
+        ),
+        (
+            Entry(
+                "merge",
+                "left right",
+                "Extends `left` by the piece just after it. Any other is refused, and `left` stays "
+                "as it was.",
+            ),
+            Entry(
+                "result",
+                "whole params result",
+                "Finishes a state that starts at index 0. Both are in host memory.",
+            ),
+        ),
+        Entry(
+            "allreduce",
+            "policy communicator n ... result",
+            "Gives every rank what the plain function finds for all the ranks' items, in rank "
+            "order. Every rank must call it, and if one fails they all do.",
+        ),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Own:
+    """An argument that is foldgen's. Its type is C's, or the unit's `offsets`, `result` or `state`."""
+
+    role: Role
+    type: str
+    passing: Passing = "value"
+    written: bool = False
+    name: str = ""
+    """If that is not its key."""
+
+
+OWN = {
+    "policy": Own("policy", "fg_policy", "pointer", written=True),
+    "communicator": Own("communicator", "MPI_Comm"),
+    **dict.fromkeys(("n", "count", "outer", "length", "inner", "first"), Own("size", "size_t")),
+    **dict.fromkeys(("begins", "ends"), Own("offsets", "offsets", "array")),
+    "result": Own("result", "result", "pointer", written=True),
+    "results": Own("result", "result", "array", written=True),
+    **dict.fromkeys(("state", "left"), Own("result", "state", "pointer", written=True)),
+    "right": Own("array", "state", "pointer"),
+    "whole": Own("array", "state", "pointer", name="state"),
+}
+
+
+@dataclass(frozen=True)
+class State(Named):
+    """What is known of some consecutive items. docs/pieces.md gives its format."""
+
+    operator: Operator
+
+    @cached_property
+    def _room(self) -> tuple[int, str]:
+        """For each raw accumulator, as a number and in terms that the public header has."""
+        acc = self.operator.type
+        if acc.is_scalar or not acc.cooked:
+            return acc.raw_size, f"sizeof({acc.raw})"
+        if not acc.rounds:
+            return acc.size, f"sizeof({acc.c})"
+        if 2 * acc.size * resources.constant("FG_STATE_NODES") + 40 > limits.RESULT_BYTES:
+            return limits.ACCUMULATOR_BYTES, str(limits.ACCUMULATOR_BYTES)
+        return 2 * acc.size, f"2 * sizeof({acc.c})"
+
+    @property
+    def node_bytes(self) -> str:
+        return self._room[1]
+
+    @property
+    def words(self) -> int | None:
+        """How many follow its header, unless only the C compiler knows."""
+        nodes = resources.constant("FG_STATE_NODES")
+        return None if self.operator.type.opaque else (nodes * self._room[0] + 7) // 8
+
+
+@dataclass(frozen=True)
+class Functions:
+    """A form of one unit."""
+
+    name: str
+    run: Prototype
+    state: State | None
+    on_states: dict[str, Prototype]
+    """By ending."""
+    collective: Prototype | None
+
+    @property
+    def linked(self) -> list[Prototype]:
+        """Those that the library defines. The collective one is inline, as it needs MPI."""
+        return [self.run, *self.on_states.values()]
+
+    @property
+    def result(self) -> Argument | None:
+        return next((a for a in self.run.arguments if a.role == "result"), None)
+
+    @property
+    def layout(self) -> list[Argument]:
+        """The arguments, other than n, that say where the items are."""
+        return [a for a in self.run.arguments if a.role in ("size", "offsets") and a.key != "n"]
+
+
+def functions_of(unit: Unit) -> list[Functions]:
+    """Each of a unit's forms, the plain one first."""
+    types: dict[str, DataType | Named] = {"offsets": unit.offsets}
+    state = None
+    if unit.fold:
+        state = State(f"{unit.symbol}_state", unit.fold.operator)
+        types |= {"result": unit.fold.result, "state": state}
+    taken = {argument.name for argument in unit.arguments}
+
+    def arguments(key: str, shares: bool) -> list[Argument]:
+        if key in ("...", "params"):
+            return [a for a in unit.arguments if key == "..." or a.role == "param"]
+        own = OWN[key]
+        name = own.name or key
+        while shares and name in taken:  # It gives way to the user's.
+            name = f"the_{name}"
+        extent = Extent() if own.role in ("offsets", "result") else None
+        datatype = types.get(own.type) or Named(own.type)
+        return [Argument(name, own.role, datatype, own.passing, own.written, extent, key)]
+
+    def prototype(entry: Entry) -> Prototype:
+        keys = entry.keys.split()
+        shares = "..." in keys or "params" in keys
+        listed = tuple(argument for key in keys for argument in arguments(key, shares))
+        symbol = f"{unit.symbol}_{entry.ending}" if entry.ending else unit.symbol
+        return Prototype(symbol, listed, entry.doc or unit.doc)
+
+    plain = "reduce" if unit.fold else "transform"
+    return [
+        Functions(
+            name,
+            prototype(form.run),
+            state if form.on_states else None,
+            {entry.ending: prototype(entry) for entry in form.on_states},
+            prototype(form.collective) if form.collective else None,
+        )
+        for name, form in [(plain, PLAIN[plain]), *((name, SHAPES[name]) for name in unit.shapes)]
+    ]

@@ -1,0 +1,209 @@
+"""Operands, and the kinds of access to them.
+
+An access has two halves. A *position* turns an item's number into a place, and a *storage* says
+what is at that place. Each owns its arguments, with their extents, and its streams.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from .arguments import Argument, Extent, Named
+from .datatypes import SCALARS, DataType
+from .snippets import Function
+from .streams import ProxiedStream, Stream, Use
+
+# ---- Positions ----
+
+
+class Position:
+    """Item i is at place i."""
+
+    in_order = True
+    """Whether neighbouring items are a constant distance apart."""
+    packed = True
+
+    def arguments(self, name: str) -> list[Argument]:
+        return []
+
+    def streams(self, name: str) -> list[Stream]:
+        return []
+
+    def place(self, name: str) -> str:
+        """That of the item at `at`."""
+        return "at"
+
+    def extent(self, operand: "Operand") -> Extent:
+        return Extent()
+
+    def describe(self, name: str) -> str:
+        return "i"
+
+
+class Strided(Position):
+    packed = False
+
+    def arguments(self, name: str) -> list[Argument]:
+        return [Argument(f"{name}_stride", "stride", Named("ptrdiff_t"))]
+
+    def place(self, name: str) -> str:
+        return f"(ptrdiff_t)at * args->{name}_stride"
+
+    def extent(self, operand: "Operand") -> Extent:
+        return Extent(scattered=True, stride=f"{operand.name}_stride" * operand.written)
+
+    def describe(self, name: str) -> str:
+        return f"i * {name}_stride"
+
+
+class Indexed(Position):
+    in_order = packed = False
+
+    def arguments(self, name: str) -> list[Argument]:
+        return [Argument(f"{name}_index", "index", SCALARS["i64"], "array", extent=Extent())]
+
+    def streams(self, name: str) -> list[Stream]:
+        index = f"{name}_index"
+        place = f"args->{index}[at]"
+        return [Stream(name=index, type=SCALARS["i64"], use="input", place=place, packed=True)]
+
+    def place(self, name: str) -> str:
+        return f"item->{name}_index"
+
+    def extent(self, operand: "Operand") -> Extent:
+        return Extent(scattered=True)
+
+    def describe(self, name: str) -> str:
+        return f"{name}_index[i]"
+
+
+PACKED = Position()
+POSITIONS: dict[str, Position] = {"stride": Strided(), "index": Indexed()}
+
+
+# ---- Storages ----
+
+
+@dataclass(frozen=True)
+class Storage:
+    """An array of the element, or of structs of which the operand is one member."""
+
+    def arguments(self, operand: "Operand") -> list[Argument]:
+        return [operand.array(operand.name, operand.element, member=operand.member)]
+
+    def streams(self, operand: "Operand", at: str) -> list[Stream]:
+        name, seen, place = operand.name, operand.type, f"args->{operand.name}[{at}]"
+        if operand.member:
+            pointer = f"{'' if operand.written else 'const '}{seen.carrier} *"
+            place = f"{f'*({pointer})&' if seen.c != seen.carrier else ''}{place}.{operand.member}"
+        packed = operand.position.packed and not operand.member
+        return [
+            Stream(name=name, type=seen, use=operand.use, place=place, path=name, packed=packed)
+        ]
+
+    def describe(self, operand: "Operand", at: str) -> str | None:
+        name, plain = operand.name, operand.position.packed and not operand.member
+        return None if plain else f"{name} is {name}[{at}]{operand.dotted}"
+
+
+@dataclass(frozen=True)
+class Fields(Storage):
+    """An array for each of a struct's fields."""
+
+    def arguments(self, operand: "Operand") -> list[Argument]:
+        fields = operand.element.core.fields
+        return [operand.array(f"{operand.name}_{f.name}", f.type, f.count) for f in fields]
+
+    def streams(self, operand: "Operand", at: str) -> list[Stream]:
+        return [
+            Stream(
+                name=f"{operand.name}_{f.name}",
+                type=f.type,
+                use=operand.use,
+                place=f"args->{operand.name}_{f.name}[{at}{f' * {f.count} + k' if f.dims else ''}]",
+                path=f"{operand.name}.{f.element('k')}",
+                packed=operand.position.packed,
+                field=f if f.dims else None,
+            )
+            for f in operand.element.core.fields
+        ]
+
+    def describe(self, operand: "Operand", at: str) -> str | None:
+        return f"{operand.name} has each field f in {operand.name}_f[{at}]"
+
+
+@dataclass(frozen=True)
+class Proxy(Storage):
+    """A user's reference, for one element type."""
+
+    name: str
+    argument: Argument
+    """How it is passed, under any name."""
+    load: Function
+    store: Function | None
+
+    def arguments(self, operand: "Operand") -> list[Argument]:
+        return [replace(self.argument, name=operand.name)]
+
+    def streams(self, operand: "Operand", at: str) -> list[Stream]:
+        stream = ProxiedStream(
+            name=operand.name,
+            type=operand.element,
+            use=operand.use,
+            place=f"args->{operand.name}, {at if operand.position.packed else f'(size_t)({at})'}",
+            path=operand.name,
+            getter=self.load,
+            setter=self.store,
+            member=operand.dotted,
+        )
+        return [stream]
+
+    def describe(self, operand: "Operand", at: str) -> str | None:
+        return f"{operand.name} is item {at} of a '{self.name}' reference"
+
+
+ARRAY = Storage()
+STORAGES: dict[str, Storage] = {"soa": Fields()}
+
+
+@dataclass(frozen=True)
+class Operand:
+    name: str
+    use: Use
+    element: DataType
+    """What its storage holds."""
+    type: DataType
+    """What the snippet sees: the element, or its member."""
+    member: str = ""
+    position: Position = PACKED
+    storage: Storage = ARRAY
+
+    @property
+    def written(self) -> bool:
+        return self.use != "input"
+
+    @property
+    def dotted(self) -> str:
+        return f".{self.member}" if self.member else ""
+
+    @property
+    def proxy(self) -> Proxy | None:
+        return self.storage if isinstance(self.storage, Proxy) else None
+
+    def array(self, name: str, element: DataType, count: int = 1, member: str = "") -> Argument:
+        """An argument that points at some of its storage."""
+        extent = replace(self.position.extent(self), count=count, member=member)
+        return Argument(name, "array", element, "array", self.written, extent)
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        return self.storage.arguments(self) + self.position.arguments(self.name)
+
+    @cached_property
+    def streams(self) -> list[Stream]:
+        at = self.position.place(self.name)
+        return self.position.streams(self.name) + self.storage.streams(self, at)
+
+    @property
+    def description(self) -> str | None:
+        """What the prototype's comment says item i is, unless it is plainly `name[i]`."""
+        return self.storage.describe(self, self.position.describe(self.name))

@@ -1,0 +1,85 @@
+"""An operator on one accumulator type."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from .datatypes import DataType
+from .snippets import Function
+
+
+@dataclass(frozen=True)
+class Properties:
+    """What is known of an operator. Of a spec's own, nothing is but that it associates."""
+
+    commutes: bool = False
+    """Swapping the operands keeps the bits."""
+    order_free: bool = False
+    """Every order and grouping gives the same bits, and the identity changes none."""
+    adds_floats: bool = False
+    """It is the plain addition of f32 or f64."""
+    extreme: Literal["MIN", "MAX", None] = None
+    """It keeps the lesser or the greater of two integers."""
+    follows_items: bool = False
+    """Unless a unit says otherwise, its accumulator comes from the unit's items."""
+    keeps: Literal["value", "index", "squares"] = "value"
+    """What the accumulator holds: a value, a value and its index, or a norm's sums."""
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    name: str
+    impl: str
+    summary: str
+    type: DataType
+    """The accumulator."""
+    item: DataType
+    """What `map` gives."""
+    identity: Function
+    combine: Function
+    properties: Properties
+    builtin: bool = False
+    rounds: bool = False
+    """Whether each combination must be rounded to the accumulator's stored form."""
+    parts: tuple["Operator", ...] = ()
+    """For several results in one pass: the operator of each member."""
+    adder: "Operator | None" = None
+    """For a norm: the sum of its items' type."""
+
+    @property
+    def singles(self) -> list[tuple["Operator", str]]:
+        """Each operator that is not a list, and the path to its part of the accumulator."""
+        return [(part, f".{part.name}") for part in self.parts] or [(self, "")]
+
+    @property
+    def acc(self) -> str:
+        return self.type.raw
+
+    @property
+    def total(self) -> DataType:
+        """What `finish` sees, and the result unless the spec says otherwise."""
+        return self.item if self.properties.keeps == "squares" else self.type
+
+    @property
+    def lowered(self) -> str:
+        """That, from `acc` and `n`."""
+        if self.properties.keeps == "squares":
+            return f"fg_root_{self.item.name}(acc.plain, acc.scaled, n)"
+        return "acc"
+
+    def lift(self, target: str, mapped: Callable[[DataType], str]) -> list[str]:
+        """Statements that make the accumulator `target` of item `i`, given its value as a type."""
+        if self.parts:
+            return [s for part, path in self.singles for s in part.lift(target + path, mapped)]
+        value = mapped(self.item)
+        if self.properties.keeps == "squares":
+            scaled = f"fg_scaled_square_{self.item.name}(next)"
+            start = f"const {self.item.raw} next = {value};"
+            return [start, f"{target}.plain = next * next;", f"{target}.scaled = {scaled};"]
+        if self.properties.keeps == "index":
+            return [f"{target}.index = (int64_t)i;", f"{target}.value = {value};"]
+        return [f"{target} = {value};"]
+
+    @property
+    def needs_index(self) -> bool:
+        return any(part.properties.keeps == "index" for part, _ in self.singles)

@@ -1,0 +1,113 @@
+"""A unit is one table of a spec, for one type. Its items pass through up to three stages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from . import identity
+from .arguments import Argument
+from .datatypes import DataType
+from .operands import Operand
+from .operators import Operator
+from .snippets import Function
+from .streams import Stream
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+    type: DataType
+
+
+def values_of(params: Sequence[Param], operands: Sequence[Operand] = ()) -> dict[str, str]:
+    """Where shims have the variables that snippets see."""
+    held = {param.name: f"args->{param.name}" for param in params}
+    return held | {operand.name: f"raw.{operand.name}" for operand in operands}
+
+
+@dataclass(frozen=True)
+class Map:
+    """Runs snippets on one item."""
+
+    body: Function | None = None
+    """Sets the operands that are stored."""
+    values: tuple[Function, ...] = ()
+    """The `map` snippet, once for each type that it is cast to."""
+    lift: tuple[str, ...] = ()
+    """Statements that set `value`, which is folded, from `raw`, `args` and `i`."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Combines the items' values, and finishes the total."""
+
+    operator: Operator
+    init: bool
+    finish: Function | None
+    result: DataType
+    implied: tuple[Operator, ...]
+    """The single operators whose accumulators follow an input, as nothing says what they are."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """Writes items back. Unlike a load, that must happen exactly once for each."""
+
+    streams: tuple[Stream, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Unit:
+    name: str
+    symbol: str
+    impl: str
+    line: int
+    doc: str
+    params: tuple[Param, ...]
+    operands: tuple[Operand, ...]
+    map: Map
+    fold: Fold | None
+    shapes: tuple[str, ...]
+    offsets: DataType
+    """Of segments."""
+    block_sizes: tuple[int, ...]
+    """Empty for the tuned defaults."""
+
+    @cached_property
+    def store(self) -> Store | None:
+        written = tuple(stream for stream in self.streams if stream.written)
+        return Store(written) if written else None
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        params = [Argument(param.name, "param", param.type) for param in self.params]
+        return params + [argument for operand in self.operands for argument in operand.arguments]
+
+    @cached_property
+    def arrays(self) -> list[Argument]:
+        """The arguments that the runtime checks."""
+        return [argument for argument in self.arguments if argument.extent]
+
+    @cached_property
+    def streams(self) -> list[Stream]:
+        return [stream for operand in self.operands for stream in operand.streams]
+
+    @property
+    def proxied(self) -> bool:
+        return any(operand.proxy for operand in self.operands)
+
+    @property
+    def item_functions(self) -> list[Function]:
+        """Those that run for each item."""
+        proxies = [operand.proxy for operand in self.operands if operand.proxy]
+        functions = [f for proxy in proxies for f in (proxy.load, proxy.store)]
+        functions += [self.map.body, *self.map.values]
+        functions += [part.combine for part, _ in self.fold.operator.singles] if self.fold else []
+        return [function for function in functions if function]
+
+    @property
+    def identity(self) -> int:
+        """The number by which its saved states know it."""
+        assert self.fold
+        mapping = self.map.values[0].snippet if self.map.values else None
+        return identity.of_unit(self.symbol, self.fold.operator, mapping)

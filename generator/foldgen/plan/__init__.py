@@ -1,0 +1,1 @@
+"""Decides how each unit runs. A plan changes speed, never a result."""

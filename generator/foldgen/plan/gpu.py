@@ -1,0 +1,266 @@
+"""How a unit's kernels take its items. A thread has `loads` chunks of `chunk` items in flight."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal
+
+from ..model.datatypes import struct_size
+from ..model.operators import Operator
+from ..model.units import Fold, Unit
+from . import sizes, tuning
+from .layers import Layers
+from .sizes import Size
+from .tuning import Kind, Rows, Tuned
+
+# What one thread has in flight, and how much of it is consecutive.
+REDUCE_THREAD_BYTES = 64
+HEAVY_THREAD_BYTES = 128
+TRANSFORM_THREAD_BYTES = 16
+CHEAP_CHUNK_BYTES = 16
+COSTLY_CHUNK_BYTES = 32
+
+
+@dataclass(frozen=True)
+class Columns:
+    """In a step down a column, a lane takes `turns` turns of `deep` consecutive rows."""
+
+    deep: Size
+    turns: Size
+    levels: Size
+    """How many subtrees of steps may wait on its stack."""
+    group: Size
+    """How many warps' trees are joined at once."""
+
+
+@dataclass(frozen=True)
+class Folding:
+    layers: Layers
+    run: Literal["ordered", "unordered"]
+    """How a warp folds what it has loaded."""
+    quick: Literal["chunks", "positions", None]
+    """A quicker way to a run's items: aligned chunks or, through a proxy, 32-bit positions."""
+    batch: Size
+    """The items that a lane loads at once in an unordered run that cannot go the quick way."""
+    splits: bool
+    """Whether such a run may need several batches, and so takes its whole chunks first."""
+    outlined: bool
+    """Whether `leaf` and `output` are too large to inline."""
+    shims: str
+    """The start of the names by which kernels call those two."""
+    once: bool
+    """Whether an item must be mapped only once. A ragged end loads its last item again in the place
+    of each that is missing, and otherwise maps those too, which is quicker than branching."""
+    has_chunk: bool
+    """Whether anything calls <unit>_chunk."""
+    word: str
+    """If it finds the least or greatest of an array of bytes, the integer that it compares them in."""
+    item_bytes: Size
+    """What an item counts for when a tile is sized."""
+    few: Size
+    """The most items of a segment that a lane takes."""
+    columns: Columns
+    kernel: str
+    """The macro that declares its main kernels."""
+    piece_kernel: str
+
+
+@dataclass(frozen=True)
+class Sweeping:
+    """For a unit that only maps and stores."""
+
+    stage: dict[int, Size]
+    """By block size: the 16-byte parts of shared memory through which each thread stores."""
+    staged_bytes: Size
+    """What that comes to in a block small enough to take ballast."""
+    streams: bool
+    """Whether it keeps memory busy with fewer threads than would fit."""
+    prefetches: bool
+
+
+@dataclass(frozen=True)
+class GpuPlan:
+    blocks: tuple[int, ...]
+    open: bool
+    """Whether the spec leaves the block size to foldgen."""
+    table: str
+    rows: Rows
+    wide: bool
+    """Whether a thread can move several items in one access."""
+    reads: bool
+    chunk: Size
+    chunk_bytes: dict[str, Size]
+    """By stream."""
+    loads: Size
+    items: Size
+    folding: Folding | None
+    sweeping: Sweeping | None
+
+
+def is_wide(unit: Unit) -> bool:
+    return bool(unit.streams) and all(stream.packed for stream in unit.streams)
+
+
+def is_plain(unit: Unit, fold: Fold) -> bool:
+    """Whether a built-in operator folds one array of scalars as they are."""
+    operator = fold.operator
+    return (
+        is_wide(unit)
+        and not unit.map.values
+        and operator.builtin
+        and operator.item is operator.type
+    )
+
+
+def widest(unit: Unit) -> Size:
+    """The bytes of its widest stream."""
+    each = dict.fromkeys(map(sizes.of_stream, unit.streams))
+    known = [size for size in each if isinstance(size, int)]
+    others: list[Size] = [size for size in each if isinstance(size, str)]
+    if len(others) > 2:  # Each FG_MAX would double the text.
+        return f"((size_t)fg_widest<{', '.join(map(str, [*others, *known]))}>::bytes)"
+    return reduce(sizes.greatest, [*others, *([max(known)] if known else [])])
+
+
+def item_bytes(unit: Unit) -> Size:
+    return sizes.total(map(sizes.of_stream, unit.streams)) or 4
+
+
+def choose_kind(unit: Unit) -> Kind:
+    if not unit.fold:
+        return "transforming"
+    if is_plain(unit, unit.fold) and not unit.fold.finish:
+        return "folding"
+    return "accumulating" if is_wide(unit) and unit.fold.operator.type.size > 8 else "reducing"
+
+
+def choose_chunk(unit: Unit) -> Size:
+    if unit.streams and not is_wide(unit):
+        return 1
+    if not unit.fold:
+        return sizes.chunk(widest(unit), CHEAP_CHUNK_BYTES)
+    # Lanes share the work of folding by exchanging accumulators. Where those are costly, a thread
+    # does better to take a longer chunk and fold it alone.
+    operator = unit.fold.operator
+    cheap = operator.properties.commutes and operator.type.size <= 8
+    length = CHEAP_CHUNK_BYTES if cheap else COSTLY_CHUNK_BYTES
+    items = sizes.chunk(widest(unit), length) if unit.streams else 16
+    return sizes.least(items, sizes.fit(sizes.of_raw(operator.type), 256))
+
+
+def choose_loads(unit: Unit, chunk: Size) -> Size:
+    read = sizes.total(sizes.of_stream(s) for s in unit.streams if s.read) or item_bytes(unit)
+    if not unit.fold:
+        return sizes.least(sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES), 8)
+    # Warps that spend long folding small items must ask for more at once to keep memory busy.
+    small = all(stream.count * stream.type.size <= 8 for stream in unit.streams)
+    heavy = small and choose_kind(unit) == "accumulating"
+    wanted = sizes.fit(
+        sizes.times(chunk, read), HEAVY_THREAD_BYTES if heavy else REDUCE_THREAD_BYTES
+    )
+    # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
+    operator = unit.fold.operator
+    free = operator.properties.order_free
+    accumulators = sizes.fit(sizes.of_raw(operator.type), 128 if free and unit.proxied else 64)
+    return sizes.least(wanted, sizes.least(sizes.fit(chunk, 64 if free else 32), accumulators))
+
+
+def plan_columns(acc: Size, larger: Size) -> Columns:
+    deep = sizes.least(4, sizes.fit(larger, 64))
+    return Columns(
+        deep=deep,
+        turns=sizes.least(4, sizes.fit(sizes.times(deep, larger), 64)),
+        levels=sizes.by_size(acc, 16, 16, 24),
+        group=sizes.greatest(2, sizes.least(16, sizes.fit(acc, 64))),
+    )
+
+
+def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: bool) -> Folding:
+    properties, scalar = fold.operator.properties, fold.operator.type.core
+    of_bytes = is_plain(unit, fold) and unit.streams[0].type.core is scalar and scalar.width == 1
+    of_bytes = of_bytes and bool(properties.extreme) and scalar.kind != "bool"
+    outlined = layers.bulky or any(stream.type.huge for stream in unit.streams)
+    held: Size = struct_size(
+        (s.count * s.element_layout[0], s.element_layout[1]) for s in unit.streams
+    )
+    if any(stream.type.opaque for stream in unit.streams):
+        held = f"sizeof({unit.impl}_item)"
+    larger = sizes.greatest(layers.size, held)
+    kernel = "FG_LIGHT_KERNEL" if light else "FG_KERNEL"
+    return Folding(
+        layers=layers,
+        run="unordered" if properties.order_free else "ordered",
+        quick="chunks" if is_wide(unit) else "positions" if unit.proxied else None,
+        batch=sizes.by_size(items, 16, items, 8),
+        splits=is_wide(unit) and (isinstance(items, str) or items > 16),
+        outlined=outlined,
+        shims=f"fg_bulk_{unit.impl}" if outlined else unit.impl,
+        once=outlined or bool(unit.store),
+        has_chunk=not properties.order_free
+        or "axis" in unit.shapes
+        or (not of_bytes and (is_wide(unit) or unit.proxied)),
+        word=("int32_t" if scalar.kind == "signed" else "uint32_t") if of_bytes else "",
+        # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
+        item_bytes=item_bytes(unit) if all(o.position.in_order for o in unit.operands) else 4,
+        few=sizes.least(8, sizes.fit(larger, 128)),
+        columns=plan_columns(layers.size, larger),
+        kernel=kernel,
+        # An unordered run holds a batch of items. With a piece's state too, a light kernel spills.
+        piece_kernel="FG_KERNEL" if properties.order_free else kernel,
+    )
+
+
+def streams_memory(unit: Unit) -> bool:
+    """Whether each thread has 32 bytes or more of small items in flight, in address order."""
+    if unit.proxied or any(s.field or s.type.opaque or s.type.size > 16 for s in unit.streams):
+        return False
+    read = sum(stream.type.size for stream in unit.streams if stream.read)
+    if not all(operand.position.packed for operand in unit.operands):
+        return all(operand.position.in_order for operand in unit.operands) and read > 0
+    return read >= 2 * math.gcd(16, max(stream.type.size for stream in unit.streams))
+
+
+def plan_sweeping(unit: Unit, chunk: Size, blocks: tuple[int, ...]) -> Sweeping:
+    length = sizes.times(chunk, widest(unit)) if is_wide(unit) else 0
+    read = sum(s.count * s.type.size for s in unit.streams if s.read)
+    written = sum(s.count * s.type.size for s in unit.streams if s.written)
+    return Sweeping(
+        stage={block: sizes.parts(length, 2 if block > 512 else 4) for block in blocks},
+        staged_bytes=sizes.times(16, sizes.parts(length, 4)),
+        streams=streams_memory(unit),
+        # Blocks that start early ask for their inputs while they wait. That saves a microsecond,
+        # unless the unit mostly writes. Folds gain nothing on the whole.
+        prefetches=is_wide(unit) and read >= written,
+    )
+
+
+def plan_gpu(
+    unit: Unit, prefix: str, layers: Mapping[Operator, Layers], tuned: Tuned | None
+) -> GpuPlan:
+    kind, chunk = choose_kind(unit), choose_chunk(unit)
+    named = chunk if isinstance(chunk, int) else f"{unit.impl}_CHUNK"
+    table, rows = f"{prefix}_impl_{kind}", tuning.default_rows(kind)
+    loads = default = choose_loads(unit, named)
+    if tuned and (choice := tuned.choices.get(unit.name)):
+        table, rows = f"{unit.impl}_tuning", tuning.tuned_rows(rows, tuned, choice)
+        loads = choice.loads
+    items = sizes.times(named, loads if isinstance(loads, int) else f"{unit.impl}_LOADS")
+    blocks = unit.block_sizes or tuple(sorted({row.block for row in rows.values()}))
+    light = kind == "folding" and loads == default
+    return GpuPlan(
+        blocks=blocks,
+        open=not unit.block_sizes,
+        table=table,
+        rows=rows,
+        wide=is_wide(unit),
+        reads=any(stream.read for stream in unit.streams),
+        chunk=chunk,
+        chunk_bytes={s.name: sizes.times(named, sizes.of_stream(s)) for s in unit.streams},
+        loads=loads,
+        items=items,
+        folding=plan_folding(unit, fold, layers[fold.operator], items, light)
+        if (fold := unit.fold)
+        else None,
+        sweeping=None if unit.fold else plan_sweeping(unit, named, blocks),
+    )

@@ -1,0 +1,137 @@
+"""The plans of a whole spec, and the runtime headers that they need."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..model.datatypes import SCALARS
+from ..model.library import Library
+from ..model.operators import Operator
+from ..model.units import Unit
+from . import tuning
+from .gpu import GpuPlan, plan_gpu
+from .hazards import Math, find_hazards, find_math
+from .host import HostPlan, plan_host
+from .launches import Launch, plan_launch
+from .layers import Layers, plan_layers
+from .shims import Shims, plan_shims
+from .tuning import Setting, Tuned
+
+
+@dataclass(frozen=True)
+class Headers:
+    """What generated files include, under foldgen/."""
+
+    first: list[str]
+    """Before any code on the CPU."""
+    shims: list[str]
+    chunks: list[str]
+    """For the shims that only kernels have."""
+    device: list[str]
+    host: list[str]
+    gpu: list[str]
+    mpi: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    shims: dict[Unit, Shims]
+    host: dict[Unit, HostPlan]
+    gpu: dict[Unit, GpuPlan]
+    launches: dict[Unit, dict[str, Launch]]
+    """By form."""
+    layers: dict[Operator, Layers]
+    trees: list[Operator]
+    """The operators whose trees the CPU's loops take, a level at a time."""
+    tables: dict[str, list[tuple[str, Setting]]]
+    math: Math
+    headers: Headers
+
+
+def wanted(headers: Mapping[str, object]) -> list[str]:
+    return sorted(name for name, needed in headers.items() if needed)
+
+
+def choose_headers(
+    library: Library,
+    gpu: dict[Unit, GpuPlan],
+    layers: dict[Operator, Layers],
+    math: Math,
+    guarded: bool,
+) -> Headers:
+    units, operators = library.units, library.operators
+    forms = {functions.name for unit in units for functions in library.forms[unit]}
+    types = {
+        *library.types,
+        *(block.type for block in library.blocks),
+        *(op.type for op in operators),
+    }
+    types |= {stream.type for unit in units for stream in unit.streams}
+    types |= {param.type for unit in units for param in unit.params}
+    types |= {unit.fold.result for unit in units if unit.fold}
+    converts = any(t.rounds or t.huge or SCALARS["bool"] in t.scalars for t in types)
+    refuses = any(f.mend and f.mend.refusal for f in library.functions)
+    opaque = any(datatype.opaque for datatype in types)
+    shims = {
+        "core/sizes": True,
+        "core/opaque": opaque,
+        "math/c_math": math.called or library.includes,
+        "math/convert": converts or refuses,
+        "math/norm": any(op.adder for op in operators),
+        "platform/extremes": any(
+            op.builtin and op.properties.order_free and op.type.holds_floats for op in operators
+        ),
+        "platform/platform": True,
+    }
+    chunks = {
+        "gpu/loads": any(plan.wide for plan in gpu.values()),
+        "gpu/stores": any(plan.wide and unit.store for unit, plan in gpu.items()),
+    }
+    device = {
+        "gpu/bulk": any(each.bulky for each in layers.values()),
+        "gpu/lanes": library.blocks or any(unit.proxied for unit in units),
+        "gpu/simt": True,
+    }
+    host: dict[str, object] = {f"host/{form}": True for form in forms}
+    host["core/fields"] = opaque or any(datatype.c_type for datatype in library.types)
+    host["host/sums"] = any((op.adder or op).properties.adds_floats for op in library.folding)
+    return Headers(
+        first=["platform/exact", *["platform/vectoriser"] * guarded],
+        shims=wanted(shims),
+        chunks=wanted(chunks),
+        device=wanted(device),
+        host=wanted(host),
+        gpu=sorted(f"gpu/{form}" for form in forms),
+        mpi=any(form.collective for unit in units for form in library.forms[unit]),
+    )
+
+
+def plan_library(library: Library, tuned: Tuned | None = None) -> Plan:
+    units, blocks = library.units, library.blocks
+    layers = {op: plan_layers(op) for op in (*library.folding, *(b.operator for b in blocks))}
+    gpu = {u: plan_gpu(u, library.prefix, layers, tuned) for u in units}
+    hazards = {unit: find_hazards(library, unit) for unit in units}
+    # No loop runs a `finish`, so it is always held back.
+    guarded = any(
+        h.alternates or h.narrows or (u.fold and u.fold.finish) for u, h in hazards.items()
+    )
+    host = {unit: plan_host(unit, hazards[unit], guarded) for unit in units}
+    leaves = [(unit, plan.leaves) for unit, plan in host.items() if plan.leaves]
+    trees = [own.operator for _, own in leaves if own.method in ("ordered", "summed", "norm")]
+    trees += [unit.fold.operator for unit in units if unit.fold and "axis" in unit.shapes]
+    math = find_math(library)
+    return Plan(
+        shims={unit: plan_shims(unit) for unit in units},
+        host=host,
+        gpu=gpu,
+        launches={
+            u: {f.name: plan_launch(u, gpu[u], f.name) for f in library.forms[u]} for u in units
+        },
+        layers=layers,
+        trees=list(dict.fromkeys(trees)),
+        tables={
+            plan.table: tuning.spell(plan.rows)
+            for plan in {p.table: p for p in gpu.values()}.values()
+        },
+        math=math,
+        headers=choose_headers(library, gpu, layers, math, guarded),
+    )

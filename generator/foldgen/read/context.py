@@ -1,0 +1,92 @@
+"""What reading any kind of unit needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .. import limits
+from ..model.datatypes import DataType, struct_size
+from ..model.operands import Fields, Operand
+from ..model.streams import Use
+from ..model.units import Param
+from ..targets import BLOCK_SIZES
+from .document import Node
+from .draws import Draws
+from .names import Symbols, check_identifier
+from .operands import Operands
+from .operators import Operators
+from .types import HALVES_WIDEN, Types
+
+SEEN_BY_SNIPPETS = {"i": "the item's index", "n": "the number of items", "T": "the unit's type"}
+
+
+def read_block_sizes(node: Node) -> tuple[int, ...]:
+    for item in node.some_items():
+        if item.expect(int) not in BLOCK_SIZES:
+            raise item.error(f"block size {item.value} is not a power of two from 64 to 1024")
+    return tuple(sorted(item.value for item in node.items()))
+
+
+@dataclass
+class Context:
+    symbols: Symbols
+    types: Types
+    operators: Operators
+    operands: Operands
+    block_sizes: tuple[int, ...]
+    draws: Draws
+    block_layouts: int = 0
+    """How many have been read."""
+
+    def signature(
+        self, unit: Node, generic: DataType | None, groups: Mapping[str, Use]
+    ) -> tuple[list[Param], list[Operand]]:
+        """A unit's params and operands, in the order of its C arguments."""
+        params, operands, document = [], [], unit.document
+        with document.steps():
+            for node in unit["params"].members():
+                with document.step():
+                    self._check_variable(node, "param")
+                    params.append(Param(node.key, self.types.read(node, generic)))
+            for key, use in groups.items():
+                for node in unit[key].members():
+                    with document.step():
+                        self._check_variable(node, use)
+                        operands.append(self.operands.read(node, use, generic))
+        return params, operands
+
+    def _check_variable(self, node: Node, what: str) -> None:
+        name = check_identifier(node, node.key, what)
+        if name in SEEN_BY_SNIPPETS:
+            raise node.error(f"{what} '{name}' would hide {SEEN_BY_SNIPPETS[name]}; rename it")
+        if name in self.symbols:
+            raise node.error(f"{what} '{name}' would hide a generated name; rename it")
+
+
+def check_arguments(unit: Node, params: list[Param], operands: list[Operand]) -> None:
+    owners = [(param.name, f"param '{param.name}'") for param in params]
+    for operand in operands:
+        names = [operand.name] if isinstance(operand.storage, Fields) else []
+        owner = f"{operand.use} '{operand.name}'"
+        owners += [(name, owner) for name in (*names, *(a.name for a in operand.arguments))]
+    seen: dict[str, str] = {}
+    for name, owner in owners:
+        if seen.get(name) == owner:
+            raise unit.error(f"{owner} needs two arguments called '{name}'; rename that field")
+        if name in seen:
+            hint = "; an array that is read and written goes in 'inouts'" * (
+                "param" not in seen[name]
+            )
+            raise unit.error(f"{seen[name]} and {owner} both need the name '{name}'{hint}")
+        seen[name] = owner
+    if len(seen) > limits.ARGUMENTS:
+        raise unit.error(f"'{unit.key}' has more than the limit of {limits.ARGUMENTS} arguments")
+    if (size := sum(param.type.size for param in params)) > limits.PARAM_BYTES:
+        raise unit["params"].error(
+            f"the params take {size} bytes, past the limit of {limits.PARAM_BYTES}"
+        )
+    pointers = [(8, 8)] * sum(len(operand.arguments) for operand in operands)
+    size = struct_size([*((p.type.raw_size, p.type.raw_alignment) for p in params), *pointers])
+    if size > (most := limits.ARGUMENT_BYTES):
+        raise unit["params"].error(
+            f"the arguments take {size} bytes{HALVES_WIDEN}, past the {most} that a kernel can take"
+        )

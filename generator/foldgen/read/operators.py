@@ -1,0 +1,194 @@
+"""The [operators] tables, and the operator that a unit asks for."""
+
+from dataclasses import replace
+
+from .. import limits
+from ..errors import FoldgenError, suggest
+from ..model.builtin_operators import BUILTINS, NORM, OTHER_NAMES
+from ..model.conversions import unstored
+from ..model.datatypes import SCALARS, DataType, Field
+from ..model.operators import Operator, Properties
+from ..model.snippets import Function, Snippet
+from .document import Node
+from .names import Symbols, check_identifier, check_name
+from .snippets import read_snippet
+from .types import HALVES_WIDEN, Types
+
+
+class Operators:
+    """Makes each operator once for each accumulator that it is used with."""
+
+    def __init__(self, table: Node, types: Types, symbols: Symbols) -> None:
+        self._types, self._symbols = types, symbols
+        self._custom: dict[str, Node | None] = {}
+        self._made: dict[tuple[str, DataType], Operator] = {}
+        for node in table.members():
+            with table.document.step():
+                self._declare(node)
+
+    @property
+    def used(self) -> tuple[Operator, ...]:
+        return tuple(self._made.values())
+
+    def _declare(self, node: Node) -> None:
+        document = node.document
+        if node.key in BUILTINS:
+            raise node.error(f"'{node.key}' is built in; choose another name for this operator")
+        self._custom[node.key] = None
+        with document.steps():
+            node.allow("type", "identity", "combine")
+        with document.steps():
+            with document.step():
+                check_name(node, node.key, "operator")
+                self._types.read(node["type"], SCALARS["f64"])
+            for key in ("identity", "combine"):
+                with document.step():
+                    read_snippet(node[key])
+        self._custom[node.key] = node
+
+    def own_type(self, unit: Node) -> DataType | None:
+        """The type that a unit's one operator fixes, if it does."""
+        names = unit["operator"].items()
+        node = self._custom.get(names[0].word()) if len(names) == 1 else None
+        return self._types.read(node["type"]) if node and node["type"].word() != "T" else None
+
+    def check_names(self, unit: Node) -> None:
+        for node in unit["operator"].some_items() or [unit["operator"]]:
+            if node.word() not in (*BUILTINS, "norm") and node.word() not in self._custom:
+                hint = suggest(node.word(), [*BUILTINS, "norm", *self._custom], OTHER_NAMES)
+                raise node.error(f"unknown operator '{node.word()}'{hint}")
+
+    def read(
+        self, unit: Node, name: str, generic: DataType | None, item: DataType | None
+    ) -> Operator:
+        """`item` is the type from which a built-in operator's rule finds the accumulator."""
+        self.check_names(unit)
+        given = self._types.read(unit["accumulator"], generic) if unit["accumulator"] else None
+        for node in unit["operator"].items():
+            if node.word() == "norm" and "norm" not in self._custom:
+                return self._norm(unit, given or (item and unstored(item.core)))
+        parts = [
+            (self._builtin if node.word() in BUILTINS else self._defined)(node, given, item)
+            for node in unit["operator"].items()
+        ]
+        several = isinstance(unit["operator"].value, list)
+        operator = self._several(unit["operator"], name, parts) if several else parts[0]
+        if operator.type.raw_size > limits.ACCUMULATOR_BYTES:
+            raise unit["operator"].error(
+                f"the accumulator '{operator.type.name}' takes {operator.type.raw_size} bytes"
+                f"{HALVES_WIDEN * operator.type.rounds}, "
+                f"past the limit of {limits.ACCUMULATOR_BYTES}"
+            )
+        return operator
+
+    def _make(
+        self,
+        name: str,
+        stem: str,
+        acc: DataType,
+        item: DataType,
+        snippets: tuple[Snippet, Snippet],
+        properties: Properties,
+        parts: tuple[Operator, ...] = (),
+    ) -> Operator:
+        builtin = BUILTINS.get(name)
+        impl, scope = self._symbols.private(stem, "operator"), self._types.scope(acc)
+        rounds = acc.rounds and not parts and not (builtin and builtin.selects)
+        operands = [(acc.raw, "a"), (acc.raw, "b")]
+        typing = self._types.typing(acc, {"a": acc, "b": acc}, acc)
+        mend = None if builtin or parts else typing
+        self._made[name, acc] = Operator(
+            name=name,
+            impl=impl,
+            summary=builtin.summary if builtin else f"'{name}' reduction",
+            type=acc,
+            item=item,
+            identity=Function(f"{impl}_identity", acc.raw, [], snippets[0], scope, mend=mend),
+            combine=Function(
+                f"{impl}_{'unrounded' if rounds else 'combine'}",
+                acc.raw,
+                operands,
+                snippets[1],
+                scope,
+                mend=mend,
+            ),
+            properties=properties,
+            builtin=bool(builtin),
+            rounds=rounds,
+            parts=parts,
+        )
+        return self._made[name, acc]
+
+    def _norm(self, unit: Node, value: DataType | None) -> Operator:
+        node = unit["operator"]
+        if isinstance(node.value, list) or unit["init"].flag() or unit.path[0] == "block":
+            raise node.error("'norm' cannot be in a list or a [block], or have 'init'")
+        if not value or value.kind != "float":
+            raise node.error("'norm' accumulates in f32 or f64; set 'accumulator' to one of them")
+        acc = self._types.squares(node, value)
+        if ("norm", acc) not in self._made:
+            add = self._builtin(replace(node, value="sum"), value, value)
+            sums = f"{{a.plain + b.plain, fg_add_scaled_{value.name}(a.scaled, b.scaled)}}"
+            snippets = Snippet("{0, 0}"), Snippet(sums)
+            made = self._make("norm", f"norm_{value.name}", acc, value, snippets, NORM)
+            self._made["norm", acc] = replace(
+                made, summary="Euclidean norm", builtin=True, adder=add
+            )
+        return self._made["norm", acc]
+
+    def _builtin(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
+        name, builtin = node.word(), BUILTINS[node.word()]
+        item = builtin.fixed or item
+        if builtin.fixed and given and given.core is not item:
+            raise node.error(f"'{name}' accumulates in {builtin.fixed.name}, not in '{given.name}'")
+        value = given or (item and builtin.accumulator(item))
+        if not value:
+            raise node.error(f"'{name}' has no input to take its type from; set 'accumulator'")
+        if not value.is_scalar:
+            raise node.error(
+                f"'{name}' needs a scalar, and '{value.name}' is a struct: map each item to a "
+                "scalar and set 'accumulator', or define an operator in [operators]"
+            )
+        combine = builtin.combine(value.core)
+        if not combine:
+            raise node.error(f"'{name}' needs integers, not '{value.name}'")
+        if value.core.kind == "bool" and not builtin.selects:
+            raise node.error(f"'{name}' cannot accumulate in bool; use 'any' or 'all'")
+        acc = self._types.indexed(node, value) if builtin.indexed else value
+        identity = builtin.identity(value.core)
+        snippets = Snippet(f"{{-1, {identity}}}" if builtin.indexed else identity), Snippet(combine)
+        return self._made.get((name, acc)) or self._make(
+            name, f"{name}_{value.name}", acc, value, snippets, builtin.properties(value.core)
+        )
+
+    def _defined(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
+        name, table = node.word(), self._custom[node.word()]
+        if not table:
+            raise FoldgenError
+        generic = table["type"].word() == "T"
+        acc = (given or item) if generic else self._types.read(table["type"])
+        if not acc:
+            raise node.error(f"'{name}' has no input to take its type from; set 'accumulator'")
+        if given and given is not acc:
+            raise node.error(f"operator '{name}' works on '{acc.name}', not on '{given.name}'")
+        snippets = read_snippet(table["identity"]), read_snippet(table["combine"])
+        stem = f"{name}_{acc.name}" if generic else name
+        return self._made.get((name, acc)) or self._make(
+            name, stem, acc, acc, snippets, Properties(follows_items=generic)
+        )
+
+    def _several(self, node: Node, unit: str, parts: list[Operator]) -> Operator:
+        fields = [Field(check_identifier(node, part.name, "result"), part.type) for part in parts]
+        acc = self._types.add(node, f"{unit}_values", fields)
+        identity = ", ".join(f"{part.impl}_identity()" for part in parts)
+        combine = "".join(
+            f"a.{part.name} = {part.impl}_combine(a.{part.name}, b.{part.name});\n"
+            for part in parts
+        )
+        name = ", ".join(part.name for part in parts)
+        snippets = Snippet(f"{{{identity}}}"), Snippet(combine + "return a;")
+        shared = Properties(
+            commutes=all(part.properties.commutes for part in parts),
+            order_free=all(part.properties.order_free for part in parts),
+        )
+        return self._make(f"[{name}]", f"{unit}_values", acc, acc, snippets, shared, tuple(parts))

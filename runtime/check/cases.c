@@ -1,0 +1,168 @@
+/* The sizes at which each form is called: enough to reach each of its kernels and loops. */
+#include <stdio.h>
+
+#include "fg_check.h"
+#include "foldgen/core/policy.h"
+#include "foldgen/core/sizes.h"
+
+#define COUNT(table) (sizeof(table) / sizeof *(table))
+
+enum { MOST_BYTES = 64 << 20, MANY = 0, ALIKE = 32, VALID_COUNTS = 7 };
+
+/* Below, at and above a warp, a block and a group of blocks. */
+static const size_t plain[] = {0, 1, 2, 3, 7, 32, 33, 255, 1024, 4099, 100003};
+
+static const size_t pieces[] = {0, 7, 4099, 100003};
+
+/* n, count and the longest. The mean, n / count, chooses the GPU's first kernel. */
+static const size_t segments[][3] = {
+    {0, 3, 0},           {3000, 40, 700}, /* for one lane, or a whole warp */
+    {20011, MANY, 256},                   /* for teams of lanes, which need full batches */
+    {9001, 150, 9001},                    /* for the queue, among short ones */
+    {100003, 6, 100003},                  /* for a block each, or the queue */
+    {70001, 1, 70001},                    /* for the largest of blocks */
+};
+
+/* outer, length and inner. */
+static const size_t axes[][3] = {
+    {0, 3, 1},    {3, 0, 2},     {5, 1, 3},    /* nothing to fold */
+    {300, 3, 1},  {70, 29, 1},                 /* rows for teams of lanes */
+    {9, 50, 1},   {5, 200, 1},   {3, 1500, 1}, /* for warps */
+    {4, 4096, 1}, {3, 20011, 1},               /* for blocks */
+    {1, 7, 2},    {2, 300, 3},   {1, 5003, 5}, /* columns that are fewer than lanes */
+    {3, 37, 70},  {1, 1031, 64}, {1, 9, 2100},
+};
+
+static const unsigned widths[] = {1, 2, 3, 4, 7, 8, 16, 31, 32, 33, 64};
+
+size_t fg_check_fitting(const fg_check_unit *unit, size_t n)
+{
+    return fg_least(n, MOST_BYTES / unit->item_bytes);
+}
+
+static fg_check_job segments_case(const fg_check_unit *unit, const fg_policy *gpu,
+                                  const size_t *sizes)
+{
+    /* A GPU fills its warps' batches only if that leaves work for every processor. */
+    const size_t many = 520 * (size_t)(gpu ? FG_MAX(gpu->processors, 2) : 2);
+    return (fg_check_job){.n = fg_check_fitting(unit, sizes[0]),
+                          .count = fg_check_fitting(unit, sizes[1] == MANY ? many : sizes[1]),
+                          .longest = fg_check_fitting(unit, sizes[2])};
+}
+
+static fg_check_job axis_case(const fg_check_unit *unit, const size_t *sizes)
+{
+    fg_check_job job = {.outer = sizes[0], .length = sizes[1], .inner = sizes[2]};
+    job.count = job.outer * job.inner;
+    if (job.count > 0)
+        job.length = fg_check_fitting(unit, job.count * job.length) / job.count;
+    job.n = job.count * job.length;
+    return job;
+}
+
+/* One block of threads, in teams of `width`. Each thread has a result. */
+static fg_check_job team_case(const fg_check_function *function, unsigned width, unsigned span,
+                              size_t k)
+{
+    const int total = (int)(width * function->items);
+    const int valid[VALID_COUNTS] = {total, total - 1, total / 2 + 1, 1, 0, -1, total + 5};
+    return (fg_check_job){.n = (size_t)function->threads * function->items,
+                          .count = (size_t)(function->threads / span) * width,
+                          .threads = function->threads,
+                          .width = width,
+                          .span = span,
+                          .partial = function->partial,
+                          .valid = valid[k]};
+}
+
+bool fg_check_case(const fg_check_unit *unit, const fg_check_function *function,
+                   const fg_policy *gpu, size_t k, fg_check_job *job)
+{
+    const size_t each = function->partial ? VALID_COUNTS : 1;
+    switch (function->form) {
+    case FG_CHECK_TRANSFORM:
+    case FG_CHECK_REDUCE:
+        if (k >= COUNT(plain))
+            return false;
+        *job = (fg_check_job){.n = fg_check_fitting(unit, plain[k]), .count = 1};
+        break;
+    case FG_CHECK_PIECES:
+        if (k >= COUNT(pieces))
+            return false;
+        *job = (fg_check_job){.n = fg_check_fitting(unit, pieces[k]), .count = 1};
+        break;
+    case FG_CHECK_SEGMENTS:
+        if (k >= COUNT(segments))
+            return false;
+        *job = segments_case(unit, gpu, segments[k]);
+        break;
+    case FG_CHECK_AXIS:
+        if (k >= COUNT(axes))
+            return false;
+        *job = axis_case(unit, axes[k]);
+        break;
+    case FG_CHECK_BLOCK:
+        if (!gpu || k >= each)
+            return false;
+        *job = team_case(function, function->threads, function->threads, k);
+        break;
+    case FG_CHECK_WARP:
+        if (!gpu || k / each >= COUNT(widths) || widths[k / each] > gpu->warp)
+            return false;
+        *job = team_case(function, widths[k / each], 1U << fg_log2_up(widths[k / each]), k % each);
+        break;
+    }
+    return true;
+}
+
+/* Lengths halve down to nothing, and start again. Among many, neighbours are alike, so that teams
+ * of each width form. Segments overlap, and the last of several is empty. */
+static fg_check_range segment(const fg_check_job *job, size_t k)
+{
+    const size_t step = job->count > (size_t)ALIKE * ALIKE ? k / ALIKE : k;
+    const size_t most = job->longest >> step % (fg_log2_up(job->longest) + 1);
+    fg_check_seed(k);
+    const size_t drawn = most - fg_check_bits() % (most / 2 + 1);
+    const size_t length = k > 0 && k == job->count - 1 ? 0 : drawn;
+    return (fg_check_range){fg_check_bits() % (job->n - length + 1), 1, length};
+}
+
+fg_check_range fg_check_range_of(const fg_check_function *function, const fg_check_job *job,
+                                 size_t result)
+{
+    switch (function->form) {
+    case FG_CHECK_SEGMENTS:
+        return segment(job, result);
+    case FG_CHECK_AXIS:
+        return (fg_check_range){result / job->inner * job->length * job->inner +
+                                    result % job->inner,
+                                job->inner, job->length};
+    case FG_CHECK_BLOCK:
+    case FG_CHECK_WARP:
+        return (fg_check_range){
+            result / job->width * job->span, 1,
+            fg_least((size_t)FG_MAX(job->valid, 0), (size_t)job->width * function->items)};
+    default:
+        return (fg_check_range){0, 1, job->n};
+    }
+}
+
+const char *fg_check_sizes(const fg_check_function *function, const fg_check_job *job)
+{
+    static char text[128];
+    const fg_check_form form = function->form;
+    if (form == FG_CHECK_SEGMENTS)
+        (void)snprintf(text, sizeof text, "n = %zu, count = %zu", job->n, job->count);
+    else if (form == FG_CHECK_AXIS)
+        (void)snprintf(text, sizeof text, "outer = %zu, length = %zu, inner = %zu", job->outer,
+                       job->length, job->inner);
+    else if (form == FG_CHECK_PIECES && job->count == 0)
+        (void)snprintf(text, sizeof text, "first = %zu, n = %zu", job->before, job->n);
+    else if (form == FG_CHECK_WARP)
+        (void)snprintf(text, sizeof text, "width = %u, valid = %d", job->width, job->valid);
+    else if (form == FG_CHECK_BLOCK)
+        (void)snprintf(text, sizeof text, "valid = %d", job->valid);
+    else
+        (void)snprintf(text, sizeof text, "n = %zu", job->n);
+    return text;
+}

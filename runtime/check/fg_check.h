@@ -1,0 +1,248 @@
+/* What `foldgen check` knows of a spec's units, and what its sources share.
+ *
+ * `program SYSTEMS NUMBER...` tests those units on the systems named: cpu, gpu, or cpu,gpu. It
+ * reports these events on standard output, for the command to word:
+ *
+ *     doing N TEXT                what a crash would be in, and with how many items
+ *     fail LINE MESSAGE           line 0 is the unit's
+ *     differs SYSTEM FUNCTION     from its definition
+ *     warn LINE MESSAGE
+ *     note TEXT                   more about the last of those three
+ *     end                         of a unit
+ */
+#ifndef FOLDGEN_CHECK_H
+#define FOLDGEN_CHECK_H
+
+#include "foldgen/foldgen.h"
+
+/* Starts an event, and sets it apart from what snippets print. */
+#define FG_CHECK_EVENT "\036"
+
+/* ---- Values ---- */
+
+typedef enum {
+    FG_CHECK_SIGNED,
+    FG_CHECK_UNSIGNED,
+    FG_CHECK_FLOAT,
+    FG_CHECK_F16,
+    FG_CHECK_BF16,
+    FG_CHECK_STRUCT
+} fg_check_kind;
+
+typedef struct fg_check_type fg_check_type;
+
+typedef struct {
+    const char *name; /* null after the last */
+    size_t offset;
+    size_t count;
+    const fg_check_type *type;
+} fg_check_field;
+
+struct fg_check_type {
+    fg_check_kind kind;
+    size_t size;
+    int digits; /* the bits that a float keeps when it is stored */
+    const fg_check_field *fields;
+};
+
+/* How far apart two values are. Integers are the same or different. */
+typedef enum {
+    FG_CHECK_SAME,
+    FG_CHECK_ROUNDED,
+    FG_CHECK_DOUBTFUL, /* rounding does this only to a few ill-conditioned values */
+    FG_CHECK_DIFFERENT
+} fg_check_distance;
+
+/* `scale` is the size of the floats that the two were made from. */
+fg_check_distance fg_check_compare(const fg_check_type *type, const void *left, const void *right,
+                                   double scale);
+
+/* The largest finite float in a value. */
+double fg_check_scale(const fg_check_type *type, const void *value);
+
+void fg_check_note(const char *label, const fg_check_type *type, const void *value);
+
+/* Marks each scalar of `marked` that is zero in `value`, by setting one of its bits. */
+void fg_check_mark_zeros(const fg_check_type *type, const void *value, void *marked);
+
+/* Whether a marked scalar is the same in `value`. If so its members are appended to `path`. */
+bool fg_check_find_mark(const fg_check_type *type, const void *marked, const void *value,
+                        char *path, size_t room);
+
+/* ---- Drawing ---- */
+
+void fg_check_seed(uint64_t seed);
+
+/* Goes on with other values for each distance but 0. */
+void fg_check_leap(uint64_t distance);
+
+uint64_t fg_check_bits(void);
+double fg_check_uniform(double low, double high);
+int64_t fg_check_integer(int64_t low, int64_t high);
+
+/* What scalars are drawn from by default. */
+double fg_check_any_float(void);
+int64_t fg_check_any_integer(bool is_signed);
+
+/* ---- Units ---- */
+
+/* The kinds of function that a unit has. */
+typedef enum {
+    FG_CHECK_TRANSFORM,
+    FG_CHECK_REDUCE,
+    FG_CHECK_SEGMENTS,
+    FG_CHECK_AXIS,
+    FG_CHECK_PIECES,
+    FG_CHECK_BLOCK,
+    FG_CHECK_WARP
+} fg_check_form;
+
+/* One call's sizes, and its arguments that are foldgen's own. */
+typedef struct {
+    size_t n;
+    size_t before, after; /* the items of other pieces */
+    size_t count;         /* of results; 0 for one piece, which gives a state */
+    size_t longest;       /* segment */
+    size_t outer, length, inner;
+    unsigned threads;
+    unsigned width; /* the threads that share a result */
+    unsigned span;  /* from the first of them to the first of the next */
+    bool partial;   /* whether only `valid` items count */
+    int valid;
+    const void *begins, *ends;
+    void *results;
+} fg_check_job;
+
+/* `given` is always a struct of the unit's params and operands, as its functions take them. */
+typedef struct {
+    const char *name; /* null after the last */
+    fg_check_form form;
+    fg_status (*call)(fg_policy *policy, const void *given, const fg_check_job *job);
+    /* Of segments. */
+    size_t offset_bytes;
+    /* Of pieces. */
+    size_t state_bytes;
+    fg_status (*merge)(void *left, const void *right);
+    fg_status (*result)(const void *state, const void *given, const fg_check_job *job);
+    /* Of blocks and warps. */
+    unsigned threads, items;
+    bool partial;
+} fg_check_function;
+
+/* One of the user's operators, as a unit uses it. */
+typedef struct {
+    const char *name; /* null after the last */
+    int identity_line;
+    int combine_line;
+    const fg_check_type *type;
+    void (*identity)(void *value);
+    void (*combine)(const void *a, const void *b, void *value);
+    void (*sample)(const void *given, size_t i, void *value);
+} fg_check_operator;
+
+typedef struct {
+    const fg_check_function *functions;
+    const fg_check_operator *operators;
+    bool approximate; /* it calls functions whose last bits differ between vendors */
+    size_t given_bytes;
+    size_t item_bytes; /* about as much memory as testing one item takes */
+    /* Draws the params, and items `first` to `first + n - 1` of each operand. */
+    void (*draw)(void *given, size_t first, size_t n);
+
+    /* A reduction's definition: the accumulator of the item at `at`, and the result of n such. */
+    const fg_check_type *result;
+    size_t leaf_bytes;
+    void (*leaf)(const void *given, size_t at, size_t i, void *leaf);
+    void (*fold)(const void *given, const void *leaves, size_t n, void *result);
+    /* If its accumulator is implied: whether item i keeps its value in it. */
+    bool (*fits)(const void *given, size_t i);
+
+    /* A transform's definition. */
+    void (*apply)(const void *given, size_t i);
+    /* If it has outputs: runs its body on them as they are, and stores nothing. */
+    const fg_check_type *outputs;
+    void (*body)(const void *given, size_t i, void *outputs);
+    int body_line;
+} fg_check_unit;
+
+/* Units are numbered through the probes, and then through the user's. Null ends each list. */
+extern const fg_check_unit *const fg_check_probes[];
+extern const fg_check_unit *const fg_check_units[];
+
+/* ---- Cases ---- */
+
+/* The items that one result is made of. */
+typedef struct {
+    size_t at, step, length;
+} fg_check_range;
+
+/* As many of n items as fit in memory with ease. */
+size_t fg_check_fitting(const fg_check_unit *unit, size_t n);
+
+/* Sets the sizes of a function's case k, or gives false if it has no more. `gpu` may be null. */
+bool fg_check_case(const fg_check_unit *unit, const fg_check_function *function,
+                   const fg_policy *gpu, size_t k, fg_check_job *job);
+
+fg_check_range fg_check_range_of(const fg_check_function *function, const fg_check_job *job,
+                                 size_t result);
+
+/* The sizes in words, until the next call. */
+const char *fg_check_sizes(const fg_check_function *function, const fg_check_job *job);
+
+/* ---- Arguments ---- */
+
+typedef struct fg_check_memory {
+    const char *name;
+    const fg_check_type *type;
+    size_t count;
+    bool written;
+    char *start;
+    void *mirror; /* on the GPU, during a call */
+    struct fg_check_memory *next;
+} fg_check_memory;
+
+typedef struct {
+    const fg_check_unit *unit;
+    const fg_check_function *function;
+    fg_check_job job;
+    void *given;
+    fg_check_memory *memories;
+} fg_check_arguments;
+
+/* The same sizes always give the same values. With no function there are no results. */
+fg_check_arguments fg_check_draw(const fg_check_unit *unit, const fg_check_function *function,
+                                 fg_check_job job);
+void fg_check_release(fg_check_arguments *arguments);
+
+/* For a unit's `draw`: zeroed memory that belongs to the arguments being drawn. */
+void *fg_check_provide(const char *name, const fg_check_type *type, size_t count, bool written);
+
+/* For a unit's `draw`: a stride of 1 to 3 either way, and a place among n for each of n items. */
+ptrdiff_t fg_check_stride(size_t n, size_t operand);
+size_t fg_check_shuffle(size_t n, size_t operand, size_t i);
+
+/* Calls the function on the policy's system, and leaves what it wrote in host memory. */
+void fg_check_call(fg_policy *policy, fg_check_arguments *arguments);
+
+/* Zeroed memory for any type. The program ends if there is none. */
+void *fg_check_allocate(size_t bytes);
+
+/* Ends the program if a call to the runtime failed. */
+void fg_check_must(const fg_policy *policy, fg_status status);
+
+/* Chooses the floating-point environment that the program was linked to have, or the default. */
+void fg_check_as_linked(bool linked);
+
+/* ---- Tests ---- */
+
+/* Each of these reports what it finds. Either policy may be null. */
+bool fg_check_laws(const fg_check_operator *op, const void *given, size_t n);
+bool fg_check_casts(const fg_check_unit *unit);
+void fg_check_outputs(const fg_check_unit *unit);
+void fg_check_results_of(const fg_check_unit *unit, const fg_check_function *function,
+                         fg_policy *cpu, fg_policy *gpu);
+
+/* For a unit's `fits`: whether a cast kept a value. If not it says so. */
+bool fg_check_kept(int line, const char *accumulator, long double value, long double cast);
+
+#endif

@@ -1,0 +1,265 @@
+/* The GPU's side of the public runtime functions, for CUDA and HIP. */
+#include "foldgen/core/system.h"
+#include "foldgen/gpu/driver.h"
+
+#ifndef FG_WITH_GPU
+#error "compile every foldgen source with -DFG_WITH_GPU when its .cu files are in the build"
+#endif
+
+typedef FG_VENDOR(Event_t) fg_vendor_event;
+
+static const char creating[] = "fg_policy_create";
+
+/* Never launched. Whether it loads tells whether this build has code for the GPU. */
+FG_KERNEL(64) fg_probe(int args, int job)
+{
+    (void)args, (void)job;
+}
+
+/* A machine with no driver has no GPU. One with an old driver has, and other libraries may hand
+ * the program its memory, which the CPU must not be left to read. */
+static fg_status check_driver(fg_policy *policy)
+{
+    const int needed = FG_TOOLKIT_VERSION;
+    int found = 0;
+    if (FG_VENDOR(DriverGetVersion)(&found) != FG_VENDOR(Success) || found <= 0 || found >= needed)
+        return FG_OK;
+    return fg_fail(policy, FG_ERROR_UNSUPPORTED,
+                   "the GPU driver supports CUDA %d.%d, and this build uses CUDA %d.%d: update the "
+                   "driver, build with an older toolkit, or use FG_HOST",
+                   found / 1000, found % 1000 / 10, needed / 1000, needed % 1000 / 10);
+}
+
+fg_status fg_gpu_find(fg_policy *policy)
+{
+    int count = 0;
+    const fg_vendor_error error = FG_VENDOR(GetDeviceCount)(&count);
+    if (error != FG_VENDOR(Success) || count == 0) {
+        const fg_status driver =
+            error == FG_VENDOR(ErrorInsufficientDriver) ? check_driver(policy) : FG_OK;
+        (void)FG_VENDOR(GetLastError)();
+        FG_TRY(driver);
+        return fg_fail(policy, FG_ERROR_NO_DEVICE, "no GPU was found: %s",
+                       FG_VENDOR(GetErrorString)(error));
+    }
+    if (policy->options.device > count)
+        return fg_fail(policy, FG_ERROR_NO_DEVICE, "there is no GPU %d: this process sees %d",
+                       policy->options.device - 1, count);
+    policy->device = policy->options.device - 1;
+    if (policy->device >= 0)
+        return FG_OK;
+    return fg_gpu_check(policy, creating, FG_VENDOR(GetDevice)(&policy->device));
+}
+
+bool fg_gpu_can_reach(const fg_policy *policy, const void *memory)
+{
+    int owner;
+    if (policy->options.system != FG_DEVICE) {
+        (void)fg_vendor_locate(memory, &owner);
+        return owner < 0;
+    }
+    /* The answer for pinned memory depends on the current device. */
+    int previous = policy->device;
+    (void)FG_VENDOR(GetDevice)(&previous);
+    const bool visits =
+        previous != policy->device && fg_vendor_visit(policy->device) == FG_VENDOR(Success);
+    const bool located = fg_vendor_locate(memory, &owner);
+    if (visits)
+        fg_vendor_return(previous);
+    return owner >= 0 ? owner == policy->device : located || fg_vendor_reaches_host(policy->device);
+}
+
+/* ---- Steps that need the policy's device to be current ---- */
+
+static fg_status allocate_here(fg_policy *policy, const char *what, void **memory, size_t bytes)
+{
+    if (policy->options.allocator.allocate)
+        return fg_user_allocate(policy, what, memory, bytes);
+    const fg_status status = fg_gpu_check(policy, what, FG_VENDOR(Malloc)(memory, bytes));
+    if (status != FG_OK)
+        *memory = NULL;
+    return status;
+}
+
+static fg_status deallocate_here(fg_policy *policy, void *memory)
+{
+    const fg_allocator *allocator = &policy->options.allocator;
+    if (!allocator->deallocate)
+        return fg_gpu_check(policy, "fg_free", FG_VENDOR(Free)(memory));
+    allocator->deallocate(allocator->context, memory);
+    return FG_OK;
+}
+
+static fg_status describe_device(fg_policy *policy)
+{
+    int major;
+    int minor;
+    int processors;
+    int warp;
+#define FG_ASK(answer, attribute) \
+    fg_gpu_check(policy, creating, FG_VENDOR(DeviceGetAttribute)(answer, attribute, policy->device))
+    FG_TRY(FG_ASK(&major, FG_ATTRIBUTE_MAJOR));
+    FG_TRY(FG_ASK(&minor, FG_ATTRIBUTE_MINOR));
+    FG_TRY(FG_ASK(&processors, FG_ATTRIBUTE_PROCESSORS));
+    FG_TRY(FG_ASK(&warp, FG_ATTRIBUTE_WARP));
+    policy->architecture = FG_IS_AMD ? FG_GFX(major, minor) : FG_SM(major, minor);
+    policy->processors = (unsigned)processors;
+    policy->warp = (unsigned)warp;
+    bool starts_early;
+    return fg_gpu_check(policy, creating, fg_vendor_inspect(FG_ENTRY(fg_probe), &starts_early));
+}
+
+static fg_status open_here(fg_policy *policy)
+{
+    FG_TRY(describe_device(policy));
+
+    const size_t bytes = policy->options.workspace_bytes;
+    FG_TRY(allocate_here(policy, "the workspace", &policy->workspace, bytes));
+    if (!fg_gpu_can_reach(policy, policy->workspace))
+        return fg_fail(policy, FG_ERROR_ARGUMENT,
+                       "the allocator gave memory that the policy's GPU cannot reach");
+    const size_t ticket_bytes = bytes / 16 / 256 * 256;
+    policy->tickets = (uint32_t *)policy->workspace;
+    policy->ticket_count = ticket_bytes / sizeof *policy->tickets - FG_COUNTER_WORDS;
+    policy->scratch = (char *)policy->workspace + ticket_bytes;
+    policy->scratch_bytes = bytes - ticket_bytes;
+
+    void *mailbox = NULL;
+    FG_TRY(fg_gpu_check(policy, creating, fg_vendor_pin(&mailbox, sizeof(fg_mailbox))));
+    policy->mailbox = (fg_mailbox *)memset(mailbox, 0, sizeof(fg_mailbox));
+
+    fg_vendor_event event;
+    FG_TRY(fg_gpu_check(policy, creating,
+                        FG_VENDOR(EventCreateWithFlags)(&event, FG_VENDOR(EventDisableTiming))));
+    policy->event = event;
+
+    FG_TRY(fg_gpu_check(
+        policy, creating,
+        FG_VENDOR(MemsetAsync)(policy->tickets, 0, ticket_bytes, fg_gpu_stream(policy))));
+    return fg_gpu_wait(policy, creating);
+}
+
+/* Makes the work that `stream` gets from now on wait for the policy's. */
+static fg_status order_after(fg_policy *policy, fg_vendor_stream stream)
+{
+    const char *what = "fg_policy_on";
+    const fg_vendor_event event = (fg_vendor_event)policy->event;
+    /* A captured stream can be followed by any but the default, and another by none in a capture.
+     */
+    const fg_capture from = fg_gpu_capture(fg_gpu_stream(policy));
+    const fg_capture to = fg_gpu_capture(stream);
+    if (from == FG_CAPTURED ? !stream || to == FG_BARRED
+                            : from == FG_BARRED || to != FG_UNCAPTURED) {
+        if (policy->busy)
+            return fg_fail(policy, FG_ERROR_ARGUMENT,
+                           "%s: a capture cannot be ordered with work outside it: call fg_sync or "
+                           "%s before the capture begins",
+                           what, what);
+        return FG_OK;
+    }
+    FG_TRY(fg_gpu_check(policy, what, FG_VENDOR(EventRecord)(event, fg_gpu_stream(policy))));
+    return fg_gpu_check(policy, what, FG_VENDOR(StreamWaitEvent)(stream, event, 0));
+}
+
+/* ---- The system's calls ---- */
+
+static fg_status gpu_open(fg_policy *policy)
+{
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, creating, &visit));
+    fg_status status = fg_gpu_allow_waits(policy, creating, &visit);
+    if (status == FG_OK)
+        status = open_here(policy);
+    return fg_gpu_leave(policy, &visit, status);
+}
+
+static void gpu_close(fg_policy *policy)
+{
+    if (!policy->workspace)
+        return;
+    fg_visit visit;
+    const bool entered = fg_gpu_enter(policy, "fg_policy_destroy", &visit) == FG_OK;
+    /* The whole device, since the stream may be gone and a graph may be running on another. */
+    (void)FG_VENDOR(DeviceSynchronize)();
+    if (policy->event)
+        (void)FG_VENDOR(EventDestroy)((fg_vendor_event)policy->event);
+    if (policy->mailbox)
+        (void)fg_vendor_unpin(policy->mailbox);
+    const fg_status status = deallocate_here(policy, policy->workspace);
+    if (entered)
+        (void)fg_gpu_leave(policy, &visit, status);
+}
+
+static fg_status gpu_allocate(fg_policy *policy, const char *what, void **memory, size_t bytes)
+{
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, what, &visit));
+    /* The program's own allocator may be one that a capture allows. */
+    fg_status status =
+        policy->options.allocator.allocate ? FG_OK : fg_gpu_allow_waits(policy, what, &visit);
+    if (status == FG_OK)
+        status = allocate_here(policy, what, memory, bytes);
+    return fg_gpu_leave(policy, &visit, status);
+}
+
+static fg_status gpu_deallocate(fg_policy *policy, void *memory)
+{
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, "fg_free", &visit));
+    fg_status status = fg_gpu_allow_waits(policy, "fg_free", &visit);
+    if (status == FG_OK) {
+        /* A fault in earlier work is left for fg_sync to report. */
+        (void)FG_VENDOR(StreamSynchronize)(fg_gpu_stream(policy));
+        status = deallocate_here(policy, memory);
+    }
+    return fg_gpu_leave(policy, &visit, status);
+}
+
+typedef struct copy_request {
+    void *destination;
+    const void *source;
+    size_t bytes;
+} copy_request;
+
+static fg_status enqueue_copy(fg_policy *policy, const void *opaque)
+{
+    const copy_request *copy = (const copy_request *)opaque;
+    return fg_gpu_check(policy, "fg_copy",
+                        FG_VENDOR(MemcpyAsync)(copy->destination, copy->source, copy->bytes,
+                                               FG_VENDOR(MemcpyDefault), fg_gpu_stream(policy)));
+}
+
+static fg_status gpu_copy(fg_policy *policy, void *destination, const void *source, size_t bytes)
+{
+    const copy_request copy = {destination, source, bytes};
+    return fg_gpu_submit(policy, "fg_copy", enqueue_copy, &copy);
+}
+
+static fg_status gpu_sync(fg_policy *policy)
+{
+    fg_visit visit;
+    FG_TRY(fg_gpu_enter(policy, "fg_sync", &visit));
+    fg_status status = fg_gpu_allow_waits(policy, "fg_sync", &visit);
+    if (status == FG_OK)
+        status = fg_gpu_wait(policy, "fg_sync");
+    return fg_gpu_leave(policy, &visit, status);
+}
+
+static fg_status gpu_move(fg_policy *policy, void *stream)
+{
+    /* A policy that waits for each call has nothing in flight. */
+    if (stream != policy->options.stream && !fg_gpu_waits(policy)) {
+        fg_visit visit;
+        FG_TRY(fg_gpu_enter(policy, "fg_policy_on", &visit));
+        FG_TRY(fg_gpu_leave(policy, &visit, order_after(policy, (fg_vendor_stream)stream)));
+    }
+    policy->options.stream = stream;
+    return FG_OK;
+}
+
+const fg_system_calls *fg_gpu_calls(void)
+{
+    static const fg_system_calls calls = {gpu_open, gpu_close, gpu_allocate, gpu_deallocate,
+                                          gpu_copy, gpu_sync,  gpu_move};
+    return &calls;
+}

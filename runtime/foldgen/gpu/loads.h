@@ -1,0 +1,57 @@
+/* Loading chunks of items into registers in wide accesses. Every `bytes` is a
+ * constant, so each function becomes just those accesses. */
+#ifndef FOLDGEN_WIDE_H
+#define FOLDGEN_WIDE_H
+
+#include "foldgen/gpu/simt.h"
+
+/* Whether fg_load_wide and fg_store_wide can move `bytes` at this address. */
+FG_INLINE bool fg_is_wide(const void *memory, size_t bytes)
+{
+    return (uintptr_t)memory % FG_GRAIN(bytes) == 0;
+}
+
+typedef uint32_t __attribute__((may_alias)) fg_bytes4;
+typedef uint16_t __attribute__((may_alias)) fg_bytes2;
+
+#define FG_LOAD_AS(grain, read)                                              \
+    do {                                                                     \
+        const grain part = read((const grain *)((const char *)memory + at)); \
+        __builtin_memcpy((char *)items + at, &part, sizeof part);            \
+    } while (0)
+
+FG_INLINE void fg_load_part(void *items, const void *memory, size_t bytes, size_t at, bool once)
+{
+    if (bytes == 16 && once)
+        FG_LOAD_AS(fg_bytes16, fg_read_once);
+    else if (FG_GRAIN(bytes) == 16)
+        FG_LOAD_AS(fg_bytes16, *);
+    else if (FG_GRAIN(bytes) == 8)
+        FG_LOAD_AS(fg_bytes8, *);
+    else if (FG_GRAIN(bytes) == 4)
+        FG_LOAD_AS(fg_bytes4, *);
+    else if (FG_GRAIN(bytes) == 2)
+        FG_LOAD_AS(fg_bytes2, *);
+    else
+        FG_LOAD_AS(unsigned char, *);
+}
+
+/* Reads memory into registers by the widest accesses that divide `bytes`. `once` says that the
+ * caches need not keep it. Longer chunks always use them, as their accesses share sectors. */
+FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool once)
+{
+    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes,
+                 fg_load_part(items, memory, bytes, k * FG_GRAIN(bytes), once));
+}
+
+/* Reads one member of `count` items from its array. */
+#define FG_READ_CHUNK(items, count, member, memory, once)                         \
+    do {                                                                          \
+        __typeof__((items)->member) moved[count];                                 \
+        fg_load_wide(moved, memory, sizeof moved, once);                          \
+        FG_UNROLL                                                                 \
+        for (int each = 0; each < (count); each++)                                \
+            __builtin_memcpy(&(items)[each].member, &moved[each], sizeof *moved); \
+    } while (0)
+
+#endif

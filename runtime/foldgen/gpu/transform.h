@@ -1,0 +1,51 @@
+/* A transform on the GPU: one tile for each block. */
+#ifndef FOLDGEN_GPU_TRANSFORM_H
+#define FOLDGEN_GPU_TRANSFORM_H
+
+#include "foldgen/gpu/launch.h"
+
+typedef struct fg_transform_plan {
+    const fg_tuning *tunings;
+    unsigned items;        /* that a thread takes */
+    bool streams;          /* it keeps memory busy with fewer threads than would fit */
+    unsigned staged_bytes; /* of shared memory that each thread has anyway */
+    const fg_kernel *transform;
+} fg_transform_plan;
+
+typedef struct fg_transform_job {
+    size_t first, n;
+} fg_transform_job;
+
+/* Shared memory that a block holds only so that fewer run at once. Memory serves a transform best
+ * with just enough requests in flight. */
+static inline unsigned fg_ballast(const fg_policy *policy, const fg_transform_plan *plan,
+                                  unsigned threads)
+{
+    const unsigned wanted = plan->streams ? fg_choose_tuning(policy, plan->tunings)->ballast : 0;
+    return threads <= 256 && wanted > plan->staged_bytes ? threads * (wanted - plan->staged_bytes)
+                                                         : 0;
+}
+
+static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaque)
+{
+    const fg_work *work = (const fg_work *)opaque;
+    const fg_transform_plan *plan = (const fg_transform_plan *)work->plan;
+    const fg_kernel *kernel;
+    FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->transform, &kernel));
+    const size_t tile = (size_t)kernel->threads * plan->items;
+    const unsigned ballast = fg_ballast(policy, plan, kernel->threads);
+    for (fg_transform_job job = {0, work->call->n}; job.first < job.n;
+         job.first += FG_MAX_BLOCKS * tile) {
+        const size_t blocks = fg_least(fg_divide_up(job.n - job.first, tile), FG_MAX_BLOCKS);
+        FG_TRY(fg_launch(policy, work->call, kernel, blocks, ballast, &job));
+    }
+    return FG_OK;
+}
+
+static inline fg_status fg_launch_transform(fg_policy *policy, const fg_call *call,
+                                            const fg_transform_plan *plan)
+{
+    return fg_submit(policy, call, plan, fg_enqueue_transform);
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* Transforms on the CPU. Each thread sweeps one share of the items. */
+#ifndef FOLDGEN_HOST_TRANSFORM_H
+#define FOLDGEN_HOST_TRANSFORM_H
+
+#include "foldgen/core/overlaps.h"
+#include "foldgen/host/threads.h"
+
+typedef struct fg_host_transform {
+    size_t item_bytes;
+    void (*sweep)(const void *args, size_t begin, size_t end);
+} fg_host_transform;
+
+typedef struct fg_host_shares {
+    const fg_host_transform *unit;
+    const fg_call *call;
+    size_t share;
+} fg_host_shares;
+
+static inline void fg_host_share(const void *job, size_t task, char *room)
+{
+    (void)room;
+    const fg_host_shares *shares = (const fg_host_shares *)job;
+    const size_t begin = task * shares->share;
+    shares->unit->sweep(shares->call->args, begin,
+                        fg_least(begin + shares->share, shares->call->n));
+}
+
+static inline fg_status fg_run_transform(fg_policy *policy, const fg_call *call,
+                                         const fg_host_transform *unit, fg_launcher *launch)
+{
+    FG_TRY(fg_check_policy(policy, call, launch));
+    FG_TRY(fg_check_transform(policy, call));
+    if (call->n == 0)
+        return FG_OK;
+    if (policy->options.system == FG_DEVICE)
+        return launch(policy, call);
+
+    /* Shares are multiples of 64 items, so that threads do not write the same cache line. */
+    const size_t threads = fg_host_threads(policy, call->n, unit->item_bytes);
+    const fg_host_shares shares = {unit, call, 64 * fg_divide_up(call->n, 64 * threads)};
+    const fg_host_tasks tasks = {fg_host_share, &shares, fg_divide_up(call->n, shares.share), 0,
+                                 false};
+    fg_host_for(policy, threads, tasks);
+    return FG_OK;
+}
+
+#endif
