@@ -145,8 +145,7 @@ static fg_status order_after(fg_policy *policy, fg_vendor_stream stream)
 {
     const char *what = "fg_policy_on";
     const fg_vendor_event event = (fg_vendor_event)policy->event;
-    /* A captured stream can be followed by any but the default, and another by none in a capture.
-     */
+    /* Any but the default can follow a captured stream, and none in a capture any other. */
     const fg_capture from = fg_gpu_capture(fg_gpu_stream(policy));
     const fg_capture to = fg_gpu_capture(stream);
     if (from == FG_CAPTURED ? !stream || to == FG_BARRED
@@ -162,19 +161,9 @@ static fg_status order_after(fg_policy *policy, fg_vendor_stream stream)
     return fg_gpu_check(policy, what, FG_VENDOR(StreamWaitEvent)(stream, event, 0));
 }
 
-/* ---- The system's calls ---- */
+/* ---- What fg_runtime.c calls ---- */
 
-static fg_status gpu_open(fg_policy *policy)
-{
-    fg_visit visit;
-    FG_TRY(fg_gpu_enter(policy, creating, &visit));
-    fg_status status = fg_gpu_allow_waits(policy, creating, &visit);
-    if (status == FG_OK)
-        status = open_here(policy);
-    return fg_gpu_leave(policy, &visit, status);
-}
-
-static void gpu_close(fg_policy *policy)
+void fg_gpu_close(fg_policy *policy)
 {
     if (!policy->workspace)
         return;
@@ -191,76 +180,41 @@ static void gpu_close(fg_policy *policy)
         (void)fg_gpu_leave(policy, &visit, status);
 }
 
-static fg_status gpu_allocate(fg_policy *policy, const char *what, void **memory, size_t bytes)
+static fg_status serve_here(fg_policy *policy, const void *opaque)
 {
-    fg_visit visit;
-    FG_TRY(fg_gpu_enter(policy, what, &visit));
-    /* The program's own allocator may be one that a capture allows. */
-    fg_status status =
-        policy->options.allocator.allocate ? FG_OK : fg_gpu_allow_waits(policy, what, &visit);
-    if (status == FG_OK)
-        status = allocate_here(policy, what, memory, bytes);
-    return fg_gpu_leave(policy, &visit, status);
-}
-
-static fg_status gpu_deallocate(fg_policy *policy, void *memory)
-{
-    fg_visit visit;
-    FG_TRY(fg_gpu_enter(policy, "fg_free", &visit));
-    fg_status status = fg_gpu_allow_waits(policy, "fg_free", &visit);
-    if (status == FG_OK) {
-        /* A fault in earlier work is left for fg_sync to report. */
+    const fg_request *request = (const fg_request *)opaque;
+    switch (request->service) {
+    case FG_OPEN:
+        return open_here(policy);
+    case FG_ALLOCATE:
+        return allocate_here(policy, request->what, (void **)request->target, request->bytes);
+    case FG_FREE: /* a fault in earlier work is left for fg_sync to report */
         (void)FG_VENDOR(StreamSynchronize)(fg_gpu_stream(policy));
-        status = deallocate_here(policy, memory);
+        return deallocate_here(policy, request->target);
+    case FG_COPY:
+        return fg_gpu_check(policy, request->what,
+                            FG_VENDOR(MemcpyAsync)(request->target, request->source, request->bytes,
+                                                   FG_VENDOR(MemcpyDefault),
+                                                   fg_gpu_stream(policy)));
+    case FG_SYNC:
+        return fg_gpu_wait(policy, request->what);
+    default:
+        return order_after(policy, (fg_vendor_stream)request->target);
     }
-    return fg_gpu_leave(policy, &visit, status);
 }
 
-typedef struct copy_request {
-    void *destination;
-    const void *source;
-    size_t bytes;
-} copy_request;
-
-static fg_status enqueue_copy(fg_policy *policy, const void *opaque)
+fg_status fg_gpu_serve(fg_policy *policy, fg_request request)
 {
-    const copy_request *copy = (const copy_request *)opaque;
-    return fg_gpu_check(policy, "fg_copy",
-                        FG_VENDOR(MemcpyAsync)(copy->destination, copy->source, copy->bytes,
-                                               FG_VENDOR(MemcpyDefault), fg_gpu_stream(policy)));
-}
-
-static fg_status gpu_copy(fg_policy *policy, void *destination, const void *source, size_t bytes)
-{
-    const copy_request copy = {destination, source, bytes};
-    return fg_gpu_submit(policy, "fg_copy", enqueue_copy, &copy);
-}
-
-static fg_status gpu_sync(fg_policy *policy)
-{
+    if (request.service == FG_COPY)
+        return fg_gpu_submit(policy, request.what, serve_here, &request);
+    /* The program's own allocator may be one that a capture allows. */
+    const bool own = request.service == FG_ALLOCATE && policy->options.allocator.allocate;
     fg_visit visit;
-    FG_TRY(fg_gpu_enter(policy, "fg_sync", &visit));
-    fg_status status = fg_gpu_allow_waits(policy, "fg_sync", &visit);
+    FG_TRY(fg_gpu_enter(policy, request.what, &visit));
+    fg_status status = own || request.service == FG_MOVE
+                           ? FG_OK
+                           : fg_gpu_allow_waits(policy, request.what, &visit);
     if (status == FG_OK)
-        status = fg_gpu_wait(policy, "fg_sync");
+        status = serve_here(policy, &request);
     return fg_gpu_leave(policy, &visit, status);
-}
-
-static fg_status gpu_move(fg_policy *policy, void *stream)
-{
-    /* A policy that waits for each call has nothing in flight. */
-    if (stream != policy->options.stream && !fg_gpu_waits(policy)) {
-        fg_visit visit;
-        FG_TRY(fg_gpu_enter(policy, "fg_policy_on", &visit));
-        FG_TRY(fg_gpu_leave(policy, &visit, order_after(policy, (fg_vendor_stream)stream)));
-    }
-    policy->options.stream = stream;
-    return FG_OK;
-}
-
-const fg_system_calls *fg_gpu_calls(void)
-{
-    static const fg_system_calls calls = {gpu_open, gpu_close, gpu_allocate, gpu_deallocate,
-                                          gpu_copy, gpu_sync,  gpu_move};
-    return &calls;
 }

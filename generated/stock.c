@@ -10,7 +10,8 @@
 #include "foldgen/host/pieces.h"
 #include "foldgen/host/reduce.h"
 #include "foldgen/host/segments.h"
-#include "foldgen/host/sums.h"
+#include "foldgen/host/sums_f32.h"
+#include "foldgen/host/sums_f64.h"
 #include "foldgen/host/transform.h"
 #include "stock_shims.h"
 
@@ -494,8 +495,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_u8_fold(const void *given, size_
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_sum_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_sum_u64_combine(lanes[k],
-                                                   fg_impl_sum_u8_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_sum_u64_combine(lanes[k], fg_impl_sum_u8_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -568,8 +569,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i32_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_sum_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_sum_i64_combine(lanes[k],
-                                                   fg_impl_sum_i32_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_sum_i64_combine(lanes[k], fg_impl_sum_i32_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -642,8 +643,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i64_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_sum_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_sum_i64_combine(lanes[k],
-                                                   fg_impl_sum_i64_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_sum_i64_combine(lanes[k], fg_impl_sum_i64_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -705,8 +706,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -722,9 +722,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_sum_f16_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f32_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
@@ -732,31 +732,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_sum_f16_one(&args, at, i, done + 4 * k),
-                                          fg_impl_sum_f16_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_sum_f16_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_sum_f16_one(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_f16_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
+    const float value =
+        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -771,7 +748,7 @@ static void fg_impl_sum_f16_deliver(const void *args, const void *tree, size_t n
 static const fg_host_reduction fg_impl_sum_f16_host = {
     .item_bytes = 2,
     .size = sizeof(float),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_sum_f16_fold,
     .join = fg_impl_sum_f32_join,
     .deliver = fg_impl_sum_f16_deliver,
@@ -811,8 +788,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
                                                           size_t count, void *tree)
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -828,9 +804,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_sum_bf16_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f32_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
@@ -838,31 +814,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_sum_bf16_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_sum_bf16_one(&args, at, i, done + 4 * k),
-                                          fg_impl_sum_bf16_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_sum_bf16_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_sum_bf16_one(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
+    const float value =
+        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -877,7 +830,7 @@ static void fg_impl_sum_bf16_deliver(const void *args, const void *tree, size_t 
 static const fg_host_reduction fg_impl_sum_bf16_host = {
     .item_bytes = 2,
     .size = sizeof(float),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_sum_bf16_fold,
     .join = fg_impl_sum_f32_join,
     .deliver = fg_impl_sum_bf16_deliver,
@@ -926,8 +879,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_u8_fold(const void *given, size_
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_min_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_min_u8_combine(lanes[k],
-                                                  fg_impl_min_u8_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_min_u8_combine(lanes[k], fg_impl_min_u8_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -1000,8 +953,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i32_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_min_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_min_i32_combine(lanes[k],
-                                                   fg_impl_min_i32_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_min_i32_combine(lanes[k], fg_impl_min_i32_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -1074,8 +1027,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i64_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_min_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_min_i64_combine(lanes[k],
-                                                   fg_impl_min_i64_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_min_i64_combine(lanes[k], fg_impl_min_i64_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -1147,8 +1100,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_u8_fold(const void *given, size_
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_max_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_max_u8_combine(lanes[k],
-                                                  fg_impl_max_u8_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_max_u8_combine(lanes[k], fg_impl_max_u8_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -1221,8 +1174,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i32_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_max_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_max_i32_combine(lanes[k],
-                                                   fg_impl_max_i32_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_max_i32_combine(lanes[k], fg_impl_max_i32_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -1295,8 +1248,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i64_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_max_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_max_i64_combine(lanes[k],
-                                                   fg_impl_max_i64_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_max_i64_combine(lanes[k], fg_impl_max_i64_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -1358,8 +1311,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -1375,9 +1327,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_sum_f32_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f32_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
@@ -1385,31 +1337,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_sum_f32_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_sum_f32_one(&args, at, i, done + 4 * k),
-                                          fg_impl_sum_f32_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_sum_f32_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_sum_f32_one(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_f32_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
+    const float value =
+        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1443,10 +1372,14 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_sum_f32_cell *)trees)[k].value =
-                fg_impl_sum_f32_combine(fg_impl_sum_f32_down(&args, at + k, pitch, i),
-                                        fg_impl_sum_f32_down(&args, at + k + 4 * pitch, pitch,
-                                                             i + 4));
+            ((fg_impl_sum_f32_cell *)trees)[k].value = fg_impl_sum_f32_combine(fg_impl_sum_f32_down(
+                                                                                   &args, at + k,
+                                                                                   pitch, i),
+                                                                               fg_impl_sum_f32_down(
+                                                                                   &args,
+                                                                                   at + k +
+                                                                                   4 * pitch,
+                                                                                   pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -1464,15 +1397,15 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_joins(void *left, const void
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        ((fg_impl_sum_f32_cell *)left)[k].value =
-            fg_impl_sum_f32_combine(((fg_impl_sum_f32_cell *)left)[k].value,
-                                    ((const fg_impl_sum_f32_cell *)right)[k].value);
+        ((fg_impl_sum_f32_cell *)left)[k].value = fg_impl_sum_f32_combine(
+            ((fg_impl_sum_f32_cell *)left)[k].value,
+            ((const fg_impl_sum_f32_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_sum_f32_host = {
     .item_bytes = 4,
     .size = sizeof(float),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_sum_f32_fold,
     .join = fg_impl_sum_f32_join,
     .deliver = fg_impl_sum_f32_deliver,
@@ -1604,8 +1537,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
-#ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -1621,9 +1553,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_sum_f64_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f64_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f64_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
@@ -1631,31 +1563,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
-    const double value = fg_impl_sum_f64_levels(sums,
-                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    double level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_sum_f64_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_sum_f64_one(&args, at, i, done + 4 * k),
-                                          fg_impl_sum_f64_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_sum_f64_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_sum_f64_one(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_f64_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
-    }
-    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
-#endif
+    const double value =
+        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1689,10 +1598,14 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_sum_f64_cell *)trees)[k].value =
-                fg_impl_sum_f64_combine(fg_impl_sum_f64_down(&args, at + k, pitch, i),
-                                        fg_impl_sum_f64_down(&args, at + k + 4 * pitch, pitch,
-                                                             i + 4));
+            ((fg_impl_sum_f64_cell *)trees)[k].value = fg_impl_sum_f64_combine(fg_impl_sum_f64_down(
+                                                                                   &args, at + k,
+                                                                                   pitch, i),
+                                                                               fg_impl_sum_f64_down(
+                                                                                   &args,
+                                                                                   at + k +
+                                                                                   4 * pitch,
+                                                                                   pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -1710,15 +1623,15 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_joins(void *left, const void
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        ((fg_impl_sum_f64_cell *)left)[k].value =
-            fg_impl_sum_f64_combine(((fg_impl_sum_f64_cell *)left)[k].value,
-                                    ((const fg_impl_sum_f64_cell *)right)[k].value);
+        ((fg_impl_sum_f64_cell *)left)[k].value = fg_impl_sum_f64_combine(
+            ((fg_impl_sum_f64_cell *)left)[k].value,
+            ((const fg_impl_sum_f64_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_sum_f64_host = {
     .item_bytes = 8,
     .size = sizeof(double),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_sum_f64_fold,
     .join = fg_impl_sum_f64_join,
     .deliver = fg_impl_sum_f64_deliver,
@@ -1859,8 +1772,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_min_f32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_min_f32_combine(lanes[k],
-                                                   fg_impl_min_f32_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_min_f32_combine(lanes[k], fg_impl_min_f32_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -1902,10 +1815,14 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_min_f32_cell *)trees)[k].value =
-                fg_impl_min_f32_combine(fg_impl_min_f32_down(&args, at + k, pitch, i),
-                                        fg_impl_min_f32_down(&args, at + k + 4 * pitch, pitch,
-                                                             i + 4));
+            ((fg_impl_min_f32_cell *)trees)[k].value = fg_impl_min_f32_combine(fg_impl_min_f32_down(
+                                                                                   &args, at + k,
+                                                                                   pitch, i),
+                                                                               fg_impl_min_f32_down(
+                                                                                   &args,
+                                                                                   at + k +
+                                                                                   4 * pitch,
+                                                                                   pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -1923,9 +1840,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_joins(void *left, const void
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        ((fg_impl_min_f32_cell *)left)[k].value =
-            fg_impl_min_f32_combine(((fg_impl_min_f32_cell *)left)[k].value,
-                                    ((const fg_impl_min_f32_cell *)right)[k].value);
+        ((fg_impl_min_f32_cell *)left)[k].value = fg_impl_min_f32_combine(
+            ((fg_impl_min_f32_cell *)left)[k].value,
+            ((const fg_impl_min_f32_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_min_f32_host = {
@@ -2073,8 +1990,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_min_f64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_min_f64_combine(lanes[k],
-                                                   fg_impl_min_f64_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_min_f64_combine(lanes[k], fg_impl_min_f64_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -2116,10 +2033,14 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_min_f64_cell *)trees)[k].value =
-                fg_impl_min_f64_combine(fg_impl_min_f64_down(&args, at + k, pitch, i),
-                                        fg_impl_min_f64_down(&args, at + k + 4 * pitch, pitch,
-                                                             i + 4));
+            ((fg_impl_min_f64_cell *)trees)[k].value = fg_impl_min_f64_combine(fg_impl_min_f64_down(
+                                                                                   &args, at + k,
+                                                                                   pitch, i),
+                                                                               fg_impl_min_f64_down(
+                                                                                   &args,
+                                                                                   at + k +
+                                                                                   4 * pitch,
+                                                                                   pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -2137,9 +2058,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_joins(void *left, const void
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        ((fg_impl_min_f64_cell *)left)[k].value =
-            fg_impl_min_f64_combine(((fg_impl_min_f64_cell *)left)[k].value,
-                                    ((const fg_impl_min_f64_cell *)right)[k].value);
+        ((fg_impl_min_f64_cell *)left)[k].value = fg_impl_min_f64_combine(
+            ((fg_impl_min_f64_cell *)left)[k].value,
+            ((const fg_impl_min_f64_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_min_f64_host = {
@@ -2286,8 +2207,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_max_f32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_max_f32_combine(lanes[k],
-                                                   fg_impl_max_f32_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_max_f32_combine(lanes[k], fg_impl_max_f32_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -2329,10 +2250,14 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_max_f32_cell *)trees)[k].value =
-                fg_impl_max_f32_combine(fg_impl_max_f32_down(&args, at + k, pitch, i),
-                                        fg_impl_max_f32_down(&args, at + k + 4 * pitch, pitch,
-                                                             i + 4));
+            ((fg_impl_max_f32_cell *)trees)[k].value = fg_impl_max_f32_combine(fg_impl_max_f32_down(
+                                                                                   &args, at + k,
+                                                                                   pitch, i),
+                                                                               fg_impl_max_f32_down(
+                                                                                   &args,
+                                                                                   at + k +
+                                                                                   4 * pitch,
+                                                                                   pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -2350,9 +2275,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_joins(void *left, const void
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        ((fg_impl_max_f32_cell *)left)[k].value =
-            fg_impl_max_f32_combine(((fg_impl_max_f32_cell *)left)[k].value,
-                                    ((const fg_impl_max_f32_cell *)right)[k].value);
+        ((fg_impl_max_f32_cell *)left)[k].value = fg_impl_max_f32_combine(
+            ((fg_impl_max_f32_cell *)left)[k].value,
+            ((const fg_impl_max_f32_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_max_f32_host = {
@@ -2500,8 +2425,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_fold(const void *given, size
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
             fg_impl_max_f64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] = fg_impl_max_f64_combine(lanes[k],
-                                                   fg_impl_max_f64_one(&args, at, i, done + k));
+                lanes[k] =
+                    fg_impl_max_f64_combine(lanes[k], fg_impl_max_f64_one(&args, at, i, done + k));
         }
         for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
             for (size_t k = 0; k < half; k++)
@@ -2543,10 +2468,14 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_max_f64_cell *)trees)[k].value =
-                fg_impl_max_f64_combine(fg_impl_max_f64_down(&args, at + k, pitch, i),
-                                        fg_impl_max_f64_down(&args, at + k + 4 * pitch, pitch,
-                                                             i + 4));
+            ((fg_impl_max_f64_cell *)trees)[k].value = fg_impl_max_f64_combine(fg_impl_max_f64_down(
+                                                                                   &args, at + k,
+                                                                                   pitch, i),
+                                                                               fg_impl_max_f64_down(
+                                                                                   &args,
+                                                                                   at + k +
+                                                                                   4 * pitch,
+                                                                                   pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -2564,9 +2493,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_joins(void *left, const void
 {
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        ((fg_impl_max_f64_cell *)left)[k].value =
-            fg_impl_max_f64_combine(((fg_impl_max_f64_cell *)left)[k].value,
-                                    ((const fg_impl_max_f64_cell *)right)[k].value);
+        ((fg_impl_max_f64_cell *)left)[k].value = fg_impl_max_f64_combine(
+            ((fg_impl_max_f64_cell *)left)[k].value,
+            ((const fg_impl_max_f64_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_max_f64_host = {
@@ -2734,8 +2663,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_i32_fold(const void *given, s
             for (size_t k = 0; k < half; k++) {
                 const bool no_worse = !fg_impl_argmin_i32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
-                const bool wins = fg_impl_argmin_i32_beats(best[half + k],
-                                                           best[k]) | (earlier & no_worse);
+                const bool wins =
+                    fg_impl_argmin_i32_beats(best[half + k], best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -2829,8 +2758,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f32_fold(const void *given, s
             for (size_t k = 0; k < half; k++) {
                 const bool no_worse = !fg_impl_argmin_f32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
-                const bool wins = fg_impl_argmin_f32_beats(best[half + k],
-                                                           best[k]) | (earlier & no_worse);
+                const bool wins =
+                    fg_impl_argmin_f32_beats(best[half + k], best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -2924,8 +2853,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f64_fold(const void *given, s
             for (size_t k = 0; k < half; k++) {
                 const bool no_worse = !fg_impl_argmin_f64_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
-                const bool wins = fg_impl_argmin_f64_beats(best[half + k],
-                                                           best[k]) | (earlier & no_worse);
+                const bool wins =
+                    fg_impl_argmin_f64_beats(best[half + k], best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3019,8 +2948,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_i32_fold(const void *given, s
             for (size_t k = 0; k < half; k++) {
                 const bool no_worse = !fg_impl_argmax_i32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
-                const bool wins = fg_impl_argmax_i32_beats(best[half + k],
-                                                           best[k]) | (earlier & no_worse);
+                const bool wins =
+                    fg_impl_argmax_i32_beats(best[half + k], best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3114,8 +3043,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f32_fold(const void *given, s
             for (size_t k = 0; k < half; k++) {
                 const bool no_worse = !fg_impl_argmax_f32_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
-                const bool wins = fg_impl_argmax_f32_beats(best[half + k],
-                                                           best[k]) | (earlier & no_worse);
+                const bool wins =
+                    fg_impl_argmax_f32_beats(best[half + k], best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3209,8 +3138,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f64_fold(const void *given, s
             for (size_t k = 0; k < half; k++) {
                 const bool no_worse = !fg_impl_argmax_f64_beats(best[k], best[half + k]);
                 const bool earlier = where[half + k] < where[k];
-                const bool wins = fg_impl_argmax_f64_beats(best[half + k],
-                                                           best[k]) | (earlier & no_worse);
+                const bool wins =
+                    fg_impl_argmax_f64_beats(best[half + k], best[k]) | (earlier & no_worse);
                 best[k] = wins ? best[half + k] : best[k];
                 where[k] = wins ? where[half + k] : where[k];
             }
@@ -3273,8 +3202,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3290,9 +3218,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_dot_f32_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f32_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
@@ -3300,31 +3228,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_dot_f32_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_dot_f32_one(&args, at, i, done + 4 * k),
-                                          fg_impl_dot_f32_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_dot_f32_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_dot_f32_one(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_dot_f32_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
+    const float value =
+        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3339,7 +3244,7 @@ static void fg_impl_dot_f32_deliver(const void *args, const void *tree, size_t n
 static const fg_host_reduction fg_impl_dot_f32_host = {
     .item_bytes = 8,
     .size = sizeof(float),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_dot_f32_fold,
     .join = fg_impl_sum_f32_join,
     .deliver = fg_impl_dot_f32_deliver,
@@ -3380,8 +3285,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
-#ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3397,9 +3301,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_dot_f64_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f64_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f64_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
@@ -3407,31 +3311,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
-    const double value = fg_impl_sum_f64_levels(sums,
-                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    double level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_dot_f64_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_dot_f64_one(&args, at, i, done + 4 * k),
-                                          fg_impl_dot_f64_one(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_dot_f64_one(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_dot_f64_one(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_dot_f64_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
-    }
-    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
-#endif
+    const double value =
+        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3446,7 +3327,7 @@ static void fg_impl_dot_f64_deliver(const void *args, const void *tree, size_t n
 static const fg_host_reduction fg_impl_dot_f64_host = {
     .item_bytes = 16,
     .size = sizeof(double),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_dot_f64_fold,
     .join = fg_impl_sum_f64_join,
     .deliver = fg_impl_dot_f64_deliver,
@@ -3493,8 +3374,7 @@ FG_INLINE float fg_impl_norm_f32_square(const fg_impl_norm_f32_args *args, size_
 FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                          size_t count)
 {
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3510,9 +3390,9 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_norm_f32_square(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f32_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
@@ -3520,31 +3400,8 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_square(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f32_square(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f32_square(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f32_square(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f32_square(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
+    const float value =
+        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     return value;
 }
 
@@ -3558,8 +3415,7 @@ FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count)
 {
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3575,9 +3431,9 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_norm_f32_large(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f32_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
@@ -3585,31 +3441,8 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_large(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f32_large(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f32_large(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f32_large(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f32_large(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
+    const float value =
+        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     return value;
 }
 
@@ -3623,8 +3456,7 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count)
 {
-#ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3640,9 +3472,9 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_norm_f32_small(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f32_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f32_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
@@ -3650,31 +3482,8 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
-    const float value = fg_impl_sum_f32_levels(sums,
-                                               whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    float level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f32_four(fg_impl_norm_f32_small(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f32_small(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f32_small(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f32_small(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f32_small(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f32_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f32_tail(last, left);
-    }
-    const float value = fg_impl_sum_f32_levels(level, (count + 3) / 4);
-#endif
+    const float value =
+        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     return value;
 }
 
@@ -3687,8 +3496,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f32_fold(const void *given, siz
     if (fg_may_be_large_f32(value.plain))
         value.scaled = fg_impl_norm_f32_larges(args, at, i, count);
     if (value.scaled == 0)
-        value.scaled = fg_is_small_f32(value.plain) ? fg_impl_norm_f32_smalls(args, at, i,
-            count) : -INFINITY;
+        value.scaled =
+            fg_is_small_f32(value.plain) ? fg_impl_norm_f32_smalls(args, at, i, count) : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3703,7 +3512,7 @@ static void fg_impl_norm_f32_deliver(const void *args, const void *tree, size_t 
 static const fg_host_reduction fg_impl_norm_f32_host = {
     .item_bytes = 4,
     .size = sizeof(fg_norm_sums_f32),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_norm_f32_fold,
     .join = fg_impl_norm_f32_join,
     .deliver = fg_impl_norm_f32_deliver,
@@ -3749,8 +3558,7 @@ FG_INLINE double fg_impl_norm_f64_square(const fg_impl_norm_f64_args *args, size
 FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                           size_t count)
 {
-#ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3766,9 +3574,9 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_norm_f64_square(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f64_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f64_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
@@ -3776,31 +3584,8 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
-    const double value = fg_impl_sum_f64_levels(sums,
-                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    double level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_square(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f64_square(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f64_square(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f64_square(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f64_square(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
-    }
-    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
-#endif
+    const double value =
+        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     return value;
 }
 
@@ -3814,8 +3599,7 @@ FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count)
 {
-#ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3831,9 +3615,9 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_norm_f64_large(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f64_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f64_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
@@ -3841,31 +3625,8 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
-    const double value = fg_impl_sum_f64_levels(sums,
-                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    double level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_large(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f64_large(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f64_large(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f64_large(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f64_large(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
-    }
-    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
-#endif
+    const double value =
+        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     return value;
 }
 
@@ -3879,8 +3640,7 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count)
 {
-#ifdef FG_VECTOR_SUMS
-    double sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
+    double sums[2048], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -3896,9 +3656,9 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_norm_f64_small(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                                last[3])
-            : fg_impl_sum_f64_tail(last, left);
+        rest[(k - done) / 4] = left == 4
+                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
+                                   : fg_impl_sum_f64_tail(last, left);
     }
     if (done < count)
         sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
@@ -3906,31 +3666,8 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
-    const double value = fg_impl_sum_f64_levels(sums,
-                                                whole ? whole : fg_divide_up(count, FG_STRETCH));
-#else
-    double level[1368];
-    size_t done = 0;
-    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
-    for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
-        for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] = fg_impl_sum_f64_four(fg_impl_norm_f64_small(&args, at, i, done + 4 * k),
-                                          fg_impl_norm_f64_small(&args, at, i, done + 4 * k + 1),
-                                          fg_impl_norm_f64_small(&args, at, i, done + 4 * k + 2),
-                                          fg_impl_norm_f64_small(&args, at, i, done + 4 * k + 3));
-    }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f64_small(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_sum_f64_four(last[0], last[1], last[2],
-                                                        last[3]) : fg_impl_sum_f64_tail(last, left);
-    }
-    const double value = fg_impl_sum_f64_levels(level, (count + 3) / 4);
-#endif
+    const double value =
+        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
     return value;
 }
 
@@ -3943,8 +3680,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f64_fold(const void *given, siz
     if (fg_may_be_large_f64(value.plain))
         value.scaled = fg_impl_norm_f64_larges(args, at, i, count);
     if (value.scaled == 0)
-        value.scaled = fg_is_small_f64(value.plain) ? fg_impl_norm_f64_smalls(args, at, i,
-            count) : -INFINITY;
+        value.scaled =
+            fg_is_small_f64(value.plain) ? fg_impl_norm_f64_smalls(args, at, i, count) : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3959,7 +3696,7 @@ static void fg_impl_norm_f64_deliver(const void *args, const void *tree, size_t 
 static const fg_host_reduction fg_impl_norm_f64_host = {
     .item_bytes = 8,
     .size = sizeof(fg_norm_sums_f64),
-    .leaf = FG_SUM_LEAF,
+    .leaf = 65536,
     .fold = fg_impl_norm_f64_fold,
     .join = fg_impl_norm_f64_join,
     .deliver = fg_impl_norm_f64_deliver,
@@ -3996,7 +3733,8 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_one(const fg_impl_mean_varian
 }
 
 FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const void *given,
-    size_t at, size_t i, size_t count, void *tree)
+                                                                           size_t at, size_t i,
+                                                                           size_t count, void *tree)
 {
     const fg_impl_mean_variance_f32_args args = *(const fg_impl_mean_variance_f32_args *)given;
     fg_moments_f32 level[344];
@@ -4005,22 +3743,26 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         fg_impl_mean_variance_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] =
-                fg_impl_pool_f32_four(fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k),
-                                      fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k + 1),
-                                      fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k + 2),
-                                      fg_impl_mean_variance_f32_one(&args, at, i,
-                done + 4 * k + 3));
+            level[done / 4 + k] = fg_impl_pool_f32_four(fg_impl_mean_variance_f32_one(&args, at, i,
+                                                                                      done + 4 * k),
+                                                        fg_impl_mean_variance_f32_one(&args, at, i,
+                                                                                      done + 4 * k +
+                                                                                      1),
+                                                        fg_impl_mean_variance_f32_one(&args, at, i,
+                                                                                      done + 4 * k +
+                                                                                      2),
+                                                        fg_impl_mean_variance_f32_one(&args, at, i,
+                                                                                      done + 4 * k +
+                                                                                      3));
     }
     for (size_t k = done; k < count; k += 4) {
         fg_moments_f32 last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_mean_variance_f32_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_pool_f32_four(last[0], last[1], last[2],
-                                                         last[3]) : fg_impl_pool_f32_tail(last,
-            left);
+        level[k / 4] = left == 4
+                           ? fg_impl_pool_f32_four(last[0], last[1], last[2], last[3])
+                           : fg_impl_pool_f32_tail(last, left);
     }
     const fg_moments_f32 value = fg_impl_pool_f32_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);
@@ -4075,7 +3817,8 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_one(const fg_impl_mean_varian
 }
 
 FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const void *given,
-    size_t at, size_t i, size_t count, void *tree)
+                                                                           size_t at, size_t i,
+                                                                           size_t count, void *tree)
 {
     const fg_impl_mean_variance_f64_args args = *(const fg_impl_mean_variance_f64_args *)given;
     fg_moments_f64 level[344];
@@ -4084,22 +3827,26 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         fg_impl_mean_variance_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 +
-                k] =
-                fg_impl_pool_f64_four(fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k),
-                                      fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k + 1),
-                                      fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k + 2),
-                                      fg_impl_mean_variance_f64_one(&args, at, i,
-                done + 4 * k + 3));
+            level[done / 4 + k] = fg_impl_pool_f64_four(fg_impl_mean_variance_f64_one(&args, at, i,
+                                                                                      done + 4 * k),
+                                                        fg_impl_mean_variance_f64_one(&args, at, i,
+                                                                                      done + 4 * k +
+                                                                                      1),
+                                                        fg_impl_mean_variance_f64_one(&args, at, i,
+                                                                                      done + 4 * k +
+                                                                                      2),
+                                                        fg_impl_mean_variance_f64_one(&args, at, i,
+                                                                                      done + 4 * k +
+                                                                                      3));
     }
     for (size_t k = done; k < count; k += 4) {
         fg_moments_f64 last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
         for (size_t j = 0; j < left; j++)
             last[j] = fg_impl_mean_variance_f64_one(&args, at, i, k + j);
-        level[k / 4] = left == 4 ? fg_impl_pool_f64_four(last[0], last[1], last[2],
-                                                         last[3]) : fg_impl_pool_f64_tail(last,
-            left);
+        level[k / 4] = left == 4
+                           ? fg_impl_pool_f64_four(last[0], last[1], last[2], last[3])
+                           : fg_impl_pool_f64_tail(last, left);
     }
     const fg_moments_f64 value = fg_impl_pool_f64_levels(level, (count + 3) / 4);
     memcpy(tree, &value, sizeof value);

@@ -74,8 +74,9 @@ FG_INLINE uint64_t fg_impl_sum_u64_rows(uint64_t *rows, const unsigned count, un
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_u64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_sum_u64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_sum_u64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -109,8 +110,8 @@ FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned no
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -169,8 +170,9 @@ FG_INLINE int64_t fg_impl_sum_i64_rows(int64_t *rows, const unsigned count, unsi
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_i64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_sum_i64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_sum_i64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -204,8 +206,8 @@ FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nod
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -264,8 +266,9 @@ FG_INLINE float fg_impl_sum_f32_rows(float *rows, const unsigned count, unsigned
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_f32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_sum_f32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_sum_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -299,8 +302,8 @@ FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -359,8 +362,9 @@ FG_INLINE uint8_t fg_impl_min_u8_rows(uint8_t *rows, const unsigned count, unsig
             fg_select(&left, 1, upper, &moved);
             fg_select(&right, 1, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_u8_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_min_u8_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_min_u8_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid), FG_ALL_LANES);
@@ -393,8 +397,8 @@ FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned node
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -453,8 +457,9 @@ FG_INLINE int32_t fg_impl_min_i32_rows(int32_t *rows, const unsigned count, unsi
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_i32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_min_i32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_min_i32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -488,8 +493,8 @@ FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nod
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -548,8 +553,9 @@ FG_INLINE int64_t fg_impl_min_i64_rows(int64_t *rows, const unsigned count, unsi
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_i64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_min_i64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_min_i64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -583,8 +589,8 @@ FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nod
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -643,8 +649,9 @@ FG_INLINE uint8_t fg_impl_max_u8_rows(uint8_t *rows, const unsigned count, unsig
             fg_select(&left, 1, upper, &moved);
             fg_select(&right, 1, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_u8_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_max_u8_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_max_u8_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid), FG_ALL_LANES);
@@ -677,8 +684,8 @@ FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned node
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -737,8 +744,9 @@ FG_INLINE int32_t fg_impl_max_i32_rows(int32_t *rows, const unsigned count, unsi
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_i32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_max_i32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_max_i32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -772,8 +780,8 @@ FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nod
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -832,8 +840,9 @@ FG_INLINE int64_t fg_impl_max_i64_rows(int64_t *rows, const unsigned count, unsi
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_i64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_max_i64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_max_i64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -867,8 +876,8 @@ FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nod
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -927,8 +936,9 @@ FG_INLINE double fg_impl_sum_f64_rows(double *rows, const unsigned count, unsign
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_sum_f64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_sum_f64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_sum_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -962,8 +972,8 @@ FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned node
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1022,8 +1032,9 @@ FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_min_f32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_min_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1057,8 +1068,8 @@ FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1117,8 +1128,9 @@ FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsign
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_min_f64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_min_f64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_min_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1152,8 +1164,8 @@ FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned node
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1212,8 +1224,9 @@ FG_INLINE float fg_impl_max_f32_rows(float *rows, const unsigned count, unsigned
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_f32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_max_f32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_max_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1247,8 +1260,8 @@ FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1307,8 +1320,9 @@ FG_INLINE double fg_impl_max_f64_rows(double *rows, const unsigned count, unsign
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_max_f64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_max_f64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_max_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1342,8 +1356,8 @@ FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned node
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1397,8 +1411,9 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_rows(fg_indexed_i32 *rows, const uns
             fg_select(&left, 12, upper, &moved);
             fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmin_i32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_argmin_i32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_argmin_i32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1433,8 +1448,8 @@ FG_INLINE bool fg_impl_argmin_i32_climb(fg_indexed_i32 *value, unsigned node, un
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1488,8 +1503,9 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_rows(fg_indexed_f32 *rows, const uns
             fg_select(&left, 12, upper, &moved);
             fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmin_f32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_argmin_f32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_argmin_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1524,8 +1540,8 @@ FG_INLINE bool fg_impl_argmin_f32_climb(fg_indexed_f32 *value, unsigned node, un
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1579,8 +1595,9 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_rows(fg_indexed_f64 *rows, const uns
             fg_select(&left, 16, upper, &moved);
             fg_select(&right, 16, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmin_f64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_argmin_f64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_argmin_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1615,8 +1632,8 @@ FG_INLINE bool fg_impl_argmin_f64_climb(fg_indexed_f64 *value, unsigned node, un
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1670,8 +1687,9 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_rows(fg_indexed_i32 *rows, const uns
             fg_select(&left, 12, upper, &moved);
             fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmax_i32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_argmax_i32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_argmax_i32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1706,8 +1724,8 @@ FG_INLINE bool fg_impl_argmax_i32_climb(fg_indexed_i32 *value, unsigned node, un
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1761,8 +1779,9 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_rows(fg_indexed_f32 *rows, const uns
             fg_select(&left, 12, upper, &moved);
             fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmax_f32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_argmax_f32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_argmax_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1797,8 +1816,8 @@ FG_INLINE bool fg_impl_argmax_f32_climb(fg_indexed_f32 *value, unsigned node, un
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1852,8 +1871,9 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_rows(fg_indexed_f64 *rows, const uns
             fg_select(&left, 16, upper, &moved);
             fg_select(&right, 16, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_argmax_f64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_argmax_f64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_argmax_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1888,8 +1908,8 @@ FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, un
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1948,8 +1968,9 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_rows(fg_norm_sums_f32 *rows, const u
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_norm_f32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_norm_f32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_norm_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1984,8 +2005,8 @@ FG_INLINE bool fg_impl_norm_f32_climb(fg_norm_sums_f32 *value, unsigned node, un
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2044,8 +2065,9 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_rows(fg_norm_sums_f64 *rows, const u
             fg_select(&left, 16, upper, &moved);
             fg_select(&right, 16, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_norm_f64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_norm_f64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_norm_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -2080,8 +2102,8 @@ FG_INLINE bool fg_impl_norm_f64_climb(fg_norm_sums_f64 *value, unsigned node, un
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2135,8 +2157,9 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_rows(fg_moments_f32 *rows, const unsig
             fg_select(&left, 12, upper, &moved);
             fg_select(&right, 12, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_pool_f32_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_pool_f32_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_pool_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -2171,8 +2194,8 @@ FG_INLINE bool fg_impl_pool_f32_climb(fg_moments_f32 *value, unsigned node, unsi
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2226,8 +2249,9 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_rows(fg_moments_f64 *rows, const unsig
             fg_select(&left, 24, upper, &moved);
             fg_select(&right, 24, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid ? fg_impl_pool_f64_combine(left,
-                right) : left;
+            rows[k] = whole || row * FG_WARP + right_lane < valid
+                          ? fg_impl_pool_f64_combine(left, right)
+                          : left;
         }
     }
     return fg_impl_pool_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -2262,8 +2286,8 @@ FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsi
 {
     enum { ROWS = 2, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP, members = FG_MIN(nodes - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = node / GROUP,
+        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 24);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2309,8 +2333,9 @@ FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t 
         values[k] = fg_impl_sum_u8_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_u64_thread(values, fg_impl_sum_u8_CHUNK,
-                                  whole || quick ? (int)fg_impl_sum_u8_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_sum_u8_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -2333,8 +2358,8 @@ FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_sum_u8_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_sum_u8_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -2386,8 +2411,8 @@ FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, s
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_u64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_u64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_u8_folding = {
@@ -2405,9 +2430,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
     FG_SHARED(uint64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     uint64_t value = fg_impl_sum_u64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                              &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                  job.meeting, &value))
         fg_impl_sum_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
@@ -2447,8 +2473,9 @@ FG_INLINE int64_t fg_impl_sum_i32_chunk(const fg_impl_sum_i32_args *args, size_t
         values[k] = fg_impl_sum_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_i64_thread(values, fg_impl_sum_i32_CHUNK,
-                                  whole || quick ? (int)fg_impl_sum_i32_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_sum_i32_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -2469,8 +2496,8 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_sum_i32_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_sum_i32_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -2522,8 +2549,8 @@ FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_i32_folding = {
@@ -2541,9 +2568,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_sum_i32_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -2583,8 +2611,9 @@ FG_INLINE int64_t fg_impl_sum_i64_chunk(const fg_impl_sum_i64_args *args, size_t
         values[k] = fg_impl_sum_i64_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_i64_thread(values, fg_impl_sum_i64_CHUNK,
-                                  whole || quick ? (int)fg_impl_sum_i64_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_sum_i64_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -2605,8 +2634,8 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_sum_i64_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_sum_i64_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -2658,8 +2687,8 @@ FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_i64_folding = {
@@ -2677,9 +2706,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_sum_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -2719,8 +2749,9 @@ FG_INLINE float fg_impl_sum_f16_chunk(const fg_impl_sum_f16_args *args, size_t a
         values[k] = fg_impl_sum_f16_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_f16_CHUNK,
-                                  whole || quick ? (int)fg_impl_sum_f16_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_sum_f16_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2774,8 +2805,8 @@ FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f16_folding = {
@@ -2793,9 +2824,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f16_reduce512(const fg_impl_sum_f16_args args,
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_f16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_f16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_sum_f16_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -2824,8 +2856,8 @@ FG_INLINE float fg_impl_sum_bf16_chunk(const fg_impl_sum_bf16_args *args, size_t
 {
     fg_impl_sum_bf16_item items[fg_impl_sum_bf16_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_bf16_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_sum_bf16_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_sum_bf16_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_sum_bf16_read(args, at + first, items, whole);
     FG_UNROLL
@@ -2836,8 +2868,9 @@ FG_INLINE float fg_impl_sum_bf16_chunk(const fg_impl_sum_bf16_args *args, size_t
         values[k] = fg_impl_sum_bf16_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_bf16_CHUNK,
-                                  whole || quick ? (int)fg_impl_sum_bf16_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_sum_bf16_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -2892,8 +2925,8 @@ FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t a
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_bf16_folding = {
@@ -2911,9 +2944,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_bf16_reduce512(const fg_impl_sum_bf16_args args
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_bf16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                                &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_bf16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                    job.meeting, &value))
         fg_impl_sum_bf16_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -2963,16 +2997,18 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
             const uint8_t value = fg_impl_min_u8_packed(args,
                                                         at +
-                                                        (whole ? offset
-                                                         : FG_MIN(offset,
-                chunked - fg_impl_min_u8_CHUNK)));
+                                                        (whole
+                                                             ? offset
+                                                             : FG_MIN(
+                                                                 offset,
+                                                                 chunked - fg_impl_min_u8_CHUNK)));
             if (whole || offset < chunked)
                 total = fg_impl_min_u8_combine(total, value);
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_u8_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_min_u8_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -3024,8 +3060,8 @@ FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, s
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_u8_climb(value, tile, (unsigned)tiles,
-                                             meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_u8_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_u8_folding = {
@@ -3043,9 +3079,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
     FG_SHARED(uint8_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     uint8_t value = fg_impl_min_u8_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                              &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                  job.meeting, &value))
         fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
@@ -3085,8 +3122,9 @@ FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t
         values[k] = fg_impl_min_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_i32_thread(values, fg_impl_min_i32_CHUNK,
-                                  whole || quick ? (int)fg_impl_min_i32_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_min_i32_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -3107,8 +3145,8 @@ FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_i32_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_min_i32_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -3160,8 +3198,8 @@ FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_i32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_i32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_i32_folding = {
@@ -3179,9 +3217,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
     FG_SHARED(int32_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int32_t value = fg_impl_min_i32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
@@ -3221,8 +3260,9 @@ FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t
         values[k] = fg_impl_min_i64_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_i64_thread(values, fg_impl_min_i64_CHUNK,
-                                  whole || quick ? (int)fg_impl_min_i64_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_min_i64_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -3243,8 +3283,8 @@ FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_i64_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_min_i64_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -3296,8 +3336,8 @@ FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_i64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_i64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_i64_folding = {
@@ -3315,9 +3355,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_min_i64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -3367,16 +3408,18 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
             const uint8_t value = fg_impl_max_u8_packed(args,
                                                         at +
-                                                        (whole ? offset
-                                                         : FG_MIN(offset,
-                chunked - fg_impl_max_u8_CHUNK)));
+                                                        (whole
+                                                             ? offset
+                                                             : FG_MIN(
+                                                                 offset,
+                                                                 chunked - fg_impl_max_u8_CHUNK)));
             if (whole || offset < chunked)
                 total = fg_impl_max_u8_combine(total, value);
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_u8_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_max_u8_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -3428,8 +3471,8 @@ FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, s
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_u8_climb(value, tile, (unsigned)tiles,
-                                             meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_u8_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_u8_folding = {
@@ -3447,9 +3490,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
     FG_SHARED(uint8_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     uint8_t value = fg_impl_max_u8_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                              &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                  job.meeting, &value))
         fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
@@ -3489,8 +3533,9 @@ FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t
         values[k] = fg_impl_max_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_i32_thread(values, fg_impl_max_i32_CHUNK,
-                                  whole || quick ? (int)fg_impl_max_i32_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_max_i32_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -3511,8 +3556,8 @@ FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_i32_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_max_i32_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -3564,8 +3609,8 @@ FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_i32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_i32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_i32_folding = {
@@ -3583,9 +3628,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
     FG_SHARED(int32_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int32_t value = fg_impl_max_i32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
@@ -3625,8 +3671,9 @@ FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t
         values[k] = fg_impl_max_i64_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_i64_thread(values, fg_impl_max_i64_CHUNK,
-                                  whole || quick ? (int)fg_impl_max_i64_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_max_i64_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -3647,8 +3694,8 @@ FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t a
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_i64_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_max_i64_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -3700,8 +3747,8 @@ FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_i64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_i64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_i64_folding = {
@@ -3719,9 +3766,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     int64_t value = fg_impl_max_i64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -3761,8 +3809,9 @@ FG_INLINE float fg_impl_sum_f32_chunk(const fg_impl_sum_f32_args *args, size_t a
         values[k] = fg_impl_sum_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_sum_f32_CHUNK,
-                                  whole || quick ? (int)fg_impl_sum_f32_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_sum_f32_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -3816,8 +3865,8 @@ FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f32_folding = {
@@ -3835,9 +3884,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_args args,
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_sum_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -3923,8 +3973,8 @@ FG_INLINE void fg_impl_sum_f32_batch(const fg_impl_sum_f32_args *args, const fg_
     /* Ever wider teams. A width is passed over if the next could take all that it would. */
     bool waiting = length > fg_impl_sum_f32_FEW;
     for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
-        const fg_lanes chosen = fg_ballot(waiting &&
-                                          length <= (size_t)fg_impl_sum_f32_FEW << shift);
+        const fg_lanes chosen =
+            fg_ballot(waiting && length <= (size_t)fg_impl_sum_f32_FEW << shift);
         if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
             shift++;
         else if (fg_impl_sum_f32_teams(args, begin, (unsigned)length, chosen, shift, &tree))
@@ -3957,8 +4007,10 @@ FG_INLINE void fg_impl_sum_f32_single(const fg_impl_sum_f32_args *args, const fg
     float tree = fg_impl_sum_f32_identity();
     const unsigned shift =
         fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_sum_f32_ITEMS));
-    if (length == 0 ? fg_thread() == 0
-        : fg_impl_sum_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+    if (length == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
+                                   &tree))
         fg_impl_sum_f32_output(args, tree, length, (float *)job->results + fg_block());
 }
 
@@ -3990,9 +4042,8 @@ FG_KERNEL(64) fg_impl_sum_f32_batches64(const fg_impl_sum_f32_args args, const f
 {
     const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
-    for (size_t first =
-         (fg_block() * warps +
-          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+    for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
+         first += job.blocks * warps * job.batch)
         fg_impl_sum_f32_batch(&args, &job, first);
 }
 
@@ -4040,8 +4091,8 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
                                      size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
-    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
-        FG_WARP * fg_impl_sum_f32_LOADS);
+    const unsigned length = (unsigned)job->length,
+    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_sum_f32_LOADS);
     float trees[fg_impl_sum_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f32_LOADS; k++) {
@@ -4064,15 +4115,14 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
 FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
-    const size_t first = job.first +
-        (warp * FG_WARP * fg_impl_sum_f32_LOADS >> fg_top_bit(job.width));
+    const size_t first =
+        job.first + (warp * FG_WARP * fg_impl_sum_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
     if (first >= job.end)
         return;
     if (job.length == 0) {
-        for (size_t row = first +
-             fg_lane(); row < fg_least(job.end,
-                                       first + FG_WARP * fg_impl_sum_f32_LOADS); row += FG_WARP)
+        for (size_t row = first + fg_lane();
+             row < fg_least(job.end, first + FG_WARP * fg_impl_sum_f32_LOADS); row += FG_WARP)
             fg_impl_sum_f32_output(&args, fg_impl_sum_f32_identity(), 0,
                                    (float *)job.results + row);
     } else if (job.length % fg_impl_sum_f32_CHUNK == 0 && fg_impl_sum_f32_aligned(&args, 0)) {
@@ -4090,10 +4140,11 @@ FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_args args, cons
         return;
     const size_t at = row * job.length;
     const bool one_run = job.length < fg_impl_sum_f32_ITEMS * FG_WARP &&
-        job.length % fg_impl_sum_f32_CHUNK == 0 && fg_impl_sum_f32_aligned(&args, 0);
-    const float tree = one_run ? fg_impl_sum_f32_run(&args, at, 0, (unsigned)job.length, false,
-                                                     true) : fg_impl_sum_f32_span(&args, at, 0, 0,
-        job.length);
+                         job.length % fg_impl_sum_f32_CHUNK == 0 &&
+                         fg_impl_sum_f32_aligned(&args, 0);
+    const float tree = one_run
+                           ? fg_impl_sum_f32_run(&args, at, 0, (unsigned)job.length, false, true)
+                           : fg_impl_sum_f32_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
@@ -4119,7 +4170,7 @@ FG_INLINE float fg_impl_sum_f32_step(const fg_impl_sum_f32_args *args, size_t at
                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_sum_f32_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_sum_f32_DEEP;
+    own = (fg_lane() >> shift) * fg_impl_sum_f32_DEEP;
     float turns[fg_impl_sum_f32_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
@@ -4133,22 +4184,24 @@ FG_INLINE float fg_impl_sum_f32_step(const fg_impl_sum_f32_args *args, size_t at
             values[k] = fg_impl_sum_f32_leaf(args, &item, i + row);
         }
         turns[turn] = fg_impl_sum_f32_thread(values, fg_impl_sum_f32_DEEP,
-                                             whole ? (int)fg_impl_sum_f32_DEEP
-                                             : (int)(count - offset));
+                                             whole
+                                                 ? (int)fg_impl_sum_f32_DEEP
+                                                 : (int)(count - offset));
     }
     for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
             float right = turns[turn];
             fg_exchange(&right, 4, distance, FG_ALL_LANES);
-            if (whole || turn * turn_rows +
-                ((fg_lane() | distance) >> shift) * fg_impl_sum_f32_DEEP < count)
+            if (whole ||
+                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_sum_f32_DEEP < count)
                 turns[turn] = fg_impl_sum_f32_combine(turns[turn], right);
         }
     }
     return fg_impl_sum_f32_thread(turns, fg_impl_sum_f32_TURNS,
-                                  whole ? (int)fg_impl_sum_f32_TURNS
-                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+                                  whole
+                                      ? (int)fg_impl_sum_f32_TURNS
+                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
 /* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
@@ -4159,11 +4212,11 @@ FG_INLINE float fg_impl_sum_f32_column(const fg_impl_sum_f32_args *args, size_t 
     float stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        float value = count < most ? fg_impl_sum_f32_step(args, at, pitch, i, (unsigned)count,
-                                                          shift, false) : fg_impl_sum_f32_step(args,
-            at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth
-             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+        float value = count < most
+                          ? fg_impl_sum_f32_step(args, at, pitch, i, (unsigned)count, shift, false)
+                          : fg_impl_sum_f32_step(args, at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
+             carries > 0; carries--) {
             float left;
             FG_POP(stack, depth, left);
             value = fg_impl_sum_f32_combine(left, value);
@@ -4181,8 +4234,8 @@ FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned part
     enum { GROUP = 16 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
-        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = part / GROUP,
+        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
@@ -4218,8 +4271,8 @@ FG_INLINE void fg_impl_sum_f32_task(const fg_impl_sum_f32_args *args, const fg_a
         return;
     const size_t tile = job->first + slot;
     const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
-                                   job->results_count - first);
+    const size_t across =
+        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
     const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
 
     const size_t row = (size_t)part << job->shift;
@@ -4330,8 +4383,9 @@ FG_INLINE double fg_impl_sum_f64_chunk(const fg_impl_sum_f64_args *args, size_t 
         values[k] = fg_impl_sum_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f64_thread(values, fg_impl_sum_f64_CHUNK,
-                                  whole || quick ? (int)fg_impl_sum_f64_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_sum_f64_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -4385,8 +4439,8 @@ FG_INLINE bool fg_impl_sum_f64_tile(const fg_impl_sum_f64_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f64_folding = {
@@ -4404,9 +4458,10 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_args args,
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     double value = fg_impl_sum_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_sum_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -4492,8 +4547,8 @@ FG_INLINE void fg_impl_sum_f64_batch(const fg_impl_sum_f64_args *args, const fg_
     /* Ever wider teams. A width is passed over if the next could take all that it would. */
     bool waiting = length > fg_impl_sum_f64_FEW;
     for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
-        const fg_lanes chosen = fg_ballot(waiting &&
-                                          length <= (size_t)fg_impl_sum_f64_FEW << shift);
+        const fg_lanes chosen =
+            fg_ballot(waiting && length <= (size_t)fg_impl_sum_f64_FEW << shift);
         if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
             shift++;
         else if (fg_impl_sum_f64_teams(args, begin, (unsigned)length, chosen, shift, &tree))
@@ -4526,8 +4581,10 @@ FG_INLINE void fg_impl_sum_f64_single(const fg_impl_sum_f64_args *args, const fg
     double tree = fg_impl_sum_f64_identity();
     const unsigned shift =
         fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_sum_f64_ITEMS));
-    if (length == 0 ? fg_thread() == 0
-        : fg_impl_sum_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+    if (length == 0
+            ? fg_thread() == 0
+            : fg_impl_sum_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
+                                   &tree))
         fg_impl_sum_f64_output(args, tree, length, (double *)job->results + fg_block());
 }
 
@@ -4559,9 +4616,8 @@ FG_KERNEL(64) fg_impl_sum_f64_batches64(const fg_impl_sum_f64_args args, const f
 {
     const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
-    for (size_t first =
-         (fg_block() * warps +
-          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+    for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
+         first += job.blocks * warps * job.batch)
         fg_impl_sum_f64_batch(&args, &job, first);
 }
 
@@ -4609,8 +4665,8 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
                                      size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
-    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
-        FG_WARP * fg_impl_sum_f64_LOADS);
+    const unsigned length = (unsigned)job->length,
+    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_sum_f64_LOADS);
     double trees[fg_impl_sum_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f64_LOADS; k++) {
@@ -4633,15 +4689,14 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
 FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
-    const size_t first = job.first +
-        (warp * FG_WARP * fg_impl_sum_f64_LOADS >> fg_top_bit(job.width));
+    const size_t first =
+        job.first + (warp * FG_WARP * fg_impl_sum_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
     if (first >= job.end)
         return;
     if (job.length == 0) {
-        for (size_t row = first +
-             fg_lane(); row < fg_least(job.end,
-                                       first + FG_WARP * fg_impl_sum_f64_LOADS); row += FG_WARP)
+        for (size_t row = first + fg_lane();
+             row < fg_least(job.end, first + FG_WARP * fg_impl_sum_f64_LOADS); row += FG_WARP)
             fg_impl_sum_f64_output(&args, fg_impl_sum_f64_identity(), 0,
                                    (double *)job.results + row);
     } else if (job.length % fg_impl_sum_f64_CHUNK == 0 && fg_impl_sum_f64_aligned(&args, 0)) {
@@ -4659,10 +4714,11 @@ FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_args args, cons
         return;
     const size_t at = row * job.length;
     const bool one_run = job.length < fg_impl_sum_f64_ITEMS * FG_WARP &&
-        job.length % fg_impl_sum_f64_CHUNK == 0 && fg_impl_sum_f64_aligned(&args, 0);
-    const double tree = one_run ? fg_impl_sum_f64_run(&args, at, 0, (unsigned)job.length, false,
-                                                      true) : fg_impl_sum_f64_span(&args, at, 0, 0,
-        job.length);
+                         job.length % fg_impl_sum_f64_CHUNK == 0 &&
+                         fg_impl_sum_f64_aligned(&args, 0);
+    const double tree = one_run
+                            ? fg_impl_sum_f64_run(&args, at, 0, (unsigned)job.length, false, true)
+                            : fg_impl_sum_f64_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
@@ -4688,7 +4744,7 @@ FG_INLINE double fg_impl_sum_f64_step(const fg_impl_sum_f64_args *args, size_t a
                                       size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_sum_f64_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_sum_f64_DEEP;
+    own = (fg_lane() >> shift) * fg_impl_sum_f64_DEEP;
     double turns[fg_impl_sum_f64_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
@@ -4702,22 +4758,24 @@ FG_INLINE double fg_impl_sum_f64_step(const fg_impl_sum_f64_args *args, size_t a
             values[k] = fg_impl_sum_f64_leaf(args, &item, i + row);
         }
         turns[turn] = fg_impl_sum_f64_thread(values, fg_impl_sum_f64_DEEP,
-                                             whole ? (int)fg_impl_sum_f64_DEEP
-                                             : (int)(count - offset));
+                                             whole
+                                                 ? (int)fg_impl_sum_f64_DEEP
+                                                 : (int)(count - offset));
     }
     for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
             double right = turns[turn];
             fg_exchange(&right, 8, distance, FG_ALL_LANES);
-            if (whole || turn * turn_rows +
-                ((fg_lane() | distance) >> shift) * fg_impl_sum_f64_DEEP < count)
+            if (whole ||
+                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_sum_f64_DEEP < count)
                 turns[turn] = fg_impl_sum_f64_combine(turns[turn], right);
         }
     }
     return fg_impl_sum_f64_thread(turns, fg_impl_sum_f64_TURNS,
-                                  whole ? (int)fg_impl_sum_f64_TURNS
-                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+                                  whole
+                                      ? (int)fg_impl_sum_f64_TURNS
+                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
 /* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
@@ -4728,12 +4786,11 @@ FG_INLINE double fg_impl_sum_f64_column(const fg_impl_sum_f64_args *args, size_t
     double stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        double value = count < most ? fg_impl_sum_f64_step(args, at, pitch, i, (unsigned)count,
-                                                           shift,
-                                                           false) : fg_impl_sum_f64_step(args, at,
-            pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth
-             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+        double value = count < most
+                           ? fg_impl_sum_f64_step(args, at, pitch, i, (unsigned)count, shift, false)
+                           : fg_impl_sum_f64_step(args, at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
+             carries > 0; carries--) {
             double left;
             FG_POP(stack, depth, left);
             value = fg_impl_sum_f64_combine(left, value);
@@ -4751,8 +4808,8 @@ FG_INLINE bool fg_impl_sum_f64_gather(double *value, unsigned part, unsigned par
     enum { GROUP = 8 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
-        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = part / GROUP,
+        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
@@ -4788,8 +4845,8 @@ FG_INLINE void fg_impl_sum_f64_task(const fg_impl_sum_f64_args *args, const fg_a
         return;
     const size_t tile = job->first + slot;
     const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
-                                   job->results_count - first);
+    const size_t across =
+        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
     const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
 
     const size_t row = (size_t)part << job->shift;
@@ -4900,8 +4957,9 @@ FG_INLINE float fg_impl_min_f32_chunk(const fg_impl_min_f32_args *args, size_t a
         values[k] = fg_impl_min_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_f32_thread(values, fg_impl_min_f32_CHUNK,
-                                  whole || quick ? (int)fg_impl_min_f32_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_min_f32_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -4922,8 +4980,8 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_f32_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_min_f32_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -4975,8 +5033,8 @@ FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_f32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_f32_folding = {
@@ -4994,9 +5052,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_args args,
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_min_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_min_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_min_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -5082,8 +5141,8 @@ FG_INLINE void fg_impl_min_f32_batch(const fg_impl_min_f32_args *args, const fg_
     /* Ever wider teams. A width is passed over if the next could take all that it would. */
     bool waiting = length > fg_impl_min_f32_FEW;
     for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
-        const fg_lanes chosen = fg_ballot(waiting &&
-                                          length <= (size_t)fg_impl_min_f32_FEW << shift);
+        const fg_lanes chosen =
+            fg_ballot(waiting && length <= (size_t)fg_impl_min_f32_FEW << shift);
         if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
             shift++;
         else if (fg_impl_min_f32_teams(args, begin, (unsigned)length, chosen, shift, &tree))
@@ -5116,8 +5175,10 @@ FG_INLINE void fg_impl_min_f32_single(const fg_impl_min_f32_args *args, const fg
     float tree = fg_impl_min_f32_identity();
     const unsigned shift =
         fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_min_f32_ITEMS));
-    if (length == 0 ? fg_thread() == 0
-        : fg_impl_min_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+    if (length == 0
+            ? fg_thread() == 0
+            : fg_impl_min_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
+                                   &tree))
         fg_impl_min_f32_output(args, tree, length, (float *)job->results + fg_block());
 }
 
@@ -5149,9 +5210,8 @@ FG_KERNEL(64) fg_impl_min_f32_batches64(const fg_impl_min_f32_args args, const f
 {
     const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
-    for (size_t first =
-         (fg_block() * warps +
-          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+    for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
+         first += job.blocks * warps * job.batch)
         fg_impl_min_f32_batch(&args, &job, first);
 }
 
@@ -5199,8 +5259,8 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
                                      size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
-    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
-        FG_WARP * fg_impl_min_f32_LOADS);
+    const unsigned length = (unsigned)job->length,
+    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_min_f32_LOADS);
     float trees[fg_impl_min_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
@@ -5223,15 +5283,14 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
 FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
-    const size_t first = job.first +
-        (warp * FG_WARP * fg_impl_min_f32_LOADS >> fg_top_bit(job.width));
+    const size_t first =
+        job.first + (warp * FG_WARP * fg_impl_min_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
     if (first >= job.end)
         return;
     if (job.length == 0) {
-        for (size_t row = first +
-             fg_lane(); row < fg_least(job.end,
-                                       first + FG_WARP * fg_impl_min_f32_LOADS); row += FG_WARP)
+        for (size_t row = first + fg_lane();
+             row < fg_least(job.end, first + FG_WARP * fg_impl_min_f32_LOADS); row += FG_WARP)
             fg_impl_min_f32_output(&args, fg_impl_min_f32_identity(), 0,
                                    (float *)job.results + row);
     } else if (job.length % fg_impl_min_f32_CHUNK == 0 && fg_impl_min_f32_aligned(&args, 0)) {
@@ -5249,10 +5308,11 @@ FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_args args, cons
         return;
     const size_t at = row * job.length;
     const bool one_run = job.length < fg_impl_min_f32_ITEMS * FG_WARP &&
-        job.length % fg_impl_min_f32_CHUNK == 0 && fg_impl_min_f32_aligned(&args, 0);
-    const float tree = one_run ? fg_impl_min_f32_run(&args, at, 0, (unsigned)job.length, false,
-                                                     true) : fg_impl_min_f32_span(&args, at, 0, 0,
-        job.length);
+                         job.length % fg_impl_min_f32_CHUNK == 0 &&
+                         fg_impl_min_f32_aligned(&args, 0);
+    const float tree = one_run
+                           ? fg_impl_min_f32_run(&args, at, 0, (unsigned)job.length, false, true)
+                           : fg_impl_min_f32_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
@@ -5278,7 +5338,7 @@ FG_INLINE float fg_impl_min_f32_step(const fg_impl_min_f32_args *args, size_t at
                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_min_f32_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_min_f32_DEEP;
+    own = (fg_lane() >> shift) * fg_impl_min_f32_DEEP;
     float turns[fg_impl_min_f32_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
@@ -5292,22 +5352,24 @@ FG_INLINE float fg_impl_min_f32_step(const fg_impl_min_f32_args *args, size_t at
             values[k] = fg_impl_min_f32_leaf(args, &item, i + row);
         }
         turns[turn] = fg_impl_min_f32_thread(values, fg_impl_min_f32_DEEP,
-                                             whole ? (int)fg_impl_min_f32_DEEP
-                                             : (int)(count - offset));
+                                             whole
+                                                 ? (int)fg_impl_min_f32_DEEP
+                                                 : (int)(count - offset));
     }
     for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
             float right = turns[turn];
             fg_exchange(&right, 4, distance, FG_ALL_LANES);
-            if (whole || turn * turn_rows +
-                ((fg_lane() | distance) >> shift) * fg_impl_min_f32_DEEP < count)
+            if (whole ||
+                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_min_f32_DEEP < count)
                 turns[turn] = fg_impl_min_f32_combine(turns[turn], right);
         }
     }
     return fg_impl_min_f32_thread(turns, fg_impl_min_f32_TURNS,
-                                  whole ? (int)fg_impl_min_f32_TURNS
-                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+                                  whole
+                                      ? (int)fg_impl_min_f32_TURNS
+                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
 /* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
@@ -5318,11 +5380,11 @@ FG_INLINE float fg_impl_min_f32_column(const fg_impl_min_f32_args *args, size_t 
     float stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        float value = count < most ? fg_impl_min_f32_step(args, at, pitch, i, (unsigned)count,
-                                                          shift, false) : fg_impl_min_f32_step(args,
-            at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth
-             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+        float value = count < most
+                          ? fg_impl_min_f32_step(args, at, pitch, i, (unsigned)count, shift, false)
+                          : fg_impl_min_f32_step(args, at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
+             carries > 0; carries--) {
             float left;
             FG_POP(stack, depth, left);
             value = fg_impl_min_f32_combine(left, value);
@@ -5340,8 +5402,8 @@ FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned part
     enum { GROUP = 16 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
-        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = part / GROUP,
+        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
@@ -5377,8 +5439,8 @@ FG_INLINE void fg_impl_min_f32_task(const fg_impl_min_f32_args *args, const fg_a
         return;
     const size_t tile = job->first + slot;
     const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
-                                   job->results_count - first);
+    const size_t across =
+        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
     const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
 
     const size_t row = (size_t)part << job->shift;
@@ -5488,8 +5550,9 @@ FG_INLINE double fg_impl_min_f64_chunk(const fg_impl_min_f64_args *args, size_t 
         values[k] = fg_impl_min_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_min_f64_thread(values, fg_impl_min_f64_CHUNK,
-                                  whole || quick ? (int)fg_impl_min_f64_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_min_f64_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -5510,8 +5573,8 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_f64_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_min_f64_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -5563,8 +5626,8 @@ FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_f64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_f64_folding = {
@@ -5582,9 +5645,10 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_args args,
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     double value = fg_impl_min_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_min_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_min_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_min_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -5670,8 +5734,8 @@ FG_INLINE void fg_impl_min_f64_batch(const fg_impl_min_f64_args *args, const fg_
     /* Ever wider teams. A width is passed over if the next could take all that it would. */
     bool waiting = length > fg_impl_min_f64_FEW;
     for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
-        const fg_lanes chosen = fg_ballot(waiting &&
-                                          length <= (size_t)fg_impl_min_f64_FEW << shift);
+        const fg_lanes chosen =
+            fg_ballot(waiting && length <= (size_t)fg_impl_min_f64_FEW << shift);
         if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
             shift++;
         else if (fg_impl_min_f64_teams(args, begin, (unsigned)length, chosen, shift, &tree))
@@ -5704,8 +5768,10 @@ FG_INLINE void fg_impl_min_f64_single(const fg_impl_min_f64_args *args, const fg
     double tree = fg_impl_min_f64_identity();
     const unsigned shift =
         fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_min_f64_ITEMS));
-    if (length == 0 ? fg_thread() == 0
-        : fg_impl_min_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+    if (length == 0
+            ? fg_thread() == 0
+            : fg_impl_min_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
+                                   &tree))
         fg_impl_min_f64_output(args, tree, length, (double *)job->results + fg_block());
 }
 
@@ -5737,9 +5803,8 @@ FG_KERNEL(64) fg_impl_min_f64_batches64(const fg_impl_min_f64_args args, const f
 {
     const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
-    for (size_t first =
-         (fg_block() * warps +
-          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+    for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
+         first += job.blocks * warps * job.batch)
         fg_impl_min_f64_batch(&args, &job, first);
 }
 
@@ -5787,8 +5852,8 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
                                      size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
-    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
-        FG_WARP * fg_impl_min_f64_LOADS);
+    const unsigned length = (unsigned)job->length,
+    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_min_f64_LOADS);
     double trees[fg_impl_min_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
@@ -5811,15 +5876,14 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
 FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
-    const size_t first = job.first +
-        (warp * FG_WARP * fg_impl_min_f64_LOADS >> fg_top_bit(job.width));
+    const size_t first =
+        job.first + (warp * FG_WARP * fg_impl_min_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
     if (first >= job.end)
         return;
     if (job.length == 0) {
-        for (size_t row = first +
-             fg_lane(); row < fg_least(job.end,
-                                       first + FG_WARP * fg_impl_min_f64_LOADS); row += FG_WARP)
+        for (size_t row = first + fg_lane();
+             row < fg_least(job.end, first + FG_WARP * fg_impl_min_f64_LOADS); row += FG_WARP)
             fg_impl_min_f64_output(&args, fg_impl_min_f64_identity(), 0,
                                    (double *)job.results + row);
     } else if (job.length % fg_impl_min_f64_CHUNK == 0 && fg_impl_min_f64_aligned(&args, 0)) {
@@ -5837,10 +5901,11 @@ FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_args args, cons
         return;
     const size_t at = row * job.length;
     const bool one_run = job.length < fg_impl_min_f64_ITEMS * FG_WARP &&
-        job.length % fg_impl_min_f64_CHUNK == 0 && fg_impl_min_f64_aligned(&args, 0);
-    const double tree = one_run ? fg_impl_min_f64_run(&args, at, 0, (unsigned)job.length, false,
-                                                      true) : fg_impl_min_f64_span(&args, at, 0, 0,
-        job.length);
+                         job.length % fg_impl_min_f64_CHUNK == 0 &&
+                         fg_impl_min_f64_aligned(&args, 0);
+    const double tree = one_run
+                            ? fg_impl_min_f64_run(&args, at, 0, (unsigned)job.length, false, true)
+                            : fg_impl_min_f64_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
@@ -5866,7 +5931,7 @@ FG_INLINE double fg_impl_min_f64_step(const fg_impl_min_f64_args *args, size_t a
                                       size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_min_f64_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_min_f64_DEEP;
+    own = (fg_lane() >> shift) * fg_impl_min_f64_DEEP;
     double turns[fg_impl_min_f64_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
@@ -5880,22 +5945,24 @@ FG_INLINE double fg_impl_min_f64_step(const fg_impl_min_f64_args *args, size_t a
             values[k] = fg_impl_min_f64_leaf(args, &item, i + row);
         }
         turns[turn] = fg_impl_min_f64_thread(values, fg_impl_min_f64_DEEP,
-                                             whole ? (int)fg_impl_min_f64_DEEP
-                                             : (int)(count - offset));
+                                             whole
+                                                 ? (int)fg_impl_min_f64_DEEP
+                                                 : (int)(count - offset));
     }
     for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
             double right = turns[turn];
             fg_exchange(&right, 8, distance, FG_ALL_LANES);
-            if (whole || turn * turn_rows +
-                ((fg_lane() | distance) >> shift) * fg_impl_min_f64_DEEP < count)
+            if (whole ||
+                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_min_f64_DEEP < count)
                 turns[turn] = fg_impl_min_f64_combine(turns[turn], right);
         }
     }
     return fg_impl_min_f64_thread(turns, fg_impl_min_f64_TURNS,
-                                  whole ? (int)fg_impl_min_f64_TURNS
-                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+                                  whole
+                                      ? (int)fg_impl_min_f64_TURNS
+                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
 /* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
@@ -5906,12 +5973,11 @@ FG_INLINE double fg_impl_min_f64_column(const fg_impl_min_f64_args *args, size_t
     double stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        double value = count < most ? fg_impl_min_f64_step(args, at, pitch, i, (unsigned)count,
-                                                           shift,
-                                                           false) : fg_impl_min_f64_step(args, at,
-            pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth
-             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+        double value = count < most
+                           ? fg_impl_min_f64_step(args, at, pitch, i, (unsigned)count, shift, false)
+                           : fg_impl_min_f64_step(args, at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
+             carries > 0; carries--) {
             double left;
             FG_POP(stack, depth, left);
             value = fg_impl_min_f64_combine(left, value);
@@ -5929,8 +5995,8 @@ FG_INLINE bool fg_impl_min_f64_gather(double *value, unsigned part, unsigned par
     enum { GROUP = 8 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
-        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = part / GROUP,
+        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
@@ -5966,8 +6032,8 @@ FG_INLINE void fg_impl_min_f64_task(const fg_impl_min_f64_args *args, const fg_a
         return;
     const size_t tile = job->first + slot;
     const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
-                                   job->results_count - first);
+    const size_t across =
+        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
     const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
 
     const size_t row = (size_t)part << job->shift;
@@ -6077,8 +6143,9 @@ FG_INLINE float fg_impl_max_f32_chunk(const fg_impl_max_f32_args *args, size_t a
         values[k] = fg_impl_max_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_f32_thread(values, fg_impl_max_f32_CHUNK,
-                                  whole || quick ? (int)fg_impl_max_f32_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_max_f32_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -6099,8 +6166,8 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_f32_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_max_f32_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -6152,8 +6219,8 @@ FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_f32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_f32_folding = {
@@ -6171,9 +6238,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_args args,
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     float value = fg_impl_max_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_max_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_max_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -6259,8 +6327,8 @@ FG_INLINE void fg_impl_max_f32_batch(const fg_impl_max_f32_args *args, const fg_
     /* Ever wider teams. A width is passed over if the next could take all that it would. */
     bool waiting = length > fg_impl_max_f32_FEW;
     for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
-        const fg_lanes chosen = fg_ballot(waiting &&
-                                          length <= (size_t)fg_impl_max_f32_FEW << shift);
+        const fg_lanes chosen =
+            fg_ballot(waiting && length <= (size_t)fg_impl_max_f32_FEW << shift);
         if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
             shift++;
         else if (fg_impl_max_f32_teams(args, begin, (unsigned)length, chosen, shift, &tree))
@@ -6293,8 +6361,10 @@ FG_INLINE void fg_impl_max_f32_single(const fg_impl_max_f32_args *args, const fg
     float tree = fg_impl_max_f32_identity();
     const unsigned shift =
         fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_max_f32_ITEMS));
-    if (length == 0 ? fg_thread() == 0
-        : fg_impl_max_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+    if (length == 0
+            ? fg_thread() == 0
+            : fg_impl_max_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
+                                   &tree))
         fg_impl_max_f32_output(args, tree, length, (float *)job->results + fg_block());
 }
 
@@ -6326,9 +6396,8 @@ FG_KERNEL(64) fg_impl_max_f32_batches64(const fg_impl_max_f32_args args, const f
 {
     const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
-    for (size_t first =
-         (fg_block() * warps +
-          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+    for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
+         first += job.blocks * warps * job.batch)
         fg_impl_max_f32_batch(&args, &job, first);
 }
 
@@ -6376,8 +6445,8 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
                                      size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
-    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
-        FG_WARP * fg_impl_max_f32_LOADS);
+    const unsigned length = (unsigned)job->length,
+    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_max_f32_LOADS);
     float trees[fg_impl_max_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
@@ -6400,15 +6469,14 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
 FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
-    const size_t first = job.first +
-        (warp * FG_WARP * fg_impl_max_f32_LOADS >> fg_top_bit(job.width));
+    const size_t first =
+        job.first + (warp * FG_WARP * fg_impl_max_f32_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
     if (first >= job.end)
         return;
     if (job.length == 0) {
-        for (size_t row = first +
-             fg_lane(); row < fg_least(job.end,
-                                       first + FG_WARP * fg_impl_max_f32_LOADS); row += FG_WARP)
+        for (size_t row = first + fg_lane();
+             row < fg_least(job.end, first + FG_WARP * fg_impl_max_f32_LOADS); row += FG_WARP)
             fg_impl_max_f32_output(&args, fg_impl_max_f32_identity(), 0,
                                    (float *)job.results + row);
     } else if (job.length % fg_impl_max_f32_CHUNK == 0 && fg_impl_max_f32_aligned(&args, 0)) {
@@ -6426,10 +6494,11 @@ FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_args args, cons
         return;
     const size_t at = row * job.length;
     const bool one_run = job.length < fg_impl_max_f32_ITEMS * FG_WARP &&
-        job.length % fg_impl_max_f32_CHUNK == 0 && fg_impl_max_f32_aligned(&args, 0);
-    const float tree = one_run ? fg_impl_max_f32_run(&args, at, 0, (unsigned)job.length, false,
-                                                     true) : fg_impl_max_f32_span(&args, at, 0, 0,
-        job.length);
+                         job.length % fg_impl_max_f32_CHUNK == 0 &&
+                         fg_impl_max_f32_aligned(&args, 0);
+    const float tree = one_run
+                           ? fg_impl_max_f32_run(&args, at, 0, (unsigned)job.length, false, true)
+                           : fg_impl_max_f32_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
@@ -6455,7 +6524,7 @@ FG_INLINE float fg_impl_max_f32_step(const fg_impl_max_f32_args *args, size_t at
                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_max_f32_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_max_f32_DEEP;
+    own = (fg_lane() >> shift) * fg_impl_max_f32_DEEP;
     float turns[fg_impl_max_f32_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
@@ -6469,22 +6538,24 @@ FG_INLINE float fg_impl_max_f32_step(const fg_impl_max_f32_args *args, size_t at
             values[k] = fg_impl_max_f32_leaf(args, &item, i + row);
         }
         turns[turn] = fg_impl_max_f32_thread(values, fg_impl_max_f32_DEEP,
-                                             whole ? (int)fg_impl_max_f32_DEEP
-                                             : (int)(count - offset));
+                                             whole
+                                                 ? (int)fg_impl_max_f32_DEEP
+                                                 : (int)(count - offset));
     }
     for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
             float right = turns[turn];
             fg_exchange(&right, 4, distance, FG_ALL_LANES);
-            if (whole || turn * turn_rows +
-                ((fg_lane() | distance) >> shift) * fg_impl_max_f32_DEEP < count)
+            if (whole ||
+                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_max_f32_DEEP < count)
                 turns[turn] = fg_impl_max_f32_combine(turns[turn], right);
         }
     }
     return fg_impl_max_f32_thread(turns, fg_impl_max_f32_TURNS,
-                                  whole ? (int)fg_impl_max_f32_TURNS
-                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+                                  whole
+                                      ? (int)fg_impl_max_f32_TURNS
+                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
 /* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
@@ -6495,11 +6566,11 @@ FG_INLINE float fg_impl_max_f32_column(const fg_impl_max_f32_args *args, size_t 
     float stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        float value = count < most ? fg_impl_max_f32_step(args, at, pitch, i, (unsigned)count,
-                                                          shift, false) : fg_impl_max_f32_step(args,
-            at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth
-             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+        float value = count < most
+                          ? fg_impl_max_f32_step(args, at, pitch, i, (unsigned)count, shift, false)
+                          : fg_impl_max_f32_step(args, at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
+             carries > 0; carries--) {
             float left;
             FG_POP(stack, depth, left);
             value = fg_impl_max_f32_combine(left, value);
@@ -6517,8 +6588,8 @@ FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned part
     enum { GROUP = 16 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
-        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = part / GROUP,
+        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
@@ -6554,8 +6625,8 @@ FG_INLINE void fg_impl_max_f32_task(const fg_impl_max_f32_args *args, const fg_a
         return;
     const size_t tile = job->first + slot;
     const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
-                                   job->results_count - first);
+    const size_t across =
+        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
     const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
 
     const size_t row = (size_t)part << job->shift;
@@ -6665,8 +6736,9 @@ FG_INLINE double fg_impl_max_f64_chunk(const fg_impl_max_f64_args *args, size_t 
         values[k] = fg_impl_max_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_max_f64_thread(values, fg_impl_max_f64_CHUNK,
-                                  whole || quick ? (int)fg_impl_max_f64_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_max_f64_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
@@ -6687,8 +6759,8 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
         }
     }
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_f64_ITEMS * FG_WARP &&
-         done < count; done += BATCH * FG_WARP) {
+    for (unsigned done = chunked; !quick && done < fg_impl_max_f64_ITEMS * FG_WARP && done < count;
+         done += BATCH * FG_WARP) {
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
@@ -6740,8 +6812,8 @@ FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_f64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_f64_folding = {
@@ -6759,9 +6831,10 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_args args,
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     fg_await_inputs();
     double value = fg_impl_max_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_max_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_max_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                   job.meeting, &value))
         fg_impl_max_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -6847,8 +6920,8 @@ FG_INLINE void fg_impl_max_f64_batch(const fg_impl_max_f64_args *args, const fg_
     /* Ever wider teams. A width is passed over if the next could take all that it would. */
     bool waiting = length > fg_impl_max_f64_FEW;
     for (unsigned shift = 1; (1U << shift) <= FG_WARP && fg_ballot(waiting);) {
-        const fg_lanes chosen = fg_ballot(waiting &&
-                                          length <= (size_t)fg_impl_max_f64_FEW << shift);
+        const fg_lanes chosen =
+            fg_ballot(waiting && length <= (size_t)fg_impl_max_f64_FEW << shift);
         if (fg_bits_set(chosen) <= FG_WARP / 2 >> shift)
             shift++;
         else if (fg_impl_max_f64_teams(args, begin, (unsigned)length, chosen, shift, &tree))
@@ -6881,8 +6954,10 @@ FG_INLINE void fg_impl_max_f64_single(const fg_impl_max_f64_args *args, const fg
     double tree = fg_impl_max_f64_identity();
     const unsigned shift =
         fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_max_f64_ITEMS));
-    if (length == 0 ? fg_thread() == 0
-        : fg_impl_max_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting, &tree))
+    if (length == 0
+            ? fg_thread() == 0
+            : fg_impl_max_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
+                                   &tree))
         fg_impl_max_f64_output(args, tree, length, (double *)job->results + fg_block());
 }
 
@@ -6914,9 +6989,8 @@ FG_KERNEL(64) fg_impl_max_f64_batches64(const fg_impl_max_f64_args args, const f
 {
     const size_t warps = 64 / FG_WARP;
     fg_await_inputs();
-    for (size_t first =
-         (fg_block() * warps +
-          fg_warp()) * job.batch; first < job.count; first += job.blocks * warps * job.batch)
+    for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
+         first += job.blocks * warps * job.batch)
         fg_impl_max_f64_batch(&args, &job, first);
 }
 
@@ -6964,8 +7038,8 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
                                      size_t first, const bool quick)
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
-    const unsigned length = (unsigned)job->length, last = (unsigned)fg_least(job->end - 1 - first,
-        FG_WARP * fg_impl_max_f64_LOADS);
+    const unsigned length = (unsigned)job->length,
+    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_max_f64_LOADS);
     double trees[fg_impl_max_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
@@ -6988,15 +7062,14 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
 FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
-    const size_t first = job.first +
-        (warp * FG_WARP * fg_impl_max_f64_LOADS >> fg_top_bit(job.width));
+    const size_t first =
+        job.first + (warp * FG_WARP * fg_impl_max_f64_LOADS >> fg_top_bit(job.width));
     fg_await_inputs();
     if (first >= job.end)
         return;
     if (job.length == 0) {
-        for (size_t row = first +
-             fg_lane(); row < fg_least(job.end,
-                                       first + FG_WARP * fg_impl_max_f64_LOADS); row += FG_WARP)
+        for (size_t row = first + fg_lane();
+             row < fg_least(job.end, first + FG_WARP * fg_impl_max_f64_LOADS); row += FG_WARP)
             fg_impl_max_f64_output(&args, fg_impl_max_f64_identity(), 0,
                                    (double *)job.results + row);
     } else if (job.length % fg_impl_max_f64_CHUNK == 0 && fg_impl_max_f64_aligned(&args, 0)) {
@@ -7014,10 +7087,11 @@ FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_args args, cons
         return;
     const size_t at = row * job.length;
     const bool one_run = job.length < fg_impl_max_f64_ITEMS * FG_WARP &&
-        job.length % fg_impl_max_f64_CHUNK == 0 && fg_impl_max_f64_aligned(&args, 0);
-    const double tree = one_run ? fg_impl_max_f64_run(&args, at, 0, (unsigned)job.length, false,
-                                                      true) : fg_impl_max_f64_span(&args, at, 0, 0,
-        job.length);
+                         job.length % fg_impl_max_f64_CHUNK == 0 &&
+                         fg_impl_max_f64_aligned(&args, 0);
+    const double tree = one_run
+                            ? fg_impl_max_f64_run(&args, at, 0, (unsigned)job.length, false, true)
+                            : fg_impl_max_f64_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
@@ -7043,7 +7117,7 @@ FG_INLINE double fg_impl_max_f64_step(const fg_impl_max_f64_args *args, size_t a
                                       size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_max_f64_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_max_f64_DEEP;
+    own = (fg_lane() >> shift) * fg_impl_max_f64_DEEP;
     double turns[fg_impl_max_f64_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
@@ -7057,22 +7131,24 @@ FG_INLINE double fg_impl_max_f64_step(const fg_impl_max_f64_args *args, size_t a
             values[k] = fg_impl_max_f64_leaf(args, &item, i + row);
         }
         turns[turn] = fg_impl_max_f64_thread(values, fg_impl_max_f64_DEEP,
-                                             whole ? (int)fg_impl_max_f64_DEEP
-                                             : (int)(count - offset));
+                                             whole
+                                                 ? (int)fg_impl_max_f64_DEEP
+                                                 : (int)(count - offset));
     }
     for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
         FG_UNROLL
         for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
             double right = turns[turn];
             fg_exchange(&right, 8, distance, FG_ALL_LANES);
-            if (whole || turn * turn_rows +
-                ((fg_lane() | distance) >> shift) * fg_impl_max_f64_DEEP < count)
+            if (whole ||
+                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_max_f64_DEEP < count)
                 turns[turn] = fg_impl_max_f64_combine(turns[turn], right);
         }
     }
     return fg_impl_max_f64_thread(turns, fg_impl_max_f64_TURNS,
-                                  whole ? (int)fg_impl_max_f64_TURNS
-                                  : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
+                                  whole
+                                      ? (int)fg_impl_max_f64_TURNS
+                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
 }
 
 /* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
@@ -7083,12 +7159,11 @@ FG_INLINE double fg_impl_max_f64_column(const fg_impl_max_f64_args *args, size_t
     double stack[16] = FG_ZERO;
     unsigned depth = 0;
     for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        double value = count < most ? fg_impl_max_f64_step(args, at, pitch, i, (unsigned)count,
-                                                           shift,
-                                                           false) : fg_impl_max_f64_step(args, at,
-            pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth
-             : fg_bits_set(step & ~(step + 1)); carries > 0; carries--) {
+        double value = count < most
+                           ? fg_impl_max_f64_step(args, at, pitch, i, (unsigned)count, shift, false)
+                           : fg_impl_max_f64_step(args, at, pitch, i, most, shift, true);
+        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
+             carries > 0; carries--) {
             double left;
             FG_POP(stack, depth, left);
             value = fg_impl_max_f64_combine(left, value);
@@ -7106,8 +7181,8 @@ FG_INLINE bool fg_impl_max_f64_gather(double *value, unsigned part, unsigned par
     enum { GROUP = 8 };
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
-        const unsigned group = part / GROUP, members = FG_MIN(parts - group * GROUP,
-                                                              (unsigned)GROUP);
+        const unsigned group = part / GROUP,
+        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
@@ -7143,8 +7218,8 @@ FG_INLINE void fg_impl_max_f64_task(const fg_impl_max_f64_args *args, const fg_a
         return;
     const size_t tile = job->first + slot;
     const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across = fg_least(job->width < FG_WARP ? job->inner : FG_WARP,
-                                   job->results_count - first);
+    const size_t across =
+        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
     const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
 
     const size_t row = (size_t)part << job->shift;
@@ -7243,8 +7318,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_chunk(const fg_impl_argmin_i32_args 
 {
     fg_impl_argmin_i32_item items[fg_impl_argmin_i32_CHUNK] = FG_ZERO;
     fg_indexed_i32 values[fg_impl_argmin_i32_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_argmin_i32_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_argmin_i32_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_argmin_i32_read(args, at + first, items, whole);
     FG_UNROLL
@@ -7255,8 +7330,9 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_chunk(const fg_impl_argmin_i32_args 
         values[k] = fg_impl_argmin_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmin_i32_thread(values, fg_impl_argmin_i32_CHUNK,
-                                     whole || quick ? (int)fg_impl_argmin_i32_CHUNK
-                                     : (int)(count - offset));
+                                     whole || quick
+                                         ? (int)fg_impl_argmin_i32_CHUNK
+                                         : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -7287,8 +7363,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
         const size_t skip = (first + run) * most;
         fg_indexed_i32 value;
         if (count < most)
-            value = fg_impl_argmin_i32_run(args, at + skip, i + skip, (unsigned)count, false,
-                                           false);
+            value =
+                fg_impl_argmin_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_argmin_i32_aligned(args, at))
             value = fg_impl_argmin_i32_run(args, at + skip, i + skip, most, true, true);
         else
@@ -7315,8 +7391,8 @@ FG_INLINE bool fg_impl_argmin_i32_tile(const fg_impl_argmin_i32_args *args, size
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmin_i32_climb(value, tile, (unsigned)tiles,
-                                                 meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_argmin_i32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmin_i32_folding = {
@@ -7334,9 +7410,10 @@ FG_KERNEL(256) fg_impl_argmin_i32_reduce256(const fg_impl_argmin_i32_args args,
     FG_SHARED(fg_indexed_i32, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_indexed_i32 value = fg_impl_argmin_i32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_argmin_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                  job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_argmin_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                      job.meeting, &value))
         fg_impl_argmin_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
@@ -7365,8 +7442,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_chunk(const fg_impl_argmin_f32_args 
 {
     fg_impl_argmin_f32_item items[fg_impl_argmin_f32_CHUNK] = FG_ZERO;
     fg_indexed_f32 values[fg_impl_argmin_f32_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_argmin_f32_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_argmin_f32_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_argmin_f32_read(args, at + first, items, whole);
     FG_UNROLL
@@ -7377,8 +7454,9 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_chunk(const fg_impl_argmin_f32_args 
         values[k] = fg_impl_argmin_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmin_f32_thread(values, fg_impl_argmin_f32_CHUNK,
-                                     whole || quick ? (int)fg_impl_argmin_f32_CHUNK
-                                     : (int)(count - offset));
+                                     whole || quick
+                                         ? (int)fg_impl_argmin_f32_CHUNK
+                                         : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -7409,8 +7487,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
         const size_t skip = (first + run) * most;
         fg_indexed_f32 value;
         if (count < most)
-            value = fg_impl_argmin_f32_run(args, at + skip, i + skip, (unsigned)count, false,
-                                           false);
+            value =
+                fg_impl_argmin_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_argmin_f32_aligned(args, at))
             value = fg_impl_argmin_f32_run(args, at + skip, i + skip, most, true, true);
         else
@@ -7437,8 +7515,8 @@ FG_INLINE bool fg_impl_argmin_f32_tile(const fg_impl_argmin_f32_args *args, size
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmin_f32_climb(value, tile, (unsigned)tiles,
-                                                 meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_argmin_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmin_f32_folding = {
@@ -7456,9 +7534,10 @@ FG_KERNEL(256) fg_impl_argmin_f32_reduce256(const fg_impl_argmin_f32_args args,
     FG_SHARED(fg_indexed_f32, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_indexed_f32 value = fg_impl_argmin_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_argmin_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                  job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_argmin_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                      job.meeting, &value))
         fg_impl_argmin_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
@@ -7487,8 +7566,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_chunk(const fg_impl_argmin_f64_args 
 {
     fg_impl_argmin_f64_item items[fg_impl_argmin_f64_CHUNK] = FG_ZERO;
     fg_indexed_f64 values[fg_impl_argmin_f64_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_argmin_f64_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_argmin_f64_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_argmin_f64_read(args, at + first, items, whole);
     FG_UNROLL
@@ -7499,8 +7578,9 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_chunk(const fg_impl_argmin_f64_args 
         values[k] = fg_impl_argmin_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmin_f64_thread(values, fg_impl_argmin_f64_CHUNK,
-                                     whole || quick ? (int)fg_impl_argmin_f64_CHUNK
-                                     : (int)(count - offset));
+                                     whole || quick
+                                         ? (int)fg_impl_argmin_f64_CHUNK
+                                         : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -7531,8 +7611,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
         const size_t skip = (first + run) * most;
         fg_indexed_f64 value;
         if (count < most)
-            value = fg_impl_argmin_f64_run(args, at + skip, i + skip, (unsigned)count, false,
-                                           false);
+            value =
+                fg_impl_argmin_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_argmin_f64_aligned(args, at))
             value = fg_impl_argmin_f64_run(args, at + skip, i + skip, most, true, true);
         else
@@ -7559,8 +7639,8 @@ FG_INLINE bool fg_impl_argmin_f64_tile(const fg_impl_argmin_f64_args *args, size
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmin_f64_climb(value, tile, (unsigned)tiles,
-                                                 meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_argmin_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmin_f64_folding = {
@@ -7578,9 +7658,10 @@ FG_KERNEL(256) fg_impl_argmin_f64_reduce256(const fg_impl_argmin_f64_args args,
     FG_SHARED(fg_indexed_f64, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_indexed_f64 value = fg_impl_argmin_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_argmin_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                  job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_argmin_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                      job.meeting, &value))
         fg_impl_argmin_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
@@ -7609,8 +7690,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_chunk(const fg_impl_argmax_i32_args 
 {
     fg_impl_argmax_i32_item items[fg_impl_argmax_i32_CHUNK] = FG_ZERO;
     fg_indexed_i32 values[fg_impl_argmax_i32_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_argmax_i32_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_argmax_i32_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_argmax_i32_read(args, at + first, items, whole);
     FG_UNROLL
@@ -7621,8 +7702,9 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_chunk(const fg_impl_argmax_i32_args 
         values[k] = fg_impl_argmax_i32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmax_i32_thread(values, fg_impl_argmax_i32_CHUNK,
-                                     whole || quick ? (int)fg_impl_argmax_i32_CHUNK
-                                     : (int)(count - offset));
+                                     whole || quick
+                                         ? (int)fg_impl_argmax_i32_CHUNK
+                                         : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -7653,8 +7735,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
         const size_t skip = (first + run) * most;
         fg_indexed_i32 value;
         if (count < most)
-            value = fg_impl_argmax_i32_run(args, at + skip, i + skip, (unsigned)count, false,
-                                           false);
+            value =
+                fg_impl_argmax_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_argmax_i32_aligned(args, at))
             value = fg_impl_argmax_i32_run(args, at + skip, i + skip, most, true, true);
         else
@@ -7681,8 +7763,8 @@ FG_INLINE bool fg_impl_argmax_i32_tile(const fg_impl_argmax_i32_args *args, size
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmax_i32_climb(value, tile, (unsigned)tiles,
-                                                 meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_argmax_i32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmax_i32_folding = {
@@ -7700,9 +7782,10 @@ FG_KERNEL(256) fg_impl_argmax_i32_reduce256(const fg_impl_argmax_i32_args args,
     FG_SHARED(fg_indexed_i32, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_indexed_i32 value = fg_impl_argmax_i32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_argmax_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                  job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_argmax_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                      job.meeting, &value))
         fg_impl_argmax_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
@@ -7731,8 +7814,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_chunk(const fg_impl_argmax_f32_args 
 {
     fg_impl_argmax_f32_item items[fg_impl_argmax_f32_CHUNK] = FG_ZERO;
     fg_indexed_f32 values[fg_impl_argmax_f32_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_argmax_f32_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_argmax_f32_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_argmax_f32_read(args, at + first, items, whole);
     FG_UNROLL
@@ -7743,8 +7826,9 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_chunk(const fg_impl_argmax_f32_args 
         values[k] = fg_impl_argmax_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmax_f32_thread(values, fg_impl_argmax_f32_CHUNK,
-                                     whole || quick ? (int)fg_impl_argmax_f32_CHUNK
-                                     : (int)(count - offset));
+                                     whole || quick
+                                         ? (int)fg_impl_argmax_f32_CHUNK
+                                         : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -7775,8 +7859,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
         const size_t skip = (first + run) * most;
         fg_indexed_f32 value;
         if (count < most)
-            value = fg_impl_argmax_f32_run(args, at + skip, i + skip, (unsigned)count, false,
-                                           false);
+            value =
+                fg_impl_argmax_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_argmax_f32_aligned(args, at))
             value = fg_impl_argmax_f32_run(args, at + skip, i + skip, most, true, true);
         else
@@ -7803,8 +7887,8 @@ FG_INLINE bool fg_impl_argmax_f32_tile(const fg_impl_argmax_f32_args *args, size
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmax_f32_climb(value, tile, (unsigned)tiles,
-                                                 meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_argmax_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmax_f32_folding = {
@@ -7822,9 +7906,10 @@ FG_KERNEL(256) fg_impl_argmax_f32_reduce256(const fg_impl_argmax_f32_args args,
     FG_SHARED(fg_indexed_f32, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_indexed_f32 value = fg_impl_argmax_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_argmax_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                  job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_argmax_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                      job.meeting, &value))
         fg_impl_argmax_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
@@ -7853,8 +7938,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_chunk(const fg_impl_argmax_f64_args 
 {
     fg_impl_argmax_f64_item items[fg_impl_argmax_f64_CHUNK] = FG_ZERO;
     fg_indexed_f64 values[fg_impl_argmax_f64_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_argmax_f64_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_argmax_f64_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_argmax_f64_read(args, at + first, items, whole);
     FG_UNROLL
@@ -7865,8 +7950,9 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_chunk(const fg_impl_argmax_f64_args 
         values[k] = fg_impl_argmax_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_argmax_f64_thread(values, fg_impl_argmax_f64_CHUNK,
-                                     whole || quick ? (int)fg_impl_argmax_f64_CHUNK
-                                     : (int)(count - offset));
+                                     whole || quick
+                                         ? (int)fg_impl_argmax_f64_CHUNK
+                                         : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -7897,8 +7983,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
         const size_t skip = (first + run) * most;
         fg_indexed_f64 value;
         if (count < most)
-            value = fg_impl_argmax_f64_run(args, at + skip, i + skip, (unsigned)count, false,
-                                           false);
+            value =
+                fg_impl_argmax_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
         else if (fg_impl_argmax_f64_aligned(args, at))
             value = fg_impl_argmax_f64_run(args, at + skip, i + skip, most, true, true);
         else
@@ -7925,8 +8011,8 @@ FG_INLINE bool fg_impl_argmax_f64_tile(const fg_impl_argmax_f64_args *args, size
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmax_f64_climb(value, tile, (unsigned)tiles,
-                                                 meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_argmax_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmax_f64_folding = {
@@ -7944,9 +8030,10 @@ FG_KERNEL(256) fg_impl_argmax_f64_reduce256(const fg_impl_argmax_f64_args args,
     FG_SHARED(fg_indexed_f64, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_indexed_f64 value = fg_impl_argmax_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_argmax_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                  job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_argmax_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                      job.meeting, &value))
         fg_impl_argmax_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
@@ -7986,8 +8073,9 @@ FG_INLINE float fg_impl_dot_f32_chunk(const fg_impl_dot_f32_args *args, size_t a
         values[k] = fg_impl_dot_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f32_thread(values, fg_impl_dot_f32_CHUNK,
-                                  whole || quick ? (int)fg_impl_dot_f32_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_dot_f32_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -8041,8 +8129,8 @@ FG_INLINE bool fg_impl_dot_f32_tile(const fg_impl_dot_f32_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_dot_f32_folding = {
@@ -8059,9 +8147,10 @@ FG_KERNEL(256) fg_impl_dot_f32_reduce256(const fg_impl_dot_f32_args args, const 
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_dot_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_dot_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                   job.meeting, &value))
         fg_impl_dot_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -8101,8 +8190,9 @@ FG_INLINE double fg_impl_dot_f64_chunk(const fg_impl_dot_f64_args *args, size_t 
         values[k] = fg_impl_dot_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_sum_f64_thread(values, fg_impl_dot_f64_CHUNK,
-                                  whole || quick ? (int)fg_impl_dot_f64_CHUNK
-                                  : (int)(count - offset));
+                                  whole || quick
+                                      ? (int)fg_impl_dot_f64_CHUNK
+                                      : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -8156,8 +8246,8 @@ FG_INLINE bool fg_impl_dot_f64_tile(const fg_impl_dot_f64_args *args, size_t at,
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles,
-                                              meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_dot_f64_folding = {
@@ -8174,9 +8264,10 @@ FG_KERNEL(256) fg_impl_dot_f64_reduce256(const fg_impl_dot_f64_args args, const 
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     double value = fg_impl_sum_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_dot_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                               &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_dot_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                   job.meeting, &value))
         fg_impl_dot_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -8205,8 +8296,8 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *a
 {
     fg_impl_norm_f32_item items[fg_impl_norm_f32_CHUNK] = FG_ZERO;
     fg_norm_sums_f32 values[fg_impl_norm_f32_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_norm_f32_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_norm_f32_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_norm_f32_read(args, at + first, items, whole);
     FG_UNROLL
@@ -8217,8 +8308,9 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_chunk(const fg_impl_norm_f32_args *a
         values[k] = fg_impl_norm_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_norm_f32_thread(values, fg_impl_norm_f32_CHUNK,
-                                   whole || quick ? (int)fg_impl_norm_f32_CHUNK
-                                   : (int)(count - offset));
+                                   whole || quick
+                                       ? (int)fg_impl_norm_f32_CHUNK
+                                       : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -8275,8 +8367,8 @@ FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t a
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_norm_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_norm_f32_climb(value, tile, (unsigned)tiles,
-                                               meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_norm_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_norm_f32_folding = {
@@ -8293,9 +8385,10 @@ FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, cons
     FG_SHARED(fg_norm_sums_f32, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_norm_sums_f32 value = fg_impl_norm_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_norm_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                                &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_norm_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                    job.meeting, &value))
         fg_impl_norm_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -8324,8 +8417,8 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *a
 {
     fg_impl_norm_f64_item items[fg_impl_norm_f64_CHUNK] = FG_ZERO;
     fg_norm_sums_f64 values[fg_impl_norm_f64_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_norm_f64_CHUNK) : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_norm_f64_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_norm_f64_read(args, at + first, items, whole);
     FG_UNROLL
@@ -8336,8 +8429,9 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_chunk(const fg_impl_norm_f64_args *a
         values[k] = fg_impl_norm_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_norm_f64_thread(values, fg_impl_norm_f64_CHUNK,
-                                   whole || quick ? (int)fg_impl_norm_f64_CHUNK
-                                   : (int)(count - offset));
+                                   whole || quick
+                                       ? (int)fg_impl_norm_f64_CHUNK
+                                       : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -8394,8 +8488,8 @@ FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t a
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_norm_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_norm_f64_climb(value, tile, (unsigned)tiles,
-                                               meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_norm_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_norm_f64_folding = {
@@ -8412,9 +8506,10 @@ FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, cons
     FG_SHARED(fg_norm_sums_f64, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_norm_sums_f64 value = fg_impl_norm_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_norm_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting,
-                                &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_norm_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                    job.meeting, &value))
         fg_impl_norm_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -8444,9 +8539,8 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_chunk(const fg_impl_mean_vari
 {
     fg_impl_mean_variance_f32_item items[fg_impl_mean_variance_f32_CHUNK] = FG_ZERO;
     fg_moments_f32 values[fg_impl_mean_variance_f32_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_mean_variance_f32_CHUNK)
-        : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_mean_variance_f32_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_mean_variance_f32_read(args, at + first, items, whole);
     FG_UNROLL
@@ -8457,8 +8551,9 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_chunk(const fg_impl_mean_vari
         values[k] = fg_impl_mean_variance_f32_leaf(args, &items[k], i + place);
     }
     return fg_impl_pool_f32_thread(values, fg_impl_mean_variance_f32_CHUNK,
-                                   whole || quick ? (int)fg_impl_mean_variance_f32_CHUNK
-                                   : (int)(count - offset));
+                                   whole || quick
+                                       ? (int)fg_impl_mean_variance_f32_CHUNK
+                                       : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -8473,10 +8568,9 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_run(const fg_impl_mean_varian
                                                   (k * FG_WARP +
                                                    fg_lane()) * fg_impl_mean_variance_f32_CHUNK,
                                                   count, whole, quick);
-    return fg_impl_pool_f32_rows(rows, fg_impl_mean_variance_f32_LOADS,
-                                 (count +
-                                  fg_impl_mean_variance_f32_CHUNK - 1) / fg_impl_mean_variance_f32_CHUNK,
-                                 whole);
+    return fg_impl_pool_f32_rows(
+        rows, fg_impl_mean_variance_f32_LOADS,
+        (count + fg_impl_mean_variance_f32_CHUNK - 1) / fg_impl_mean_variance_f32_CHUNK, whole);
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -8520,8 +8614,8 @@ FG_INLINE bool fg_impl_mean_variance_f32_tile(const fg_impl_mean_variance_f32_ar
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_pool_f32_climb(value, tile, (unsigned)tiles,
-                                               meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_pool_f32_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_mean_variance_f32_folding = {
@@ -8539,9 +8633,10 @@ FG_KERNEL(256) fg_impl_mean_variance_f32_reduce256(const fg_impl_mean_variance_f
     FG_SHARED(fg_moments_f32, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_moments_f32 value = fg_impl_pool_f32_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_mean_variance_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                         job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_mean_variance_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                             job.meeting, &value))
         fg_impl_mean_variance_f32_output(&args, value, job.n, (fg_stats_f32 *)job.result);
 }
 
@@ -8571,9 +8666,8 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_chunk(const fg_impl_mean_vari
 {
     fg_impl_mean_variance_f64_item items[fg_impl_mean_variance_f64_CHUNK] = FG_ZERO;
     fg_moments_f64 values[fg_impl_mean_variance_f64_CHUNK];
-    const unsigned first = quick && !whole ? FG_MIN(offset,
-                                                    count - fg_impl_mean_variance_f64_CHUNK)
-        : offset;
+    const unsigned first =
+        quick && !whole ? FG_MIN(offset, count - fg_impl_mean_variance_f64_CHUNK) : offset;
     if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_mean_variance_f64_read(args, at + first, items, whole);
     FG_UNROLL
@@ -8584,8 +8678,9 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_chunk(const fg_impl_mean_vari
         values[k] = fg_impl_mean_variance_f64_leaf(args, &items[k], i + place);
     }
     return fg_impl_pool_f64_thread(values, fg_impl_mean_variance_f64_CHUNK,
-                                   whole || quick ? (int)fg_impl_mean_variance_f64_CHUNK
-                                   : (int)(count - offset));
+                                   whole || quick
+                                       ? (int)fg_impl_mean_variance_f64_CHUNK
+                                       : (int)(count - offset));
 }
 
 /* The tree of a run, the most that a warp loads at once, in lane 0. */
@@ -8600,10 +8695,9 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_run(const fg_impl_mean_varian
                                                   (k * FG_WARP +
                                                    fg_lane()) * fg_impl_mean_variance_f64_CHUNK,
                                                   count, whole, quick);
-    return fg_impl_pool_f64_rows(rows, fg_impl_mean_variance_f64_LOADS,
-                                 (count +
-                                  fg_impl_mean_variance_f64_CHUNK - 1) / fg_impl_mean_variance_f64_CHUNK,
-                                 whole);
+    return fg_impl_pool_f64_rows(
+        rows, fg_impl_mean_variance_f64_LOADS,
+        (count + fg_impl_mean_variance_f64_CHUNK - 1) / fg_impl_mean_variance_f64_CHUNK, whole);
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -8647,8 +8741,8 @@ FG_INLINE bool fg_impl_mean_variance_f64_tile(const fg_impl_mean_variance_f64_ar
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_pool_f64_climb(value, tile, (unsigned)tiles,
-                                               meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_pool_f64_climb(value, tile, (unsigned)tiles, meeting) &&
+           fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_mean_variance_f64_folding = {
@@ -8666,9 +8760,10 @@ FG_KERNEL(256) fg_impl_mean_variance_f64_reduce256(const fg_impl_mean_variance_f
     FG_SHARED(fg_moments_f64, slots, FG_MOST_WARPS(256));
     fg_await_inputs();
     fg_moments_f64 value = fg_impl_pool_f64_identity();
-    if (job.n == 0 ? fg_thread() == 0
-        : fg_impl_mean_variance_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                         job.meeting, &value))
+    if (job.n == 0
+            ? fg_thread() == 0
+            : fg_impl_mean_variance_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                             job.meeting, &value))
         fg_impl_mean_variance_f64_output(&args, value, job.n, (fg_stats_f64 *)job.result);
 }
 

@@ -37,17 +37,17 @@ static inline void fg_impl_sum_f32_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_sum_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
-    fg_collective fg_this = {"fg_sum_f32_allreduce", policy, communicator, result, sizeof(float), 0,
-                             0};
+    fg_collective fg_this =
+        {"fg_sum_f32_allreduce", policy, communicator, result, sizeof(float), 0, 0};
     fg_impl_sum_f32_message fg_message;
     float fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
     FG_TRY(fg_collective_begin(&fg_this, n, &fg_message.envelope));
     if (fg_message.envelope.status == FG_OK)
-        fg_message.envelope.status = fg_sum_f32_piece(policy, fg_this.first, n, x,
-                                                      &fg_message.state);
-    fg_status fg_outcome = fg_collective_merge(&fg_this, &fg_message, sizeof fg_message,
-                                               fg_impl_sum_f32_operation);
+        fg_message.envelope.status =
+            fg_sum_f32_piece(policy, fg_this.first, n, x, &fg_message.state);
+    fg_status fg_outcome =
+        fg_collective_merge(&fg_this, &fg_message, sizeof fg_message, fg_impl_sum_f32_operation);
     if (fg_outcome == FG_OK)
         fg_outcome = fg_sum_f32_result(&fg_message.state, (float *)&fg_finished);
     return fg_collective_end(&fg_this, fg_outcome, &fg_finished);
@@ -78,17 +78,17 @@ static inline void fg_impl_sum_f64_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_sum_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
-    fg_collective fg_this = {"fg_sum_f64_allreduce", policy, communicator, result, sizeof(double),
-                             0, 0};
+    fg_collective fg_this =
+        {"fg_sum_f64_allreduce", policy, communicator, result, sizeof(double), 0, 0};
     fg_impl_sum_f64_message fg_message;
     double fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
     FG_TRY(fg_collective_begin(&fg_this, n, &fg_message.envelope));
     if (fg_message.envelope.status == FG_OK)
-        fg_message.envelope.status = fg_sum_f64_piece(policy, fg_this.first, n, x,
-                                                      &fg_message.state);
-    fg_status fg_outcome = fg_collective_merge(&fg_this, &fg_message, sizeof fg_message,
-                                               fg_impl_sum_f64_operation);
+        fg_message.envelope.status =
+            fg_sum_f64_piece(policy, fg_this.first, n, x, &fg_message.state);
+    fg_status fg_outcome =
+        fg_collective_merge(&fg_this, &fg_message, sizeof fg_message, fg_impl_sum_f64_operation);
     if (fg_outcome == FG_OK)
         fg_outcome = fg_sum_f64_result(&fg_message.state, (double *)&fg_finished);
     return fg_collective_end(&fg_this, fg_outcome, &fg_finished);
@@ -119,17 +119,17 @@ static inline void fg_impl_min_f32_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_min_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
-    fg_collective fg_this = {"fg_min_f32_allreduce", policy, communicator, result, sizeof(float), 0,
-                             0};
+    fg_collective fg_this =
+        {"fg_min_f32_allreduce", policy, communicator, result, sizeof(float), 0, 0};
     fg_impl_min_f32_message fg_message;
     float fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
     FG_TRY(fg_collective_begin(&fg_this, n, &fg_message.envelope));
     if (fg_message.envelope.status == FG_OK)
-        fg_message.envelope.status = fg_min_f32_piece(policy, fg_this.first, n, x,
-                                                      &fg_message.state);
-    fg_status fg_outcome = fg_collective_merge(&fg_this, &fg_message, sizeof fg_message,
-                                               fg_impl_min_f32_operation);
+        fg_message.envelope.status =
+            fg_min_f32_piece(policy, fg_this.first, n, x, &fg_message.state);
+    fg_status fg_outcome =
+        fg_collective_merge(&fg_this, &fg_message, sizeof fg_message, fg_impl_min_f32_operation);
     if (fg_outcome == FG_OK)
         fg_outcome = fg_min_f32_result(&fg_message.state, (float *)&fg_finished);
     return fg_collective_end(&fg_this, fg_outcome, &fg_finished);
@@ -160,17 +160,17 @@ static inline void fg_impl_min_f64_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_min_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
-    fg_collective fg_this = {"fg_min_f64_allreduce", policy, communicator, result, sizeof(double),
-                             0, 0};
+    fg_collective fg_this =
+        {"fg_min_f64_allreduce", policy, communicator, result, sizeof(double), 0, 0};
     fg_impl_min_f64_message fg_message;
     double fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
     FG_TRY(fg_collective_begin(&fg_this, n, &fg_message.envelope));
     if (fg_message.envelope.status == FG_OK)
-        fg_message.envelope.status = fg_min_f64_piece(policy, fg_this.first, n, x,
-                                                      &fg_message.state);
-    fg_status fg_outcome = fg_collective_merge(&fg_this, &fg_message, sizeof fg_message,
-                                               fg_impl_min_f64_operation);
+        fg_message.envelope.status =
+            fg_min_f64_piece(policy, fg_this.first, n, x, &fg_message.state);
+    fg_status fg_outcome =
+        fg_collective_merge(&fg_this, &fg_message, sizeof fg_message, fg_impl_min_f64_operation);
     if (fg_outcome == FG_OK)
         fg_outcome = fg_min_f64_result(&fg_message.state, (double *)&fg_finished);
     return fg_collective_end(&fg_this, fg_outcome, &fg_finished);
@@ -201,17 +201,17 @@ static inline void fg_impl_max_f32_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_max_f32_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const float *x, float *result)
 {
-    fg_collective fg_this = {"fg_max_f32_allreduce", policy, communicator, result, sizeof(float), 0,
-                             0};
+    fg_collective fg_this =
+        {"fg_max_f32_allreduce", policy, communicator, result, sizeof(float), 0, 0};
     fg_impl_max_f32_message fg_message;
     float fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
     FG_TRY(fg_collective_begin(&fg_this, n, &fg_message.envelope));
     if (fg_message.envelope.status == FG_OK)
-        fg_message.envelope.status = fg_max_f32_piece(policy, fg_this.first, n, x,
-                                                      &fg_message.state);
-    fg_status fg_outcome = fg_collective_merge(&fg_this, &fg_message, sizeof fg_message,
-                                               fg_impl_max_f32_operation);
+        fg_message.envelope.status =
+            fg_max_f32_piece(policy, fg_this.first, n, x, &fg_message.state);
+    fg_status fg_outcome =
+        fg_collective_merge(&fg_this, &fg_message, sizeof fg_message, fg_impl_max_f32_operation);
     if (fg_outcome == FG_OK)
         fg_outcome = fg_max_f32_result(&fg_message.state, (float *)&fg_finished);
     return fg_collective_end(&fg_this, fg_outcome, &fg_finished);
@@ -242,17 +242,17 @@ static inline void fg_impl_max_f64_operation(void *lower, void *higher, int *cou
 static inline fg_status fg_max_f64_allreduce(fg_policy *policy, MPI_Comm communicator, size_t n,
                                              const double *x, double *result)
 {
-    fg_collective fg_this = {"fg_max_f64_allreduce", policy, communicator, result, sizeof(double),
-                             0, 0};
+    fg_collective fg_this =
+        {"fg_max_f64_allreduce", policy, communicator, result, sizeof(double), 0, 0};
     fg_impl_max_f64_message fg_message;
     double fg_finished;
     memset(&fg_message, 0, sizeof fg_message);
     FG_TRY(fg_collective_begin(&fg_this, n, &fg_message.envelope));
     if (fg_message.envelope.status == FG_OK)
-        fg_message.envelope.status = fg_max_f64_piece(policy, fg_this.first, n, x,
-                                                      &fg_message.state);
-    fg_status fg_outcome = fg_collective_merge(&fg_this, &fg_message, sizeof fg_message,
-                                               fg_impl_max_f64_operation);
+        fg_message.envelope.status =
+            fg_max_f64_piece(policy, fg_this.first, n, x, &fg_message.state);
+    fg_status fg_outcome =
+        fg_collective_merge(&fg_this, &fg_message, sizeof fg_message, fg_impl_max_f64_operation);
     if (fg_outcome == FG_OK)
         fg_outcome = fg_max_f64_result(&fg_message.state, (double *)&fg_finished);
     return fg_collective_end(&fg_this, fg_outcome, &fg_finished);

@@ -290,8 +290,8 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_identity(void)
 
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_combine(fg_norm_sums_f32 a, fg_norm_sums_f32 b)
 {
-    const fg_norm_sums_f32 fg_initial = {a.plain + b.plain,
-                                         fg_add_scaled_f32(a.scaled, b.scaled)}; return fg_initial;
+    const fg_norm_sums_f32 fg_initial = {a.plain + b.plain, fg_add_scaled_f32(a.scaled, b.scaled)};
+    return fg_initial;
 }
 
 /* ---- Operator norm on norm_sums_f64 ---- */
@@ -303,8 +303,8 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_identity(void)
 
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_combine(fg_norm_sums_f64 a, fg_norm_sums_f64 b)
 {
-    const fg_norm_sums_f64 fg_initial = {a.plain + b.plain,
-                                         fg_add_scaled_f64(a.scaled, b.scaled)}; return fg_initial;
+    const fg_norm_sums_f64 fg_initial = {a.plain + b.plain, fg_add_scaled_f64(a.scaled, b.scaled)};
+    return fg_initial;
 }
 
 /* ---- Operator pool_f32 on moments_f32 ---- */
@@ -373,19 +373,17 @@ FG_INLINE void fg_impl_sum_u8_load(const fg_impl_sum_u8_args *args, size_t at,
 FG_INLINE uint64_t fg_impl_sum_u8_leaf(const fg_impl_sum_u8_args *args,
                                        const fg_impl_sum_u8_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_sum_u8_operands raw = FG_ZERO;
     raw.x = item->x;
-    uint64_t value;
-    value = (uint64_t)raw.x;
-    return value;
+    return (uint64_t)raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_sum_u8_output(const fg_impl_sum_u8_args *args, uint64_t acc, size_t n,
                                      uint64_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -402,9 +400,7 @@ FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t at,
                                        const size_t count)
@@ -439,19 +435,17 @@ FG_INLINE void fg_impl_sum_i32_load(const fg_impl_sum_i32_args *args, size_t at,
 FG_INLINE int64_t fg_impl_sum_i32_leaf(const fg_impl_sum_i32_args *args,
                                        const fg_impl_sum_i32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_sum_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    int64_t value;
-    value = (int64_t)raw.x;
-    return value;
+    return (int64_t)raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_sum_i32_output(const fg_impl_sum_i32_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -468,9 +462,7 @@ FG_INLINE void fg_impl_sum_i32_read(const fg_impl_sum_i32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_i32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_i32_prefetch(const fg_impl_sum_i32_args *args, size_t at,
                                         const size_t count)
@@ -505,19 +497,17 @@ FG_INLINE void fg_impl_sum_i64_load(const fg_impl_sum_i64_args *args, size_t at,
 FG_INLINE int64_t fg_impl_sum_i64_leaf(const fg_impl_sum_i64_args *args,
                                        const fg_impl_sum_i64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_sum_i64_operands raw = FG_ZERO;
     raw.x = item->x;
-    int64_t value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_sum_i64_output(const fg_impl_sum_i64_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -534,9 +524,7 @@ FG_INLINE void fg_impl_sum_i64_read(const fg_impl_sum_i64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_i64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_i64_prefetch(const fg_impl_sum_i64_args *args, size_t at,
                                         const size_t count)
@@ -571,19 +559,17 @@ FG_INLINE void fg_impl_sum_f16_load(const fg_impl_sum_f16_args *args, size_t at,
 FG_INLINE float fg_impl_sum_f16_leaf(const fg_impl_sum_f16_args *args,
                                      const fg_impl_sum_f16_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_sum_f16_operands raw = FG_ZERO;
     raw.x = fg_widen_f16(item->x);
-    float value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_sum_f16_output(const fg_impl_sum_f16_args *args, float acc, size_t n,
                                       float *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -600,9 +586,7 @@ FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_f16_prefetch(const fg_impl_sum_f16_args *args, size_t at,
                                         const size_t count)
@@ -637,19 +621,17 @@ FG_INLINE void fg_impl_sum_bf16_load(const fg_impl_sum_bf16_args *args, size_t a
 FG_INLINE float fg_impl_sum_bf16_leaf(const fg_impl_sum_bf16_args *args,
                                       const fg_impl_sum_bf16_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_sum_bf16_operands raw = FG_ZERO;
     raw.x = fg_bf16_to_float(item->x);
-    float value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_sum_bf16_output(const fg_impl_sum_bf16_args *args, float acc, size_t n,
                                        float *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -666,9 +648,7 @@ FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at,
                                          const size_t count)
@@ -703,19 +683,17 @@ FG_INLINE void fg_impl_min_u8_load(const fg_impl_min_u8_args *args, size_t at,
 FG_INLINE uint8_t fg_impl_min_u8_leaf(const fg_impl_min_u8_args *args,
                                       const fg_impl_min_u8_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_min_u8_operands raw = FG_ZERO;
     raw.x = item->x;
-    uint8_t value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_min_u8_output(const fg_impl_min_u8_args *args, uint8_t acc, size_t n,
                                      uint8_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -737,9 +715,7 @@ FG_INLINE void fg_impl_min_u8_words(const fg_impl_min_u8_args *args, size_t at, 
 {
     fg_load_wide(words, args->x + at, fg_impl_min_u8_CHUNK, true);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t at,
                                        const size_t count)
@@ -774,19 +750,17 @@ FG_INLINE void fg_impl_min_i32_load(const fg_impl_min_i32_args *args, size_t at,
 FG_INLINE int32_t fg_impl_min_i32_leaf(const fg_impl_min_i32_args *args,
                                        const fg_impl_min_i32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_min_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    int32_t value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_min_i32_output(const fg_impl_min_i32_args *args, int32_t acc, size_t n,
                                       int32_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -803,9 +777,7 @@ FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_i32_prefetch(const fg_impl_min_i32_args *args, size_t at,
                                         const size_t count)
@@ -840,19 +812,17 @@ FG_INLINE void fg_impl_min_i64_load(const fg_impl_min_i64_args *args, size_t at,
 FG_INLINE int64_t fg_impl_min_i64_leaf(const fg_impl_min_i64_args *args,
                                        const fg_impl_min_i64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_min_i64_operands raw = FG_ZERO;
     raw.x = item->x;
-    int64_t value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_min_i64_output(const fg_impl_min_i64_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -869,9 +839,7 @@ FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_i64_prefetch(const fg_impl_min_i64_args *args, size_t at,
                                         const size_t count)
@@ -906,19 +874,17 @@ FG_INLINE void fg_impl_max_u8_load(const fg_impl_max_u8_args *args, size_t at,
 FG_INLINE uint8_t fg_impl_max_u8_leaf(const fg_impl_max_u8_args *args,
                                       const fg_impl_max_u8_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_max_u8_operands raw = FG_ZERO;
     raw.x = item->x;
-    uint8_t value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_max_u8_output(const fg_impl_max_u8_args *args, uint8_t acc, size_t n,
                                      uint8_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -940,9 +906,7 @@ FG_INLINE void fg_impl_max_u8_words(const fg_impl_max_u8_args *args, size_t at, 
 {
     fg_load_wide(words, args->x + at, fg_impl_max_u8_CHUNK, true);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t at,
                                        const size_t count)
@@ -977,19 +941,17 @@ FG_INLINE void fg_impl_max_i32_load(const fg_impl_max_i32_args *args, size_t at,
 FG_INLINE int32_t fg_impl_max_i32_leaf(const fg_impl_max_i32_args *args,
                                        const fg_impl_max_i32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_max_i32_operands raw = FG_ZERO;
     raw.x = item->x;
-    int32_t value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_max_i32_output(const fg_impl_max_i32_args *args, int32_t acc, size_t n,
                                       int32_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1006,9 +968,7 @@ FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_i32_prefetch(const fg_impl_max_i32_args *args, size_t at,
                                         const size_t count)
@@ -1043,19 +1003,17 @@ FG_INLINE void fg_impl_max_i64_load(const fg_impl_max_i64_args *args, size_t at,
 FG_INLINE int64_t fg_impl_max_i64_leaf(const fg_impl_max_i64_args *args,
                                        const fg_impl_max_i64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_max_i64_operands raw = FG_ZERO;
     raw.x = item->x;
-    int64_t value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_max_i64_output(const fg_impl_max_i64_args *args, int64_t acc, size_t n,
                                       int64_t *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1072,9 +1030,7 @@ FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_i64_prefetch(const fg_impl_max_i64_args *args, size_t at,
                                         const size_t count)
@@ -1109,19 +1065,17 @@ FG_INLINE void fg_impl_sum_f32_load(const fg_impl_sum_f32_args *args, size_t at,
 FG_INLINE float fg_impl_sum_f32_leaf(const fg_impl_sum_f32_args *args,
                                      const fg_impl_sum_f32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_sum_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    float value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_sum_f32_output(const fg_impl_sum_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1138,9 +1092,7 @@ FG_INLINE void fg_impl_sum_f32_read(const fg_impl_sum_f32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_f32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_f32_prefetch(const fg_impl_sum_f32_args *args, size_t at,
                                         const size_t count)
@@ -1175,19 +1127,17 @@ FG_INLINE void fg_impl_sum_f64_load(const fg_impl_sum_f64_args *args, size_t at,
 FG_INLINE double fg_impl_sum_f64_leaf(const fg_impl_sum_f64_args *args,
                                       const fg_impl_sum_f64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_sum_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    double value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_sum_f64_output(const fg_impl_sum_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1204,9 +1154,7 @@ FG_INLINE void fg_impl_sum_f64_read(const fg_impl_sum_f64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_f64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_f64_prefetch(const fg_impl_sum_f64_args *args, size_t at,
                                         const size_t count)
@@ -1241,19 +1189,17 @@ FG_INLINE void fg_impl_min_f32_load(const fg_impl_min_f32_args *args, size_t at,
 FG_INLINE float fg_impl_min_f32_leaf(const fg_impl_min_f32_args *args,
                                      const fg_impl_min_f32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_min_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    float value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_min_f32_output(const fg_impl_min_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1270,9 +1216,7 @@ FG_INLINE void fg_impl_min_f32_read(const fg_impl_min_f32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_f32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t at,
                                         const size_t count)
@@ -1307,19 +1251,17 @@ FG_INLINE void fg_impl_min_f64_load(const fg_impl_min_f64_args *args, size_t at,
 FG_INLINE double fg_impl_min_f64_leaf(const fg_impl_min_f64_args *args,
                                       const fg_impl_min_f64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_min_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    double value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_min_f64_output(const fg_impl_min_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1336,9 +1278,7 @@ FG_INLINE void fg_impl_min_f64_read(const fg_impl_min_f64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_f64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_f64_prefetch(const fg_impl_min_f64_args *args, size_t at,
                                         const size_t count)
@@ -1373,19 +1313,17 @@ FG_INLINE void fg_impl_max_f32_load(const fg_impl_max_f32_args *args, size_t at,
 FG_INLINE float fg_impl_max_f32_leaf(const fg_impl_max_f32_args *args,
                                      const fg_impl_max_f32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_max_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    float value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_max_f32_output(const fg_impl_max_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1402,9 +1340,7 @@ FG_INLINE void fg_impl_max_f32_read(const fg_impl_max_f32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_f32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t at,
                                         const size_t count)
@@ -1439,19 +1375,17 @@ FG_INLINE void fg_impl_max_f64_load(const fg_impl_max_f64_args *args, size_t at,
 FG_INLINE double fg_impl_max_f64_leaf(const fg_impl_max_f64_args *args,
                                       const fg_impl_max_f64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_max_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    double value;
-    value = raw.x;
-    return value;
+    return raw.x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_max_f64_output(const fg_impl_max_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1468,9 +1402,7 @@ FG_INLINE void fg_impl_max_f64_read(const fg_impl_max_f64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_f64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_f64_prefetch(const fg_impl_max_f64_args *args, size_t at,
                                         const size_t count)
@@ -1505,7 +1437,7 @@ FG_INLINE void fg_impl_argmin_i32_load(const fg_impl_argmin_i32_args *args, size
 FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_leaf(const fg_impl_argmin_i32_args *args,
                                                  const fg_impl_argmin_i32_item *item, size_t i)
 {
-(void)args;
+    (void)args;
     fg_impl_argmin_i32_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_indexed_i32 value = FG_ZERO;
@@ -1518,7 +1450,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_leaf(const fg_impl_argmin_i32_args *
 FG_INLINE void fg_impl_argmin_i32_output(const fg_impl_argmin_i32_args *args, fg_indexed_i32 acc,
                                          size_t n, fg_indexed_i32 *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
@@ -1536,9 +1468,7 @@ FG_INLINE void fg_impl_argmin_i32_read(const fg_impl_argmin_i32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmin_i32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmin_i32_prefetch(const fg_impl_argmin_i32_args *args, size_t at,
                                            const size_t count)
@@ -1573,7 +1503,7 @@ FG_INLINE void fg_impl_argmin_f32_load(const fg_impl_argmin_f32_args *args, size
 FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_leaf(const fg_impl_argmin_f32_args *args,
                                                  const fg_impl_argmin_f32_item *item, size_t i)
 {
-(void)args;
+    (void)args;
     fg_impl_argmin_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_indexed_f32 value = FG_ZERO;
@@ -1586,7 +1516,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_leaf(const fg_impl_argmin_f32_args *
 FG_INLINE void fg_impl_argmin_f32_output(const fg_impl_argmin_f32_args *args, fg_indexed_f32 acc,
                                          size_t n, fg_indexed_f32 *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
@@ -1604,9 +1534,7 @@ FG_INLINE void fg_impl_argmin_f32_read(const fg_impl_argmin_f32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmin_f32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmin_f32_prefetch(const fg_impl_argmin_f32_args *args, size_t at,
                                            const size_t count)
@@ -1641,7 +1569,7 @@ FG_INLINE void fg_impl_argmin_f64_load(const fg_impl_argmin_f64_args *args, size
 FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_leaf(const fg_impl_argmin_f64_args *args,
                                                  const fg_impl_argmin_f64_item *item, size_t i)
 {
-(void)args;
+    (void)args;
     fg_impl_argmin_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_indexed_f64 value;
@@ -1654,7 +1582,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_leaf(const fg_impl_argmin_f64_args *
 FG_INLINE void fg_impl_argmin_f64_output(const fg_impl_argmin_f64_args *args, fg_indexed_f64 acc,
                                          size_t n, fg_indexed_f64 *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1671,9 +1599,7 @@ FG_INLINE void fg_impl_argmin_f64_read(const fg_impl_argmin_f64_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmin_f64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmin_f64_prefetch(const fg_impl_argmin_f64_args *args, size_t at,
                                            const size_t count)
@@ -1708,7 +1634,7 @@ FG_INLINE void fg_impl_argmax_i32_load(const fg_impl_argmax_i32_args *args, size
 FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_leaf(const fg_impl_argmax_i32_args *args,
                                                  const fg_impl_argmax_i32_item *item, size_t i)
 {
-(void)args;
+    (void)args;
     fg_impl_argmax_i32_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_indexed_i32 value = FG_ZERO;
@@ -1721,7 +1647,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_leaf(const fg_impl_argmax_i32_args *
 FG_INLINE void fg_impl_argmax_i32_output(const fg_impl_argmax_i32_args *args, fg_indexed_i32 acc,
                                          size_t n, fg_indexed_i32 *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
@@ -1739,9 +1665,7 @@ FG_INLINE void fg_impl_argmax_i32_read(const fg_impl_argmax_i32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmax_i32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmax_i32_prefetch(const fg_impl_argmax_i32_args *args, size_t at,
                                            const size_t count)
@@ -1776,7 +1700,7 @@ FG_INLINE void fg_impl_argmax_f32_load(const fg_impl_argmax_f32_args *args, size
 FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_leaf(const fg_impl_argmax_f32_args *args,
                                                  const fg_impl_argmax_f32_item *item, size_t i)
 {
-(void)args;
+    (void)args;
     fg_impl_argmax_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_indexed_f32 value = FG_ZERO;
@@ -1789,7 +1713,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_leaf(const fg_impl_argmax_f32_args *
 FG_INLINE void fg_impl_argmax_f32_output(const fg_impl_argmax_f32_args *args, fg_indexed_f32 acc,
                                          size_t n, fg_indexed_f32 *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
     __builtin_memset((char *)result + 12, 0, 4); /* padding */
 }
@@ -1807,9 +1731,7 @@ FG_INLINE void fg_impl_argmax_f32_read(const fg_impl_argmax_f32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmax_f32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmax_f32_prefetch(const fg_impl_argmax_f32_args *args, size_t at,
                                            const size_t count)
@@ -1844,7 +1766,7 @@ FG_INLINE void fg_impl_argmax_f64_load(const fg_impl_argmax_f64_args *args, size
 FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_leaf(const fg_impl_argmax_f64_args *args,
                                                  const fg_impl_argmax_f64_item *item, size_t i)
 {
-(void)args;
+    (void)args;
     fg_impl_argmax_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_indexed_f64 value;
@@ -1857,7 +1779,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_leaf(const fg_impl_argmax_f64_args *
 FG_INLINE void fg_impl_argmax_f64_output(const fg_impl_argmax_f64_args *args, fg_indexed_f64 acc,
                                          size_t n, fg_indexed_f64 *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1874,9 +1796,7 @@ FG_INLINE void fg_impl_argmax_f64_read(const fg_impl_argmax_f64_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmax_f64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmax_f64_prefetch(const fg_impl_argmax_f64_args *args, size_t at,
                                            const size_t count)
@@ -1916,26 +1836,24 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 1920 "stock_shims.h"
+#line 1840 "stock_shims.h"
 }
 
 FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
                                      const fg_impl_dot_f32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_dot_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
-    float value;
-    value = fg_impl_dot_f32_map(raw.x, raw.y);
-    return value;
+    return fg_impl_dot_f32_map(raw.x, raw.y);
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_dot_f32_output(const fg_impl_dot_f32_args *args, float acc, size_t n,
                                       float *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -1953,9 +1871,7 @@ FG_INLINE void fg_impl_dot_f32_read(const fg_impl_dot_f32_args *args, size_t at,
     FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, x, args->x + at, once);
     FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, y, args->y + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_dot_f32_prefetch(const fg_impl_dot_f32_args *args, size_t at,
                                         const size_t count)
@@ -1996,26 +1912,24 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 2000 "stock_shims.h"
+#line 1916 "stock_shims.h"
 }
 
 FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
                                       const fg_impl_dot_f64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_dot_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
-    double value;
-    value = fg_impl_dot_f64_map(raw.x, raw.y);
-    return value;
+    return fg_impl_dot_f64_map(raw.x, raw.y);
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_dot_f64_output(const fg_impl_dot_f64_args *args, double acc, size_t n,
                                       double *result)
 {
-(void)args, (void)n;
+    (void)args, (void)n;
     *result = acc;
 }
 
@@ -2033,9 +1947,7 @@ FG_INLINE void fg_impl_dot_f64_read(const fg_impl_dot_f64_args *args, size_t at,
     FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, x, args->x + at, once);
     FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, y, args->y + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_dot_f64_prefetch(const fg_impl_dot_f64_args *args, size_t at,
                                         const size_t count)
@@ -2071,7 +1983,7 @@ FG_INLINE void fg_impl_norm_f32_load(const fg_impl_norm_f32_args *args, size_t a
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *args,
                                                  const fg_impl_norm_f32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_norm_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_norm_sums_f32 value;
@@ -2085,7 +1997,7 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *ar
 FG_INLINE void fg_impl_norm_f32_output(const fg_impl_norm_f32_args *args, fg_norm_sums_f32 acc,
                                        size_t n, float *result)
 {
-(void)args;
+    (void)args;
     *result = fg_root_f32(acc.plain, acc.scaled, n);
 }
 
@@ -2102,9 +2014,7 @@ FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_norm_f32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_norm_f32_prefetch(const fg_impl_norm_f32_args *args, size_t at,
                                          const size_t count)
@@ -2139,7 +2049,7 @@ FG_INLINE void fg_impl_norm_f64_load(const fg_impl_norm_f64_args *args, size_t a
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *args,
                                                  const fg_impl_norm_f64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_norm_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_norm_sums_f64 value;
@@ -2153,7 +2063,7 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *ar
 FG_INLINE void fg_impl_norm_f64_output(const fg_impl_norm_f64_args *args, fg_norm_sums_f64 acc,
                                        size_t n, double *result)
 {
-(void)args;
+    (void)args;
     *result = fg_root_f64(acc.plain, acc.scaled, n);
 }
 
@@ -2170,9 +2080,7 @@ FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_norm_f64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_norm_f64_prefetch(const fg_impl_norm_f64_args *args, size_t at,
                                          const size_t count)
@@ -2208,19 +2116,17 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2212 "stock_shims.h"
+#line 2120 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_variance_f32_args *args,
                                                         const fg_impl_mean_variance_f32_item *item,
                                                         size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_mean_variance_f32_operands raw = FG_ZERO;
     raw.x = item->x;
-    fg_moments_f32 value;
-    value = fg_impl_mean_variance_f32_map(raw.x);
-    return value;
+    return fg_impl_mean_variance_f32_map(raw.x);
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2228,14 +2134,14 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2232 "stock_shims.h"
+#line 2138 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_mean_variance_f32_output(const fg_impl_mean_variance_f32_args *args,
                                                 fg_moments_f32 acc, size_t n, fg_stats_f32 *result)
 {
-(void)args;
+    (void)args;
     *result = fg_impl_mean_variance_f32_finish(acc, n);
 }
 
@@ -2254,9 +2160,7 @@ FG_INLINE void fg_impl_mean_variance_f32_read(const fg_impl_mean_variance_f32_ar
 {
     FG_READ_CHUNK(items, fg_impl_mean_variance_f32_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_mean_variance_f32_prefetch(const fg_impl_mean_variance_f32_args *args,
                                                   size_t at, const size_t count)
@@ -2292,19 +2196,17 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2296 "stock_shims.h"
+#line 2200 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_variance_f64_args *args,
                                                         const fg_impl_mean_variance_f64_item *item,
                                                         size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_mean_variance_f64_operands raw = FG_ZERO;
     raw.x = item->x;
-    fg_moments_f64 value;
-    value = fg_impl_mean_variance_f64_map(raw.x);
-    return value;
+    return fg_impl_mean_variance_f64_map(raw.x);
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2312,14 +2214,14 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2316 "stock_shims.h"
+#line 2218 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
 FG_INLINE void fg_impl_mean_variance_f64_output(const fg_impl_mean_variance_f64_args *args,
                                                 fg_moments_f64 acc, size_t n, fg_stats_f64 *result)
 {
-(void)args;
+    (void)args;
     *result = fg_impl_mean_variance_f64_finish(acc, n);
 }
 
@@ -2338,9 +2240,7 @@ FG_INLINE void fg_impl_mean_variance_f64_read(const fg_impl_mean_variance_f64_ar
 {
     FG_READ_CHUNK(items, fg_impl_mean_variance_f64_CHUNK, x, args->x + at, once);
 }
-#endif
-
-#ifndef FG_WARP
+#else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_mean_variance_f64_prefetch(const fg_impl_mean_variance_f64_args *args,
                                                   size_t at, const size_t count)
@@ -2383,14 +2283,14 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2387 "stock_shims.h"
+#line 2287 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_axpy_f32_apply(const fg_impl_axpy_f32_args *args,
                                       fg_impl_axpy_f32_item *item, size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_axpy_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
@@ -2465,14 +2365,14 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2469 "stock_shims.h"
+#line 2369 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_axpy_f64_apply(const fg_impl_axpy_f64_args *args,
                                       fg_impl_axpy_f64_item *item, size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_axpy_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     raw.y = item->y;
@@ -2542,14 +2442,14 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2546 "stock_shims.h"
+#line 2446 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_scale_f32_apply(const fg_impl_scale_f32_args *args,
                                        fg_impl_scale_f32_item *item, size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_scale_f32_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_scale_f32_body(args->a, &raw);
@@ -2616,14 +2516,14 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2620 "stock_shims.h"
+#line 2520 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_scale_f64_apply(const fg_impl_scale_f64_args *args,
                                        fg_impl_scale_f64_item *item, size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_scale_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_scale_f64_body(args->a, &raw);
@@ -2690,14 +2590,14 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2694 "stock_shims.h"
+#line 2594 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_u8_apply(const fg_impl_fill_u8_args *args, fg_impl_fill_u8_item *item,
                                      size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_fill_u8_operands raw = FG_ZERO;
     fg_impl_fill_u8_body(args->value, &raw);
     item->x = raw.x;
@@ -2752,14 +2652,14 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2756 "stock_shims.h"
+#line 2656 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_i32_apply(const fg_impl_fill_i32_args *args,
                                       fg_impl_fill_i32_item *item, size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_fill_i32_operands raw = FG_ZERO;
     fg_impl_fill_i32_body(args->value, &raw);
     item->x = raw.x;
@@ -2814,14 +2714,14 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2818 "stock_shims.h"
+#line 2718 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_f32_apply(const fg_impl_fill_f32_args *args,
                                       fg_impl_fill_f32_item *item, size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_fill_f32_operands raw = FG_ZERO;
     fg_impl_fill_f32_body(args->value, &raw);
     item->x = raw.x;
@@ -2876,14 +2776,14 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2880 "stock_shims.h"
+#line 2780 "stock_shims.h"
     fg_raw->x = x;
 }
 
 FG_INLINE void fg_impl_fill_f64_apply(const fg_impl_fill_f64_args *args,
                                       fg_impl_fill_f64_item *item, size_t i)
 {
-(void)i;
+    (void)i;
     fg_impl_fill_f64_operands raw = FG_ZERO;
     fg_impl_fill_f64_body(args->value, &raw);
     item->x = raw.x;
@@ -2942,14 +2842,14 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2946 "stock_shims.h"
+#line 2846 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_u8_apply(const fg_impl_f32_from_u8_args *args,
                                          fg_impl_f32_from_u8_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_from_u8_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_f32_from_u8_body(&raw);
@@ -3015,14 +2915,14 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3019 "stock_shims.h"
+#line 2919 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_i32_apply(const fg_impl_f32_from_i32_args *args,
                                           fg_impl_f32_from_i32_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_from_i32_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_f32_from_i32_body(&raw);
@@ -3093,14 +2993,14 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3097 "stock_shims.h"
+#line 2997 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_f16_apply(const fg_impl_f32_from_f16_args *args,
                                           fg_impl_f32_from_f16_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_from_f16_operands raw = FG_ZERO;
     raw.x = fg_widen_f16(item->x);
     fg_impl_f32_from_f16_body(&raw);
@@ -3166,14 +3066,14 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3170 "stock_shims.h"
+#line 3070 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_bf16_apply(const fg_impl_f32_from_bf16_args *args,
                                            fg_impl_f32_from_bf16_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_from_bf16_operands raw = FG_ZERO;
     raw.x = fg_bf16_to_float(item->x);
     fg_impl_f32_from_bf16_body(&raw);
@@ -3239,14 +3139,14 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3243 "stock_shims.h"
+#line 3143 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_from_f64_apply(const fg_impl_f32_from_f64_args *args,
                                           fg_impl_f32_from_f64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_from_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_f32_from_f64_body(&raw);
@@ -3316,14 +3216,14 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3320 "stock_shims.h"
+#line 3220 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_to_f16_apply(const fg_impl_f32_to_f16_args *args,
                                         fg_impl_f32_to_f16_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_to_f16_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_f32_to_f16_body(&raw);
@@ -3393,14 +3293,14 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3397 "stock_shims.h"
+#line 3297 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_to_bf16_apply(const fg_impl_f32_to_bf16_args *args,
                                          fg_impl_f32_to_bf16_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_to_bf16_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_f32_to_bf16_body(&raw);
@@ -3470,14 +3370,14 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3474 "stock_shims.h"
+#line 3374 "stock_shims.h"
     fg_raw->y = y;
 }
 
 FG_INLINE void fg_impl_f32_to_f64_apply(const fg_impl_f32_to_f64_args *args,
                                         fg_impl_f32_to_f64_item *item, size_t i)
 {
-(void)args, (void)i;
+    (void)args, (void)i;
     fg_impl_f32_to_f64_operands raw = FG_ZERO;
     raw.x = item->x;
     fg_impl_f32_to_f64_body(&raw);

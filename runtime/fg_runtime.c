@@ -26,66 +26,35 @@ static fg_status host_allocate(fg_policy *policy, const char *what, void **memor
     return FG_OK;
 }
 
-static fg_status host_deallocate(fg_policy *policy, void *memory)
+static fg_status host_serve(fg_policy *policy, fg_request request)
 {
-    const fg_allocator *allocator = &policy->options.allocator;
-    if (allocator->deallocate)
-        allocator->deallocate(allocator->context, memory);
-    else
-        free(memory);
+    const fg_policy_options *options = &policy->options;
+    if (request.service == FG_OPEN)
+        return host_allocate(policy, "the workspace", &policy->workspace, options->workspace_bytes);
+    if (request.service == FG_ALLOCATE)
+        return host_allocate(policy, request.what, request.target, request.bytes);
+    if (request.service == FG_FREE && options->allocator.deallocate) {
+        options->allocator.deallocate(options->allocator.context, request.target);
+    } else if (request.service == FG_FREE) {
+        free(request.target);
+    } else if (request.service == FG_COPY) {
+        if ((options->flags & FG_CHECK_POINTERS) && !(policy->can_reach(policy, request.target) &&
+                                                      policy->can_reach(policy, request.source)))
+            return fg_fail(policy, FG_ERROR_ARGUMENT,
+                           "fg_copy: a pointer is in GPU memory, and the policy runs on the CPU");
+        memcpy(request.target, request.source, request.bytes);
+    }
     return FG_OK;
 }
-
-static fg_status host_open(fg_policy *policy)
-{
-    return host_allocate(policy, "the workspace", &policy->workspace,
-                         policy->options.workspace_bytes);
-}
-
-static void host_close(fg_policy *policy)
-{
-    if (policy->workspace)
-        (void)host_deallocate(policy, policy->workspace);
-}
-
-static fg_status host_copy(fg_policy *policy, void *destination, const void *source, size_t bytes)
-{
-    if ((policy->options.flags & FG_CHECK_POINTERS) &&
-        !(policy->can_reach(policy, destination) && policy->can_reach(policy, source)))
-        return fg_fail(policy, FG_ERROR_ARGUMENT,
-                       "fg_copy: a pointer is in GPU memory, and the policy runs on the CPU");
-    memcpy(destination, source, bytes);
-    return FG_OK;
-}
-
-static fg_status host_sync(fg_policy *policy)
-{
-    (void)policy;
-    return FG_OK;
-}
-
-static fg_status host_move(fg_policy *policy, void *stream)
-{
-    policy->options.stream = stream;
-    return FG_OK;
-}
-
-static const fg_system_calls host_calls = {host_open, host_close, host_allocate, host_deallocate,
-                                           host_copy, host_sync,  host_move};
 
 /* ---- Choosing a system ---- */
 
 #ifndef FG_WITH_GPU
-const fg_system_calls *fg_gpu_calls(void)
-{
-    return &host_calls;
-}
-
-fg_status fg_gpu_find(fg_policy *policy)
-{
-    return fg_fail(policy, FG_ERROR_NO_DEVICE,
-                   "this build has no GPU back end: set the build option gpu to cuda or hip");
-}
+#define fg_gpu_serve host_serve
+#define fg_gpu_close(policy) ((void)(policy))
+#define fg_gpu_find(policy)             \
+    fg_fail(policy, FG_ERROR_NO_DEVICE, \
+            "this build has no GPU back end: set the build option gpu to cuda or hip")
 
 bool fg_gpu_can_reach(const fg_policy *policy, const void *memory)
 {
@@ -94,9 +63,19 @@ bool fg_gpu_can_reach(const fg_policy *policy, const void *memory)
 }
 #endif
 
-static const fg_system_calls *calls(const fg_policy *policy)
+static fg_status serve(fg_policy *policy, fg_request request)
 {
-    return policy->options.system == FG_DEVICE ? fg_gpu_calls() : &host_calls;
+    if (!policy)
+        return FG_ERROR_ARGUMENT;
+    return (policy->options.system == FG_DEVICE ? fg_gpu_serve : host_serve)(policy, request);
+}
+
+static void close_policy(fg_policy *policy)
+{
+    if (policy->options.system == FG_DEVICE)
+        fg_gpu_close(policy);
+    else if (policy->workspace)
+        (void)host_serve(policy, (fg_request){.service = FG_FREE, .target = policy->workspace});
 }
 
 static fg_status check_options(fg_policy *policy)
@@ -151,9 +130,10 @@ static fg_status open_policy(fg_policy *policy)
         policy->options.workspace_bytes = DEFAULT_WORKSPACE;
     FG_TRY(check_options(policy));
     FG_TRY(settle_system(policy));
-    const fg_status status = calls(policy)->open(policy);
+    const fg_status status =
+        serve(policy, (fg_request){.service = FG_OPEN, .what = "fg_policy_create"});
     if (status != FG_OK)
-        calls(policy)->close(policy);
+        close_policy(policy);
     return status;
 }
 
@@ -187,13 +167,19 @@ fg_status fg_policy_create(fg_policy **policy, const fg_policy_options *options)
 void fg_policy_destroy(fg_policy *policy)
 {
     if (policy)
-        calls(policy)->close(policy);
+        close_policy(policy);
     free(policy);
 }
 
 fg_status fg_policy_on(fg_policy *policy, void *stream)
 {
-    return policy ? calls(policy)->move(policy, stream) : FG_ERROR_ARGUMENT;
+    if (!policy)
+        return FG_ERROR_ARGUMENT;
+    /* A policy that waits for each call has nothing in flight. */
+    if (stream != policy->options.stream && (policy->options.flags & FG_NOSYNC))
+        FG_TRY(serve(policy, (fg_request){FG_MOVE, "fg_policy_on", stream, NULL, 0}));
+    policy->options.stream = stream;
+    return FG_OK;
 }
 
 fg_system fg_policy_system(const fg_policy *policy)
@@ -232,14 +218,14 @@ fg_status fg_malloc(fg_policy *policy, void **memory, size_t bytes)
     if (!memory)
         return fg_fail(policy, FG_ERROR_ARGUMENT, "fg_malloc: the pointer to set is null");
     *memory = NULL;
-    return bytes ? calls(policy)->allocate(policy, "fg_malloc", memory, bytes) : FG_OK;
+    return bytes ? serve(policy, (fg_request){FG_ALLOCATE, "fg_malloc", memory, NULL, bytes})
+                 : FG_OK;
 }
 
 fg_status fg_free(fg_policy *policy, void *memory)
 {
-    if (!policy)
-        return FG_ERROR_ARGUMENT;
-    return memory ? calls(policy)->deallocate(policy, memory) : FG_OK;
+    return memory || !policy ? serve(policy, (fg_request){FG_FREE, "fg_free", memory, NULL, 0})
+                             : FG_OK;
 }
 
 fg_status fg_copy(fg_policy *policy, void *destination, const void *source, size_t bytes)
@@ -256,10 +242,10 @@ fg_status fg_copy(fg_policy *policy, void *destination, const void *source, size
     if ((uintptr_t)destination - (uintptr_t)source < bytes ||
         (uintptr_t)source - (uintptr_t)destination < bytes)
         return fg_fail(policy, FG_ERROR_ARGUMENT, "fg_copy: the destination overlaps the source");
-    return calls(policy)->copy(policy, destination, source, bytes);
+    return serve(policy, (fg_request){FG_COPY, "fg_copy", destination, source, bytes});
 }
 
 fg_status fg_sync(fg_policy *policy)
 {
-    return policy ? calls(policy)->sync(policy) : FG_ERROR_ARGUMENT;
+    return serve(policy, (fg_request){.service = FG_SYNC, .what = "fg_sync"});
 }

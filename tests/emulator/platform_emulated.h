@@ -52,7 +52,6 @@ typedef uint32_t fg_lanes;
 #define fg_await_inputs() ((void)0)
 #define fg_read_published(word) (*(word))
 #define fg_read_once(from) (*(from))
-#define fg_write_whole(to, part) (*(to) = (part))
 #define fg_count(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
 
 static inline uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)

@@ -31,7 +31,8 @@
 
 /* A header that spells std::name is C++, and keeps C++'s meaning. */
 #define FG_C_AND_STD(name, generic)                                                            \
-    template <class... Any> FG_FUNCTION auto fg_generic_##name(Any... any)                     \
+    template <class... Any>                                                                    \
+    FG_FUNCTION auto fg_generic_##name(Any... any)->decltype(generic(any...))                  \
     {                                                                                          \
         return generic(any...);                                                                \
     }                                                                                          \

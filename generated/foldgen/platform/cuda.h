@@ -74,23 +74,6 @@ typedef uint32_t fg_lanes;
 /* A word that all lanes hold, in a form from which the compiler knows so. */
 #define fg_uniform(word) __shfl_sync(~0U, word, 0)
 
-/* Whether this block is among the first, which may start while the kernel before is running. */
-FG_INLINE bool fg_may_be_early(unsigned block)
-{
-    unsigned processors = 0;
-#if __CUDA_ARCH__ >= 900
-    asm("mov.u32 %0, %%nsmid;" : "=r"(processors));
-#endif
-    return fg_block() < processors * (2048 / block);
-}
-
-/* A hint that memory will soon be read. It fills only L2, which every write passes through, so it
- * may come before fg_await_inputs. */
-FG_INLINE void fg_prefetch_l2(const void *memory)
-{
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
-}
-
 /* Comes before a kernel's first read or write, as the one before it may still be running. */
 FG_INLINE void fg_await_inputs(void)
 {
@@ -144,10 +127,6 @@ typedef uint2 fg_bytes8;
 
 /* Reads 16 bytes that nothing will read again soon. */
 #define fg_read_once(from) __ldcs(from)
-
-/* Writes 8 or 16 bytes of device memory in one access. The compiler may split a plain assignment.
- */
-#define fg_write_whole __stwb
 
 /* These never fuse with a product, even in a user's kernel built without --fmad=false. */
 #define fg_add_f32 __fadd_rn

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from itertools import pairwise
 
 WIDTH = 100
 
@@ -25,36 +26,76 @@ def indented(code: str) -> str:
 
 # Directives, their continuations, and comments, whose later lines have a space after the star.
 UNBROKEN = re.compile(r"^\s*(#|/\*|\* )|\\$")
-BREAKS = re.compile(r'"[^"]*"|[({]|[)}]|, | = | \? | : | && | \|\| | \+ ')
+PARTS = re.compile(r'"[^"]*"|[][(){}]|; |, | = | \? | : | \|\| | && | \+ ')
+# Where to break, from the loosest binding to the tightest. A conditional's signs start their lines.
+LEVELS = (("; ",), (", ",), (" = ",), (" ? ", " : "), (" || ",), (" && ",), (" + ",))
+
+
+def outline(text: str) -> tuple[list[re.Match[str]], tuple[int, int] | None]:
+    """The operators outside all brackets, and the inside of the longest pair of those."""
+    operators, depth, start, longest = [], 0, 0, (0, 0)
+    for found in PARTS.finditer(text):
+        if found[0] in "([{":
+            start, depth = start if depth else found.end(), depth + 1
+        elif found[0] in ")]}":
+            depth -= 1
+            if depth == 0 and found.start() - start > longest[1] - longest[0]:
+                longest = (start, found.start())
+        elif depth == 0 and found[0][0] != '"':
+            operators.append(found)
+    return operators, longest if longest[1] else None
+
+
+def fits(laid: str, column: int, tail: int) -> bool:
+    return all(len(line) <= WIDTH for line in (" " * column + laid + " " * tail).split("\n"))
+
+
+def flow(text: str, column: int, tail: int, margin: int) -> str:
+    """Lays out an expression that starts at `column`, and has `tail` characters after it. What
+    cannot line up with its bracket starts a new line at `margin`."""
+    if column + len(text) + tail <= WIDTH:
+        return text
+    operators, inside = outline(text)
+    for level in LEVELS:
+        if cuts := [found for found in operators if found[0] in level]:
+            return flow_parts(text, cuts, column, tail, margin)
+    if not inside:
+        return text
+    head, inner, rest = text[: inside[0]], text[inside[0] : inside[1]], text[inside[1] :]
+    laid = head + flow(inner, column + len(head), tail + len(rest), margin) + rest
+    if fits(laid, column, tail) or column + len(head) <= margin:
+        return laid
+    return f"{head}\n{' ' * margin}{flow(inner, margin, tail + len(rest), margin + 4)}{rest}"
+
+
+def flow_parts(text: str, cuts: list[re.Match[str]], column: int, tail: int, margin: int) -> str:
+    sign = cuts[0][0]
+    if sign == " = ":
+        head, value = text[: cuts[0].end()], text[cuts[0].end() :]
+        if margin + len(value) + tail > WIDTH:
+            laid = head + flow(value, column + len(head), tail, margin)
+            if fits(laid, column, tail):
+                return laid
+        return f"{head.rstrip()}\n{' ' * margin}{flow(value, margin, tail, margin + 4)}"
+    conditional = sign in LEVELS[3]
+    ends = [0, *(cut.start() + 1 if conditional else cut.end() for cut in cuts), len(text)]
+    laid, reached, indent = "", column, column + 4 * conditional
+    for start, end in pairwise(ends):
+        part, after = text[start:end].rstrip(), tail if end == len(text) else 0
+        if laid and not conditional and reached + 1 + len(part) + after <= WIDTH:
+            laid, reached = f"{laid} {part}", reached + 1 + len(part)
+        else:
+            here = indent if laid else column
+            part = flow(part, here, after, max(margin, here + 4))
+            laid += f"\n{' ' * indent}{part}" if laid else part
+            reached = WIDTH if "\n" in part else here + len(part)
+    return laid
 
 
 def break_line(line: str) -> list[str]:
-    """Breaks a statement at its outermost operators and commas, aligned with their brackets."""
-    lines: list[str] = []
-    margin = len(line) - len(line.lstrip()) + 4
-    opened: list[int] = []
-    while len(line) > WIDTH:
-        start, stack, best = len(line) - len(line.lstrip()), list(opened), None
-        for found in BREAKS.finditer(line):
-            token = found[0]
-            if found.end() > WIDTH + 1 and best:
-                break
-            if token in "({":
-                stack.append(found.end())
-            elif token in ")}":
-                del stack[-1:]
-            elif token[0] != '"':
-                cut = found.start() + 1 if token in (" ? ", " : ") else found.end()
-                rank = (len(stack) or 1, token == " = ", token != ", ")
-                indent = stack[-1] if stack and stack[-1] < WIDTH * 2 // 3 else margin
-                if cut > max(start, indent) and (not best or rank <= best[0]):
-                    best = (rank, cut, indent, list(stack))
-        if not best:
-            break
-        _, cut, indent, opened = best
-        lines.append(line[:cut].rstrip())
-        line = " " * indent + line[cut:]
-    return [*lines, line]
+    indent = len(line) - len(line.lstrip())
+    start = indent + len("return ") * line.startswith("return ", indent)
+    return (line[:start] + flow(line[start:], start, 0, indent + 4)).split("\n")
 
 
 def lay_out(text: str, name: str, lines_before: int = 0) -> str:

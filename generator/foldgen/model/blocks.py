@@ -51,7 +51,7 @@ class BlockUnit:
     type: DataType
     operator: Operator
     lift: tuple[str, ...]
-    """Statements that set `value` from `item` and `i`."""
+    """Statements that return an accumulator, from `item` and `i`."""
     layouts: tuple[BlockLayout, ...]
 
     def _functions(self, layout: BlockLayout | None) -> BlockFunctions:

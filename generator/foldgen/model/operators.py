@@ -67,10 +67,16 @@ class Operator:
             return f"fg_root_{self.item.name}(acc.plain, acc.scaled, n)"
         return "acc"
 
-    def lift(self, target: str, mapped: Callable[[DataType], str]) -> list[str]:
-        """Statements that make the accumulator `target` of item `i`, given its value as a type."""
+    def lift(self, mapped: Callable[[DataType], str]) -> tuple[str, ...]:
+        """Statements that return the accumulator of item `i`, given its value as a type."""
+        if not self.parts and self.properties.keeps == "value":
+            return (f"return {mapped(self.item)};",)
+        start = f"{self.acc} value{' = FG_ZERO' if self.type.padding else ''};"
+        return (start, *self._set("value", mapped), "return value;")
+
+    def _set(self, target: str, mapped: Callable[[DataType], str]) -> list[str]:
         if self.parts:
-            return [s for part, path in self.singles for s in part.lift(target + path, mapped)]
+            return [s for part, path in self.singles for s in part._set(target + path, mapped)]
         value = mapped(self.item)
         if self.properties.keeps == "squares":
             scaled = f"fg_scaled_square_{self.item.name}(next)"

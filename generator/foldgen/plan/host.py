@@ -10,6 +10,9 @@ from .gpu import item_bytes
 from .hazards import Hazards
 from .sizes import Size
 
+STRETCH = 64
+SUM_LEAF = 65536
+"""One partial result is kept for each stretch, so a leaf can be long."""
 LANEWISE_LEAF = 32768
 """For operators that keep no partial results."""
 
@@ -25,7 +28,7 @@ class Leaves:
     items: Size
     """The most in a leaf."""
     levels: Size
-    """The room for an ordered leaf's partial results."""
+    """The room for a leaf's partial results."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,10 @@ def plan_leaves(fold: Fold) -> Leaves:
         return Leaves("indexed", operator, LANEWISE_LEAF, levels)
     if properties.order_free:
         return Leaves("unordered", operator, LANEWISE_LEAF, levels)
-    if operator.properties.adds_floats:  # Its leaf depends on the vectors that the compiler has.
-        return Leaves("norm" if fold.operator.adder else "summed", operator, "FG_SUM_LEAF", levels)
+    if operator.properties.adds_floats:
+        return Leaves(
+            "norm" if fold.operator.adder else "summed", operator, SUM_LEAF, 2 * SUM_LEAF // STRETCH
+        )
     return Leaves("ordered", operator, ordered, levels)
 
 

@@ -93,7 +93,8 @@ def choose_headers(
     }
     host: dict[str, object] = {f"host/{form}": True for form in forms}
     host["core/fields"] = opaque or any(datatype.c_type for datatype in library.types)
-    host["host/sums"] = any((op.adder or op).properties.adds_floats for op in library.folding)
+    for op in (op.adder or op for op in library.folding):
+        host |= {f"host/sums_{op.type.core.name}": True} if op.properties.adds_floats else {}
     return Headers(
         first=["platform/exact", *["platform/vectoriser"] * guarded],
         shims=wanted(shims),

@@ -70,10 +70,8 @@ def read_values(node: Node, scope: Scope, fold: Fold) -> Map:
             count = len(scope.operands)
             raise node.error(f"[reduce.{node.key}] has {count} inputs, so it needs a 'map'")
         [only] = scope.operands
-        lift = fold.operator.lift(
-            "value", lambda to: cast_input(node, only.type, f"raw.{only.name}", to)
-        )
-        return Map(lift=tuple(lift))
+        lift = fold.operator.lift(lambda to: cast_input(node, only.type, f"raw.{only.name}", to))
+        return Map(lift=lift)
 
     snippet, functions = read_snippet(node["map"]), dict[str, Function]()
     variables = {name: unstored(datatype) for name, datatype in scope.variables.items()}
@@ -95,8 +93,8 @@ def read_values(node: Node, scope: Scope, fold: Fold) -> Map:
         function = functions.setdefault(target.raw, made.pruned())
         return target.rounded(function.call(values_of(scope.params, scope.operands)))
 
-    lift = fold.operator.lift("value", mapped)
-    return Map(values=tuple(functions.values()), lift=tuple(lift))
+    lift = fold.operator.lift(mapped)
+    return Map(values=tuple(functions.values()), lift=lift)
 
 
 def local(operand: Operand) -> tuple[str, str, str]:

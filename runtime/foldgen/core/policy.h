@@ -64,12 +64,12 @@ static inline fg_status fg_fail(fg_policy *policy, fg_status status, const char 
     return status;
 }
 
-/* Returns from the calling function unless `step` succeeds. */
-#define FG_TRY(step)                       \
-    do {                                   \
-        const fg_status fg_tried = (step); \
-        if (fg_tried != FG_OK)             \
-            return fg_tried;               \
+/* Returns from the calling function unless a step succeeds. */
+#define FG_TRY(...)                               \
+    do {                                          \
+        const fg_status fg_tried = (__VA_ARGS__); \
+        if (fg_tried != FG_OK)                    \
+            return fg_tried;                      \
     } while (0)
 
 #endif

@@ -5,19 +5,19 @@
 #include "foldgen/core/policy.h"
 #include "foldgen/core/sizes.h"
 
-typedef struct fg_system_calls {
-    /* Gives the policy its workspace. `close` follows even if this fails. */
-    fg_status (*open)(fg_policy *policy);
-    void (*close)(fg_policy *policy);
-    fg_status (*allocate)(fg_policy *policy, const char *what, void **memory, size_t bytes);
-    fg_status (*deallocate)(fg_policy *policy, void *memory);
-    fg_status (*copy)(fg_policy *policy, void *destination, const void *source, size_t bytes);
-    fg_status (*sync)(fg_policy *policy);
-    fg_status (*move)(fg_policy *policy, void *stream);
-} fg_system_calls;
+typedef enum fg_service { FG_OPEN, FG_ALLOCATE, FG_FREE, FG_COPY, FG_SYNC, FG_MOVE } fg_service;
+
+typedef struct fg_request {
+    fg_service service;
+    const char *what;
+    void *target; /* the pointer to set, the memory to free or to write, or the stream to move to */
+    const void *source;
+    size_t bytes;
+} fg_request;
 
 /* Defined only in a build with a GPU back end. */
-FG_EXTERN const fg_system_calls *fg_gpu_calls(void);
+FG_EXTERN fg_status fg_gpu_serve(fg_policy *policy, fg_request request);
+FG_EXTERN void fg_gpu_close(fg_policy *policy);
 FG_EXTERN fg_status fg_gpu_find(fg_policy *policy);
 FG_EXTERN bool fg_gpu_can_reach(const fg_policy *policy, const void *memory);
 

@@ -40,35 +40,27 @@ static inline fg_float_mode fg_swap_float_mode(fg_float_mode wanted)
     return found;
 }
 
-#else
-#include <fenv.h>
-
-typedef fenv_t fg_float_mode;
 #endif
 
-/* Sets the GPU's mode and gives the thread's own. A compiler does not know that arithmetic depends
- * on the mode, so it is told that the snippets' `args` may have changed since. */
+/* fg_begin_floats sets the GPU's mode and gives the thread's own. A compiler does not know that
+ * arithmetic depends on the mode, so it is told that the snippets' `args` may have changed since.
+ */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define fg_enter_floats(own) (*(own) = fg_swap_float_mode(FG_PLAIN_FLOATS))
+#define fg_end_floats(own) ((void)((own) != FG_PLAIN_FLOATS && fg_swap_float_mode(own)))
+#else
+#include <fenv.h>
+typedef fenv_t fg_float_mode;
+#define fg_enter_floats(own) ((void)fegetenv(own), (void)fesetenv(FE_DFL_ENV))
+#define fg_end_floats(own) ((void)fesetenv(&(own)))
+#endif
+
 static inline fg_float_mode fg_begin_floats(const void *args)
 {
     fg_float_mode own;
-#if defined(__x86_64__) || defined(__aarch64__)
-    own = fg_swap_float_mode(FG_PLAIN_FLOATS);
-#else
-    (void)fegetenv(&own);
-    (void)fesetenv(FE_DFL_ENV);
-#endif
+    fg_enter_floats(&own);
     __asm__ volatile("" : : "r"(args) : "memory");
     return own;
-}
-
-static inline void fg_end_floats(fg_float_mode own)
-{
-#if defined(__x86_64__) || defined(__aarch64__)
-    if (own != FG_PLAIN_FLOATS)
-        (void)fg_swap_float_mode(own);
-#else
-    (void)fesetenv(&own);
-#endif
 }
 
 #endif

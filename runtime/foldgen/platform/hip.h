@@ -106,9 +106,6 @@ FG_INLINE uint32_t fg_exchange_word(uint32_t word, unsigned distance, fg_lanes l
     }
 }
 
-#define fg_may_be_early(block) false
-#define fg_prefetch_l2(memory) ((void)(memory))
-
 FG_INLINE void fg_await_inputs(void)
 {
 }
@@ -150,8 +147,6 @@ typedef uint32_t fg_bytes8 __attribute__((ext_vector_type(2), may_alias));
 #else
 #define fg_read_once(from) (*(from))
 #endif
-
-#define fg_write_whole(to, part) (*(to) = (part))
 
 FG_INLINE float fg_add_f32(float a, float b)
 {

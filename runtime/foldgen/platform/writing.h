@@ -1,0 +1,39 @@
+/* The GPU primitives that only kernels which store items need. */
+#ifndef FOLDGEN_PLATFORM_WRITING_H
+#define FOLDGEN_PLATFORM_WRITING_H
+
+#include "foldgen/platform/platform.h"
+
+#if defined(__CUDACC__) && !defined(__HIP__)
+
+/* Whether this block is among the first, which may start while the kernel before is running. */
+FG_INLINE bool fg_may_be_early(unsigned block)
+{
+    unsigned processors = 0;
+#if __CUDA_ARCH__ >= 900
+    asm("mov.u32 %0, %%nsmid;" : "=r"(processors));
+#endif
+    return fg_block() < processors * (2048 / block);
+}
+
+/* A hint that memory will soon be read. It fills only L2, which every write passes through, so it
+ * may come before fg_await_inputs. */
+FG_INLINE void fg_prefetch_l2(const void *memory)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
+}
+
+/* Writes 8 or 16 bytes in one access. The compiler may split a plain assignment. */
+#define fg_write_whole __stwb
+
+#else
+
+#ifndef fg_may_be_early
+#define fg_may_be_early(block) false
+#define fg_prefetch_l2(memory) ((void)(memory))
+#endif
+#define fg_write_whole(to, part) (*(to) = (part))
+
+#endif
+
+#endif
