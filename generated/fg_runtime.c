@@ -5,12 +5,8 @@
 
 #include "foldgen/core/system.h"
 
-enum {
-    DEFAULT_WORKSPACE = 4 << 20,
-    LEAST_WORKSPACE = 256 << 10,
-    MOST_THREADS = 4096,
-    CACHE_LINE = 64
-};
+enum { DEFAULT_WORKSPACE = 4 << 20, LEAST_WORKSPACE = 256 << 10 };
+enum { MOST_THREADS = 4096, CACHE_LINE = 64 };
 
 static _Thread_local char creation_message[FG_MESSAGE_BYTES];
 
@@ -195,21 +191,15 @@ const char *fg_policy_message(const fg_policy *policy)
 
 const char *fg_status_string(fg_status status)
 {
-    switch (status) {
-    case FG_OK:
-        return "success";
-    case FG_ERROR_ARGUMENT:
-        return "invalid argument";
-    case FG_ERROR_NO_DEVICE:
-        return "no usable device";
-    case FG_ERROR_UNSUPPORTED:
-        return "not supported by this build";
-    case FG_ERROR_MEMORY:
-        return "out of memory";
-    case FG_ERROR_DEVICE:
-        return "the GPU reported a fault";
-    }
-    return "unknown status";
+    static const char *const texts[] = {
+        [FG_OK] = "success",
+        [FG_ERROR_ARGUMENT] = "invalid argument",
+        [FG_ERROR_NO_DEVICE] = "no usable device",
+        [FG_ERROR_UNSUPPORTED] = "not supported by this build",
+        [FG_ERROR_MEMORY] = "out of memory",
+        [FG_ERROR_DEVICE] = "the GPU reported a fault",
+    };
+    return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }
 
 fg_status fg_malloc(fg_policy *policy, void **memory, size_t bytes)

@@ -93,19 +93,14 @@ static fg_status deallocate_here(fg_policy *policy, void *memory)
 
 static fg_status describe_device(fg_policy *policy)
 {
-    int major;
-    int minor;
-    int processors;
-    int warp;
-#define FG_ASK(answer, attribute) \
-    fg_gpu_check(policy, creating, FG_VENDOR(DeviceGetAttribute)(answer, attribute, policy->device))
-    FG_TRY(FG_ASK(&major, FG_ATTRIBUTE_MAJOR));
-    FG_TRY(FG_ASK(&minor, FG_ATTRIBUTE_MINOR));
-    FG_TRY(FG_ASK(&processors, FG_ATTRIBUTE_PROCESSORS));
-    FG_TRY(FG_ASK(&warp, FG_ATTRIBUTE_WARP));
-    policy->architecture = FG_IS_AMD ? FG_GFX(major, minor) : FG_SM(major, minor);
-    policy->processors = (unsigned)processors;
-    policy->warp = (unsigned)warp;
+    const FG_ATTRIBUTE asked[] = {FG_ATTRIBUTES};
+    int told[4];
+    for (int k = 0; k < 4; k++)
+        FG_TRY(fg_gpu_check(policy, creating,
+                            FG_VENDOR(DeviceGetAttribute)(&told[k], asked[k], policy->device)));
+    policy->architecture = FG_IS_AMD ? FG_GFX(told[0], told[1]) : FG_SM(told[0], told[1]);
+    policy->processors = (unsigned)told[2];
+    policy->warp = (unsigned)told[3];
     bool starts_early;
     return fg_gpu_check(policy, creating, fg_vendor_inspect(FG_ENTRY(fg_probe), &starts_early));
 }

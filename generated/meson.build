@@ -4,17 +4,9 @@ project('foldgen-output', 'c', meson_version: '>= 1.0.0',
 
 subdir('foldgen')
 
-# Each spec gives a library, dependency('<spec>') and the variable <spec>_dep.
-specs = ['stock']
-taken = specs
-foreach spec : specs
-  # A name that is not an identifier becomes one, with `_` added while another spec has that name.
-  name = spec.underscorify()
-  foreach _ : specs
-    name += name != spec and name in taken ? '_' : ''
-  endforeach
-  taken += name
-
+# Each spec gives a library, dependency('<spec>') and the variable <name>_dep.
+specs = {'stock': 'stock'}
+foreach spec, name : specs
   sources = files(spec + '.c')
   if foldgen_gpu != 'none'
     sources += custom_target(

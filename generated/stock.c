@@ -1372,14 +1372,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_sum_f32_cell *)trees)[k].value = fg_impl_sum_f32_combine(fg_impl_sum_f32_down(
-                                                                                   &args, at + k,
-                                                                                   pitch, i),
-                                                                               fg_impl_sum_f32_down(
-                                                                                   &args,
-                                                                                   at + k +
-                                                                                   4 * pitch,
-                                                                                   pitch, i + 4));
+            ((fg_impl_sum_f32_cell *)trees)[k].value = fg_impl_sum_f32_combine(
+                fg_impl_sum_f32_down(&args, at + k, pitch, i),
+                    fg_impl_sum_f32_down(&args, at + k + 4 * pitch, pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -1399,7 +1394,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_joins(void *left, const void
     for (size_t k = 0; k < width; k++)
         ((fg_impl_sum_f32_cell *)left)[k].value = fg_impl_sum_f32_combine(
             ((fg_impl_sum_f32_cell *)left)[k].value,
-            ((const fg_impl_sum_f32_cell *)right)[k].value);
+                ((const fg_impl_sum_f32_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_sum_f32_host = {
@@ -1598,14 +1593,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_sum_f64_cell *)trees)[k].value = fg_impl_sum_f64_combine(fg_impl_sum_f64_down(
-                                                                                   &args, at + k,
-                                                                                   pitch, i),
-                                                                               fg_impl_sum_f64_down(
-                                                                                   &args,
-                                                                                   at + k +
-                                                                                   4 * pitch,
-                                                                                   pitch, i + 4));
+            ((fg_impl_sum_f64_cell *)trees)[k].value = fg_impl_sum_f64_combine(
+                fg_impl_sum_f64_down(&args, at + k, pitch, i),
+                    fg_impl_sum_f64_down(&args, at + k + 4 * pitch, pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -1625,7 +1615,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_joins(void *left, const void
     for (size_t k = 0; k < width; k++)
         ((fg_impl_sum_f64_cell *)left)[k].value = fg_impl_sum_f64_combine(
             ((fg_impl_sum_f64_cell *)left)[k].value,
-            ((const fg_impl_sum_f64_cell *)right)[k].value);
+                ((const fg_impl_sum_f64_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_sum_f64_host = {
@@ -1815,14 +1805,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_min_f32_cell *)trees)[k].value = fg_impl_min_f32_combine(fg_impl_min_f32_down(
-                                                                                   &args, at + k,
-                                                                                   pitch, i),
-                                                                               fg_impl_min_f32_down(
-                                                                                   &args,
-                                                                                   at + k +
-                                                                                   4 * pitch,
-                                                                                   pitch, i + 4));
+            ((fg_impl_min_f32_cell *)trees)[k].value = fg_impl_min_f32_combine(
+                fg_impl_min_f32_down(&args, at + k, pitch, i),
+                    fg_impl_min_f32_down(&args, at + k + 4 * pitch, pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -1842,7 +1827,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_joins(void *left, const void
     for (size_t k = 0; k < width; k++)
         ((fg_impl_min_f32_cell *)left)[k].value = fg_impl_min_f32_combine(
             ((fg_impl_min_f32_cell *)left)[k].value,
-            ((const fg_impl_min_f32_cell *)right)[k].value);
+                ((const fg_impl_min_f32_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_min_f32_host = {
@@ -2033,14 +2018,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_min_f64_cell *)trees)[k].value = fg_impl_min_f64_combine(fg_impl_min_f64_down(
-                                                                                   &args, at + k,
-                                                                                   pitch, i),
-                                                                               fg_impl_min_f64_down(
-                                                                                   &args,
-                                                                                   at + k +
-                                                                                   4 * pitch,
-                                                                                   pitch, i + 4));
+            ((fg_impl_min_f64_cell *)trees)[k].value = fg_impl_min_f64_combine(
+                fg_impl_min_f64_down(&args, at + k, pitch, i),
+                    fg_impl_min_f64_down(&args, at + k + 4 * pitch, pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -2060,7 +2040,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_joins(void *left, const void
     for (size_t k = 0; k < width; k++)
         ((fg_impl_min_f64_cell *)left)[k].value = fg_impl_min_f64_combine(
             ((fg_impl_min_f64_cell *)left)[k].value,
-            ((const fg_impl_min_f64_cell *)right)[k].value);
+                ((const fg_impl_min_f64_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_min_f64_host = {
@@ -2250,14 +2230,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_max_f32_cell *)trees)[k].value = fg_impl_max_f32_combine(fg_impl_max_f32_down(
-                                                                                   &args, at + k,
-                                                                                   pitch, i),
-                                                                               fg_impl_max_f32_down(
-                                                                                   &args,
-                                                                                   at + k +
-                                                                                   4 * pitch,
-                                                                                   pitch, i + 4));
+            ((fg_impl_max_f32_cell *)trees)[k].value = fg_impl_max_f32_combine(
+                fg_impl_max_f32_down(&args, at + k, pitch, i),
+                    fg_impl_max_f32_down(&args, at + k + 4 * pitch, pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -2277,7 +2252,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_joins(void *left, const void
     for (size_t k = 0; k < width; k++)
         ((fg_impl_max_f32_cell *)left)[k].value = fg_impl_max_f32_combine(
             ((fg_impl_max_f32_cell *)left)[k].value,
-            ((const fg_impl_max_f32_cell *)right)[k].value);
+                ((const fg_impl_max_f32_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_max_f32_host = {
@@ -2468,14 +2443,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, siz
     if (rows == FG_STRIP_ROWS) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_max_f64_cell *)trees)[k].value = fg_impl_max_f64_combine(fg_impl_max_f64_down(
-                                                                                   &args, at + k,
-                                                                                   pitch, i),
-                                                                               fg_impl_max_f64_down(
-                                                                                   &args,
-                                                                                   at + k +
-                                                                                   4 * pitch,
-                                                                                   pitch, i + 4));
+            ((fg_impl_max_f64_cell *)trees)[k].value = fg_impl_max_f64_combine(
+                fg_impl_max_f64_down(&args, at + k, pitch, i),
+                    fg_impl_max_f64_down(&args, at + k + 4 * pitch, pitch, i + 4));
         return;
     }
     if (rows == 0 || rows > FG_STRIP_ROWS)
@@ -2495,7 +2465,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_joins(void *left, const void
     for (size_t k = 0; k < width; k++)
         ((fg_impl_max_f64_cell *)left)[k].value = fg_impl_max_f64_combine(
             ((fg_impl_max_f64_cell *)left)[k].value,
-            ((const fg_impl_max_f64_cell *)right)[k].value);
+                ((const fg_impl_max_f64_cell *)right)[k].value);
 }
 
 static const fg_host_reduction fg_impl_max_f64_host = {
@@ -3747,13 +3717,13 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const
                                                                                       done + 4 * k),
                                                         fg_impl_mean_variance_f32_one(&args, at, i,
                                                                                       done + 4 * k +
-                                                                                      1),
+                                                                                          1),
                                                         fg_impl_mean_variance_f32_one(&args, at, i,
                                                                                       done + 4 * k +
-                                                                                      2),
+                                                                                          2),
                                                         fg_impl_mean_variance_f32_one(&args, at, i,
                                                                                       done + 4 * k +
-                                                                                      3));
+                                                                                          3));
     }
     for (size_t k = done; k < count; k += 4) {
         fg_moments_f32 last[4] = FG_ZERO;
@@ -3831,13 +3801,13 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const
                                                                                       done + 4 * k),
                                                         fg_impl_mean_variance_f64_one(&args, at, i,
                                                                                       done + 4 * k +
-                                                                                      1),
+                                                                                          1),
                                                         fg_impl_mean_variance_f64_one(&args, at, i,
                                                                                       done + 4 * k +
-                                                                                      2),
+                                                                                          2),
                                                         fg_impl_mean_variance_f64_one(&args, at, i,
                                                                                       done + 4 * k +
-                                                                                      3));
+                                                                                          3));
     }
     for (size_t k = done; k < count; k += 4) {
         fg_moments_f64 last[4] = FG_ZERO;

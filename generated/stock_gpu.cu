@@ -74,9 +74,8 @@ FG_INLINE uint64_t fg_impl_sum_u64_rows(uint64_t *rows, const unsigned count, un
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_sum_u64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_sum_u64_combine(left, right) : left;
         }
     }
     return fg_impl_sum_u64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -103,15 +102,15 @@ FG_INLINE uint64_t fg_impl_sum_u64_carry(uint64_t *waiting, uint64_t value, unsi
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -170,9 +169,8 @@ FG_INLINE int64_t fg_impl_sum_i64_rows(int64_t *rows, const unsigned count, unsi
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_sum_i64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_sum_i64_combine(left, right) : left;
         }
     }
     return fg_impl_sum_i64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -199,15 +197,15 @@ FG_INLINE int64_t fg_impl_sum_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -266,9 +264,8 @@ FG_INLINE float fg_impl_sum_f32_rows(float *rows, const unsigned count, unsigned
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_sum_f32_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_sum_f32_combine(left, right) : left;
         }
     }
     return fg_impl_sum_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -295,15 +292,15 @@ FG_INLINE float fg_impl_sum_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -318,7 +315,7 @@ FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes
         }
         *value = fg_impl_sum_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * 1;
+        meeting.partials += nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -362,9 +359,8 @@ FG_INLINE uint8_t fg_impl_min_u8_rows(uint8_t *rows, const unsigned count, unsig
             fg_select(&left, 1, upper, &moved);
             fg_select(&right, 1, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_min_u8_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_min_u8_combine(left, right) : left;
         }
     }
     return fg_impl_min_u8_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid), FG_ALL_LANES);
@@ -390,15 +386,15 @@ FG_INLINE uint8_t fg_impl_min_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
                                     fg_meeting meeting)
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -413,7 +409,7 @@ FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned node
         }
         *value = fg_impl_min_u8_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * 1;
+        meeting.partials += nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -457,9 +453,8 @@ FG_INLINE int32_t fg_impl_min_i32_rows(int32_t *rows, const unsigned count, unsi
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_min_i32_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_min_i32_combine(left, right) : left;
         }
     }
     return fg_impl_min_i32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -486,15 +481,15 @@ FG_INLINE int32_t fg_impl_min_i32_carry(int32_t *waiting, int32_t value, unsigne
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -509,7 +504,7 @@ FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nod
         }
         *value = fg_impl_min_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * 1;
+        meeting.partials += nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -553,9 +548,8 @@ FG_INLINE int64_t fg_impl_min_i64_rows(int64_t *rows, const unsigned count, unsi
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_min_i64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_min_i64_combine(left, right) : left;
         }
     }
     return fg_impl_min_i64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -582,15 +576,15 @@ FG_INLINE int64_t fg_impl_min_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -649,9 +643,8 @@ FG_INLINE uint8_t fg_impl_max_u8_rows(uint8_t *rows, const unsigned count, unsig
             fg_select(&left, 1, upper, &moved);
             fg_select(&right, 1, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_max_u8_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_max_u8_combine(left, right) : left;
         }
     }
     return fg_impl_max_u8_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid), FG_ALL_LANES);
@@ -677,15 +670,15 @@ FG_INLINE uint8_t fg_impl_max_u8_carry(uint8_t *waiting, uint8_t value, unsigned
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
                                     fg_meeting meeting)
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -700,7 +693,7 @@ FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned node
         }
         *value = fg_impl_max_u8_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * 1;
+        meeting.partials += nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -744,9 +737,8 @@ FG_INLINE int32_t fg_impl_max_i32_rows(int32_t *rows, const unsigned count, unsi
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_max_i32_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_max_i32_combine(left, right) : left;
         }
     }
     return fg_impl_max_i32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -773,15 +765,15 @@ FG_INLINE int32_t fg_impl_max_i32_carry(int32_t *waiting, int32_t value, unsigne
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -796,7 +788,7 @@ FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nod
         }
         *value = fg_impl_max_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * 1;
+        meeting.partials += nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -840,9 +832,8 @@ FG_INLINE int64_t fg_impl_max_i64_rows(int64_t *rows, const unsigned count, unsi
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_max_i64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_max_i64_combine(left, right) : left;
         }
     }
     return fg_impl_max_i64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -869,15 +860,15 @@ FG_INLINE int64_t fg_impl_max_i64_carry(int64_t *waiting, int64_t value, unsigne
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -936,9 +927,8 @@ FG_INLINE double fg_impl_sum_f64_rows(double *rows, const unsigned count, unsign
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_sum_f64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_sum_f64_combine(left, right) : left;
         }
     }
     return fg_impl_sum_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -965,15 +955,15 @@ FG_INLINE double fg_impl_sum_f64_carry(double *waiting, double value, unsigned r
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1032,9 +1022,8 @@ FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_min_f32_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_min_f32_combine(left, right) : left;
         }
     }
     return fg_impl_min_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1061,15 +1050,15 @@ FG_INLINE float fg_impl_min_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1084,7 +1073,7 @@ FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes
         }
         *value = fg_impl_min_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * 1;
+        meeting.partials += nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1128,9 +1117,8 @@ FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsign
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_min_f64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_min_f64_combine(left, right) : left;
         }
     }
     return fg_impl_min_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1157,15 +1145,15 @@ FG_INLINE double fg_impl_min_f64_carry(double *waiting, double value, unsigned r
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1224,9 +1212,8 @@ FG_INLINE float fg_impl_max_f32_rows(float *rows, const unsigned count, unsigned
             fg_select(&left, 4, upper, &moved);
             fg_select(&right, 4, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_max_f32_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_max_f32_combine(left, right) : left;
         }
     }
     return fg_impl_max_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1253,15 +1240,15 @@ FG_INLINE float fg_impl_max_f32_carry(float *waiting, float value, unsigned run,
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 16, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1276,7 +1263,7 @@ FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes
         }
         *value = fg_impl_max_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += (size_t)nodes * 1;
+        meeting.partials += nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1320,9 +1307,8 @@ FG_INLINE double fg_impl_max_f64_rows(double *rows, const unsigned count, unsign
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_max_f64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_max_f64_combine(left, right) : left;
         }
     }
     return fg_impl_max_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1349,15 +1335,15 @@ FG_INLINE double fg_impl_max_f64_carry(double *waiting, double value, unsigned r
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned nodes,
                                      fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1441,15 +1427,15 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_carry(fg_indexed_i32 *waiting, fg_in
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1533,15 +1519,15 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_carry(fg_indexed_f32 *waiting, fg_in
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1625,15 +1611,15 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_carry(fg_indexed_f64 *waiting, fg_in
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1717,15 +1703,15 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_carry(fg_indexed_i32 *waiting, fg_in
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1809,15 +1795,15 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_carry(fg_indexed_f32 *waiting, fg_in
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1901,15 +1887,15 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_carry(fg_indexed_f64 *waiting, fg_in
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
                                         fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -1968,9 +1954,8 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_rows(fg_norm_sums_f32 *rows, const u
             fg_select(&left, 8, upper, &moved);
             fg_select(&right, 8, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_norm_f32_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_norm_f32_combine(left, right) : left;
         }
     }
     return fg_impl_norm_f32_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -1998,15 +1983,15 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_carry(fg_norm_sums_f32 *waiting, fg_
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_norm_f32_climb(fg_norm_sums_f32 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
     enum { ROWS = 8, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2065,9 +2050,8 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_rows(fg_norm_sums_f64 *rows, const u
             fg_select(&left, 16, upper, &moved);
             fg_select(&right, 16, !upper, &moved);
             const unsigned row = 2 * distance * k + lane % (2 * distance);
-            rows[k] = whole || row * FG_WARP + right_lane < valid
-                          ? fg_impl_norm_f64_combine(left, right)
-                          : left;
+            rows[k] =
+                row * FG_WARP + right_lane < valid ? fg_impl_norm_f64_combine(left, right) : left;
         }
     }
     return fg_impl_norm_f64_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid),
@@ -2095,15 +2079,15 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_carry(fg_norm_sums_f64 *waiting, fg_
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_norm_f64_climb(fg_norm_sums_f64 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2187,15 +2171,15 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_carry(fg_moments_f32 *waiting, fg_mome
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f32_climb(fg_moments_f32 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
     enum { ROWS = 4, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2279,15 +2263,15 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_carry(fg_moments_f64 *waiting, fg_mome
     return value;
 }
 
-/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The last
- * of a group to arrive folds the group and goes up a level. True in the warp that gets the root. */
+/* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
+ * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsigned nodes,
                                       fg_meeting meeting)
 {
     enum { ROWS = 2, GROUP = ROWS * FG_WARP };
     while (nodes > 1) {
-        const unsigned group = node / GROUP,
-        members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / GROUP;
+        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 24);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
@@ -2995,13 +2979,8 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
-            const uint8_t value = fg_impl_min_u8_packed(args,
-                                                        at +
-                                                        (whole
-                                                             ? offset
-                                                             : FG_MIN(
-                                                                 offset,
-                                                                 chunked - fg_impl_min_u8_CHUNK)));
+            const uint8_t value = fg_impl_min_u8_packed(
+                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_min_u8_CHUNK)));
             if (whole || offset < chunked)
                 total = fg_impl_min_u8_combine(total, value);
         }
@@ -3406,13 +3385,8 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
-            const uint8_t value = fg_impl_max_u8_packed(args,
-                                                        at +
-                                                        (whole
-                                                             ? offset
-                                                             : FG_MIN(
-                                                                 offset,
-                                                                 chunked - fg_impl_max_u8_CHUNK)));
+            const uint8_t value = fg_impl_max_u8_packed(
+                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_max_u8_CHUNK)));
             if (whole || offset < chunked)
                 total = fg_impl_max_u8_combine(total, value);
         }
@@ -4092,7 +4066,7 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length,
-    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_sum_f32_LOADS);
+        last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_sum_f32_LOADS);
     float trees[fg_impl_sum_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f32_LOADS; k++) {
@@ -4105,7 +4079,7 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
         const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
         trees[k] = fg_impl_sum_f32_warp(trees[k], rank, job->width,
                                         (length +
-                                         fg_impl_sum_f32_CHUNK - 1) / fg_impl_sum_f32_CHUNK,
+                                             fg_impl_sum_f32_CHUNK - 1) / fg_impl_sum_f32_CHUNK,
                                         FG_ALL_LANES);
         if (rank == 0 && row <= last)
             fg_impl_sum_f32_output(args, trees[k], length, (float *)job->results + first + row);
@@ -4170,7 +4144,7 @@ FG_INLINE float fg_impl_sum_f32_step(const fg_impl_sum_f32_args *args, size_t at
                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_sum_f32_DEEP * FG_WARP >> shift,
-    own = (fg_lane() >> shift) * fg_impl_sum_f32_DEEP;
+        own = (fg_lane() >> shift) * fg_impl_sum_f32_DEEP;
     float turns[fg_impl_sum_f32_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
@@ -4235,7 +4209,7 @@ FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned part
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP,
-        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
+            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
@@ -4666,7 +4640,7 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length,
-    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_sum_f64_LOADS);
+        last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_sum_f64_LOADS);
     double trees[fg_impl_sum_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f64_LOADS; k++) {
@@ -4679,7 +4653,7 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
         const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
         trees[k] = fg_impl_sum_f64_warp(trees[k], rank, job->width,
                                         (length +
-                                         fg_impl_sum_f64_CHUNK - 1) / fg_impl_sum_f64_CHUNK,
+                                             fg_impl_sum_f64_CHUNK - 1) / fg_impl_sum_f64_CHUNK,
                                         FG_ALL_LANES);
         if (rank == 0 && row <= last)
             fg_impl_sum_f64_output(args, trees[k], length, (double *)job->results + first + row);
@@ -4744,7 +4718,7 @@ FG_INLINE double fg_impl_sum_f64_step(const fg_impl_sum_f64_args *args, size_t a
                                       size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_sum_f64_DEEP * FG_WARP >> shift,
-    own = (fg_lane() >> shift) * fg_impl_sum_f64_DEEP;
+        own = (fg_lane() >> shift) * fg_impl_sum_f64_DEEP;
     double turns[fg_impl_sum_f64_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
@@ -4809,7 +4783,7 @@ FG_INLINE bool fg_impl_sum_f64_gather(double *value, unsigned part, unsigned par
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP,
-        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
+            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
@@ -5260,7 +5234,7 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length,
-    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_min_f32_LOADS);
+        last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_min_f32_LOADS);
     float trees[fg_impl_min_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
@@ -5273,7 +5247,7 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
         const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
         trees[k] = fg_impl_min_f32_warp(trees[k], rank, job->width,
                                         (length +
-                                         fg_impl_min_f32_CHUNK - 1) / fg_impl_min_f32_CHUNK,
+                                             fg_impl_min_f32_CHUNK - 1) / fg_impl_min_f32_CHUNK,
                                         FG_ALL_LANES);
         if (rank == 0 && row <= last)
             fg_impl_min_f32_output(args, trees[k], length, (float *)job->results + first + row);
@@ -5338,7 +5312,7 @@ FG_INLINE float fg_impl_min_f32_step(const fg_impl_min_f32_args *args, size_t at
                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_min_f32_DEEP * FG_WARP >> shift,
-    own = (fg_lane() >> shift) * fg_impl_min_f32_DEEP;
+        own = (fg_lane() >> shift) * fg_impl_min_f32_DEEP;
     float turns[fg_impl_min_f32_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
@@ -5403,7 +5377,7 @@ FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned part
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP,
-        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
+            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
@@ -5853,7 +5827,7 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length,
-    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_min_f64_LOADS);
+        last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_min_f64_LOADS);
     double trees[fg_impl_min_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
@@ -5866,7 +5840,7 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
         const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
         trees[k] = fg_impl_min_f64_warp(trees[k], rank, job->width,
                                         (length +
-                                         fg_impl_min_f64_CHUNK - 1) / fg_impl_min_f64_CHUNK,
+                                             fg_impl_min_f64_CHUNK - 1) / fg_impl_min_f64_CHUNK,
                                         FG_ALL_LANES);
         if (rank == 0 && row <= last)
             fg_impl_min_f64_output(args, trees[k], length, (double *)job->results + first + row);
@@ -5931,7 +5905,7 @@ FG_INLINE double fg_impl_min_f64_step(const fg_impl_min_f64_args *args, size_t a
                                       size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_min_f64_DEEP * FG_WARP >> shift,
-    own = (fg_lane() >> shift) * fg_impl_min_f64_DEEP;
+        own = (fg_lane() >> shift) * fg_impl_min_f64_DEEP;
     double turns[fg_impl_min_f64_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
@@ -5996,7 +5970,7 @@ FG_INLINE bool fg_impl_min_f64_gather(double *value, unsigned part, unsigned par
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP,
-        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
+            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
@@ -6446,7 +6420,7 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length,
-    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_max_f32_LOADS);
+        last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_max_f32_LOADS);
     float trees[fg_impl_max_f32_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
@@ -6459,7 +6433,7 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
         const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
         trees[k] = fg_impl_max_f32_warp(trees[k], rank, job->width,
                                         (length +
-                                         fg_impl_max_f32_CHUNK - 1) / fg_impl_max_f32_CHUNK,
+                                             fg_impl_max_f32_CHUNK - 1) / fg_impl_max_f32_CHUNK,
                                         FG_ALL_LANES);
         if (rank == 0 && row <= last)
             fg_impl_max_f32_output(args, trees[k], length, (float *)job->results + first + row);
@@ -6524,7 +6498,7 @@ FG_INLINE float fg_impl_max_f32_step(const fg_impl_max_f32_args *args, size_t at
                                      size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_max_f32_DEEP * FG_WARP >> shift,
-    own = (fg_lane() >> shift) * fg_impl_max_f32_DEEP;
+        own = (fg_lane() >> shift) * fg_impl_max_f32_DEEP;
     float turns[fg_impl_max_f32_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
@@ -6589,7 +6563,7 @@ FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned part
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP,
-        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
+            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
@@ -7039,7 +7013,7 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
 {
     const unsigned shift = fg_top_bit(job->width), rank = fg_lane() & (job->width - 1);
     const unsigned length = (unsigned)job->length,
-    last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_max_f64_LOADS);
+        last = (unsigned)fg_least(job->end - 1 - first, FG_WARP * fg_impl_max_f64_LOADS);
     double trees[fg_impl_max_f64_LOADS];
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
@@ -7052,7 +7026,7 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
         const unsigned row = (k * FG_WARP + fg_lane()) >> shift;
         trees[k] = fg_impl_max_f64_warp(trees[k], rank, job->width,
                                         (length +
-                                         fg_impl_max_f64_CHUNK - 1) / fg_impl_max_f64_CHUNK,
+                                             fg_impl_max_f64_CHUNK - 1) / fg_impl_max_f64_CHUNK,
                                         FG_ALL_LANES);
         if (rank == 0 && row <= last)
             fg_impl_max_f64_output(args, trees[k], length, (double *)job->results + first + row);
@@ -7117,7 +7091,7 @@ FG_INLINE double fg_impl_max_f64_step(const fg_impl_max_f64_args *args, size_t a
                                       size_t i, unsigned count, unsigned shift, const bool whole)
 {
     const unsigned turn_rows = fg_impl_max_f64_DEEP * FG_WARP >> shift,
-    own = (fg_lane() >> shift) * fg_impl_max_f64_DEEP;
+        own = (fg_lane() >> shift) * fg_impl_max_f64_DEEP;
     double turns[fg_impl_max_f64_TURNS];
     FG_UNROLL
     for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
@@ -7182,7 +7156,7 @@ FG_INLINE bool fg_impl_max_f64_gather(double *value, unsigned part, unsigned par
     const unsigned column = fg_lane() & (width - 1);
     while (parts > 1) {
         const unsigned group = part / GROUP,
-        members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
+            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
         if (members > 1) {
             if (fg_lane() < width)
                 fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
@@ -7348,7 +7322,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_run(const fg_impl_argmin_i32_args *a
                                            count, whole, quick);
     return fg_impl_argmin_i32_rows(rows, fg_impl_argmin_i32_LOADS,
                                    (count +
-                                    fg_impl_argmin_i32_CHUNK - 1) / fg_impl_argmin_i32_CHUNK,
+                                        fg_impl_argmin_i32_CHUNK - 1) / fg_impl_argmin_i32_CHUNK,
                                    whole);
 }
 
@@ -7472,7 +7446,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_run(const fg_impl_argmin_f32_args *a
                                            count, whole, quick);
     return fg_impl_argmin_f32_rows(rows, fg_impl_argmin_f32_LOADS,
                                    (count +
-                                    fg_impl_argmin_f32_CHUNK - 1) / fg_impl_argmin_f32_CHUNK,
+                                        fg_impl_argmin_f32_CHUNK - 1) / fg_impl_argmin_f32_CHUNK,
                                    whole);
 }
 
@@ -7596,7 +7570,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_run(const fg_impl_argmin_f64_args *a
                                            count, whole, quick);
     return fg_impl_argmin_f64_rows(rows, fg_impl_argmin_f64_LOADS,
                                    (count +
-                                    fg_impl_argmin_f64_CHUNK - 1) / fg_impl_argmin_f64_CHUNK,
+                                        fg_impl_argmin_f64_CHUNK - 1) / fg_impl_argmin_f64_CHUNK,
                                    whole);
 }
 
@@ -7720,7 +7694,7 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_run(const fg_impl_argmax_i32_args *a
                                            count, whole, quick);
     return fg_impl_argmax_i32_rows(rows, fg_impl_argmax_i32_LOADS,
                                    (count +
-                                    fg_impl_argmax_i32_CHUNK - 1) / fg_impl_argmax_i32_CHUNK,
+                                        fg_impl_argmax_i32_CHUNK - 1) / fg_impl_argmax_i32_CHUNK,
                                    whole);
 }
 
@@ -7844,7 +7818,7 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_run(const fg_impl_argmax_f32_args *a
                                            count, whole, quick);
     return fg_impl_argmax_f32_rows(rows, fg_impl_argmax_f32_LOADS,
                                    (count +
-                                    fg_impl_argmax_f32_CHUNK - 1) / fg_impl_argmax_f32_CHUNK,
+                                        fg_impl_argmax_f32_CHUNK - 1) / fg_impl_argmax_f32_CHUNK,
                                    whole);
 }
 
@@ -7968,7 +7942,7 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_run(const fg_impl_argmax_f64_args *a
                                            count, whole, quick);
     return fg_impl_argmax_f64_rows(rows, fg_impl_argmax_f64_LOADS,
                                    (count +
-                                    fg_impl_argmax_f64_CHUNK - 1) / fg_impl_argmax_f64_CHUNK,
+                                        fg_impl_argmax_f64_CHUNK - 1) / fg_impl_argmax_f64_CHUNK,
                                    whole);
 }
 
@@ -8566,11 +8540,11 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_run(const fg_impl_mean_varian
     for (unsigned k = 0; k < fg_impl_mean_variance_f32_LOADS; k++)
         rows[k] = fg_impl_mean_variance_f32_chunk(args, at, i,
                                                   (k * FG_WARP +
-                                                   fg_lane()) * fg_impl_mean_variance_f32_CHUNK,
+                                                       fg_lane()) * fg_impl_mean_variance_f32_CHUNK,
                                                   count, whole, quick);
     return fg_impl_pool_f32_rows(
         rows, fg_impl_mean_variance_f32_LOADS,
-        (count + fg_impl_mean_variance_f32_CHUNK - 1) / fg_impl_mean_variance_f32_CHUNK, whole);
+            (count + fg_impl_mean_variance_f32_CHUNK - 1) / fg_impl_mean_variance_f32_CHUNK, whole);
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -8693,11 +8667,11 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_run(const fg_impl_mean_varian
     for (unsigned k = 0; k < fg_impl_mean_variance_f64_LOADS; k++)
         rows[k] = fg_impl_mean_variance_f64_chunk(args, at, i,
                                                   (k * FG_WARP +
-                                                   fg_lane()) * fg_impl_mean_variance_f64_CHUNK,
+                                                       fg_lane()) * fg_impl_mean_variance_f64_CHUNK,
                                                   count, whole, quick);
     return fg_impl_pool_f64_rows(
         rows, fg_impl_mean_variance_f64_LOADS,
-        (count + fg_impl_mean_variance_f64_CHUNK - 1) / fg_impl_mean_variance_f64_CHUNK, whole);
+            (count + fg_impl_mean_variance_f64_CHUNK - 1) / fg_impl_mean_variance_f64_CHUNK, whole);
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past

@@ -291,7 +291,7 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_identity(void)
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_combine(fg_norm_sums_f32 a, fg_norm_sums_f32 b)
 {
     const fg_norm_sums_f32 fg_initial = {a.plain + b.plain, fg_add_scaled_f32(a.scaled, b.scaled)};
-    return fg_initial;
+        return fg_initial;
 }
 
 /* ---- Operator norm on norm_sums_f64 ---- */
@@ -304,7 +304,7 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_identity(void)
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_combine(fg_norm_sums_f64 a, fg_norm_sums_f64 b)
 {
     const fg_norm_sums_f64 fg_initial = {a.plain + b.plain, fg_add_scaled_f64(a.scaled, b.scaled)};
-    return fg_initial;
+        return fg_initial;
 }
 
 /* ---- Operator pool_f32 on moments_f32 ---- */
@@ -355,14 +355,10 @@ typedef struct {
     const uint8_t *x;
 } fg_impl_sum_u8_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     uint8_t x;
 } fg_impl_sum_u8_item;
-
-typedef struct {
-    uint8_t x;
-} fg_impl_sum_u8_operands;
 
 FG_INLINE void fg_impl_sum_u8_load(const fg_impl_sum_u8_args *args, size_t at,
                                    fg_impl_sum_u8_item *item)
@@ -374,9 +370,7 @@ FG_INLINE uint64_t fg_impl_sum_u8_leaf(const fg_impl_sum_u8_args *args,
                                        const fg_impl_sum_u8_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_sum_u8_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return (uint64_t)raw.x;
+    return (uint64_t)item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -405,9 +399,8 @@ FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
 FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t at,
                                        const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 1, turn);
-    }
 }
 #endif
 
@@ -417,14 +410,10 @@ typedef struct {
     const int32_t *x;
 } fg_impl_sum_i32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int32_t x;
 } fg_impl_sum_i32_item;
-
-typedef struct {
-    int32_t x;
-} fg_impl_sum_i32_operands;
 
 FG_INLINE void fg_impl_sum_i32_load(const fg_impl_sum_i32_args *args, size_t at,
                                     fg_impl_sum_i32_item *item)
@@ -436,9 +425,7 @@ FG_INLINE int64_t fg_impl_sum_i32_leaf(const fg_impl_sum_i32_args *args,
                                        const fg_impl_sum_i32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_sum_i32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return (int64_t)raw.x;
+    return (int64_t)item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -467,9 +454,8 @@ FG_INLINE void fg_impl_sum_i32_read(const fg_impl_sum_i32_args *args, size_t at,
 FG_INLINE void fg_impl_sum_i32_prefetch(const fg_impl_sum_i32_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -479,14 +465,10 @@ typedef struct {
     const int64_t *x;
 } fg_impl_sum_i64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int64_t x;
 } fg_impl_sum_i64_item;
-
-typedef struct {
-    int64_t x;
-} fg_impl_sum_i64_operands;
 
 FG_INLINE void fg_impl_sum_i64_load(const fg_impl_sum_i64_args *args, size_t at,
                                     fg_impl_sum_i64_item *item)
@@ -498,9 +480,7 @@ FG_INLINE int64_t fg_impl_sum_i64_leaf(const fg_impl_sum_i64_args *args,
                                        const fg_impl_sum_i64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_sum_i64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -529,9 +509,8 @@ FG_INLINE void fg_impl_sum_i64_read(const fg_impl_sum_i64_args *args, size_t at,
 FG_INLINE void fg_impl_sum_i64_prefetch(const fg_impl_sum_i64_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -591,9 +570,8 @@ FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
 FG_INLINE void fg_impl_sum_f16_prefetch(const fg_impl_sum_f16_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 2, turn);
-    }
 }
 #endif
 
@@ -653,9 +631,8 @@ FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t a
 FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at,
                                          const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 2, turn);
-    }
 }
 #endif
 
@@ -665,14 +642,10 @@ typedef struct {
     const uint8_t *x;
 } fg_impl_min_u8_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     uint8_t x;
 } fg_impl_min_u8_item;
-
-typedef struct {
-    uint8_t x;
-} fg_impl_min_u8_operands;
 
 FG_INLINE void fg_impl_min_u8_load(const fg_impl_min_u8_args *args, size_t at,
                                    fg_impl_min_u8_item *item)
@@ -684,9 +657,7 @@ FG_INLINE uint8_t fg_impl_min_u8_leaf(const fg_impl_min_u8_args *args,
                                       const fg_impl_min_u8_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_min_u8_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -720,9 +691,8 @@ FG_INLINE void fg_impl_min_u8_words(const fg_impl_min_u8_args *args, size_t at, 
 FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t at,
                                        const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 1, turn);
-    }
 }
 #endif
 
@@ -732,14 +702,10 @@ typedef struct {
     const int32_t *x;
 } fg_impl_min_i32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int32_t x;
 } fg_impl_min_i32_item;
-
-typedef struct {
-    int32_t x;
-} fg_impl_min_i32_operands;
 
 FG_INLINE void fg_impl_min_i32_load(const fg_impl_min_i32_args *args, size_t at,
                                     fg_impl_min_i32_item *item)
@@ -751,9 +717,7 @@ FG_INLINE int32_t fg_impl_min_i32_leaf(const fg_impl_min_i32_args *args,
                                        const fg_impl_min_i32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_min_i32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -782,9 +746,8 @@ FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
 FG_INLINE void fg_impl_min_i32_prefetch(const fg_impl_min_i32_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -794,14 +757,10 @@ typedef struct {
     const int64_t *x;
 } fg_impl_min_i64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int64_t x;
 } fg_impl_min_i64_item;
-
-typedef struct {
-    int64_t x;
-} fg_impl_min_i64_operands;
 
 FG_INLINE void fg_impl_min_i64_load(const fg_impl_min_i64_args *args, size_t at,
                                     fg_impl_min_i64_item *item)
@@ -813,9 +772,7 @@ FG_INLINE int64_t fg_impl_min_i64_leaf(const fg_impl_min_i64_args *args,
                                        const fg_impl_min_i64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_min_i64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -844,9 +801,8 @@ FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
 FG_INLINE void fg_impl_min_i64_prefetch(const fg_impl_min_i64_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -856,14 +812,10 @@ typedef struct {
     const uint8_t *x;
 } fg_impl_max_u8_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     uint8_t x;
 } fg_impl_max_u8_item;
-
-typedef struct {
-    uint8_t x;
-} fg_impl_max_u8_operands;
 
 FG_INLINE void fg_impl_max_u8_load(const fg_impl_max_u8_args *args, size_t at,
                                    fg_impl_max_u8_item *item)
@@ -875,9 +827,7 @@ FG_INLINE uint8_t fg_impl_max_u8_leaf(const fg_impl_max_u8_args *args,
                                       const fg_impl_max_u8_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_max_u8_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -911,9 +861,8 @@ FG_INLINE void fg_impl_max_u8_words(const fg_impl_max_u8_args *args, size_t at, 
 FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t at,
                                        const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 1, turn);
-    }
 }
 #endif
 
@@ -923,14 +872,10 @@ typedef struct {
     const int32_t *x;
 } fg_impl_max_i32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int32_t x;
 } fg_impl_max_i32_item;
-
-typedef struct {
-    int32_t x;
-} fg_impl_max_i32_operands;
 
 FG_INLINE void fg_impl_max_i32_load(const fg_impl_max_i32_args *args, size_t at,
                                     fg_impl_max_i32_item *item)
@@ -942,9 +887,7 @@ FG_INLINE int32_t fg_impl_max_i32_leaf(const fg_impl_max_i32_args *args,
                                        const fg_impl_max_i32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_max_i32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -973,9 +916,8 @@ FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
 FG_INLINE void fg_impl_max_i32_prefetch(const fg_impl_max_i32_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -985,14 +927,10 @@ typedef struct {
     const int64_t *x;
 } fg_impl_max_i64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int64_t x;
 } fg_impl_max_i64_item;
-
-typedef struct {
-    int64_t x;
-} fg_impl_max_i64_operands;
 
 FG_INLINE void fg_impl_max_i64_load(const fg_impl_max_i64_args *args, size_t at,
                                     fg_impl_max_i64_item *item)
@@ -1004,9 +942,7 @@ FG_INLINE int64_t fg_impl_max_i64_leaf(const fg_impl_max_i64_args *args,
                                        const fg_impl_max_i64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_max_i64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1035,9 +971,8 @@ FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
 FG_INLINE void fg_impl_max_i64_prefetch(const fg_impl_max_i64_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -1047,14 +982,10 @@ typedef struct {
     const float *x;
 } fg_impl_sum_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
 } fg_impl_sum_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_sum_f32_operands;
 
 FG_INLINE void fg_impl_sum_f32_load(const fg_impl_sum_f32_args *args, size_t at,
                                     fg_impl_sum_f32_item *item)
@@ -1066,9 +997,7 @@ FG_INLINE float fg_impl_sum_f32_leaf(const fg_impl_sum_f32_args *args,
                                      const fg_impl_sum_f32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_sum_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1097,9 +1026,8 @@ FG_INLINE void fg_impl_sum_f32_read(const fg_impl_sum_f32_args *args, size_t at,
 FG_INLINE void fg_impl_sum_f32_prefetch(const fg_impl_sum_f32_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -1109,14 +1037,10 @@ typedef struct {
     const double *x;
 } fg_impl_sum_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
 } fg_impl_sum_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_sum_f64_operands;
 
 FG_INLINE void fg_impl_sum_f64_load(const fg_impl_sum_f64_args *args, size_t at,
                                     fg_impl_sum_f64_item *item)
@@ -1128,9 +1052,7 @@ FG_INLINE double fg_impl_sum_f64_leaf(const fg_impl_sum_f64_args *args,
                                       const fg_impl_sum_f64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_sum_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1159,9 +1081,8 @@ FG_INLINE void fg_impl_sum_f64_read(const fg_impl_sum_f64_args *args, size_t at,
 FG_INLINE void fg_impl_sum_f64_prefetch(const fg_impl_sum_f64_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -1171,14 +1092,10 @@ typedef struct {
     const float *x;
 } fg_impl_min_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
 } fg_impl_min_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_min_f32_operands;
 
 FG_INLINE void fg_impl_min_f32_load(const fg_impl_min_f32_args *args, size_t at,
                                     fg_impl_min_f32_item *item)
@@ -1190,9 +1107,7 @@ FG_INLINE float fg_impl_min_f32_leaf(const fg_impl_min_f32_args *args,
                                      const fg_impl_min_f32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_min_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1221,9 +1136,8 @@ FG_INLINE void fg_impl_min_f32_read(const fg_impl_min_f32_args *args, size_t at,
 FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -1233,14 +1147,10 @@ typedef struct {
     const double *x;
 } fg_impl_min_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
 } fg_impl_min_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_min_f64_operands;
 
 FG_INLINE void fg_impl_min_f64_load(const fg_impl_min_f64_args *args, size_t at,
                                     fg_impl_min_f64_item *item)
@@ -1252,9 +1162,7 @@ FG_INLINE double fg_impl_min_f64_leaf(const fg_impl_min_f64_args *args,
                                       const fg_impl_min_f64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_min_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1283,9 +1191,8 @@ FG_INLINE void fg_impl_min_f64_read(const fg_impl_min_f64_args *args, size_t at,
 FG_INLINE void fg_impl_min_f64_prefetch(const fg_impl_min_f64_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -1295,14 +1202,10 @@ typedef struct {
     const float *x;
 } fg_impl_max_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
 } fg_impl_max_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_max_f32_operands;
 
 FG_INLINE void fg_impl_max_f32_load(const fg_impl_max_f32_args *args, size_t at,
                                     fg_impl_max_f32_item *item)
@@ -1314,9 +1217,7 @@ FG_INLINE float fg_impl_max_f32_leaf(const fg_impl_max_f32_args *args,
                                      const fg_impl_max_f32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_max_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1345,9 +1246,8 @@ FG_INLINE void fg_impl_max_f32_read(const fg_impl_max_f32_args *args, size_t at,
 FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -1357,14 +1257,10 @@ typedef struct {
     const double *x;
 } fg_impl_max_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
 } fg_impl_max_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_max_f64_operands;
 
 FG_INLINE void fg_impl_max_f64_load(const fg_impl_max_f64_args *args, size_t at,
                                     fg_impl_max_f64_item *item)
@@ -1376,9 +1272,7 @@ FG_INLINE double fg_impl_max_f64_leaf(const fg_impl_max_f64_args *args,
                                       const fg_impl_max_f64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_max_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return raw.x;
+    return item->x;
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1407,9 +1301,8 @@ FG_INLINE void fg_impl_max_f64_read(const fg_impl_max_f64_args *args, size_t at,
 FG_INLINE void fg_impl_max_f64_prefetch(const fg_impl_max_f64_args *args, size_t at,
                                         const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -1419,14 +1312,10 @@ typedef struct {
     const int32_t *x;
 } fg_impl_argmin_i32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int32_t x;
 } fg_impl_argmin_i32_item;
-
-typedef struct {
-    int32_t x;
-} fg_impl_argmin_i32_operands;
 
 FG_INLINE void fg_impl_argmin_i32_load(const fg_impl_argmin_i32_args *args, size_t at,
                                        fg_impl_argmin_i32_item *item)
@@ -1438,11 +1327,9 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_leaf(const fg_impl_argmin_i32_args *
                                                  const fg_impl_argmin_i32_item *item, size_t i)
 {
     (void)args;
-    fg_impl_argmin_i32_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_indexed_i32 value = FG_ZERO;
     value.index = (int64_t)i;
-    value.value = raw.x;
+    value.value = item->x;
     return value;
 }
 
@@ -1473,9 +1360,8 @@ FG_INLINE void fg_impl_argmin_i32_read(const fg_impl_argmin_i32_args *args, size
 FG_INLINE void fg_impl_argmin_i32_prefetch(const fg_impl_argmin_i32_args *args, size_t at,
                                            const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -1485,14 +1371,10 @@ typedef struct {
     const float *x;
 } fg_impl_argmin_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
 } fg_impl_argmin_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_argmin_f32_operands;
 
 FG_INLINE void fg_impl_argmin_f32_load(const fg_impl_argmin_f32_args *args, size_t at,
                                        fg_impl_argmin_f32_item *item)
@@ -1504,11 +1386,9 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_leaf(const fg_impl_argmin_f32_args *
                                                  const fg_impl_argmin_f32_item *item, size_t i)
 {
     (void)args;
-    fg_impl_argmin_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_indexed_f32 value = FG_ZERO;
     value.index = (int64_t)i;
-    value.value = raw.x;
+    value.value = item->x;
     return value;
 }
 
@@ -1539,9 +1419,8 @@ FG_INLINE void fg_impl_argmin_f32_read(const fg_impl_argmin_f32_args *args, size
 FG_INLINE void fg_impl_argmin_f32_prefetch(const fg_impl_argmin_f32_args *args, size_t at,
                                            const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -1551,14 +1430,10 @@ typedef struct {
     const double *x;
 } fg_impl_argmin_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
 } fg_impl_argmin_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_argmin_f64_operands;
 
 FG_INLINE void fg_impl_argmin_f64_load(const fg_impl_argmin_f64_args *args, size_t at,
                                        fg_impl_argmin_f64_item *item)
@@ -1570,11 +1445,9 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_leaf(const fg_impl_argmin_f64_args *
                                                  const fg_impl_argmin_f64_item *item, size_t i)
 {
     (void)args;
-    fg_impl_argmin_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_indexed_f64 value;
     value.index = (int64_t)i;
-    value.value = raw.x;
+    value.value = item->x;
     return value;
 }
 
@@ -1604,9 +1477,8 @@ FG_INLINE void fg_impl_argmin_f64_read(const fg_impl_argmin_f64_args *args, size
 FG_INLINE void fg_impl_argmin_f64_prefetch(const fg_impl_argmin_f64_args *args, size_t at,
                                            const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -1616,14 +1488,10 @@ typedef struct {
     const int32_t *x;
 } fg_impl_argmax_i32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     int32_t x;
 } fg_impl_argmax_i32_item;
-
-typedef struct {
-    int32_t x;
-} fg_impl_argmax_i32_operands;
 
 FG_INLINE void fg_impl_argmax_i32_load(const fg_impl_argmax_i32_args *args, size_t at,
                                        fg_impl_argmax_i32_item *item)
@@ -1635,11 +1503,9 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_leaf(const fg_impl_argmax_i32_args *
                                                  const fg_impl_argmax_i32_item *item, size_t i)
 {
     (void)args;
-    fg_impl_argmax_i32_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_indexed_i32 value = FG_ZERO;
     value.index = (int64_t)i;
-    value.value = raw.x;
+    value.value = item->x;
     return value;
 }
 
@@ -1670,9 +1536,8 @@ FG_INLINE void fg_impl_argmax_i32_read(const fg_impl_argmax_i32_args *args, size
 FG_INLINE void fg_impl_argmax_i32_prefetch(const fg_impl_argmax_i32_args *args, size_t at,
                                            const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -1682,14 +1547,10 @@ typedef struct {
     const float *x;
 } fg_impl_argmax_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
 } fg_impl_argmax_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_argmax_f32_operands;
 
 FG_INLINE void fg_impl_argmax_f32_load(const fg_impl_argmax_f32_args *args, size_t at,
                                        fg_impl_argmax_f32_item *item)
@@ -1701,11 +1562,9 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_leaf(const fg_impl_argmax_f32_args *
                                                  const fg_impl_argmax_f32_item *item, size_t i)
 {
     (void)args;
-    fg_impl_argmax_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_indexed_f32 value = FG_ZERO;
     value.index = (int64_t)i;
-    value.value = raw.x;
+    value.value = item->x;
     return value;
 }
 
@@ -1736,9 +1595,8 @@ FG_INLINE void fg_impl_argmax_f32_read(const fg_impl_argmax_f32_args *args, size
 FG_INLINE void fg_impl_argmax_f32_prefetch(const fg_impl_argmax_f32_args *args, size_t at,
                                            const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -1748,14 +1606,10 @@ typedef struct {
     const double *x;
 } fg_impl_argmax_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
 } fg_impl_argmax_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_argmax_f64_operands;
 
 FG_INLINE void fg_impl_argmax_f64_load(const fg_impl_argmax_f64_args *args, size_t at,
                                        fg_impl_argmax_f64_item *item)
@@ -1767,11 +1621,9 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_leaf(const fg_impl_argmax_f64_args *
                                                  const fg_impl_argmax_f64_item *item, size_t i)
 {
     (void)args;
-    fg_impl_argmax_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_indexed_f64 value;
     value.index = (int64_t)i;
-    value.value = raw.x;
+    value.value = item->x;
     return value;
 }
 
@@ -1801,9 +1653,8 @@ FG_INLINE void fg_impl_argmax_f64_read(const fg_impl_argmax_f64_args *args, size
 FG_INLINE void fg_impl_argmax_f64_prefetch(const fg_impl_argmax_f64_args *args, size_t at,
                                            const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -1836,7 +1687,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 1840 "stock_shims.h"
+#line 1691 "stock_shims.h"
 }
 
 FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
@@ -1912,7 +1763,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 1916 "stock_shims.h"
+#line 1767 "stock_shims.h"
 }
 
 FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
@@ -1965,14 +1816,10 @@ typedef struct {
     const float *x;
 } fg_impl_norm_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
 } fg_impl_norm_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_norm_f32_operands;
 
 FG_INLINE void fg_impl_norm_f32_load(const fg_impl_norm_f32_args *args, size_t at,
                                      fg_impl_norm_f32_item *item)
@@ -1984,10 +1831,8 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *ar
                                                  const fg_impl_norm_f32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_norm_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_norm_sums_f32 value;
-    const float next = raw.x;
+    const float next = item->x;
     value.plain = next * next;
     value.scaled = fg_scaled_square_f32(next);
     return value;
@@ -2019,9 +1864,8 @@ FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t a
 FG_INLINE void fg_impl_norm_f32_prefetch(const fg_impl_norm_f32_args *args, size_t at,
                                          const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -2031,14 +1875,10 @@ typedef struct {
     const double *x;
 } fg_impl_norm_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
 } fg_impl_norm_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_norm_f64_operands;
 
 FG_INLINE void fg_impl_norm_f64_load(const fg_impl_norm_f64_args *args, size_t at,
                                      fg_impl_norm_f64_item *item)
@@ -2050,10 +1890,8 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *ar
                                                  const fg_impl_norm_f64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_norm_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
     fg_norm_sums_f64 value;
-    const double next = raw.x;
+    const double next = item->x;
     value.plain = next * next;
     value.scaled = fg_scaled_square_f64(next);
     return value;
@@ -2085,9 +1923,8 @@ FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t a
 FG_INLINE void fg_impl_norm_f64_prefetch(const fg_impl_norm_f64_args *args, size_t at,
                                          const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -2116,7 +1953,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2120 "stock_shims.h"
+#line 1957 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_variance_f32_args *args,
@@ -2134,7 +1971,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2138 "stock_shims.h"
+#line 1975 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -2165,9 +2002,8 @@ FG_INLINE void fg_impl_mean_variance_f32_read(const fg_impl_mean_variance_f32_ar
 FG_INLINE void fg_impl_mean_variance_f32_prefetch(const fg_impl_mean_variance_f32_args *args,
                                                   size_t at, const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 4, turn);
-    }
 }
 #endif
 
@@ -2196,7 +2032,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2200 "stock_shims.h"
+#line 2036 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_variance_f64_args *args,
@@ -2214,7 +2050,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2218 "stock_shims.h"
+#line 2054 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -2245,9 +2081,8 @@ FG_INLINE void fg_impl_mean_variance_f64_read(const fg_impl_mean_variance_f64_ar
 FG_INLINE void fg_impl_mean_variance_f64_prefetch(const fg_impl_mean_variance_f64_args *args,
                                                   size_t at, const size_t count)
 {
-    for (size_t turn = 0; turn < FG_TURNS; turn++) {
+    for (size_t turn = 0; turn < FG_TURNS; turn++)
         fg_prefetch_share(args->x + at, count * 8, turn);
-    }
 }
 #endif
 
@@ -2283,7 +2118,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2287 "stock_shims.h"
+#line 2122 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2365,7 +2200,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2369 "stock_shims.h"
+#line 2204 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2442,7 +2277,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2446 "stock_shims.h"
+#line 2281 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2516,7 +2351,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2520 "stock_shims.h"
+#line 2355 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2590,7 +2425,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2594 "stock_shims.h"
+#line 2429 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2652,7 +2487,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2656 "stock_shims.h"
+#line 2491 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2714,7 +2549,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2718 "stock_shims.h"
+#line 2553 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2776,7 +2611,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2780 "stock_shims.h"
+#line 2615 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2842,7 +2677,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2846 "stock_shims.h"
+#line 2681 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2915,7 +2750,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2919 "stock_shims.h"
+#line 2754 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2993,7 +2828,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2997 "stock_shims.h"
+#line 2832 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3066,7 +2901,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3070 "stock_shims.h"
+#line 2905 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3139,7 +2974,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3143 "stock_shims.h"
+#line 2978 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3216,7 +3051,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3220 "stock_shims.h"
+#line 3055 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3293,7 +3128,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3297 "stock_shims.h"
+#line 3132 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3370,7 +3205,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3374 "stock_shims.h"
+#line 3209 "stock_shims.h"
     fg_raw->y = y;
 }
 

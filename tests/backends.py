@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from foldgen.emit import render
+from foldgen.emit import render, runtime
 from foldgen.read import read_library, tuning_file
 from suite import unit_list
 from support import CC, CXX, ROOT, WARNINGS, gpu_vendor, need, run
@@ -137,13 +137,14 @@ def once(target, make):
 def generate(specs, edit=None, blocks=False):
     """A folder of generated code and unit lists. `edit` may change the text of each file."""
     libraries = [read_library(spec) for spec in specs]
-    files = render.render_shared(library.stem for library in libraries)
+    files = {}
     for spec, library in zip(specs, libraries, strict=True):
         files |= render.render_spec(library, tuning_file.read(spec, None))
         files |= unit_list.render(spec, blocks)
         files |= {
             header.name: header.read_text() for header in spec.parent.glob(f"{spec.stem}_own.h")
         }
+    files = runtime.with_runtime(files, [library.stem for library in libraries])
     files = {name: edit(name, text) if edit else text for name, text in files.items()}
 
     def write(folder):

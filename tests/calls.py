@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 from backends import CACHE, SANITIZERS, TESTS, backend, compile_object, digest, once
-from foldgen.emit import render
+from foldgen.emit import render, runtime
 from foldgen.read import read_library
 from projects import write
 from support import CC, WARNINGS, run
@@ -29,7 +29,7 @@ class Library:
     def __init__(self, system, folder, spec, header="", more=""):
         """`header` is own.h, and `more` is GPU source to build with the spec's."""
         chosen, library = loadable(backend(system)), read_library(write(folder / "s.toml", spec))
-        files = render.render_shared(["s"]) | render.render_spec(library) | {"own.h": header}
+        files = runtime.with_runtime(render.render_spec(library), ["s"]) | {"own.h": header}
         files |= {"more.cu": more} if more else {}
 
         def fill(to):

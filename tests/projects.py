@@ -98,7 +98,7 @@ def follow_readme(example, command_folder=None):
 def copy_checkout(folder, stock=None):
     """What a release holds. `stock` replaces the stock spec, so that the library builds quickly."""
     ignored = shutil.ignore_patterns("__pycache__")
-    for name in ("generator", "templates", "include", "generated"):
+    for name in ("generator", "templates", "runtime", "include", "generated"):
         shutil.copytree(ROOT / name, folder / name, ignore=ignored)
     for name in ("meson.build", "meson_options.txt", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)

@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from foldgen.plan.tuning import ARCHITECTURES
 from projects import write
 from support import CC, CXX, ROOT, foldgen, gpu_vendor, hip_clang, need, run
 from toolchains import AMD, NVIDIA, configure, kernel_command, known_to, old_nvcc, options_for
@@ -81,8 +80,8 @@ def test_what_is_too_old_is_refused(tmp_path, version, architecture, message):
     need(CXX)
     write(tmp_path / "cuda.h", "")
     write(tmp_path / "cuda_runtime.h", f"#define CUDART_VERSION {version}\n")
-    flags = ["-E", "-x", "c++", f"-D__CUDA_ARCH__={architecture}", f"-I{tmp_path}", "-I.."]
-    done = run(CXX, *flags, "platform_cuda.h", cwd=ROOT / "include/foldgen", check=not message)
+    flags = ["-E", "-x", "c++", f"-D__CUDA_ARCH__={architecture}", f"-I{tmp_path}", "-Iinclude"]
+    done = run(CXX, *flags, "runtime/foldgen/platform/cuda.h", cwd=ROOT, check=not message)
     assert not message or (done.returncode != 0 and message in done.stderr)
 
 
@@ -160,11 +159,10 @@ def test_with_no_gpu_it_is_all_that_the_compiler_knows(project, tmp_path, compil
     assert re.findall(r"(?:,code|--offload-arch)=((?:sm_|gfx)\w+)", command) == known_to(compiler)
 
 
-def test_the_build_files_and_the_tuning_list_the_same_architectures():
-    assert [architecture.name for architecture in ARCHITECTURES] == NVIDIA + AMD
-    for name in ("meson.build", "foldgen.cmake"):
-        lines = (ROOT / "templates/runtime/foldgen" / name).read_text().split("# ----")[0]
-        assert re.findall(r"(?:sm_|gfx)\w+", lines.split("known_", 1)[1]) == NVIDIA + AMD
+@pytest.mark.parametrize("name", ["meson.build", "foldgen.cmake"])
+def test_the_build_files_list_every_architecture(project, name):
+    lines = (project / "subprojects/small/foldgen" / name).read_text().split("# ----")[0]
+    assert re.findall(r"(?:sm_|gfx)\w+", lines.split("known_", 1)[1]) == NVIDIA + AMD
 
 
 def test_cuda_archs_reaches_a_subproject(project, tmp_path):

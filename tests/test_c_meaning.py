@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 from calls import Library, library_fixture
-from foldgen.model.snippets import C_MACROS, C_MATH
+from foldgen.model.vocabulary import C_MACROS, C_MATH
 from projects import BACK_ENDS, write
 from support import foldgen, need, run
 

@@ -19,7 +19,7 @@ import tomllib
 import pytest
 
 from foldgen import cli, limits
-from foldgen.read import blocks, reductions, transforms
+from foldgen.read import blocks, units
 from projects import write
 from support import CC, ROOT, WARNINGS, need, run
 
@@ -137,13 +137,47 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_has_every_key_limit_and_option():
+def test_the_reference_has_every_key_and_option():
     spec, building = ((ROOT / "docs" / name).read_text() for name in ("spec.md", "building.md"))
-    for key in (*reductions.KEYS, *transforms.KEYS, *blocks.KEYS):
+    for key in (*units.KEYS["reduce"], *units.KEYS["transform"], *blocks.KEYS):
         assert f"`{key}`" in spec
-    for name in filter(str.isupper, vars(limits)):
-        value = getattr(limits, name)
-        assert f" {value >> 20} MiB" in spec if value >> 20 else f" {value:,} " in spec, name
     for option in re.findall(r"option\('(\w+)'", (ROOT / "meson_options.txt").read_text()):
         assert f"`{option}`" in building
         assert f"`FOLDGEN_{option.upper()}`" in building
+
+
+# Each row of the table of limits, and the limits whose numbers it gives, in order.
+LIMIT_ROWS = {
+    "the spec": ["SPEC_BYTES"],
+    "units": ["UNITS"],
+    "types": ["TYPES", "NESTING"],
+    "an item": ["ITEM_BYTES"],
+    "an accumulator": ["ACCUMULATOR_BYTES"],
+    "a unit's params": ["PARAM_BYTES"],
+    "a unit's params and operands": ["ARGUMENTS", "ARGUMENT_BYTES"],
+    "block layouts": ["BLOCK_LAYOUTS"],
+    "one block layout": ["BLOCK_THREADS", "THREAD_ITEMS", "SHARED_BYTES"],
+    "a name": ["NAME_LENGTH"],
+    "a dotted key": ["KEY_PARTS"],
+    "a snippet": ["SNIPPET_BYTES"],
+    "a generated file": ["OUTPUT_BYTES"],
+    "errors that one run reports": ["ERRORS_SHOWN"],
+}
+
+
+def test_each_limit_is_in_its_own_row():
+    section = (ROOT / "docs/spec.md").read_text().split("\n## Limits\n")[1]
+    _, _, *rows = re.findall(r"(?m)^\| (.*?) \| (.*) \|$", section.split("\n\n")[1])
+    scale = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20}
+    stated = {
+        what: [
+            int(number.replace(",", "")) * scale[unit]
+            for number, unit in re.findall(r"(\d[\d,]*)((?: [KM]iB)?)", limit)
+        ]
+        for what, limit in rows
+    }
+    assert stated == {
+        what: [getattr(limits, name) for name in names] for what, names in LIMIT_ROWS.items()
+    }
+    listed = {name for names in LIMIT_ROWS.values() for name in names}
+    assert listed | {"RESULT_BYTES"} == set(filter(str.isupper, vars(limits)))

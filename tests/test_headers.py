@@ -57,5 +57,5 @@ def test_the_generated_folder_is_not_stale(tmp_path):
 
 
 def test_the_checkout_and_an_output_folder_have_the_same_options():
-    shipped = ROOT / "templates/runtime/meson_options.txt"
+    shipped = ROOT / "runtime/meson_options.txt"
     assert (ROOT / "meson_options.txt").read_text() == shipped.read_text()

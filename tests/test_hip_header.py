@@ -1,4 +1,4 @@
-"""platform_hip.h itself runs on the emulator, over models of AMD's instructions and of HIP."""
+"""platform/hip.h itself runs on the emulator, over models of AMD's instructions and of HIP."""
 
 import shutil
 from dataclasses import replace
@@ -42,7 +42,7 @@ def schedulers(tmp_path_factory):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_lane_functions(schedulers, tmp_path, fault):
     warp, old, new, symptom = FAULTS[fault]
-    shutil.copytree(ROOT / "include/foldgen", tmp_path / "foldgen")
+    shutil.copytree(ROOT / "generated/foldgen", tmp_path / "foldgen")
     edit(tmp_path / "foldgen/platform/hip.h", old, new)
     flags = [*HIP, f"-DEMU_WARP={warp}", '-DFG_PLATFORM_HEADER="platform_emulated.h"', *INCLUDES]
     run(CXX, "-std=c++17", *flags, "-I.", HERE / "lanes.cpp", schedulers[warp], cwd=tmp_path)

@@ -225,7 +225,7 @@ def test_nvidia_code(architecture, tmp_path):
     configure(STOCK, tmp_path / "build", options | {"nvidia_archs": architecture})
     command, spelling = kernel_command(tmp_path / "build", "stock"), NVIDIA_SPELLING
     narrowings = {"atom.release.gpu": "atom.relaxed.gpu", ".gpu;": ".cta;"}
-    check_control(compile_nvidia, command, spelling, "platform_cuda.h", narrowings, tmp_path)
+    check_control(compile_nvidia, command, spelling, "platform/cuda.h", narrowings, tmp_path)
     check_stock(compile_nvidia(command, STOCK / "stock_gpu.cu", tmp_path), spelling)
 
 
@@ -246,4 +246,4 @@ def test_amd_code(architecture, tmp_path):
             assert kernel.role != "reduce" or control in kernel.code, (kernel.unit, control)
 
     narrowings = {'"agent"': '"wavefront"'}
-    check_control(compile_amd, command, spelling, "platform_hip.h", narrowings, tmp_path)
+    check_control(compile_amd, command, spelling, "platform/hip.h", narrowings, tmp_path)

@@ -52,7 +52,7 @@ def fuzz(*words):
 
 
 def test_the_fuzzer_reports_each_fault_and_goes_on(tmp_path):
-    for folder in ("generator", "templates", "include"):
+    for folder in ("generator", "templates", "runtime", "include"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / "generator/launch.py").rename(tmp_path / "generator/sound.py")
     (tmp_path / "generator/launch.py").write_text(FAULTY)

@@ -21,8 +21,9 @@ set(known_cuda sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120)
 set(flags_cuda --fmad=false
     -Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics)
 set(known_hip gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1201)
-set(flags_hip -ffp-contract=off -fno-gpu-flush-denormals-to-zero
-    -x hip -std=c++17 -Wno-c++11-narrowing -fPIC -fvisibility=hidden -fno-exceptions -fno-threadsafe-statics)
+set(flags_hip -ffp-contract=off -fno-gpu-flush-denormals-to-zero -x hip -std=c++17
+    -Wno-c++11-narrowing -fPIC -fvisibility=hidden -fno-exceptions
+    -fno-threadsafe-statics)
 
 # ---- The GPUs of this machine ----
 

@@ -19,36 +19,33 @@ known_archs = {
   'hip': ['gfx908', 'gfx90a', 'gfx942', 'gfx950', 'gfx1030', 'gfx1100', 'gfx1151', 'gfx1201'],
 }
 vendor_flags = {
-  'cuda': ['--fmad=false'] +
-    ['-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics'],
-  'hip': ['-ffp-contract=off', '-fno-gpu-flush-denormals-to-zero'] +
-    ['-x', 'hip', '-std=c++17', '-Wno-c++11-narrowing', '-fPIC', '-fvisibility=hidden', '-fno-exceptions', '-fno-threadsafe-statics'],
+  'cuda': ['--fmad=false',
+    '-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics'],
+  'hip': ['-ffp-contract=off', '-fno-gpu-flush-denormals-to-zero', '-x', 'hip', '-std=c++17',
+    '-Wno-c++11-narrowing', '-fPIC', '-fvisibility=hidden', '-fno-exceptions',
+    '-fno-threadsafe-statics'],
 }
 
 # ---- The GPUs of this machine ----
 
 present = {'cuda': [], 'hip': []}
 if foldgen_gpu != 'none' and not meson.is_cross_build()
-  found = []
   query = find_program('nvidia-smi', required: false)
   if query.found()
     answer = run_command(query, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
     foreach version : answer.returncode() == 0 ? answer.stdout().split() : []
-      found += 'sm_' + version.replace('.', '')
+      present += {'cuda': present['cuda'] + ['sm_' + version.replace('.', '')]}
     endforeach
   endif
-  present += {'cuda': found}
-
-  found = []
   query = find_program('amdgpu-arch', '/opt/rocm/llvm/bin/amdgpu-arch', 'rocm_agent_enumerator',
                        required: false)
   if query.found()
     answer = run_command(query, check: false)
     foreach name : answer.returncode() == 0 ? answer.stdout().split() : []
-      found += name.startswith('gfx') and name != 'gfx000' ? [name] : []
+      found = name.startswith('gfx') and name != 'gfx000' ? [name] : []
+      present += {'hip': present['hip'] + found}
     endforeach
   endif
-  present += {'hip': found}
 endif
 
 # ---- The compiler ----

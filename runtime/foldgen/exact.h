@@ -1,3 +1,2 @@
-/* Only the output of an earlier foldgen includes this, in place of private headers that are gone.
- */
+/* Only an earlier foldgen's output includes this, and the headers that it needs are gone. */
 #error "this file is from an earlier foldgen: generate every spec in this program again"

@@ -1,4 +1,4 @@
-/* The compiler builtins that platform_hip.h uses, modelled on AMD's ISA guides, so that its own
+/* The compiler builtins that platform/hip.h uses, modelled on AMD's ISA guides, so that its own
  * functions run on the emulator. A wave of 64 lanes is a GFX9, and one of 32 a GFX10. */
 #ifndef AMD_BUILTINS_H
 #define AMD_BUILTINS_H

@@ -74,10 +74,8 @@ typedef uint64_t __attribute__((may_alias)) fg_bytes8;
 #define FG_VENDOR(name) emu##name
 #define FG_ARCHS_OPTION "emulated_archs"
 #define FG_IS_AMD (EMU_WARP == 64)
-#define FG_ATTRIBUTE_MAJOR EMU_MAJOR
-#define FG_ATTRIBUTE_MINOR EMU_MINOR
-#define FG_ATTRIBUTE_PROCESSORS EMU_PROCESSORS
-#define FG_ATTRIBUTE_WARP EMU_LANES
+#define FG_ATTRIBUTE int
+#define FG_ATTRIBUTES EMU_MAJOR, EMU_MINOR, EMU_PROCESSORS, EMU_LANES
 #define FG_TOOLKIT_VERSION EMU_TOOLKIT
 #define fg_vendor_visit emuPushContext
 #define fg_vendor_return(previous) emuPopContext()

@@ -1,4 +1,4 @@
-/* The host side of platform_hip.h, on the emulator's driver. */
+/* The host side of platform/hip.h, on the emulator's driver. */
 #include <string.h>
 
 #include "emulator.h"

@@ -1,4 +1,4 @@
-/* Holds a platform's lane functions to the contract in platform_cuda.h, in teams of every width. */
+/* Holds a platform's lane functions to the contract in platform/cuda.h, in teams of every width. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -6,8 +6,7 @@
 #include "foldgen/core/policy.h"
 #include "foldgen/core/sizes.h"
 
-/* Bits of fg_array.use. A scattered array is reached by stride or index, so its extent is unknown.
- */
+/* Bits of fg_array.use. A scattered array goes by stride or index, so its extent is unknown. */
 enum { FG_READ = 0, FG_WRITTEN = 1, FG_SCATTERED = 2, FG_REPEATED = 4 };
 
 /* A pointer argument. Of each item, the bytes from `offset` to `offset + bytes` are used. */

@@ -24,15 +24,18 @@
     (1U << (((lanes) > 1) + ((lanes) > 2) + ((lanes) > 4) + ((lanes) > 8) + ((lanes) > 16) + \
             ((lanes) > 32)))
 
-/* Runs statements for each k below `count`, which are the parts of a value of `bytes`. Unrolled,
+/* Runs a statement for each k below `count`, which are the parts of a value of `bytes`. Unrolled,
  * that keeps the value in registers. One too large for them would only take minutes to compile. */
 #define FG_REGISTER_BYTES 512
 /* clang-format off */
-#define FG_EACH_PART(k, count, bytes, ...) \
-    if ((bytes) <= FG_REGISTER_BYTES) { FG_UNROLL for (size_t k = 0; k < (count); k++) __VA_ARGS__ } \
-    else { FG_ROLLED for (size_t k = 0; k < (count); k++) __VA_ARGS__ }
+#define FG_EACH_PART(count, bytes, ...) \
+    if ((bytes) <= FG_REGISTER_BYTES) FG_UNROLL for (size_t k = 0; k < (count); k++) __VA_ARGS__; \
+    else FG_ROLLED for (size_t k = 0; k < (count); k++) __VA_ARGS__
 /* clang-format on */
-#define FG_EACH_WORD(k, bytes, ...) FG_EACH_PART(k, FG_WORDS(bytes), bytes, __VA_ARGS__)
+
+/* Sets each word k of a value. */
+#define FG_SET_WORDS(value, bytes, word) \
+    FG_EACH_PART(FG_WORDS(bytes), bytes, fg_set_word(value, bytes, k, word))
 
 FG_INLINE unsigned fg_lane(void)
 {
@@ -57,42 +60,41 @@ FG_INLINE void fg_set_word(void *value, size_t bytes, size_t k, uint32_t word)
 }
 
 /* Swaps a value with the lane whose index differs by the bit `distance`. */
-FG_INLINE void fg_exchange(void *value, size_t bytes, unsigned distance, fg_lanes lanes){
-    FG_EACH_WORD(k, bytes,
-                 {
-                     fg_set_word(value, bytes, k,
-                                 fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes));
-                 })}
+FG_INLINE void fg_exchange(void *value, size_t bytes, unsigned distance, fg_lanes lanes)
+{
+    FG_SET_WORDS(value, bytes, fg_exchange_word(fg_get_word(value, bytes, k), distance, lanes));
+}
 
 /* Replaces a value with the one in `lane`. */
 FG_INLINE void fg_fetch(void *value, size_t bytes, unsigned lane, fg_lanes lanes)
 {
     lane = fg_disguise(lane);
-    FG_EACH_WORD(k, bytes, {
-        fg_set_word(value, bytes, k, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes));
-    })
+    FG_SET_WORDS(value, bytes, fg_fetch_word(fg_get_word(value, bytes, k), lane, lanes));
+}
+
+FG_INLINE uint32_t fg_either(uint32_t kept, uint32_t taken, bool take)
+{
+    return take ? taken : kept;
 }
 
 /* Sets `value` to `other` if `take`. Unlike `?:` on structs, it keeps both in registers. */
-FG_INLINE void fg_select(void *value, size_t bytes, bool take, const void *other){
-    FG_EACH_WORD(k, bytes,
-                 {
-                     const uint32_t kept = fg_get_word(value, bytes, k);
-                     const uint32_t taken = fg_get_word(other, bytes, k);
-                     fg_set_word(value, bytes, k, take ? taken : kept);
-                 })}
+FG_INLINE void fg_select(void *value, size_t bytes, bool take, const void *other)
+{
+    FG_SET_WORDS(value, bytes,
+                 fg_either(fg_get_word(value, bytes, k), fg_get_word(other, bytes, k), take));
+}
 
 /* Leaves a value in slot `slot` of the scratch memory, for another block. */
-FG_INLINE void fg_put_partial(uint32_t *partials, size_t slot, const void *value, size_t bytes){
-    FG_EACH_WORD(k, bytes,
-                 { partials[slot * FG_WORDS(bytes) + k] = fg_get_word(value, bytes, k); })}
+FG_INLINE void fg_put_partial(uint32_t *partials, size_t slot, const void *value, size_t bytes)
+{
+    FG_EACH_PART(FG_WORDS(bytes), bytes,
+                 partials[slot * FG_WORDS(bytes) + k] = fg_get_word(value, bytes, k));
+}
 
-FG_INLINE void fg_get_partial(const uint32_t *partials, size_t slot, void *value, size_t bytes){
-    FG_EACH_WORD(k, bytes,
-                 {
-                     fg_set_word(value, bytes, k,
-                                 fg_read_published(&partials[slot * FG_WORDS(bytes) + k]));
-                 })}
+FG_INLINE void fg_get_partial(const uint32_t *partials, size_t slot, void *value, size_t bytes)
+{
+    FG_SET_WORDS(value, bytes, fg_read_published(&partials[slot * FG_WORDS(bytes) + k]));
+}
 
 /* Whether this warp is the last of `expected` to arrive. If so it can read what all of them wrote,
  * and the ticket is ready for the next launch. No warp waits for another. */

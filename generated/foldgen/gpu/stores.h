@@ -14,21 +14,25 @@
         write((grain *)((char *)memory + at), part);                    \
     } while (0)
 
-FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes){
-    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes,
-                 {
-                     const size_t at = k * FG_GRAIN(bytes);
-                     if (FG_GRAIN(bytes) == 16)
-                         FG_STORE_AS(fg_bytes16, fg_write_whole);
-                     else if (FG_GRAIN(bytes) == 8)
-                         FG_STORE_AS(fg_bytes8, fg_write_whole);
-                     else if (FG_GRAIN(bytes) == 4)
-                         FG_STORE_AS(fg_bytes4, FG_ASSIGN);
-                     else if (FG_GRAIN(bytes) == 2)
-                         FG_STORE_AS(fg_bytes2, FG_ASSIGN);
-                     else
-                         FG_STORE_AS(unsigned char, FG_ASSIGN);
-                 })}
+FG_INLINE void fg_store_part(void *memory, const void *items, size_t bytes, size_t k)
+{
+    const size_t at = k * FG_GRAIN(bytes);
+    if (FG_GRAIN(bytes) == 16)
+        FG_STORE_AS(fg_bytes16, fg_write_whole);
+    else if (FG_GRAIN(bytes) == 8)
+        FG_STORE_AS(fg_bytes8, fg_write_whole);
+    else if (FG_GRAIN(bytes) == 4)
+        FG_STORE_AS(fg_bytes4, FG_ASSIGN);
+    else if (FG_GRAIN(bytes) == 2)
+        FG_STORE_AS(fg_bytes2, FG_ASSIGN);
+    else
+        FG_STORE_AS(unsigned char, FG_ASSIGN);
+}
+
+FG_INLINE void fg_store_wide(void *memory, const void *items, size_t bytes)
+{
+    FG_EACH_PART(bytes / FG_GRAIN(bytes), bytes, fg_store_part(memory, items, bytes, k));
+}
 
 /* Stores a chunk from each of a warp's lanes to consecutive memory. One store of a longer chunk's
  * parts would fill only half of each sector that it touches, at half the speed, so the lanes first

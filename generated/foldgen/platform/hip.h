@@ -62,10 +62,7 @@ FG_INLINE void fg_barrier(void)
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
-FG_INLINE fg_lanes fg_ballot(bool test)
-{
-    return (fg_lanes)FG_HIP_BALLOT(test);
-}
+#define fg_ballot(test) ((fg_lanes)FG_HIP_BALLOT((bool)(test)))
 
 FG_INLINE uint32_t fg_fetch_word(uint32_t word, unsigned lane, fg_lanes lanes)
 {
@@ -107,9 +104,7 @@ FG_INLINE uint32_t fg_exchange_word(uint32_t word, unsigned distance, fg_lanes l
     }
 }
 
-FG_INLINE void fg_await_inputs(void)
-{
-}
+#define fg_await_inputs() ((void)0)
 
 /* The scope is the agent, the whole GPU. On gfx942, whose dies each have an L2 cache, the release
  * writes that cache back and the acquire invalidates it; workgroup scope would do neither. */
@@ -168,11 +163,10 @@ FG_INLINE double fg_add_f64(double a, double b)
 #define FG_IS_AMD 1
 #define FG_TOOLKIT_VERSION 0 /* HIP reports no version for its driver */
 #define FG_ENTRY(kernel) ((const void *)(kernel))
-
-#define FG_ATTRIBUTE_MAJOR hipDeviceAttributeComputeCapabilityMajor
-#define FG_ATTRIBUTE_MINOR hipDeviceAttributeComputeCapabilityMinor
-#define FG_ATTRIBUTE_PROCESSORS hipDeviceAttributeMultiprocessorCount
-#define FG_ATTRIBUTE_WARP hipDeviceAttributeWarpSize
+#define FG_ATTRIBUTE hipDeviceAttribute_t
+#define FG_ATTRIBUTES                                                                   \
+    hipDeviceAttributeComputeCapabilityMajor, hipDeviceAttributeComputeCapabilityMinor, \
+        hipDeviceAttributeMultiprocessorCount, hipDeviceAttributeWarpSize
 
 #define fg_vendor_pin(memory, bytes) \
     hipHostMalloc(memory, bytes,     \

@@ -79,7 +79,7 @@ def flow_parts(text: str, cuts: list[re.Match[str]], column: int, tail: int, mar
         return f"{head.rstrip()}\n{' ' * margin}{flow(value, margin, tail, margin + 4)}"
     conditional = sign in LEVELS[3]
     ends = [0, *(cut.start() + 1 if conditional else cut.end() for cut in cuts), len(text)]
-    laid, reached, indent = "", column, column + 4 * conditional
+    laid, reached, indent = "", column, column + 4 * (conditional or column < margin)
     for start, end in pairwise(ends):
         part, after = text[start:end].rstrip(), tail if end == len(text) else 0
         if laid and not conditional and reached + 1 + len(part) + after <= WIDTH:

@@ -38,6 +38,18 @@ def neighbours(folder: Path, files: dict[str, str]) -> Iterator[str]:
                 yield head(folder / name)
 
 
+def identifiers(stems: list[str]) -> dict[str, str]:
+    """A stem that is not an identifier becomes one, with `_` added while another spec has that."""
+    names, taken = {}, set(stems)
+    for stem in stems:
+        name = re.sub(r"[^A-Za-z0-9]", "_", stem)
+        while name != stem and name in taken:
+            name += "_"
+        names[stem] = name
+        taken.add(name)
+    return names
+
+
 def render_shared(
     stems: Iterable[str], sources: Iterable[str], folder: Path | None = None
 ) -> dict[str, str | None]:
@@ -46,9 +58,8 @@ def render_shared(
     An earlier release's output has headers of other names, and keeps them for as long as it stays.
     """
     files = {name: (resources.RUNTIME / name).read_text("utf-8") for name in SOURCES}
-    files |= {
-        name: render.fill(template, stems=sorted(stems)) for name, template in BUILD_FILES.items()
-    }
+    names = identifiers(sorted(stems))
+    files |= {name: render.fill(template, names=names) for name, template in BUILD_FILES.items()}
     known = resources.headers() | {"foldgen/core/limits.h": render.fill("limits.h.j2")}
     there = set(output.shared_headers(folder)) if folder else set()
     waiting = [name for text in (*sources, *files.values()) for name in included(text)]

@@ -204,6 +204,11 @@ class Operand:
         return self.position.streams(self.name) + self.storage.streams(self, at)
 
     @property
+    def bare(self) -> bool:
+        """Whether an item holds it as snippets see it, so that there is nothing to unwrap."""
+        return self.storage is ARRAY and self.type.is_scalar and not self.type.cooked
+
+    @property
     def description(self) -> str | None:
         """What the prototype's comment says item i is, unless it is plainly `name[i]`."""
         return self.storage.describe(self, self.position.describe(self.name))

@@ -34,7 +34,7 @@ class Map:
     values: tuple[Function, ...] = ()
     """The `map` snippet, once for each type that it is cast to."""
     lift: tuple[str, ...] = ()
-    """Statements that return the value that is folded, from `raw`, `args` and `i`."""
+    """Statements that return the value that is folded, from `item`, `raw`, `args` and `i`."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What each of a unit's shims has to do, so that none is written with work or names that it lacks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..model.snippets import Function
 from ..model.streams import Stream
@@ -28,6 +28,10 @@ class Shims:
     """The raw result, from `args`, `acc` and `n`."""
     output_unused: list[str]
 
+    @property
+    def unwraps(self) -> bool:
+        return bool(self.apply or (self.leaf and self.leaf.unwraps))
+
 
 def lacking(**used: object) -> list[str]:
     return [name for name, is_used in used.items() if not is_used]
@@ -53,8 +57,12 @@ def plan_shims(unit: Unit) -> Shims:
     leaf, finished, unused = None, "", []
     if fold:
         operator, finish = fold.operator, fold.finish
-        names = seen_by(*unit.map.values) if unit.map.values else {unit.operands[0].name}
-        leaf, seen = step(unit, names, operator.needs_index), seen_by(finish) if finish else {"acc"}
+        if unit.map.values:
+            leaf = step(unit, seen_by(*unit.map.values), operator.needs_index)
+        else:
+            leaf = step(unit, {unit.operands[0].name}, operator.needs_index)
+            leaf = replace(leaf, unwraps=[]) if unit.operands[0].bare else leaf
+        seen = seen_by(finish) if finish else {"acc"}
         finished = fold.result.converted(operator.lowered, operator.total)
         finished = finish.call(values | {"acc": operator.lowered}) if finish else finished
         counts = "n" in seen or (operator.adder and "acc" in seen)

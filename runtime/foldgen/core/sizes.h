@@ -39,16 +39,10 @@ FG_FUNCTION size_t fg_shift_up(size_t count, unsigned shift)
     return ((count - 1) >> shift) + 1;
 }
 
-FG_FUNCTION unsigned fg_bits_set(uint64_t word)
-{
-    return (unsigned)fg_population(word);
-}
+#define fg_bits_set(word) ((unsigned)fg_population(word))
 
 /* The place of the highest set bit of a word that is not zero. */
-FG_FUNCTION unsigned fg_top_bit(uint64_t word)
-{
-    return 63U - (unsigned)fg_leading_zeros(word);
-}
+#define fg_top_bit(word) (63U - (unsigned)fg_leading_zeros(word))
 
 /* The least shift for which 2^shift reaches `count`. */
 FG_FUNCTION unsigned fg_log2_up(size_t count)

@@ -1,5 +1,4 @@
-/* Loading chunks of items into registers in wide accesses. Every `bytes` is a
- * constant, so each function becomes just those accesses. */
+/* Loading chunks into registers. Every `bytes` is a constant, so only its accesses are compiled. */
 #ifndef FOLDGEN_WIDE_H
 #define FOLDGEN_WIDE_H
 
@@ -20,25 +19,28 @@ typedef uint16_t __attribute__((may_alias)) fg_bytes2;
         __builtin_memcpy((char *)items + at, &part, sizeof part);            \
     } while (0)
 
+FG_INLINE void fg_load_part(void *items, const void *memory, size_t bytes, size_t k, bool once)
+{
+    const size_t at = k * FG_GRAIN(bytes);
+    if (bytes == 16 && once)
+        FG_LOAD_AS(fg_bytes16, fg_read_once);
+    else if (FG_GRAIN(bytes) == 16)
+        FG_LOAD_AS(fg_bytes16, *);
+    else if (FG_GRAIN(bytes) == 8)
+        FG_LOAD_AS(fg_bytes8, *);
+    else if (FG_GRAIN(bytes) == 4)
+        FG_LOAD_AS(fg_bytes4, *);
+    else if (FG_GRAIN(bytes) == 2)
+        FG_LOAD_AS(fg_bytes2, *);
+    else
+        FG_LOAD_AS(unsigned char, *);
+}
+
 /* Reads memory into registers by the widest accesses that divide `bytes`. `once` says that the
  * caches need not keep it. Longer chunks always use them, as their accesses share sectors. */
 FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool once)
 {
-    FG_EACH_PART(k, bytes / FG_GRAIN(bytes), bytes, {
-        const size_t at = k * FG_GRAIN(bytes);
-        if (bytes == 16 && once)
-            FG_LOAD_AS(fg_bytes16, fg_read_once);
-        else if (FG_GRAIN(bytes) == 16)
-            FG_LOAD_AS(fg_bytes16, *);
-        else if (FG_GRAIN(bytes) == 8)
-            FG_LOAD_AS(fg_bytes8, *);
-        else if (FG_GRAIN(bytes) == 4)
-            FG_LOAD_AS(fg_bytes4, *);
-        else if (FG_GRAIN(bytes) == 2)
-            FG_LOAD_AS(fg_bytes2, *);
-        else
-            FG_LOAD_AS(unsigned char, *);
-    })
+    FG_EACH_PART(bytes / FG_GRAIN(bytes), bytes, fg_load_part(items, memory, bytes, k, once));
 }
 
 /* Reads one member of `count` items from its array. */

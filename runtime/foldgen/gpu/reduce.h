@@ -32,11 +32,7 @@ typedef struct fg_reduce_job {
     void *result;
 } fg_reduce_job;
 
-static inline fg_meeting fg_policy_meeting(const fg_policy *policy)
-{
-    const fg_meeting meeting = {(uint32_t *)policy->scratch, policy->tickets};
-    return meeting;
-}
+#define fg_policy_meeting(policy) (fg_meeting{(uint32_t *)(policy)->scratch, (policy)->tickets})
 
 /* The most tiles that one reduction can have. */
 static inline size_t fg_room(const fg_policy *policy, const fg_fold_plan *plan)

@@ -43,8 +43,7 @@ static inline fg_float_mode fg_swap_float_mode(fg_float_mode wanted)
 #endif
 
 /* fg_begin_floats sets the GPU's mode and gives the thread's own. A compiler does not know that
- * arithmetic depends on the mode, so it is told that the snippets' `args` may have changed since.
- */
+ * arithmetic depends on the mode, so it is told that the snippets' `args` may have changed. */
 #if defined(__x86_64__) || defined(__aarch64__)
 #define fg_enter_floats(own) (*(own) = fg_swap_float_mode(FG_PLAIN_FLOATS))
 #define fg_end_floats(own) ((void)((own) != FG_PLAIN_FLOATS && fg_swap_float_mode(own)))

@@ -144,10 +144,11 @@ typedef uint2 fg_bytes8;
 /* What fg_vendor_launch takes for a kernel. */
 #define FG_ENTRY(kernel) ((const void *)(kernel))
 
-#define FG_ATTRIBUTE_MAJOR cudaDevAttrComputeCapabilityMajor
-#define FG_ATTRIBUTE_MINOR cudaDevAttrComputeCapabilityMinor
-#define FG_ATTRIBUTE_PROCESSORS cudaDevAttrMultiProcessorCount
-#define FG_ATTRIBUTE_WARP cudaDevAttrWarpSize
+/* The attributes that give a GPU's major and minor version, processors and lanes. */
+#define FG_ATTRIBUTE cudaDeviceAttr
+#define FG_ATTRIBUTES                                                     \
+    cudaDevAttrComputeCapabilityMajor, cudaDevAttrComputeCapabilityMinor, \
+        cudaDevAttrMultiProcessorCount, cudaDevAttrWarpSize
 
 /* Host memory that every GPU can write, at the same address. */
 #define fg_vendor_pin(memory, bytes) \
@@ -167,8 +168,8 @@ static inline void fg_vendor_architecture(int device, char *name, size_t room)
 {
     int major = 0;
     int minor = 0;
-    (void)cudaDeviceGetAttribute(&major, FG_ATTRIBUTE_MAJOR, device);
-    (void)cudaDeviceGetAttribute(&minor, FG_ATTRIBUTE_MINOR, device);
+    (void)cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+    (void)cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
     (void)snprintf(name, room, "sm_%d%d", major, minor);
 }
 
@@ -205,8 +206,7 @@ static inline void *fg_driver_function(const char *name)
  * of one. cudaSetDevice would replace that context, and going back by it would make another. */
 static inline cudaError_t fg_vendor_visit(int device)
 {
-    static uint64_t
-        held; /* a bit for each GPU whose context is kept for good, as the runtime does */
+    static uint64_t held; /* a bit for each GPU whose context is kept, as the runtime keeps it */
     const uint64_t bit = (uint64_t)1 << device % 64;
     CUdevice handle = 0;
     CUcontext context = NULL;
@@ -228,8 +228,7 @@ static inline void fg_vendor_return(int previous)
 }
 
 /* Whether the current GPU can reach `memory`, and which GPU it is private to: -1 if the host can
- * reach it. Unlike the runtime, the driver makes no context to answer, and knows every context's.
- */
+ * reach it. Unlike the runtime, the driver knows every context's, and makes none to answer. */
 static inline bool fg_vendor_locate(const void *memory, int *owner)
 {
     CUpointer_attribute questions[] = {

@@ -1,5 +1,4 @@
 /* Keeps floating-point code as written. Generated sources include this before anything else.
- *
  * nvcc has no such pragma: it needs --fmad=false. */
 #ifndef FOLDGEN_EXACT_H
 #define FOLDGEN_EXACT_H
@@ -15,7 +14,6 @@
 #endif
 
 #if defined(__clang__) && !(defined(__NVCC__) && defined(__CUDACC__))
-
 /* No macro tells of the parts of clang's fast math, and no pragma wholly undoes them. But under
  * each of them, one of these lines is an error. */
 #pragma clang diagnostic push
@@ -31,16 +29,13 @@ enum { FG_HAS_INFINITY = sizeof __builtin_isinf(0.0) }; /* compile with -fno-fas
 #pragma float_control(precise, on)
 #pragma clang diagnostic pop
 #pragma clang fp contract(off) reassociate(off)
-
 #elif defined(__GNUC__) && !defined(__CUDACC__)
-
 #pragma GCC optimize("fp-contract=off", "no-unsafe-math-optimizations", "no-reciprocal-math")
 #pragma GCC optimize("signed-zeros")
 /* These change no value; without them loops that compare floats stay scalar at -O2. */
 #pragma GCC optimize("no-trapping-math", "vect-cost-model=dynamic")
 
 extern char fg_compile_with_no_single_precision_constant[sizeof 1.0 == sizeof(double) ? 1 : -1];
-
 #endif
 
 #endif

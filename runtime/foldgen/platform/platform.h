@@ -1,7 +1,5 @@
-/* Picks the platform header for the compiler at hand.
- *
- * Every platform defines FG_INLINE, and additions that never fuse. GPU platforms add FG_WARP and
- * the other primitives that cuda.h describes. */
+/* Picks the platform header for the compiler at hand. Each defines FG_INLINE, and additions that
+ * never fuse. A GPU's adds FG_WARP and the other primitives that cuda.h describes. */
 #ifndef FOLDGEN_PLATFORM_H
 #define FOLDGEN_PLATFORM_H
 

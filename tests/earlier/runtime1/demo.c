@@ -125,12 +125,14 @@ FG_VECTORISED void demo_impl_total_fold(const void *given, size_t at, size_t i, 
 {
     const demo_impl_total_args args = *(const demo_impl_total_args *)given;
 #ifdef FG_VECTOR_SUMS
-    float sums[2 * FG_LEAF(float) / FG_STRETCH], rest[FG_STRETCH / 2];
+    float sums[2 * FG_SUM_LEAF / FG_STRETCH], rest[FG_STRETCH / 2];
     size_t done = 0;
     sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = demo_impl_total_one(&args, at, i, done + k);
@@ -146,13 +148,20 @@ FG_VECTORISED void demo_impl_total_fold(const void *given, size_t at, size_t i, 
     }
     if (done < count)
         sums[done / FG_STRETCH] = demo_impl_sum_f32_levels(rest, (count - done + 3) / 4);
-    const float value = demo_impl_sum_f32_levels(sums, fg_divide_up(count, FG_STRETCH));
+    /* Whole stretches of those sums are added in the same way. */
+    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++)
+        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    const float value = demo_impl_sum_f32_levels(sums,
+                                                 whole ? whole : fg_divide_up(count, FG_STRETCH));
 #else
     float level[FG_LEAF(float) / 3 + 3];
     size_t done = 0;
     level[0] = demo_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(float));
+        for (size_t turn = 0; turn < FG_TURNS; turn++) {
+            fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(float), turn);
+        }
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 +
                 k] = demo_impl_sum_f32_four(demo_impl_total_one(&args, at, i, done + 4 * k),
@@ -182,7 +191,7 @@ static void demo_impl_total_deliver(const void *args, const void *tree, size_t n
     demo_impl_total_output((const demo_impl_total_args *)args, value, n, (float *)result);
 }
 
-static const fg_host_reduction demo_impl_total_host = {sizeof(float), sizeof(float), FG_LEAF(float),
+static const fg_host_reduction demo_impl_total_host = {sizeof(float), sizeof(float), FG_SUM_LEAF,
                                                        demo_impl_total_fold, demo_impl_sum_f32_join,
                                                        demo_impl_total_deliver};
 FG_EXTERN fg_launcher demo_impl_total_launch;
@@ -333,7 +342,9 @@ FG_VECTORISED void demo_impl_peak_fold(const void *given, size_t at, size_t i, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_host_prefetch(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t));
+            for (size_t turn = 0; turn < FG_TURNS; turn++) {
+                fg_host_prefetch_share(&args.x[(at + done)], FG_STRETCH * sizeof(uint8_t), turn);
+            }
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const uint8_t next = demo_impl_peak_one(&args, at, i, done + k).value;
                 const bool wins = demo_impl_argmax_u8_beats(next, best[k]);

@@ -27,14 +27,14 @@ static const fg_tuning demo_impl_folding[] = {
     {0, 0, 0, 0, 0},
 };
 
-static const fg_tuning demo_impl_reducing[] = {
-    {FG_SM(7, 5), 256, 64, 4, 0}, /* sm_75, not measured: as sm_90 */
-    {FG_SM(8, 0), 256, 64, 4, 0}, /* sm_80, not measured: as sm_90 */
-    {FG_SM(8, 6), 256, 64, 4, 0}, /* sm_86, not measured: as sm_90 */
-    {FG_SM(8, 9), 256, 64, 4, 0}, /* sm_89, not measured: as sm_90 */
-    {FG_SM(9, 0), 256, 64, 4, 0}, /* sm_90, measured on an H100 */
-    {FG_SM(10, 0), 256, 64, 4, 0}, /* sm_100, not measured: as sm_90 */
-    {FG_SM(12, 0), 256, 64, 4, 0}, /* sm_120, not measured: as sm_90 */
+static const fg_tuning demo_impl_accumulating[] = {
+    {FG_SM(7, 5), 256, 128, 4, 0}, /* sm_75, not measured: as sm_90 */
+    {FG_SM(8, 0), 256, 128, 4, 0}, /* sm_80, not measured: as sm_90 */
+    {FG_SM(8, 6), 256, 128, 4, 0}, /* sm_86, not measured: as sm_90 */
+    {FG_SM(8, 9), 256, 128, 4, 0}, /* sm_89, not measured: as sm_90 */
+    {FG_SM(9, 0), 256, 128, 4, 0}, /* sm_90, measured on an H100 */
+    {FG_SM(10, 0), 256, 128, 4, 0}, /* sm_100, not measured: as sm_90 */
+    {FG_SM(12, 0), 256, 128, 4, 0}, /* sm_120, not measured: as sm_90 */
     {FG_GFX(9, 0), 256, 256, 4, 0}, /* gfx90a, not measured: as sm_90, with longer blocks */
     {FG_GFX(9, 4), 256, 256, 4, 0}, /* gfx942, not measured: as sm_90, with longer blocks */
     {FG_GFX(10, 3), 256, 256, 4, 0}, /* gfx1030, not measured: as sm_90, with longer blocks */
@@ -817,7 +817,7 @@ FG_EXTERN fg_status demo_impl_total_piece(fg_policy *policy, const fg_call *call
 enum {
     demo_impl_peak_CHUNK = FG_MIN(FG_CHUNK(sizeof(uint8_t), 32),
                                   FG_FIT(sizeof(demo_indexed_u8), 256)),
-    demo_impl_peak_LOADS = FG_MIN(FG_FIT(demo_impl_peak_CHUNK * sizeof(uint8_t), 64),
+    demo_impl_peak_LOADS = FG_MIN(FG_FIT(demo_impl_peak_CHUNK * sizeof(uint8_t), 128),
                                   FG_MIN(FG_FIT(demo_impl_peak_CHUNK, 32),
                                          FG_FIT(sizeof(demo_indexed_u8), 64))),
     demo_impl_peak_ITEMS = demo_impl_peak_CHUNK * demo_impl_peak_LOADS
@@ -930,7 +930,7 @@ FG_EXTERN fg_status demo_impl_peak_launch(fg_policy *policy, const fg_call *call
     static const fg_kernel kernels[] = {
         {256, 256, FG_ENTRY(demo_impl_peak_reduce256)},
     };
-    static const fg_plan plan = {kernels, 1, demo_impl_reducing, demo_impl_peak_CHUNK,
+    static const fg_plan plan = {kernels, 1, demo_impl_accumulating, demo_impl_peak_CHUNK,
                                  demo_impl_peak_ITEMS, 0, sizeof(uint8_t),
                                  4 * FG_WORDS((offsetof(demo_indexed_u8, value) + 1)),
                                  demo_impl_argmax_u8_ROWS, 0, 0};
@@ -963,6 +963,11 @@ FG_INLINE void demo_impl_twice_write(const demo_impl_twice_args *args, size_t at
                                      const size_t parts)
 {
     FG_WRITE_CHUNK(items, demo_impl_twice_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void demo_impl_twice_prefetch(const demo_impl_twice_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 
 /* A whole tile of aligned arrays, by chunks. */
@@ -1013,6 +1018,8 @@ FG_KERNEL(256) demo_impl_twice_transform256(const demo_impl_twice_args args,
     const unsigned tile = 256 * demo_impl_twice_ITEMS;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    if (count == tile && fg_may_be_early(256))
+        demo_impl_twice_prefetch(&args, start + fg_thread() * demo_impl_twice_ITEMS);
     fg_await_inputs();
     if (count == tile && demo_impl_twice_aligned(&args, 0))
         demo_impl_twice_chunks(&args, start, 256, stage, parts);

@@ -29,6 +29,7 @@
 #define hipStreamCaptureModeRelaxed emuStreamCaptureModeRelaxed
 #define hipEventDisableTiming emuEventDisableTiming
 #define hipMemcpyDefault emuMemcpyDefault
+#define hipDeviceAttribute_t int
 #define hipDeviceAttributeComputeCapabilityMajor EMU_MAJOR
 #define hipDeviceAttributeComputeCapabilityMinor EMU_MINOR
 #define hipDeviceAttributeMultiprocessorCount EMU_PROCESSORS
