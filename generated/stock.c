@@ -720,8 +720,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
     for (size_t k = done; k < count; k += 4) {
         float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_f16_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_sum_f16_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f32_tail(last, left);
@@ -802,8 +803,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
     for (size_t k = done; k < count; k += 4) {
         float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_bf16_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_sum_bf16_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f32_tail(last, left);
@@ -1325,8 +1327,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
     for (size_t k = done; k < count; k += 4) {
         float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_f32_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_sum_f32_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f32_tail(last, left);
@@ -1546,8 +1549,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
     for (size_t k = done; k < count; k += 4) {
         double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_sum_f64_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_sum_f64_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f64_tail(last, left);
@@ -3186,8 +3190,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
     for (size_t k = done; k < count; k += 4) {
         float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_dot_f32_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_dot_f32_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f32_tail(last, left);
@@ -3269,8 +3274,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
     for (size_t k = done; k < count; k += 4) {
         double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_dot_f64_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_dot_f64_one(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f64_tail(last, left);
@@ -3358,8 +3364,9 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
     for (size_t k = done; k < count; k += 4) {
         float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f32_square(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_norm_f32_square(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f32_tail(last, left);
@@ -3399,8 +3406,9 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
     for (size_t k = done; k < count; k += 4) {
         float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f32_large(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_norm_f32_large(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f32_tail(last, left);
@@ -3440,8 +3448,9 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
     for (size_t k = done; k < count; k += 4) {
         float last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f32_small(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_norm_f32_small(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f32_tail(last, left);
@@ -3542,8 +3551,9 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
     for (size_t k = done; k < count; k += 4) {
         double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f64_square(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_norm_f64_square(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f64_tail(last, left);
@@ -3583,8 +3593,9 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
     for (size_t k = done; k < count; k += 4) {
         double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f64_large(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_norm_f64_large(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f64_tail(last, left);
@@ -3624,8 +3635,9 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
     for (size_t k = done; k < count; k += 4) {
         double last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_norm_f64_small(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_norm_f64_small(&args, at, i, k + j);
         rest[(k - done) / 4] = left == 4
                                    ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
                                    : fg_impl_sum_f64_tail(last, left);
@@ -3713,23 +3725,18 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         fg_impl_mean_variance_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 + k] = fg_impl_pool_f32_four(fg_impl_mean_variance_f32_one(&args, at, i,
-                                                                                      done + 4 * k),
-                                                        fg_impl_mean_variance_f32_one(&args, at, i,
-                                                                                      done + 4 * k +
-                                                                                          1),
-                                                        fg_impl_mean_variance_f32_one(&args, at, i,
-                                                                                      done + 4 * k +
-                                                                                          2),
-                                                        fg_impl_mean_variance_f32_one(&args, at, i,
-                                                                                      done + 4 * k +
-                                                                                          3));
+            level[done / 4 + k] = fg_impl_pool_f32_four(
+                fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k),
+                    fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k + 1),
+                    fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k + 2),
+                    fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
         fg_moments_f32 last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_mean_variance_f32_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_mean_variance_f32_one(&args, at, i, k + j);
         level[k / 4] = left == 4
                            ? fg_impl_pool_f32_four(last[0], last[1], last[2], last[3])
                            : fg_impl_pool_f32_tail(last, left);
@@ -3797,23 +3804,18 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         fg_impl_mean_variance_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
-            level[done / 4 + k] = fg_impl_pool_f64_four(fg_impl_mean_variance_f64_one(&args, at, i,
-                                                                                      done + 4 * k),
-                                                        fg_impl_mean_variance_f64_one(&args, at, i,
-                                                                                      done + 4 * k +
-                                                                                          1),
-                                                        fg_impl_mean_variance_f64_one(&args, at, i,
-                                                                                      done + 4 * k +
-                                                                                          2),
-                                                        fg_impl_mean_variance_f64_one(&args, at, i,
-                                                                                      done + 4 * k +
-                                                                                          3));
+            level[done / 4 + k] = fg_impl_pool_f64_four(
+                fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k),
+                    fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k + 1),
+                    fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k + 2),
+                    fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k + 3));
     }
     for (size_t k = done; k < count; k += 4) {
         fg_moments_f64 last[4] = FG_ZERO;
         const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < left; j++)
-            last[j] = fg_impl_mean_variance_f64_one(&args, at, i, k + j);
+        for (size_t j = 0; j < 4; j++)
+            if (j < left)
+                last[j] = fg_impl_mean_variance_f64_one(&args, at, i, k + j);
         level[k / 4] = left == 4
                            ? fg_impl_pool_f64_four(last[0], last[1], last[2], last[3])
                            : fg_impl_pool_f64_tail(last, left);

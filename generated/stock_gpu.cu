@@ -315,7 +315,7 @@ FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes
         }
         *value = fg_impl_sum_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += nodes;
+        meeting.partials += (size_t)nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -409,7 +409,7 @@ FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned node
         }
         *value = fg_impl_min_u8_rows(rows, ROWS, members, false);
 
-        meeting.partials += nodes;
+        meeting.partials += (size_t)nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -504,7 +504,7 @@ FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nod
         }
         *value = fg_impl_min_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += nodes;
+        meeting.partials += (size_t)nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -693,7 +693,7 @@ FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned node
         }
         *value = fg_impl_max_u8_rows(rows, ROWS, members, false);
 
-        meeting.partials += nodes;
+        meeting.partials += (size_t)nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -788,7 +788,7 @@ FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nod
         }
         *value = fg_impl_max_i32_rows(rows, ROWS, members, false);
 
-        meeting.partials += nodes;
+        meeting.partials += (size_t)nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1073,7 +1073,7 @@ FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes
         }
         *value = fg_impl_min_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += nodes;
+        meeting.partials += (size_t)nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -1263,7 +1263,7 @@ FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes
         }
         *value = fg_impl_max_f32_rows(rows, ROWS, members, false);
 
-        meeting.partials += nodes;
+        meeting.partials += (size_t)nodes;
         node = group;
         nodes = (nodes + GROUP - 1) / GROUP;
         meeting.tickets += nodes;
@@ -4227,7 +4227,7 @@ FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned part
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * 1;
+        meeting.partials += (size_t)(parts - alone) * width;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -4257,7 +4257,7 @@ FG_INLINE void fg_impl_sum_f32_task(const fg_impl_sum_f32_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * 1;
+        meeting.partials += (size_t)2 * slot * job->parts * job->width;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_sum_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -5395,7 +5395,7 @@ FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned part
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * 1;
+        meeting.partials += (size_t)(parts - alone) * width;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -5425,7 +5425,7 @@ FG_INLINE void fg_impl_min_f32_task(const fg_impl_min_f32_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * 1;
+        meeting.partials += (size_t)2 * slot * job->parts * job->width;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_min_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
@@ -6581,7 +6581,7 @@ FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned part
         }
         /* A group of one, which can only be the last, took no room. */
         const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * 1;
+        meeting.partials += (size_t)(parts - alone) * width;
         part = group;
         parts = (parts + GROUP - 1) / GROUP;
         meeting.tickets += parts - alone;
@@ -6611,7 +6611,7 @@ FG_INLINE void fg_impl_max_f32_task(const fg_impl_max_f32_args *args, const fg_a
 
     fg_meeting meeting = job->meeting;
     if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * 1;
+        meeting.partials += (size_t)2 * slot * job->parts * job->width;
         meeting.tickets += (size_t)slot * job->parts;
     }
     if (fg_impl_max_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)

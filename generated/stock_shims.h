@@ -400,7 +400,7 @@ FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t a
                                        const size_t count)
 {
     for (size_t turn = 0; turn < FG_TURNS; turn++)
-        fg_prefetch_share(args->x + at, count * 1, turn);
+        fg_prefetch_share(args->x + at, count, turn);
 }
 #endif
 
@@ -692,7 +692,7 @@ FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t a
                                        const size_t count)
 {
     for (size_t turn = 0; turn < FG_TURNS; turn++)
-        fg_prefetch_share(args->x + at, count * 1, turn);
+        fg_prefetch_share(args->x + at, count, turn);
 }
 #endif
 
@@ -862,7 +862,7 @@ FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t a
                                        const size_t count)
 {
     for (size_t turn = 0; turn < FG_TURNS; turn++)
-        fg_prefetch_share(args->x + at, count * 1, turn);
+        fg_prefetch_share(args->x + at, count, turn);
 }
 #endif
 
@@ -1665,16 +1665,11 @@ typedef struct {
     const float *y;
 } fg_impl_dot_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
     float y;
 } fg_impl_dot_f32_item;
-
-typedef struct {
-    float x;
-    float y;
-} fg_impl_dot_f32_operands;
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
                                     fg_impl_dot_f32_item *item)
@@ -1687,17 +1682,14 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 1691 "stock_shims.h"
+#line 1686 "stock_shims.h"
 }
 
 FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
                                      const fg_impl_dot_f32_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_dot_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    raw.y = item->y;
-    return fg_impl_dot_f32_map(raw.x, raw.y);
+    return fg_impl_dot_f32_map(item->x, item->y);
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1741,16 +1733,11 @@ typedef struct {
     const double *y;
 } fg_impl_dot_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
     double y;
 } fg_impl_dot_f64_item;
-
-typedef struct {
-    double x;
-    double y;
-} fg_impl_dot_f64_operands;
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
                                     fg_impl_dot_f64_item *item)
@@ -1763,17 +1750,14 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 1767 "stock_shims.h"
+#line 1754 "stock_shims.h"
 }
 
 FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
                                       const fg_impl_dot_f64_item *item, size_t i)
 {
     (void)args, (void)i;
-    fg_impl_dot_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    raw.y = item->y;
-    return fg_impl_dot_f64_map(raw.x, raw.y);
+    return fg_impl_dot_f64_map(item->x, item->y);
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1934,14 +1918,10 @@ typedef struct {
     const float *x;
 } fg_impl_mean_variance_f32_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     float x;
 } fg_impl_mean_variance_f32_item;
-
-typedef struct {
-    float x;
-} fg_impl_mean_variance_f32_operands;
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
                                               fg_impl_mean_variance_f32_item *item)
@@ -1953,7 +1933,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 1957 "stock_shims.h"
+#line 1937 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_variance_f32_args *args,
@@ -1961,9 +1941,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_varia
                                                         size_t i)
 {
     (void)args, (void)i;
-    fg_impl_mean_variance_f32_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return fg_impl_mean_variance_f32_map(raw.x);
+    return fg_impl_mean_variance_f32_map(item->x);
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -1971,7 +1949,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 1975 "stock_shims.h"
+#line 1953 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -2013,14 +1991,10 @@ typedef struct {
     const double *x;
 } fg_impl_mean_variance_f64_args;
 
-/* One item of each operand, as stored and as snippets see it. */
+/* One item of each operand, as stored. */
 typedef struct {
     double x;
 } fg_impl_mean_variance_f64_item;
-
-typedef struct {
-    double x;
-} fg_impl_mean_variance_f64_operands;
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
                                               fg_impl_mean_variance_f64_item *item)
@@ -2032,7 +2006,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2036 "stock_shims.h"
+#line 2010 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_variance_f64_args *args,
@@ -2040,9 +2014,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_varia
                                                         size_t i)
 {
     (void)args, (void)i;
-    fg_impl_mean_variance_f64_operands raw = FG_ZERO;
-    raw.x = item->x;
-    return fg_impl_mean_variance_f64_map(raw.x);
+    return fg_impl_mean_variance_f64_map(item->x);
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2050,7 +2022,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2054 "stock_shims.h"
+#line 2026 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -2118,7 +2090,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2122 "stock_shims.h"
+#line 2094 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2200,7 +2172,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2204 "stock_shims.h"
+#line 2176 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2277,7 +2249,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2281 "stock_shims.h"
+#line 2253 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2351,7 +2323,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2355 "stock_shims.h"
+#line 2327 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2425,7 +2397,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2429 "stock_shims.h"
+#line 2401 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2487,7 +2459,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2491 "stock_shims.h"
+#line 2463 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2549,7 +2521,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2553 "stock_shims.h"
+#line 2525 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2611,7 +2583,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2615 "stock_shims.h"
+#line 2587 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2677,7 +2649,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2681 "stock_shims.h"
+#line 2653 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2750,7 +2722,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2754 "stock_shims.h"
+#line 2726 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2828,7 +2800,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2832 "stock_shims.h"
+#line 2804 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2901,7 +2873,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2905 "stock_shims.h"
+#line 2877 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2974,7 +2946,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2978 "stock_shims.h"
+#line 2950 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3051,7 +3023,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3055 "stock_shims.h"
+#line 3027 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3128,7 +3100,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3132 "stock_shims.h"
+#line 3104 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3205,7 +3177,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3209 "stock_shims.h"
+#line 3181 "stock_shims.h"
     fg_raw->y = y;
 }
 

@@ -155,7 +155,7 @@ MISTAKES = {
     "the limit of 120 arguments": (
         SUM.replace("]", "] #!") + "".join(f'params.p{k} = "u8"\n' for k in range(120))
     ),
-    "the limit of 16384 block shapes": (
+    "the limit of 16384 block layouts": (
         BLOCK.replace("]", "] #!", 1)
         + f"block_sizes = {list(range(1, 1025))}\nitems_per_thread = {list(range(1, 18))}"
     ),

@@ -209,7 +209,7 @@ def check_control(compile_kernels, command, spelling, header, narrowings, folder
 
 def compiler_for(architecture, *compilers):
     """The first that knows it. Architectures with a near twin are left to thorough runs."""
-    twins = ("sm_70", "gfx908", "gfx950", "gfx1151")
+    twins = "sm_70 sm_75 sm_86 sm_89 sm_100 gfx908 gfx950 gfx1030 gfx1151".split()
     if architecture in twins and not os.environ.get("FOLDGEN_THOROUGH"):
         pytest.skip("FOLDGEN_THOROUGH is not set")
     for compiler in compilers:

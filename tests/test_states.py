@@ -175,7 +175,7 @@ def library(generated):
     stock = generated / "stock"
     foldgen("generate", ROOT / "generator/stock.toml", "-o", stock)
     flags = ["-std=c11", *WARNINGS, "-fPIC", f"-I{generated}"]
-    run(CC, *flags, "-c", stock / "stock.c", "-o", stock / "stock.o")
+    run(CC, f"-I{stock}", *flags, "-c", stock / "stock.c", "-o", stock / "stock.o")
     sources = [*generated.glob("*.c"), stock / "stock.o"]
     run(CC, *flags, "-O2", "-shared", *sources, "-lm", "-o", generated / "saved.so")
     return Library(generated / "saved.so")

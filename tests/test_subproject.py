@@ -91,7 +91,7 @@ def test_an_edit_rebuilds_what_it_should(example, age):
 
     edit(tuning, "512", "128")
     build.ninja()
-    assert "9, 0), 128," in next(build.folder.rglob("other_gpu.cu")).read_text()
+    assert "9, 0), .block = 128," in next(build.folder.rglob("other_gpu.cu")).read_text()
 
     edit(example / "weather.toml", '"sum"', '"summ"')
     assert "weather.toml:7: error: unknown operator" in build.ninja(check=False)

@@ -56,7 +56,7 @@ def test_version_1_is_read_from_beside_the_spec(spec):
     foldgen("generate", spec, "-o", spec.parent / "out")
     kernels = (spec.parent / "out/tuned_gpu.cu").read_text()
     assert "sum_f32_LOADS = 2," in kernels
-    assert re.search(r"FG_SM\(9, 0\), 128,.*from the tuning file", kernels)
+    assert re.search(r"(?s)sum_f32_tuning\[\] = [^;]*FG_SM\(9, 0\), .block = 128,", kernels)
     assert "sum_f32_reduce128" in kernels
 
 

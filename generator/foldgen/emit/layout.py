@@ -5,6 +5,8 @@ import textwrap
 from itertools import pairwise
 
 WIDTH = 100
+SPRAWL = 4
+"""So many lines under one bracket are worth trying to set further left."""
 
 # A template puts this line after a snippet. No snippet can hold it.
 RESUME = "\0"
@@ -63,9 +65,11 @@ def flow(text: str, column: int, tail: int, margin: int) -> str:
         return text
     head, inner, rest = text[: inside[0]], text[inside[0] : inside[1]], text[inside[1] :]
     laid = head + flow(inner, column + len(head), tail + len(rest), margin) + rest
-    if fits(laid, column, tail) or column + len(head) <= margin:
+    lines_up = fits(laid, column, tail)
+    if (lines_up and laid.count("\n") < SPRAWL) or column + len(head) <= margin:
         return laid
-    return f"{head}\n{' ' * margin}{flow(inner, margin, tail + len(rest), margin + 4)}{rest}"
+    hung = f"{head}\n{' ' * margin}{flow(inner, margin, tail + len(rest), margin + 4)}{rest}"
+    return laid if lines_up and laid.count("\n") <= hung.count("\n") else hung
 
 
 def flow_parts(text: str, cuts: list[re.Match[str]], column: int, tail: int, margin: int) -> str:

@@ -12,6 +12,7 @@ from ..errors import failure
 from ..model.arguments import declare
 from ..model.library import Library
 from ..plan.library import plan_library
+from ..plan.sizes import times
 from ..plan.tuning import Tuned
 from . import layout
 
@@ -41,6 +42,7 @@ def environment() -> jinja2.Environment:
     )
     jinja.filters.update(comment=layout.comment, indented=layout.indented)
     jinja.globals.update(declare=declare, RESUME=layout.RESUME, limits=limits, targets=targets)
+    jinja.globals.update(times=times)
     return jinja
 
 

@@ -206,7 +206,8 @@ class Operand:
     @property
     def bare(self) -> bool:
         """Whether an item holds it as snippets see it, so that there is nothing to unwrap."""
-        return self.storage is ARRAY and self.type.is_scalar and not self.type.cooked
+        plain = self.type.is_scalar and not (self.type.cooked or self.type.holds_bools)
+        return plain and self.storage is ARRAY
 
     @property
     def description(self) -> str | None:

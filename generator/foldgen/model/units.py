@@ -22,7 +22,7 @@ class Param:
 def values_of(params: Sequence[Param], operands: Sequence[Operand] = ()) -> dict[str, str]:
     """Where shims have the variables that snippets see."""
     held = {param.name: f"args->{param.name}" for param in params}
-    return held | {operand.name: f"raw.{operand.name}" for operand in operands}
+    return held | {o.name: f"{'item->' if o.bare else 'raw.'}{o.name}" for o in operands}
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,11 @@ class Unit:
     @cached_property
     def streams(self) -> list[Stream]:
         return [stream for operand in self.operands for stream in operand.streams]
+
+    @property
+    def unwraps(self) -> bool:
+        """Whether its shims gather raw values in a struct."""
+        return bool(self.store) or not all(operand.bare for operand in self.operands)
 
     @property
     def proxied(self) -> bool:

@@ -1,6 +1,6 @@
 """What each of a unit's shims has to do, so that none is written with work or names that it lacks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..model.snippets import Function
 from ..model.streams import Stream
@@ -28,24 +28,17 @@ class Shims:
     """The raw result, from `args`, `acc` and `n`."""
     output_unused: list[str]
 
-    @property
-    def unwraps(self) -> bool:
-        return bool(self.apply or (self.leaf and self.leaf.unwraps))
-
 
 def lacking(**used: object) -> list[str]:
     return [name for name, is_used in used.items() if not is_used]
 
 
-def step(unit: Unit, names: set[str], indexed: bool) -> Step:
-    """For snippets that see these variables."""
-    unwraps = [
-        s for operand in unit.operands if operand.name in names for s in operand.streams if s.seen
-    ]
+def step(unit: Unit, names: set[str], indexed: bool, in_place: bool = False) -> Step:
+    """For snippets that see these variables. Bare ones may be passed `in_place`, from the item."""
+    seen = [operand for operand in unit.operands if operand.name in names]
+    unwraps = [s for o in seen if not (in_place and o.bare) for s in o.streams if s.seen]
     params = any(param.name in names for param in unit.params)
-    return Step(
-        unwraps, lacking(args=params, item=unwraps or unit.store, i=indexed or "i" in names)
-    )
+    return Step(unwraps, lacking(args=params, item=seen or unit.store, i=indexed or "i" in names))
 
 
 def seen_by(*functions: Function) -> set[str]:
@@ -57,11 +50,8 @@ def plan_shims(unit: Unit) -> Shims:
     leaf, finished, unused = None, "", []
     if fold:
         operator, finish = fold.operator, fold.finish
-        if unit.map.values:
-            leaf = step(unit, seen_by(*unit.map.values), operator.needs_index)
-        else:
-            leaf = step(unit, {unit.operands[0].name}, operator.needs_index)
-            leaf = replace(leaf, unwraps=[]) if unit.operands[0].bare else leaf
+        names = seen_by(*unit.map.values) if unit.map.values else {unit.operands[0].name}
+        leaf = step(unit, names, operator.needs_index, in_place=True)
         seen = seen_by(finish) if finish else {"acc"}
         finished = fold.result.converted(operator.lowered, operator.total)
         finished = finish.call(values | {"acc": operator.lowered}) if finish else finished

@@ -70,7 +70,7 @@ def read_values(node: Node, scope: Scope, fold: Fold) -> Map:
             count = len(scope.operands)
             raise node.error(f"[reduce.{node.key}] has {count} inputs, so it needs a 'map'")
         [only] = scope.operands
-        value = f"item->{only.name}" if only.bare else f"raw.{only.name}"
+        value = values_of((), [only])[only.name]
         return Map(lift=fold.operator.lift(lambda to: cast_input(node, only.type, value, to)))
 
     snippet, functions = read_snippet(node["map"]), dict[str, Function]()
