@@ -4201,7 +4201,7 @@ FG_INLINE float fg_impl_sum_f32_column(const fg_impl_sum_f32_args *args, size_t 
     }
 }
 
-/* Joins the `parts` warps that share a tile, as fg_impl_sum_f32_climb does, but with a tree for each lane. */
+/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
 FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
@@ -4775,7 +4775,7 @@ FG_INLINE double fg_impl_sum_f64_column(const fg_impl_sum_f64_args *args, size_t
     }
 }
 
-/* Joins the `parts` warps that share a tile, as fg_impl_sum_f64_climb does, but with a tree for each lane. */
+/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
 FG_INLINE bool fg_impl_sum_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
@@ -5369,7 +5369,7 @@ FG_INLINE float fg_impl_min_f32_column(const fg_impl_min_f32_args *args, size_t 
     }
 }
 
-/* Joins the `parts` warps that share a tile, as fg_impl_min_f32_climb does, but with a tree for each lane. */
+/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
 FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
@@ -5962,7 +5962,7 @@ FG_INLINE double fg_impl_min_f64_column(const fg_impl_min_f64_args *args, size_t
     }
 }
 
-/* Joins the `parts` warps that share a tile, as fg_impl_min_f64_climb does, but with a tree for each lane. */
+/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
 FG_INLINE bool fg_impl_min_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
@@ -6555,7 +6555,7 @@ FG_INLINE float fg_impl_max_f32_column(const fg_impl_max_f32_args *args, size_t 
     }
 }
 
-/* Joins the `parts` warps that share a tile, as fg_impl_max_f32_climb does, but with a tree for each lane. */
+/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
 FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
@@ -7148,7 +7148,7 @@ FG_INLINE double fg_impl_max_f64_column(const fg_impl_max_f64_args *args, size_t
     }
 }
 
-/* Joins the `parts` warps that share a tile, as fg_impl_max_f64_climb does, but with a tree for each lane. */
+/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
 FG_INLINE bool fg_impl_max_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
                                       fg_meeting meeting)
 {
