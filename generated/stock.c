@@ -508,12 +508,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_u8_fold(const void *given, size_
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_sum_u8_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_sum_u8_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     uint64_t value = fg_impl_sum_u64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_u8_output(args, value, n, result);
+    fg_impl_sum_u8_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_sum_u8_host = {
@@ -529,7 +529,7 @@ FG_EXTERN fg_launcher fg_impl_sum_u8_reduce;
 
 fg_status fg_sum_u8(fg_policy *policy, size_t n, const uint8_t *x, uint64_t *result)
 {
-    const fg_impl_sum_u8_args fg_args = {x};
+    const fg_impl_sum_u8_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
     };
@@ -582,12 +582,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i32_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_sum_i32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_sum_i32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     int64_t value = fg_impl_sum_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_i32_output(args, value, n, result);
+    fg_impl_sum_i32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_sum_i32_host = {
@@ -603,7 +603,7 @@ FG_EXTERN fg_launcher fg_impl_sum_i32_reduce;
 
 fg_status fg_sum_i32(fg_policy *policy, size_t n, const int32_t *x, int64_t *result)
 {
-    const fg_impl_sum_i32_args fg_args = {x};
+    const fg_impl_sum_i32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
@@ -656,12 +656,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i64_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_sum_i64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_sum_i64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     int64_t value = fg_impl_sum_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_i64_output(args, value, n, result);
+    fg_impl_sum_i64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_sum_i64_host = {
@@ -677,7 +677,7 @@ FG_EXTERN fg_launcher fg_impl_sum_i64_reduce;
 
 fg_status fg_sum_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result)
 {
-    const fg_impl_sum_i64_args fg_args = {x};
+    const fg_impl_sum_i64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int64_t, 1)},
     };
@@ -738,12 +738,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_sum_f16_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_sum_f16_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f16_output(args, value, n, result);
+    fg_impl_sum_f16_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_sum_f16_host = {
@@ -759,7 +759,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f16_reduce;
 
 fg_status fg_sum_f16(fg_policy *policy, size_t n, const fg_f16 *x, float *result)
 {
-    const fg_impl_sum_f16_args fg_args = {x};
+    const fg_impl_sum_f16_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(fg_f16, 1)},
     };
@@ -821,12 +821,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_sum_bf16_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_sum_bf16_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_bf16_output(args, value, n, result);
+    fg_impl_sum_bf16_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_sum_bf16_host = {
@@ -842,7 +842,7 @@ FG_EXTERN fg_launcher fg_impl_sum_bf16_reduce;
 
 fg_status fg_sum_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float *result)
 {
-    const fg_impl_sum_bf16_args fg_args = {x};
+    const fg_impl_sum_bf16_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(fg_bf16, 1)},
     };
@@ -894,12 +894,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_u8_fold(const void *given, size_
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_min_u8_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_min_u8_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     uint8_t value = fg_impl_min_u8_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_u8_output(args, value, n, result);
+    fg_impl_min_u8_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_min_u8_host = {
@@ -915,7 +915,7 @@ FG_EXTERN fg_launcher fg_impl_min_u8_reduce;
 
 fg_status fg_min_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *result)
 {
-    const fg_impl_min_u8_args fg_args = {x};
+    const fg_impl_min_u8_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
     };
@@ -968,12 +968,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i32_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_min_i32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_min_i32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     int32_t value = fg_impl_min_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_i32_output(args, value, n, result);
+    fg_impl_min_i32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_min_i32_host = {
@@ -989,7 +989,7 @@ FG_EXTERN fg_launcher fg_impl_min_i32_reduce;
 
 fg_status fg_min_i32(fg_policy *policy, size_t n, const int32_t *x, int32_t *result)
 {
-    const fg_impl_min_i32_args fg_args = {x};
+    const fg_impl_min_i32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
@@ -1042,12 +1042,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i64_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_min_i64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_min_i64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     int64_t value = fg_impl_min_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_i64_output(args, value, n, result);
+    fg_impl_min_i64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_min_i64_host = {
@@ -1063,7 +1063,7 @@ FG_EXTERN fg_launcher fg_impl_min_i64_reduce;
 
 fg_status fg_min_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result)
 {
-    const fg_impl_min_i64_args fg_args = {x};
+    const fg_impl_min_i64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int64_t, 1)},
     };
@@ -1115,12 +1115,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_u8_fold(const void *given, size_
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_max_u8_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_max_u8_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     uint8_t value = fg_impl_max_u8_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_u8_output(args, value, n, result);
+    fg_impl_max_u8_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_max_u8_host = {
@@ -1136,7 +1136,7 @@ FG_EXTERN fg_launcher fg_impl_max_u8_reduce;
 
 fg_status fg_max_u8(fg_policy *policy, size_t n, const uint8_t *x, uint8_t *result)
 {
-    const fg_impl_max_u8_args fg_args = {x};
+    const fg_impl_max_u8_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
     };
@@ -1189,12 +1189,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i32_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_max_i32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_max_i32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     int32_t value = fg_impl_max_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_i32_output(args, value, n, result);
+    fg_impl_max_i32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_max_i32_host = {
@@ -1210,7 +1210,7 @@ FG_EXTERN fg_launcher fg_impl_max_i32_reduce;
 
 fg_status fg_max_i32(fg_policy *policy, size_t n, const int32_t *x, int32_t *result)
 {
-    const fg_impl_max_i32_args fg_args = {x};
+    const fg_impl_max_i32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
@@ -1263,12 +1263,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i64_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_max_i64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_max_i64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     int64_t value = fg_impl_max_i64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_i64_output(args, value, n, result);
+    fg_impl_max_i64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_max_i64_host = {
@@ -1284,7 +1284,7 @@ FG_EXTERN fg_launcher fg_impl_max_i64_reduce;
 
 fg_status fg_max_i64(fg_policy *policy, size_t n, const int64_t *x, int64_t *result)
 {
-    const fg_impl_max_i64_args fg_args = {x};
+    const fg_impl_max_i64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int64_t, 1)},
     };
@@ -1345,12 +1345,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_sum_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_sum_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f32_output(args, value, n, result);
+    fg_impl_sum_f32_output(given, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -1416,7 +1416,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f32_reduce;
 
 fg_status fg_sum_f32(fg_policy *policy, size_t n, const float *x, float *result)
 {
-    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_impl_sum_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1437,7 +1437,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f32_segments;
 fg_status fg_sum_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
                               const int64_t *ends, const float *x, float *results)
 {
-    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_impl_sum_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1464,7 +1464,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f32_axis;
 fg_status fg_sum_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_impl_sum_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1490,7 +1490,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f32_pieces;
 fg_status fg_sum_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
                            fg_sum_f32_state *state)
 {
-    const fg_impl_sum_f32_args fg_args = {x};
+    const fg_impl_sum_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1567,12 +1567,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_sum_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_sum_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     double value = fg_impl_sum_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_sum_f64_output(args, value, n, result);
+    fg_impl_sum_f64_output(given, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -1638,7 +1638,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f64_reduce;
 
 fg_status fg_sum_f64(fg_policy *policy, size_t n, const double *x, double *result)
 {
-    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_impl_sum_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -1659,7 +1659,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f64_segments;
 fg_status fg_sum_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
                               const int64_t *ends, const double *x, double *results)
 {
-    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_impl_sum_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -1686,7 +1686,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f64_axis;
 fg_status fg_sum_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_impl_sum_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -1712,7 +1712,7 @@ FG_EXTERN fg_launcher fg_impl_sum_f64_pieces;
 fg_status fg_sum_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
                            fg_sum_f64_state *state)
 {
-    const fg_impl_sum_f64_args fg_args = {x};
+    const fg_impl_sum_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -1779,12 +1779,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_min_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_min_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     float value = fg_impl_min_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_f32_output(args, value, n, result);
+    fg_impl_min_f32_output(given, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -1850,7 +1850,7 @@ FG_EXTERN fg_launcher fg_impl_min_f32_reduce;
 
 fg_status fg_min_f32(fg_policy *policy, size_t n, const float *x, float *result)
 {
-    const fg_impl_min_f32_args fg_args = {x};
+    const fg_impl_min_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1871,7 +1871,7 @@ FG_EXTERN fg_launcher fg_impl_min_f32_segments;
 fg_status fg_min_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
                               const int64_t *ends, const float *x, float *results)
 {
-    const fg_impl_min_f32_args fg_args = {x};
+    const fg_impl_min_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1898,7 +1898,7 @@ FG_EXTERN fg_launcher fg_impl_min_f32_axis;
 fg_status fg_min_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    const fg_impl_min_f32_args fg_args = {x};
+    const fg_impl_min_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1924,7 +1924,7 @@ FG_EXTERN fg_launcher fg_impl_min_f32_pieces;
 fg_status fg_min_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
                            fg_min_f32_state *state)
 {
-    const fg_impl_min_f32_args fg_args = {x};
+    const fg_impl_min_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1992,12 +1992,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_min_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_min_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     double value = fg_impl_min_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_min_f64_output(args, value, n, result);
+    fg_impl_min_f64_output(given, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2063,7 +2063,7 @@ FG_EXTERN fg_launcher fg_impl_min_f64_reduce;
 
 fg_status fg_min_f64(fg_policy *policy, size_t n, const double *x, double *result)
 {
-    const fg_impl_min_f64_args fg_args = {x};
+    const fg_impl_min_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2084,7 +2084,7 @@ FG_EXTERN fg_launcher fg_impl_min_f64_segments;
 fg_status fg_min_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
                               const int64_t *ends, const double *x, double *results)
 {
-    const fg_impl_min_f64_args fg_args = {x};
+    const fg_impl_min_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2111,7 +2111,7 @@ FG_EXTERN fg_launcher fg_impl_min_f64_axis;
 fg_status fg_min_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    const fg_impl_min_f64_args fg_args = {x};
+    const fg_impl_min_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2137,7 +2137,7 @@ FG_EXTERN fg_launcher fg_impl_min_f64_pieces;
 fg_status fg_min_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
                            fg_min_f64_state *state)
 {
-    const fg_impl_min_f64_args fg_args = {x};
+    const fg_impl_min_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2204,12 +2204,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_max_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_max_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     float value = fg_impl_max_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_f32_output(args, value, n, result);
+    fg_impl_max_f32_output(given, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2275,7 +2275,7 @@ FG_EXTERN fg_launcher fg_impl_max_f32_reduce;
 
 fg_status fg_max_f32(fg_policy *policy, size_t n, const float *x, float *result)
 {
-    const fg_impl_max_f32_args fg_args = {x};
+    const fg_impl_max_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -2296,7 +2296,7 @@ FG_EXTERN fg_launcher fg_impl_max_f32_segments;
 fg_status fg_max_f32_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
                               const int64_t *ends, const float *x, float *results)
 {
-    const fg_impl_max_f32_args fg_args = {x};
+    const fg_impl_max_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -2323,7 +2323,7 @@ FG_EXTERN fg_launcher fg_impl_max_f32_axis;
 fg_status fg_max_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    const fg_impl_max_f32_args fg_args = {x};
+    const fg_impl_max_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -2349,7 +2349,7 @@ FG_EXTERN fg_launcher fg_impl_max_f32_pieces;
 fg_status fg_max_f32_piece(fg_policy *policy, size_t first, size_t n, const float *x,
                            fg_max_f32_state *state)
 {
-    const fg_impl_max_f32_args fg_args = {x};
+    const fg_impl_max_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -2417,12 +2417,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_max_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_max_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     double value = fg_impl_max_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_max_f64_output(args, value, n, result);
+    fg_impl_max_f64_output(given, value, n, result);
 }
 
 typedef struct __attribute__((may_alias)) {
@@ -2488,7 +2488,7 @@ FG_EXTERN fg_launcher fg_impl_max_f64_reduce;
 
 fg_status fg_max_f64(fg_policy *policy, size_t n, const double *x, double *result)
 {
-    const fg_impl_max_f64_args fg_args = {x};
+    const fg_impl_max_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2509,7 +2509,7 @@ FG_EXTERN fg_launcher fg_impl_max_f64_segments;
 fg_status fg_max_f64_segments(fg_policy *policy, size_t n, size_t count, const int64_t *begins,
                               const int64_t *ends, const double *x, double *results)
 {
-    const fg_impl_max_f64_args fg_args = {x};
+    const fg_impl_max_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2536,7 +2536,7 @@ FG_EXTERN fg_launcher fg_impl_max_f64_axis;
 fg_status fg_max_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    const fg_impl_max_f64_args fg_args = {x};
+    const fg_impl_max_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2562,7 +2562,7 @@ FG_EXTERN fg_launcher fg_impl_max_f64_pieces;
 fg_status fg_max_f64_piece(fg_policy *policy, size_t first, size_t n, const double *x,
                            fg_max_f64_state *state)
 {
-    const fg_impl_max_f64_args fg_args = {x};
+    const fg_impl_max_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2651,12 +2651,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_i32_fold(const void *given, s
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_argmin_i32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_argmin_i32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_indexed_i32 value = fg_impl_argmin_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmin_i32_output(args, value, n, result);
+    fg_impl_argmin_i32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_argmin_i32_host = {
@@ -2672,7 +2672,7 @@ FG_EXTERN fg_launcher fg_impl_argmin_i32_reduce;
 
 fg_status fg_argmin_i32(fg_policy *policy, size_t n, const int32_t *x, fg_indexed_i32 *result)
 {
-    const fg_impl_argmin_i32_args fg_args = {x};
+    const fg_impl_argmin_i32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
@@ -2746,12 +2746,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f32_fold(const void *given, s
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_argmin_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_argmin_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_indexed_f32 value = fg_impl_argmin_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmin_f32_output(args, value, n, result);
+    fg_impl_argmin_f32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_argmin_f32_host = {
@@ -2767,7 +2767,7 @@ FG_EXTERN fg_launcher fg_impl_argmin_f32_reduce;
 
 fg_status fg_argmin_f32(fg_policy *policy, size_t n, const float *x, fg_indexed_f32 *result)
 {
-    const fg_impl_argmin_f32_args fg_args = {x};
+    const fg_impl_argmin_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -2841,12 +2841,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f64_fold(const void *given, s
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_argmin_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_argmin_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_indexed_f64 value = fg_impl_argmin_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmin_f64_output(args, value, n, result);
+    fg_impl_argmin_f64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_argmin_f64_host = {
@@ -2862,7 +2862,7 @@ FG_EXTERN fg_launcher fg_impl_argmin_f64_reduce;
 
 fg_status fg_argmin_f64(fg_policy *policy, size_t n, const double *x, fg_indexed_f64 *result)
 {
-    const fg_impl_argmin_f64_args fg_args = {x};
+    const fg_impl_argmin_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2936,12 +2936,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_i32_fold(const void *given, s
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_argmax_i32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_argmax_i32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_indexed_i32 value = fg_impl_argmax_i32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmax_i32_output(args, value, n, result);
+    fg_impl_argmax_i32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_argmax_i32_host = {
@@ -2957,7 +2957,7 @@ FG_EXTERN fg_launcher fg_impl_argmax_i32_reduce;
 
 fg_status fg_argmax_i32(fg_policy *policy, size_t n, const int32_t *x, fg_indexed_i32 *result)
 {
-    const fg_impl_argmax_i32_args fg_args = {x};
+    const fg_impl_argmax_i32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
     };
@@ -3031,12 +3031,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f32_fold(const void *given, s
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_argmax_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_argmax_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_indexed_f32 value = fg_impl_argmax_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmax_f32_output(args, value, n, result);
+    fg_impl_argmax_f32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_argmax_f32_host = {
@@ -3052,7 +3052,7 @@ FG_EXTERN fg_launcher fg_impl_argmax_f32_reduce;
 
 fg_status fg_argmax_f32(fg_policy *policy, size_t n, const float *x, fg_indexed_f32 *result)
 {
-    const fg_impl_argmax_f32_args fg_args = {x};
+    const fg_impl_argmax_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -3126,12 +3126,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f64_fold(const void *given, s
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_argmax_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_argmax_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_indexed_f64 value = fg_impl_argmax_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_argmax_f64_output(args, value, n, result);
+    fg_impl_argmax_f64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_argmax_f64_host = {
@@ -3147,7 +3147,7 @@ FG_EXTERN fg_launcher fg_impl_argmax_f64_reduce;
 
 fg_status fg_argmax_f64(fg_policy *policy, size_t n, const double *x, fg_indexed_f64 *result)
 {
-    const fg_impl_argmax_f64_args fg_args = {x};
+    const fg_impl_argmax_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -3208,12 +3208,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_dot_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_dot_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     float value = fg_impl_sum_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_dot_f32_output(args, value, n, result);
+    fg_impl_dot_f32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_dot_f32_host = {
@@ -3229,7 +3229,7 @@ FG_EXTERN fg_launcher fg_impl_dot_f32_reduce;
 
 fg_status fg_dot_f32(fg_policy *policy, size_t n, const float *x, const float *y, float *result)
 {
-    const fg_impl_dot_f32_args fg_args = {x, y};
+    const fg_impl_dot_f32_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_READ, FG_ITEMS(float, 1)},
@@ -3292,12 +3292,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_dot_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_dot_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     double value = fg_impl_sum_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_dot_f64_output(args, value, n, result);
+    fg_impl_dot_f64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_dot_f64_host = {
@@ -3313,7 +3313,7 @@ FG_EXTERN fg_launcher fg_impl_dot_f64_reduce;
 
 fg_status fg_dot_f64(fg_policy *policy, size_t n, const double *x, const double *y, double *result)
 {
-    const fg_impl_dot_f64_args fg_args = {x, y};
+    const fg_impl_dot_f64_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
         {"y", y, FG_READ, FG_ITEMS(double, 1)},
@@ -3480,12 +3480,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f32_fold(const void *given, siz
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_norm_f32_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_norm_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_norm_sums_f32 value = fg_impl_norm_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_norm_f32_output(args, value, n, result);
+    fg_impl_norm_f32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_norm_f32_host = {
@@ -3501,7 +3501,7 @@ FG_EXTERN fg_launcher fg_impl_norm_f32_reduce;
 
 fg_status fg_norm_f32(fg_policy *policy, size_t n, const float *x, float *result)
 {
-    const fg_impl_norm_f32_args fg_args = {x};
+    const fg_impl_norm_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -3667,12 +3667,12 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f64_fold(const void *given, siz
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_norm_f64_deliver(const void *args, const void *tree, size_t n, void *result)
+static void fg_impl_norm_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
     fg_norm_sums_f64 value = fg_impl_norm_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_norm_f64_output(args, value, n, result);
+    fg_impl_norm_f64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_norm_f64_host = {
@@ -3688,7 +3688,7 @@ FG_EXTERN fg_launcher fg_impl_norm_f64_reduce;
 
 fg_status fg_norm_f64(fg_policy *policy, size_t n, const double *x, double *result)
 {
-    const fg_impl_norm_f64_args fg_args = {x};
+    const fg_impl_norm_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -3745,13 +3745,13 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_mean_variance_f32_deliver(const void *args, const void *tree, size_t n,
+static void fg_impl_mean_variance_f32_deliver(const void *given, const void *tree, size_t n,
                                               void *result)
 {
     fg_moments_f32 value = fg_impl_pool_f32_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_mean_variance_f32_output(args, value, n, result);
+    fg_impl_mean_variance_f32_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_mean_variance_f32_host = {
@@ -3767,7 +3767,7 @@ FG_EXTERN fg_launcher fg_impl_mean_variance_f32_reduce;
 
 fg_status fg_mean_variance_f32(fg_policy *policy, size_t n, const float *x, fg_stats_f32 *result)
 {
-    const fg_impl_mean_variance_f32_args fg_args = {x};
+    const fg_impl_mean_variance_f32_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -3824,13 +3824,13 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const
     memcpy(tree, &value, sizeof value);
 }
 
-static void fg_impl_mean_variance_f64_deliver(const void *args, const void *tree, size_t n,
+static void fg_impl_mean_variance_f64_deliver(const void *given, const void *tree, size_t n,
                                               void *result)
 {
     fg_moments_f64 value = fg_impl_pool_f64_identity();
     if (n > 0)
         memcpy(&value, tree, sizeof value);
-    fg_impl_mean_variance_f64_output(args, value, n, result);
+    fg_impl_mean_variance_f64_output(given, value, n, result);
 }
 
 static const fg_host_reduction fg_impl_mean_variance_f64_host = {
@@ -3846,7 +3846,7 @@ FG_EXTERN fg_launcher fg_impl_mean_variance_f64_reduce;
 
 fg_status fg_mean_variance_f64(fg_policy *policy, size_t n, const double *x, fg_stats_f64 *result)
 {
-    const fg_impl_mean_variance_f64_args fg_args = {x};
+    const fg_impl_mean_variance_f64_args fg_args = {.x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -3886,7 +3886,7 @@ FG_EXTERN fg_launcher fg_impl_axpy_f32_transform;
 
 fg_status fg_axpy_f32(fg_policy *policy, size_t n, float a, const float *x, float *y)
 {
-    const fg_impl_axpy_f32_args fg_args = {a, x, y};
+    const fg_impl_axpy_f32_args fg_args = {.a = a, .x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
@@ -3926,7 +3926,7 @@ FG_EXTERN fg_launcher fg_impl_axpy_f64_transform;
 
 fg_status fg_axpy_f64(fg_policy *policy, size_t n, double a, const double *x, double *y)
 {
-    const fg_impl_axpy_f64_args fg_args = {a, x, y};
+    const fg_impl_axpy_f64_args fg_args = {.a = a, .x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(double, 1)},
@@ -3966,7 +3966,7 @@ FG_EXTERN fg_launcher fg_impl_scale_f32_transform;
 
 fg_status fg_scale_f32(fg_policy *policy, size_t n, float a, float *x)
 {
-    const fg_impl_scale_f32_args fg_args = {a, x};
+    const fg_impl_scale_f32_args fg_args = {.a = a, .x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
@@ -4005,7 +4005,7 @@ FG_EXTERN fg_launcher fg_impl_scale_f64_transform;
 
 fg_status fg_scale_f64(fg_policy *policy, size_t n, double a, double *x)
 {
-    const fg_impl_scale_f64_args fg_args = {a, x};
+    const fg_impl_scale_f64_args fg_args = {.a = a, .x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
@@ -4044,7 +4044,7 @@ FG_EXTERN fg_launcher fg_impl_fill_u8_transform;
 
 fg_status fg_fill_u8(fg_policy *policy, size_t n, uint8_t value, uint8_t *x)
 {
-    const fg_impl_fill_u8_args fg_args = {value, x};
+    const fg_impl_fill_u8_args fg_args = {.value = value, .x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(uint8_t, 1)},
     };
@@ -4083,7 +4083,7 @@ FG_EXTERN fg_launcher fg_impl_fill_i32_transform;
 
 fg_status fg_fill_i32(fg_policy *policy, size_t n, int32_t value, int32_t *x)
 {
-    const fg_impl_fill_i32_args fg_args = {value, x};
+    const fg_impl_fill_i32_args fg_args = {.value = value, .x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(int32_t, 1)},
     };
@@ -4122,7 +4122,7 @@ FG_EXTERN fg_launcher fg_impl_fill_f32_transform;
 
 fg_status fg_fill_f32(fg_policy *policy, size_t n, float value, float *x)
 {
-    const fg_impl_fill_f32_args fg_args = {value, x};
+    const fg_impl_fill_f32_args fg_args = {.value = value, .x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
@@ -4161,7 +4161,7 @@ FG_EXTERN fg_launcher fg_impl_fill_f64_transform;
 
 fg_status fg_fill_f64(fg_policy *policy, size_t n, double value, double *x)
 {
-    const fg_impl_fill_f64_args fg_args = {value, x};
+    const fg_impl_fill_f64_args fg_args = {.value = value, .x = x};
     const fg_array fg_arrays[] = {
         {"x", x, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
@@ -4200,7 +4200,7 @@ FG_EXTERN fg_launcher fg_impl_f32_from_u8_transform;
 
 fg_status fg_f32_from_u8(fg_policy *policy, size_t n, const uint8_t *x, float *y)
 {
-    const fg_impl_f32_from_u8_args fg_args = {x, y};
+    const fg_impl_f32_from_u8_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(uint8_t, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
@@ -4240,7 +4240,7 @@ FG_EXTERN fg_launcher fg_impl_f32_from_i32_transform;
 
 fg_status fg_f32_from_i32(fg_policy *policy, size_t n, const int32_t *x, float *y)
 {
-    const fg_impl_f32_from_i32_args fg_args = {x, y};
+    const fg_impl_f32_from_i32_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(int32_t, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
@@ -4280,7 +4280,7 @@ FG_EXTERN fg_launcher fg_impl_f32_from_f16_transform;
 
 fg_status fg_f32_from_f16(fg_policy *policy, size_t n, const fg_f16 *x, float *y)
 {
-    const fg_impl_f32_from_f16_args fg_args = {x, y};
+    const fg_impl_f32_from_f16_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(fg_f16, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
@@ -4320,7 +4320,7 @@ FG_EXTERN fg_launcher fg_impl_f32_from_bf16_transform;
 
 fg_status fg_f32_from_bf16(fg_policy *policy, size_t n, const fg_bf16 *x, float *y)
 {
-    const fg_impl_f32_from_bf16_args fg_args = {x, y};
+    const fg_impl_f32_from_bf16_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(fg_bf16, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
@@ -4359,7 +4359,7 @@ FG_EXTERN fg_launcher fg_impl_f32_from_f64_transform;
 
 fg_status fg_f32_from_f64(fg_policy *policy, size_t n, const double *x, float *y)
 {
-    const fg_impl_f32_from_f64_args fg_args = {x, y};
+    const fg_impl_f32_from_f64_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(float, 1)},
@@ -4399,7 +4399,7 @@ FG_EXTERN fg_launcher fg_impl_f32_to_f16_transform;
 
 fg_status fg_f32_to_f16(fg_policy *policy, size_t n, const float *x, fg_f16 *y)
 {
-    const fg_impl_f32_to_f16_args fg_args = {x, y};
+    const fg_impl_f32_to_f16_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(fg_f16, 1)},
@@ -4438,7 +4438,7 @@ FG_EXTERN fg_launcher fg_impl_f32_to_bf16_transform;
 
 fg_status fg_f32_to_bf16(fg_policy *policy, size_t n, const float *x, fg_bf16 *y)
 {
-    const fg_impl_f32_to_bf16_args fg_args = {x, y};
+    const fg_impl_f32_to_bf16_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(fg_bf16, 1)},
@@ -4477,7 +4477,7 @@ FG_EXTERN fg_launcher fg_impl_f32_to_f64_transform;
 
 fg_status fg_f32_to_f64(fg_policy *policy, size_t n, const float *x, double *y)
 {
-    const fg_impl_f32_to_f64_args fg_args = {x, y};
+    const fg_impl_f32_to_f64_args fg_args = {.x = x, .y = y};
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
         {"y", y, FG_WRITTEN, FG_ITEMS(double, 1)},

@@ -1671,18 +1671,18 @@ typedef struct {
     float y;
 } fg_impl_dot_f32_item;
 
+FG_INLINE float fg_impl_dot_f32_map(float x, float y)
+{
+#line 61 "stock.toml"
+    return x * y;
+#line 1679 "stock_shims.h"
+}
+
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
                                     fg_impl_dot_f32_item *item)
 {
     item->x = args->x[at];
     item->y = args->y[at];
-}
-
-FG_INLINE float fg_impl_dot_f32_map(float x, float y)
-{
-#line 61 "stock.toml"
-    return x * y;
-#line 1686 "stock_shims.h"
 }
 
 FG_INLINE float fg_impl_dot_f32_leaf(const fg_impl_dot_f32_args *args,
@@ -1739,18 +1739,18 @@ typedef struct {
     double y;
 } fg_impl_dot_f64_item;
 
+FG_INLINE double fg_impl_dot_f64_map(double x, double y)
+{
+#line 61 "stock.toml"
+    return x * y;
+#line 1747 "stock_shims.h"
+}
+
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
                                     fg_impl_dot_f64_item *item)
 {
     item->x = args->x[at];
     item->y = args->y[at];
-}
-
-FG_INLINE double fg_impl_dot_f64_map(double x, double y)
-{
-#line 61 "stock.toml"
-    return x * y;
-#line 1754 "stock_shims.h"
 }
 
 FG_INLINE double fg_impl_dot_f64_leaf(const fg_impl_dot_f64_args *args,
@@ -1816,9 +1816,9 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_leaf(const fg_impl_norm_f32_args *ar
 {
     (void)args, (void)i;
     fg_norm_sums_f32 value;
-    const float next = item->x;
-    value.plain = next * next;
-    value.scaled = fg_scaled_square_f32(next);
+    value.plain = item->x;
+    value.scaled = fg_scaled_square_f32(value.plain);
+    value.plain *= value.plain;
     return value;
 }
 
@@ -1875,9 +1875,9 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_leaf(const fg_impl_norm_f64_args *ar
 {
     (void)args, (void)i;
     fg_norm_sums_f64 value;
-    const double next = item->x;
-    value.plain = next * next;
-    value.scaled = fg_scaled_square_f64(next);
+    value.plain = item->x;
+    value.scaled = fg_scaled_square_f64(value.plain);
+    value.plain *= value.plain;
     return value;
 }
 
@@ -1923,17 +1923,25 @@ typedef struct {
     float x;
 } fg_impl_mean_variance_f32_item;
 
-FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
-                                              fg_impl_mean_variance_f32_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 1937 "stock_shims.h"
+#line 1931 "stock_shims.h"
+}
+
+FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
+{
+    typedef float f32 FG_MAYBE_UNUSED;
+#line 112 "stock.toml"
+    const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
+#line 1939 "stock_shims.h"
+}
+
+FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
+                                              fg_impl_mean_variance_f32_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_variance_f32_args *args,
@@ -1942,14 +1950,6 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_leaf(const fg_impl_mean_varia
 {
     (void)args, (void)i;
     return fg_impl_mean_variance_f32_map(item->x);
-}
-
-FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
-{
-    typedef float f32 FG_MAYBE_UNUSED;
-#line 112 "stock.toml"
-    const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 1953 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -1996,17 +1996,25 @@ typedef struct {
     double x;
 } fg_impl_mean_variance_f64_item;
 
-FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
-                                              fg_impl_mean_variance_f64_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2010 "stock_shims.h"
+#line 2004 "stock_shims.h"
+}
+
+FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
+{
+    typedef double f64 FG_MAYBE_UNUSED;
+#line 120 "stock.toml"
+    const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
+#line 2012 "stock_shims.h"
+}
+
+FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
+                                              fg_impl_mean_variance_f64_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_variance_f64_args *args,
@@ -2015,14 +2023,6 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_leaf(const fg_impl_mean_varia
 {
     (void)args, (void)i;
     return fg_impl_mean_variance_f64_map(item->x);
-}
-
-FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
-{
-    typedef double f64 FG_MAYBE_UNUSED;
-#line 120 "stock.toml"
-    const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2026 "stock_shims.h"
 }
 
 /* Stores the result of n items, given their tree or else the identity. */
@@ -2077,21 +2077,21 @@ typedef struct {
     float y;
 } fg_impl_axpy_f32_operands;
 
-FG_INLINE void fg_impl_axpy_f32_load(const fg_impl_axpy_f32_args *args, size_t at,
-                                     fg_impl_axpy_f32_item *item)
-{
-    item->x = args->x[at];
-    item->y = args->y[at];
-}
-
 FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
 {
     const float x = fg_raw->x;
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2094 "stock_shims.h"
+#line 2087 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_axpy_f32_load(const fg_impl_axpy_f32_args *args, size_t at,
+                                     fg_impl_axpy_f32_item *item)
+{
+    item->x = args->x[at];
+    item->y = args->y[at];
 }
 
 FG_INLINE void fg_impl_axpy_f32_apply(const fg_impl_axpy_f32_args *args,
@@ -2159,21 +2159,21 @@ typedef struct {
     double y;
 } fg_impl_axpy_f64_operands;
 
-FG_INLINE void fg_impl_axpy_f64_load(const fg_impl_axpy_f64_args *args, size_t at,
-                                     fg_impl_axpy_f64_item *item)
-{
-    item->x = args->x[at];
-    item->y = args->y[at];
-}
-
 FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw)
 {
     const double x = fg_raw->x;
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2176 "stock_shims.h"
+#line 2169 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_axpy_f64_load(const fg_impl_axpy_f64_args *args, size_t at,
+                                     fg_impl_axpy_f64_item *item)
+{
+    item->x = args->x[at];
+    item->y = args->y[at];
 }
 
 FG_INLINE void fg_impl_axpy_f64_apply(const fg_impl_axpy_f64_args *args,
@@ -2238,19 +2238,19 @@ typedef struct {
     float x;
 } fg_impl_scale_f32_operands;
 
-FG_INLINE void fg_impl_scale_f32_load(const fg_impl_scale_f32_args *args, size_t at,
-                                      fg_impl_scale_f32_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_raw)
 {
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2253 "stock_shims.h"
+#line 2247 "stock_shims.h"
     fg_raw->x = x;
+}
+
+FG_INLINE void fg_impl_scale_f32_load(const fg_impl_scale_f32_args *args, size_t at,
+                                      fg_impl_scale_f32_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_scale_f32_apply(const fg_impl_scale_f32_args *args,
@@ -2312,19 +2312,19 @@ typedef struct {
     double x;
 } fg_impl_scale_f64_operands;
 
-FG_INLINE void fg_impl_scale_f64_load(const fg_impl_scale_f64_args *args, size_t at,
-                                      fg_impl_scale_f64_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_raw)
 {
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2327 "stock_shims.h"
+#line 2321 "stock_shims.h"
     fg_raw->x = x;
+}
+
+FG_INLINE void fg_impl_scale_f64_load(const fg_impl_scale_f64_args *args, size_t at,
+                                      fg_impl_scale_f64_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_scale_f64_apply(const fg_impl_scale_f64_args *args,
@@ -2386,19 +2386,19 @@ typedef struct {
     uint8_t x;
 } fg_impl_fill_u8_operands;
 
-FG_INLINE void fg_impl_fill_u8_load(const fg_impl_fill_u8_args *args, size_t at,
-                                    fg_impl_fill_u8_item *item)
-{
-    (void)args, (void)at, (void)item;
-}
-
 FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_raw)
 {
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2401 "stock_shims.h"
+#line 2395 "stock_shims.h"
     fg_raw->x = x;
+}
+
+FG_INLINE void fg_impl_fill_u8_load(const fg_impl_fill_u8_args *args, size_t at,
+                                    fg_impl_fill_u8_item *item)
+{
+    (void)args, (void)at, (void)item;
 }
 
 FG_INLINE void fg_impl_fill_u8_apply(const fg_impl_fill_u8_args *args, fg_impl_fill_u8_item *item,
@@ -2448,19 +2448,19 @@ typedef struct {
     int32_t x;
 } fg_impl_fill_i32_operands;
 
-FG_INLINE void fg_impl_fill_i32_load(const fg_impl_fill_i32_args *args, size_t at,
-                                     fg_impl_fill_i32_item *item)
-{
-    (void)args, (void)at, (void)item;
-}
-
 FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *fg_raw)
 {
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2463 "stock_shims.h"
+#line 2457 "stock_shims.h"
     fg_raw->x = x;
+}
+
+FG_INLINE void fg_impl_fill_i32_load(const fg_impl_fill_i32_args *args, size_t at,
+                                     fg_impl_fill_i32_item *item)
+{
+    (void)args, (void)at, (void)item;
 }
 
 FG_INLINE void fg_impl_fill_i32_apply(const fg_impl_fill_i32_args *args,
@@ -2510,19 +2510,19 @@ typedef struct {
     float x;
 } fg_impl_fill_f32_operands;
 
-FG_INLINE void fg_impl_fill_f32_load(const fg_impl_fill_f32_args *args, size_t at,
-                                     fg_impl_fill_f32_item *item)
-{
-    (void)args, (void)at, (void)item;
-}
-
 FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_raw)
 {
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2525 "stock_shims.h"
+#line 2519 "stock_shims.h"
     fg_raw->x = x;
+}
+
+FG_INLINE void fg_impl_fill_f32_load(const fg_impl_fill_f32_args *args, size_t at,
+                                     fg_impl_fill_f32_item *item)
+{
+    (void)args, (void)at, (void)item;
 }
 
 FG_INLINE void fg_impl_fill_f32_apply(const fg_impl_fill_f32_args *args,
@@ -2572,19 +2572,19 @@ typedef struct {
     double x;
 } fg_impl_fill_f64_operands;
 
-FG_INLINE void fg_impl_fill_f64_load(const fg_impl_fill_f64_args *args, size_t at,
-                                     fg_impl_fill_f64_item *item)
-{
-    (void)args, (void)at, (void)item;
-}
-
 FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg_raw)
 {
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2587 "stock_shims.h"
+#line 2581 "stock_shims.h"
     fg_raw->x = x;
+}
+
+FG_INLINE void fg_impl_fill_f64_load(const fg_impl_fill_f64_args *args, size_t at,
+                                     fg_impl_fill_f64_item *item)
+{
+    (void)args, (void)at, (void)item;
 }
 
 FG_INLINE void fg_impl_fill_f64_apply(const fg_impl_fill_f64_args *args,
@@ -2636,12 +2636,6 @@ typedef struct {
     float y;
 } fg_impl_f32_from_u8_operands;
 
-FG_INLINE void fg_impl_f32_from_u8_load(const fg_impl_f32_from_u8_args *args, size_t at,
-                                        fg_impl_f32_from_u8_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
@@ -2649,8 +2643,14 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2653 "stock_shims.h"
+#line 2647 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_from_u8_load(const fg_impl_f32_from_u8_args *args, size_t at,
+                                        fg_impl_f32_from_u8_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_from_u8_apply(const fg_impl_f32_from_u8_args *args,
@@ -2709,12 +2709,6 @@ typedef struct {
     float y;
 } fg_impl_f32_from_i32_operands;
 
-FG_INLINE void fg_impl_f32_from_i32_load(const fg_impl_f32_from_i32_args *args, size_t at,
-                                         fg_impl_f32_from_i32_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
@@ -2722,8 +2716,14 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2726 "stock_shims.h"
+#line 2720 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_from_i32_load(const fg_impl_f32_from_i32_args *args, size_t at,
+                                         fg_impl_f32_from_i32_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_from_i32_apply(const fg_impl_f32_from_i32_args *args,
@@ -2787,12 +2787,6 @@ typedef struct {
     float y;
 } fg_impl_f32_from_f16_operands;
 
-FG_INLINE void fg_impl_f32_from_f16_load(const fg_impl_f32_from_f16_args *args, size_t at,
-                                         fg_impl_f32_from_f16_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
@@ -2800,8 +2794,14 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2804 "stock_shims.h"
+#line 2798 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_from_f16_load(const fg_impl_f32_from_f16_args *args, size_t at,
+                                         fg_impl_f32_from_f16_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_from_f16_apply(const fg_impl_f32_from_f16_args *args,
@@ -2860,12 +2860,6 @@ typedef struct {
     float y;
 } fg_impl_f32_from_bf16_operands;
 
-FG_INLINE void fg_impl_f32_from_bf16_load(const fg_impl_f32_from_bf16_args *args, size_t at,
-                                          fg_impl_f32_from_bf16_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
@@ -2873,8 +2867,14 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2877 "stock_shims.h"
+#line 2871 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_from_bf16_load(const fg_impl_f32_from_bf16_args *args, size_t at,
+                                          fg_impl_f32_from_bf16_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_from_bf16_apply(const fg_impl_f32_from_bf16_args *args,
@@ -2933,12 +2933,6 @@ typedef struct {
     float y;
 } fg_impl_f32_from_f64_operands;
 
-FG_INLINE void fg_impl_f32_from_f64_load(const fg_impl_f32_from_f64_args *args, size_t at,
-                                         fg_impl_f32_from_f64_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
 {
     typedef float f32 FG_MAYBE_UNUSED;
@@ -2946,8 +2940,14 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2950 "stock_shims.h"
+#line 2944 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_from_f64_load(const fg_impl_f32_from_f64_args *args, size_t at,
+                                         fg_impl_f32_from_f64_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_from_f64_apply(const fg_impl_f32_from_f64_args *args,
@@ -3011,20 +3011,20 @@ typedef struct {
     float y;
 } fg_impl_f32_to_f16_operands;
 
-FG_INLINE void fg_impl_f32_to_f16_load(const fg_impl_f32_to_f16_args *args, size_t at,
-                                       fg_impl_f32_to_f16_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
 {
     const float x = fg_raw->x;
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3027 "stock_shims.h"
+#line 3021 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_to_f16_load(const fg_impl_f32_to_f16_args *args, size_t at,
+                                       fg_impl_f32_to_f16_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_to_f16_apply(const fg_impl_f32_to_f16_args *args,
@@ -3088,20 +3088,20 @@ typedef struct {
     float y;
 } fg_impl_f32_to_bf16_operands;
 
-FG_INLINE void fg_impl_f32_to_bf16_load(const fg_impl_f32_to_bf16_args *args, size_t at,
-                                        fg_impl_f32_to_bf16_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
 {
     const float x = fg_raw->x;
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3104 "stock_shims.h"
+#line 3098 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_to_bf16_load(const fg_impl_f32_to_bf16_args *args, size_t at,
+                                        fg_impl_f32_to_bf16_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_to_bf16_apply(const fg_impl_f32_to_bf16_args *args,
@@ -3165,20 +3165,20 @@ typedef struct {
     double y;
 } fg_impl_f32_to_f64_operands;
 
-FG_INLINE void fg_impl_f32_to_f64_load(const fg_impl_f32_to_f64_args *args, size_t at,
-                                       fg_impl_f32_to_f64_item *item)
-{
-    item->x = args->x[at];
-}
-
 FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
 {
     const float x = fg_raw->x;
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3181 "stock_shims.h"
+#line 3175 "stock_shims.h"
     fg_raw->y = y;
+}
+
+FG_INLINE void fg_impl_f32_to_f64_load(const fg_impl_f32_to_f64_args *args, size_t at,
+                                       fg_impl_f32_to_f64_item *item)
+{
+    item->x = args->x[at];
 }
 
 FG_INLINE void fg_impl_f32_to_f64_apply(const fg_impl_f32_to_f64_args *args,

@@ -14,6 +14,12 @@
 /* Generated code and the runtime work together only when they agree on this number. */
 #define FG_RUNTIME_VERSION 1
 
+/* Complex numbers, laid out as C's are. */
+/* clang-format off */
+typedef struct fg_cf32 { float re, im; } fg_cf32;
+typedef struct fg_cf64 { double re, im; } fg_cf64;
+/* clang-format on */
+
 #ifdef __cplusplus
 extern "C" {
 #endif

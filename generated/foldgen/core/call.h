@@ -6,8 +6,10 @@
 #include "foldgen/core/policy.h"
 #include "foldgen/core/sizes.h"
 
-/* Bits of fg_array.use. A scattered array goes by stride or index, so its extent is unknown. */
-enum { FG_READ = 0, FG_WRITTEN = 1, FG_SCATTERED = 2, FG_REPEATED = 4 };
+/* Bits of fg_array.use. A scattered array goes by stride or index, so its extent is unknown. One
+ * that is used once has `size` bytes, however many items there are. */
+enum { FG_READ = 0, FG_WRITTEN = 1, FG_SCATTERED = 2, FG_REPEATED = 4, FG_ONCE = 8 };
+#define FG_USED(array, count) ((array)->use & FG_ONCE ? (size_t)((array)->size > 0) : (count))
 
 /* A pointer argument. Of each item, the bytes from `offset` to `offset + bytes` are used. */
 typedef struct fg_array {
@@ -103,7 +105,7 @@ static inline fg_status fg_check_arrays(fg_policy *policy, const fg_call *call)
         return fg_fail(policy, FG_ERROR_ARGUMENT, "%s: n is past PTRDIFF_MAX: is it negative?",
                        call->name);
     for (size_t k = 0; k < call->array_count; k++)
-        FG_TRY(fg_check_array(policy, call, &call->arrays[k], call->n));
+        FG_TRY(fg_check_array(policy, call, &call->arrays[k], FG_USED(&call->arrays[k], call->n)));
     return FG_OK;
 }
 

@@ -7,6 +7,8 @@
 
 static inline bool fg_overlap(const fg_array *a, size_t a_count, const fg_array *b, size_t b_count)
 {
+    a_count = FG_USED(a, a_count);
+    b_count = FG_USED(b, b_count);
     if (((a->use | b->use) & FG_SCATTERED) || a_count == 0 || b_count == 0)
         return false;
     return (uintptr_t)a->start < (uintptr_t)b->start + b_count * b->size &&
@@ -36,7 +38,7 @@ static inline bool fg_conflict(const fg_array *a, const fg_array *b, size_t n)
 {
     if (!((a->use | b->use) & FG_WRITTEN) || !fg_overlap(a, n, b, n))
         return false;
-    if (a->start != b->start || a->size != b->size)
+    if (a->start != b->start || a->size != b->size || ((a->use | b->use) & FG_ONCE))
         return true;
     return (a->use & b->use & FG_WRITTEN) && a->offset < b->offset + b->bytes &&
            b->offset < a->offset + a->bytes;
@@ -51,6 +53,21 @@ static inline fg_status fg_check_transform(fg_policy *policy, const fg_call *cal
                 return fg_fail(policy, FG_ERROR_ARGUMENT,
                                "%s: %s overlaps %s; an output may only be exactly an input",
                                call->name, call->arrays[k].name, call->arrays[j].name);
+    return FG_OK;
+}
+
+/* What a reduction with a `body` or a pointer param must check too. Its result is written last, so
+ * it may lie in an input, or be exactly a param. */
+static inline fg_status fg_check_fused(fg_policy *policy, const fg_call *call, fg_launcher *launch)
+{
+    FG_TRY(fg_check_policy(policy, call, launch));
+    FG_TRY(fg_check_transform(policy, call));
+    for (size_t k = 0; k < call->array_count; k++) {
+        const fg_array *array = &call->arrays[k];
+        const bool exactly = array->start == call->result.start && array->size == call->result.size;
+        if (array->use & FG_ONCE ? array->bytes > 0 && !exactly : array->use & FG_WRITTEN)
+            FG_TRY(fg_check_apart(policy, call, 1, array, call->n));
+    }
     return FG_OK;
 }
 

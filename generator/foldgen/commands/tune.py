@@ -45,8 +45,10 @@ def timed_call(library: Library, unit: Unit) -> str:
 
     def value(argument: Argument) -> str:
         if argument.extent:
-            return f"fg_arrays[{arrays.index(argument)}]"
-        return {"policy": "fg_with", "stride": "1"}.get(argument.role, argument.name)
+            array = f"fg_arrays[{arrays.index(argument)}]"
+            # A stencil reaches before its table's start.
+            return f"({argument.declared}){array} + n" if argument.role == "table" else array
+        return {"policy": "fg_with", "stride": "1", "offset": "0"}.get(argument.role, argument.name)
 
     return f"{function.symbol}({', '.join(map(value, function.arguments))})"
 

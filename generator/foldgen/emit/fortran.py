@@ -25,6 +25,7 @@ INTRINSIC = {
     **{"float": "real(c_float)", "double": "real(c_double)", "bool": "logical(c_bool)"},
     "void *": "type(c_ptr)",
     **{half: f"type({half})" for half in ("fg_f16", "fg_bf16")},
+    **{"fg_cf32": "complex(c_float_complex)", "fg_cf64": "complex(c_double_complex)"},
 }
 ANY = "type(*)"
 

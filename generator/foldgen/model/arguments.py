@@ -13,10 +13,13 @@ Role = Literal[
     "size",
     "offsets",
     "param",
+    "pointer",
+    "table",
     "array",
     "reference",
     "stride",
     "index",
+    "offset",
     "result",
     "storage",
 ]
@@ -42,6 +45,10 @@ class Extent:
     """Whether items may be anywhere in it."""
     stride: str = ""
     """The argument that would put them all in one place if it were 0."""
+    once: bool = False
+    """Whether one element is used, however many items there are."""
+    first_bit: str = ""
+    """If an item is a bit, the argument that says where they start."""
 
 
 @dataclass(frozen=True)

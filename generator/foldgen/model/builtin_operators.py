@@ -25,10 +25,17 @@ class Builtin:
     fixed: DataType | None = None
     """The accumulator, if it has only one."""
 
+    @property
+    def by_member(self) -> bool:
+        """Whether it takes a struct, member by member."""
+        return (self.selects or self.adds) and not (self.indexed or self.fixed)
+
     def properties(self, scalar: DataType) -> Properties:
+        rounding = self.adds and is_float(scalar)
         return Properties(
             commutes=not self.indexed,
             order_free=not self.indexed and (self.selects or not is_float(scalar)),
+            neutral="" if self.indexed else "-0.0F" if rounding else "identity",
             adds_floats=self.adds and scalar.kind == "float",
             extreme=None if is_float(scalar) else self.extreme,
             follows_items=not self.fixed,
@@ -46,6 +53,7 @@ def is_float(scalar: DataType) -> bool:
 
 
 def widened(item: DataType) -> DataType:
+    """What a sum of scalars accumulates in."""
     wider = {"signed": "i64", "bool": "i64", "unsigned": "u64", "half": "f32"}.get(item.core.kind)
     return SCALARS[wider] if wider and wider != item.core.name else item
 
@@ -126,7 +134,9 @@ BUILTINS = {
 }
 
 # It has sums of its own in place of a value: see foldgen/math/norm.h.
-NORM = Properties(commutes=True, follows_items=True, keeps="squares")
+NORM = Properties(commutes=True, neutral="identity", follows_items=True, keeps="squares")
+
+COMPLEX_PRODUCT = "{1, 0}", "{a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}"
 
 # What other libraries call them, for suggestions.
 OTHER_NAMES = {

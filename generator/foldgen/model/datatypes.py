@@ -50,6 +50,8 @@ class DataType:
     """The user's own spelling, for a type that their header defines."""
     impl: str = ""
     line: int = 0
+    widens: "DataType | None" = None
+    """The struct whose half floats it holds as floats. Snippets see the two as one type."""
 
     @property
     def inner(self) -> "DataType":
@@ -153,7 +155,8 @@ class DataType:
     @cached_property
     def cooked(self) -> bool:
         """Whether the stored form differs from the raw one."""
-        return self.kind in ("half", "wrapper") or any(f.type.cooked for f in self.fields)
+        own = self.kind in ("half", "wrapper") or self.widens is not None
+        return own or any(f.type.cooked for f in self.fields)
 
     @cached_property
     def rounds(self) -> bool:
@@ -170,6 +173,8 @@ class DataType:
     def raw(self) -> str:
         if self.core.kind == "half":
             return "float"
+        if self.core.widens:
+            return self.core.widens.raw
         return f"{self.core.impl}_raw" if self.core.cooked else self.core.c
 
     @property
@@ -213,7 +218,7 @@ class DataType:
         return f"FG_TO_{self.core.name.upper()}"
 
     def converts_to(self, other: "DataType") -> bool:
-        return (self.is_scalar and other.is_scalar) or self.core is other.core
+        return (self.is_scalar and other.is_scalar) or self.raw == other.raw
 
 
 def struct_size(members: Iterable[tuple[int, int]]) -> int:
@@ -241,10 +246,18 @@ SCALARS = {
     )
 }
 
+COMPLEX = {
+    f"c{part}": DataType(
+        f"c{part}", f"fg_c{part}", "struct", 0, tuple(Field(f, SCALARS[part]) for f in ("re", "im"))
+    )
+    for part in ("f32", "f64")
+}
+
 # How C, NumPy and PyTorch spell the scalars, for suggestions.
 SPELLINGS = {
     **{scalar.c: name for name, scalar in SCALARS.items()},
     **{scalar.c.removesuffix("_t"): name for name, scalar in SCALARS.items()},
     **{"int": "i32", "unsigned": "u32", "long": "i64", "size_t": "u64", "half": "f16"},
     **{"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"},
+    **{"complex64": "cf32", "complex128": "cf64"},
 }

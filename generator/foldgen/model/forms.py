@@ -166,6 +166,12 @@ class Functions:
         return next((a for a in self.run.arguments if a.role == "result"), None)
 
     @property
+    def items(self) -> str:
+        """How many a call has."""
+        sizes = [a for a in self.run.arguments if a.role == "size"]
+        return "n" if "n" in self.run.own else " * ".join(a.name for a in sizes)
+
+    @property
     def layout(self) -> list[Argument]:
         """The arguments, other than n, that say where the items are."""
         return [a for a in self.run.arguments if a.role in ("size", "offsets") and a.key != "n"]

@@ -6,6 +6,7 @@ what goes into it makes every saved state unreadable.
 
 import hashlib
 import re
+from collections.abc import Iterable
 
 from .datatypes import DataType
 from .operators import Operator
@@ -33,5 +34,5 @@ def of_operator(operator: Operator) -> str:
     return digest(operator.name, of_type(operator.type), of_snippet(combine))
 
 
-def of_unit(symbol: str, operator: Operator, mapping: Snippet | None) -> int:
-    return int(digest(symbol, of_operator(operator), of_snippet(mapping))[:16], 16)
+def of_unit(symbol: str, operator: Operator, snippets: Iterable[Snippet | None]) -> int:
+    return int(digest(symbol, of_operator(operator), *map(of_snippet, snippets))[:16], 16)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .blocks import BlockUnit
-from .datatypes import SCALARS, DataType
+from .datatypes import COMPLEX, SCALARS, DataType
 from .forms import Functions, functions_of
 from .operands import Proxy
 from .operators import Operator
@@ -38,7 +38,7 @@ class Library:
 
     @cached_property
     def type_named(self) -> dict[str, DataType]:
-        return SCALARS | {datatype.name: datatype for datatype in self.types}
+        return SCALARS | COMPLEX | {datatype.name: datatype for datatype in self.types}
 
     @property
     def folding(self) -> list[Operator]:
@@ -55,7 +55,6 @@ class Library:
         functions = [
             *(f for op in self.operators for f in (op.identity, op.combine)),
             *(f for proxy in self.proxies for f in (proxy.load, proxy.store)),
-            *(f for unit in self.units for f in (unit.map.body, *unit.map.values)),
-            *(unit.fold.finish for unit in self.units if unit.fold),
+            *(f for unit in self.units for f in (*unit.map.functions, *unit.finishes)),
         ]
         return [function for function in functions if function]

@@ -10,7 +10,7 @@ from functools import cached_property
 from .arguments import Argument, Extent, Named
 from .datatypes import SCALARS, DataType
 from .snippets import Function
-from .streams import ProxiedStream, Stream, Use
+from .streams import BitStream, ProxiedStream, Stream, Use
 
 # ---- Positions ----
 
@@ -32,6 +32,10 @@ class Position:
         """That of the item at `at`."""
         return "at"
 
+    def stride(self, name: str) -> str:
+        """The argument that packs the items when it is 1."""
+        return ""
+
     def extent(self, operand: "Operand") -> Extent:
         return Extent()
 
@@ -48,6 +52,9 @@ class Strided(Position):
     def place(self, name: str) -> str:
         return f"(ptrdiff_t)at * args->{name}_stride"
 
+    def stride(self, name: str) -> str:
+        return f"{name}_stride"
+
     def extent(self, operand: "Operand") -> Extent:
         return Extent(scattered=True, stride=f"{operand.name}_stride" * operand.written)
 
@@ -58,13 +65,16 @@ class Strided(Position):
 class Indexed(Position):
     in_order = packed = False
 
+    def __init__(self, index: DataType) -> None:
+        self.index = index
+
     def arguments(self, name: str) -> list[Argument]:
-        return [Argument(f"{name}_index", "index", SCALARS["i64"], "array", extent=Extent())]
+        return [Argument(f"{name}_index", "index", self.index, "array", extent=Extent())]
 
     def streams(self, name: str) -> list[Stream]:
         index = f"{name}_index"
         place = f"args->{index}[at]"
-        return [Stream(name=index, type=SCALARS["i64"], use="input", place=place, packed=True)]
+        return [Stream(name=index, type=self.index, use="input", place=place, packed=True)]
 
     def place(self, name: str) -> str:
         return f"item->{name}_index"
@@ -77,7 +87,7 @@ class Indexed(Position):
 
 
 PACKED = Position()
-POSITIONS: dict[str, Position] = {"stride": Strided(), "index": Indexed()}
+POSITIONS: dict[str, Position] = {"stride": Strided(), "index": Indexed(SCALARS["i64"])}
 
 
 # ---- Storages ----
@@ -95,10 +105,9 @@ class Storage:
         if operand.member:
             pointer = f"{'' if operand.written else 'const '}{seen.carrier} *"
             place = f"{f'*({pointer})&' if seen.c != seen.carrier else ''}{place}.{operand.member}"
-        packed = operand.position.packed and not operand.member
-        return [
-            Stream(name=name, type=seen, use=operand.use, place=place, path=name, packed=packed)
-        ]
+        stream = Stream(name=name, type=seen, use=operand.use, place=place, path=name)
+        packed, stride = operand.position.packed, operand.position.stride(name)
+        return [stream if operand.member else replace(stream, packed=packed, stride=stride)]
 
     def describe(self, operand: "Operand", at: str) -> str | None:
         name, plain = operand.name, operand.position.packed and not operand.member
@@ -122,6 +131,7 @@ class Fields(Storage):
                 place=f"args->{operand.name}_{f.name}[{at}{f' * {f.count} + k' if f.dims else ''}]",
                 path=f"{operand.name}.{f.element('k')}",
                 packed=operand.position.packed,
+                stride=operand.position.stride(operand.name),
                 field=f if f.dims else None,
             )
             for f in operand.element.core.fields
@@ -129,6 +139,31 @@ class Fields(Storage):
 
     def describe(self, operand: "Operand", at: str) -> str | None:
         return f"{operand.name} has each field f in {operand.name}_f[{at}]"
+
+
+@dataclass(frozen=True)
+class Bits(Storage):
+    """Bools as a bitmap, lowest bit first."""
+
+    def arguments(self, operand: "Operand") -> list[Argument]:
+        offset, extent = f"{operand.name}_offset", operand.position.extent(operand)
+        extent = extent if extent.scattered else Extent(first_bit=offset)
+        return [
+            Argument(operand.name, "array", SCALARS["u8"], "array", extent=extent),
+            Argument(offset, "offset", Named("size_t")),
+        ]
+
+    def streams(self, operand: "Operand", at: str) -> list[Stream]:
+        name, packed = operand.name, operand.position.packed
+        place = f"args->{name}_offset + {at if packed else f'(size_t)({at})'}"
+        return [
+            BitStream(
+                name=name, type=operand.type, use="input", place=place, path=name, bitmap=packed
+            )
+        ]
+
+    def describe(self, operand: "Operand", at: str) -> str | None:
+        return f"{operand.name} is bit {operand.name}_offset + {at} of {operand.name}"
 
 
 @dataclass(frozen=True)
@@ -162,7 +197,7 @@ class Proxy(Storage):
 
 
 ARRAY = Storage()
-STORAGES: dict[str, Storage] = {"soa": Fields()}
+STORAGES: dict[str, Storage] = {"soa": Fields(), "bits": Bits()}
 
 
 @dataclass(frozen=True)
@@ -207,7 +242,7 @@ class Operand:
     def bare(self) -> bool:
         """Whether an item holds it as snippets see it, so that there is nothing to unwrap."""
         plain = self.type.is_scalar and not (self.type.cooked or self.type.holds_bools)
-        return plain and self.storage is ARRAY
+        return (plain and self.storage is ARRAY) or isinstance(self.storage, Bits)
 
     @property
     def description(self) -> str | None:

@@ -16,6 +16,10 @@ class Properties:
     """Swapping the operands keeps the bits."""
     order_free: bool = False
     """Every order and grouping gives the same bits, and the identity changes none."""
+    neutral: str = ""
+    """A value that changes no bit of any other, from either side: "identity", or one in C."""
+    alternates: bool = False
+    """It adds floats in one member and subtracts them in the next."""
     adds_floats: bool = False
     """It is the plain addition of f32 or f64."""
     extreme: Literal["MIN", "MAX", None] = None
@@ -43,13 +47,27 @@ class Operator:
     """Whether each combination must be rounded to the accumulator's stored form."""
     parts: tuple["Operator", ...] = ()
     """For several results in one pass: the operator of each member."""
+    guarded: bool = False
+    """Whether its first part is combined only where the second says that both sides have items."""
     adder: "Operator | None" = None
     """For a norm: the sum of its items' type."""
 
     @property
+    def members(self) -> list[tuple["Operator", str]]:
+        return [(part, f".{f.name}") for part, f in zip(self.parts, self.type.fields, strict=False)]
+
+    @property
     def singles(self) -> list[tuple["Operator", str]]:
-        """Each operator that is not a list, and the path to its part of the accumulator."""
-        return [(part, f".{part.name}") for part in self.parts] or [(self, "")]
+        """Each operator in it that has no parts, and the path to its part of the accumulator."""
+        found = [(op, path + rest) for part, path in self.members for op, rest in part.singles]
+        return found or [(self, "")]
+
+    @property
+    def independents(self) -> list[tuple["Operator", str]]:
+        """The same for the smallest parts that can be folded apart from the others."""
+        members = [] if self.guarded else self.members
+        found = [(op, path + rest) for part, path in members for op, rest in part.independents]
+        return found or [(self, "")]
 
     @property
     def acc(self) -> str:
@@ -60,28 +78,27 @@ class Operator:
         """What `finish` sees, and the result unless the spec says otherwise."""
         return self.item if self.properties.keeps == "squares" else self.type
 
-    @property
-    def lowered(self) -> str:
-        """That, from `acc` and `n`."""
+    def lowered(self, acc: str, n: str) -> str:
+        """That, from an accumulator and the count of its items."""
         if self.properties.keeps == "squares":
-            return f"fg_root_{self.item.name}(acc.plain, acc.scaled, n)"
-        return "acc"
+            return f"fg_root_{self.item.name}({acc}.plain, {acc}.scaled, {n})"
+        return acc
 
     def lift(self, mapped: Callable[[DataType], str]) -> tuple[str, ...]:
         """Statements that return the accumulator of item `i`, given its value as a type."""
         if not self.parts and self.properties.keeps == "value":
             return (f"return {mapped(self.item)};",)
         start = f"{self.acc} value{' = FG_ZERO' if self.type.padding else ''};"
-        return (start, *self._set("value", mapped), "return value;")
+        return (start, *self.set("value", mapped), "return value;")
 
-    def _set(self, target: str, mapped: Callable[[DataType], str]) -> list[str]:
+    def set(self, target: str, mapped: Callable[[DataType], str]) -> list[str]:
         if self.parts:
-            return [s for part, path in self.singles for s in part._set(target + path, mapped)]
+            return [s for part, path in self.singles for s in part.set(target + path, mapped)]
         value = mapped(self.item)
         if self.properties.keeps == "squares":
-            scaled = f"fg_scaled_square_{self.item.name}(next)"
-            start = f"const {self.item.raw} next = {value};"
-            return [start, f"{target}.plain = next * next;", f"{target}.scaled = {scaled};"]
+            plain, scaled = f"{target}.plain", f"{target}.scaled"
+            square = f"{scaled} = fg_scaled_square_{self.item.name}({plain});"
+            return [f"{plain} = {value};", square, f"{plain} *= {plain};"]
         if self.properties.keeps == "index":
             return [f"{target}.index = (int64_t)i;", f"{target}.value = {value};"]
         return [f"{target} = {value};"]

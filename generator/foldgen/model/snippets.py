@@ -40,6 +40,9 @@ class Snippet:
         typed = re.findall(rf"\b(?!return\b|else\b){NAME}\s+(?=({NAME})\s*[=;,[])", self.bare)
         return frozenset([*typed, *re.findall(rf"[,*]\s*({NAME})\s*=(?!=)", self.bare)])
 
+    def calls(self, name: str) -> bool:
+        return bool(re.search(rf"\b{name}\s*\(", self.code))
+
     @cached_property
     def summary(self) -> str:
         return " ".join(INERT.sub(lambda m: " " if m[0][0] == "/" else m[0], self.text).split())

@@ -22,6 +22,10 @@ class Stream:
     """Its part of the raw values, unless it only finds another stream's place."""
     packed: bool = False
     """Whether its items are consecutive, so that one access can move several."""
+    stride: str = ""
+    """The argument that makes them so when it is 1."""
+    bitmap: bool = False
+    """Whether they are consecutive bits."""
     field: Field | None = None
     """The array field that it holds whole, if any. Its statements are then for element k."""
 
@@ -29,6 +33,11 @@ class Stream:
     def seen(self) -> bool:
         """Whether the snippet starts with its value."""
         return bool(self.path) and self.use != "output"
+
+    @property
+    def movable(self) -> bool:
+        """Whether some calls can move it in wide accesses."""
+        return self.packed or bool(self.stride)
 
     @property
     def read(self) -> bool:
@@ -54,7 +63,7 @@ class Stream:
 
     @property
     def start(self) -> str:
-        """The address of the item at `at`, if it is packed."""
+        """The address of the item at `at`, if its items are consecutive."""
         return f"args->{self.name} + at" + (f" * {self.count}" if self.field else "")
 
     @property
@@ -79,6 +88,19 @@ class Stream:
         return (self.type.wrap if self.type.cooked else self.type.assign)(
             self._held, f"raw.{self.path}"
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BitStream(Stream):
+    """A stream of bools that are bits in memory. Its `place` is a bit's number."""
+
+    @property
+    def load(self) -> str:
+        return f"{self._held} = fg_bit(args->{self.name}, {self.place});"
+
+    @property
+    def unwrap(self) -> str:
+        return f"raw.{self.path} = {self._held};"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,21 +7,16 @@ from functools import cached_property
 from . import identity
 from .arguments import Argument
 from .datatypes import DataType
+from .folds import Fold
 from .operands import Operand
-from .operators import Operator
+from .params import Param
 from .snippets import Function
 from .streams import Stream
 
 
-@dataclass(frozen=True)
-class Param:
-    name: str
-    type: DataType
-
-
 def values_of(params: Sequence[Param], operands: Sequence[Operand] = ()) -> dict[str, str]:
     """Where shims have the variables that snippets see."""
-    held = {param.name: f"args->{param.name}" for param in params}
+    held = {param.name: f"args->{param.member}" for param in params}
     return held | {o.name: f"{'item->' if o.bare else 'raw.'}{o.name}" for o in operands}
 
 
@@ -29,24 +24,20 @@ def values_of(params: Sequence[Param], operands: Sequence[Operand] = ()) -> dict
 class Map:
     """Runs snippets on one item."""
 
+    where: Function | None = None
+    """Says whether the rest runs."""
     body: Function | None = None
     """Sets the operands that are stored."""
     values: tuple[Function, ...] = ()
-    """The `map` snippet, once for each type that it is cast to."""
+    """What the strands run after that: each `where` and `map`."""
     lift: tuple[str, ...] = ()
     """Statements that return the value that is folded, from `item`, `raw`, `args` and `i`."""
+    unmapped: bool = False
+    """Whether a strand takes the unit's one operand as it is."""
 
-
-@dataclass(frozen=True)
-class Fold:
-    """Combines the items' values, and finishes the total."""
-
-    operator: Operator
-    init: bool
-    finish: Function | None
-    result: DataType
-    implied: tuple[Operator, ...]
-    """The single operators whose accumulators follow an input, as nothing says what they are."""
+    @property
+    def functions(self) -> list[Function]:
+        return [function for function in (self.where, self.body, *self.values) if function]
 
 
 @dataclass(frozen=True)
@@ -80,7 +71,7 @@ class Unit:
 
     @cached_property
     def arguments(self) -> list[Argument]:
-        params = [Argument(param.name, "param", param.type) for param in self.params]
+        params = [param.argument for param in self.params]
         return params + [argument for operand in self.operands for argument in operand.arguments]
 
     @cached_property
@@ -91,6 +82,21 @@ class Unit:
     @cached_property
     def streams(self) -> list[Stream]:
         return [stream for operand in self.operands for stream in operand.streams]
+
+    @property
+    def pointers(self) -> list[Param]:
+        return [param for param in self.params if param.via == "pointer"]
+
+    @property
+    def gated(self) -> bool:
+        """Whether only the items that pass are stored, so that an item must say if it did."""
+        return bool(self.store and self.map.where)
+
+    @property
+    def finishes(self) -> list[Function]:
+        fold = self.fold
+        each = [*(strand.finish for strand in fold.strands), fold.finish] if fold else []
+        return [function for function in each if function]
 
     @property
     def unwraps(self) -> bool:
@@ -106,7 +112,7 @@ class Unit:
         """Those that run for each item."""
         proxies = [operand.proxy for operand in self.operands if operand.proxy]
         functions = [f for proxy in proxies for f in (proxy.load, proxy.store)]
-        functions += [self.map.body, *self.map.values]
+        functions += self.map.functions
         functions += [part.combine for part, _ in self.fold.operator.singles] if self.fold else []
         return [function for function in functions if function]
 
@@ -114,5 +120,10 @@ class Unit:
     def identity(self) -> int:
         """The number by which its saved states know it."""
         assert self.fold
-        mapping = self.map.values[0].snippet if self.map.values else None
-        return identity.of_unit(self.symbol, self.fold.operator, mapping)
+        strands = self.fold.strands
+        functions = [strand.values[0] if strand.values else None for strand in strands]
+        if self.fold.named or self.map.where:
+            functions += [self.map.where, *(strand.where for strand in strands)]
+        symbol = " ".join([self.symbol, *(strand.name for strand in strands if strand.name)])
+        snippets = (function.snippet if function else None for function in functions)
+        return identity.of_unit(symbol, self.fold.operator, snippets)

@@ -1,14 +1,16 @@
 """How a unit's kernels take its items. A thread has `loads` chunks of `chunk` items in flight."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
 
 from ..model.datatypes import struct_size
+from ..model.folds import Fold
 from ..model.operators import Operator
-from ..model.units import Fold, Unit
+from ..model.streams import ProxiedStream, Stream
+from ..model.units import Unit
 from . import sizes, tuning
 from .layers import Layers
 from .sizes import Size
@@ -20,6 +22,10 @@ HEAVY_THREAD_BYTES = 128
 TRANSFORM_THREAD_BYTES = 16
 CHEAP_CHUNK_BYTES = 16
 COSTLY_CHUNK_BYTES = 32
+LOOSE_CHUNK_BYTES = 64
+"""Of the streams that a chunk moves item by item."""
+
+LOOPS = frozenset(["for", "while"])
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Columns:
 @dataclass(frozen=True)
 class Folding:
     layers: Layers
-    run: Literal["ordered", "unordered"]
+    run: Literal["ordered", "unordered", "storing"]
     """How a warp folds what it has loaded."""
     quick: Literal["chunks", "positions", None]
     """A quicker way to a run's items: aligned chunks or, through a proxy, 32-bit positions."""
@@ -88,6 +94,10 @@ class GpuPlan:
     rows: Rows
     wide: bool
     """Whether a thread can move several items in one access."""
+    packed: bool
+    """Whether it can in every stream."""
+    needed: list[Stream]
+    """Chunks are moved if all of these are aligned or, for those with strides, any."""
     reads: bool
     chunk: Size
     chunk_bytes: dict[str, Size]
@@ -98,59 +108,81 @@ class GpuPlan:
     sweeping: Sweeping | None
 
 
-def is_wide(unit: Unit) -> bool:
+def is_packed(unit: Unit) -> bool:
     return bool(unit.streams) and all(stream.packed for stream in unit.streams)
+
+
+def walks_tables(unit: Unit) -> bool:
+    """Whether an item has a loop over an array param, whose loads wait on one another."""
+    tables = {param.name for param in unit.params if param.via == "array"}
+    return any(f.snippet.names & tables and f.snippet.names & LOOPS for f in unit.map.functions)
+
+
+def is_wide(unit: Unit) -> bool:
+    """An index alone is no reason: a gather does best with neighbouring lanes on neighbours."""
+    return not walks_tables(unit) and any(s.path and (s.movable or s.bitmap) for s in unit.streams)
 
 
 def is_plain(unit: Unit, fold: Fold) -> bool:
     """Whether a built-in operator folds one array of scalars as they are."""
     operator = fold.operator
     return (
-        is_wide(unit)
-        and not unit.map.values
+        is_packed(unit)
+        and not unit.map.functions
         and operator.builtin
         and operator.item is operator.type
+        and operator.type.is_scalar
     )
 
 
 def widest(unit: Unit) -> Size:
-    """The bytes of its widest stream."""
-    each = dict.fromkeys(map(sizes.of_stream, unit.streams))
+    """The bytes of the widest stream that moves in chunks."""
+    each = dict.fromkeys(sizes.of_stream(stream) for stream in unit.streams if stream.movable)
     known = [size for size in each if isinstance(size, int)]
     others: list[Size] = [size for size in each if isinstance(size, str)]
     if len(others) > 2:  # Each FG_MAX would double the text.
         return f"((size_t)fg_widest<{', '.join(map(str, [*others, *known]))}>::bytes)"
-    return reduce(sizes.greatest, [*others, *([max(known)] if known else [])])
+    return reduce(
+        sizes.greatest, [*others, *([max(known, default=1)] if known or not others else [])]
+    )
+
+
+def traffic(streams: Iterable[Stream]) -> Size:
+    return sizes.total(sizes.of_stream(stream) for stream in streams if not stream.bitmap)
 
 
 def item_bytes(unit: Unit) -> Size:
-    return sizes.total(map(sizes.of_stream, unit.streams)) or 4
+    return traffic(unit.streams) or 4
 
 
 def choose_kind(unit: Unit) -> Kind:
     if not unit.fold:
         return "transforming"
-    if is_plain(unit, unit.fold) and not unit.fold.finish:
+    if is_plain(unit, unit.fold) and not unit.finishes:
         return "folding"
     return "accumulating" if is_wide(unit) and unit.fold.operator.type.size > 8 else "reducing"
 
 
 def choose_chunk(unit: Unit) -> Size:
-    if unit.streams and not is_wide(unit):
+    if walks_tables(unit) or (unit.streams and not is_wide(unit)):
         return 1
-    if not unit.fold:
-        return sizes.chunk(widest(unit), CHEAP_CHUNK_BYTES)
     # Lanes share the work of folding by exchanging accumulators. Where those are costly, a thread
-    # does better to take a longer chunk and fold it alone.
-    operator = unit.fold.operator
-    cheap = operator.properties.commutes and operator.type.size <= 8
-    length = CHEAP_CHUNK_BYTES if cheap else COSTLY_CHUNK_BYTES
+    # does better to take a longer chunk and fold it alone, unless its stores would split sectors.
+    operator = unit.fold.operator if unit.fold else None
+    costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
+    length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
     items = sizes.chunk(widest(unit), length) if unit.streams else 16
-    return sizes.least(items, sizes.fit(sizes.of_raw(operator.type), 256))
+    if loose := traffic(stream for stream in unit.streams if not stream.movable):
+        items = sizes.least(items, sizes.fit(loose, LOOSE_CHUNK_BYTES))
+    return sizes.least(items, sizes.fit(sizes.of_raw(operator.type), 256)) if operator else items
 
 
 def choose_loads(unit: Unit, chunk: Size) -> Size:
-    read = sizes.total(sizes.of_stream(s) for s in unit.streams if s.read) or item_bytes(unit)
+    if walks_tables(unit):
+        return 1
+    # Beside plain arrays, a proxy may well read nothing.
+    streams = (s for s in unit.streams if not (is_wide(unit) and isinstance(s, ProxiedStream)))
+    read = traffic(stream for stream in streams if stream.read) or item_bytes(unit)
     if not unit.fold:
         return sizes.least(sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES), 8)
     # Warps that spend long folding small items must ask for more at once to keep memory busy.
@@ -190,16 +222,23 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
     kernel = "FG_LIGHT_KERNEL" if light else "FG_KERNEL"
     return Folding(
         layers=layers,
-        run="unordered" if properties.order_free else "ordered",
-        quick="chunks" if is_wide(unit) else "positions" if unit.proxied else None,
+        run="storing" if unit.store else "unordered" if properties.order_free else "ordered",
+        quick="chunks"
+        if is_wide(unit)
+        else "positions"
+        if unit.proxied and not unit.store
+        else None,
         batch=sizes.by_size(items, 16, items, 8),
         splits=is_wide(unit) and (isinstance(items, str) or items > 16),
         outlined=outlined,
         shims=f"fg_bulk_{unit.impl}" if outlined else unit.impl,
-        once=outlined or bool(unit.store),
-        has_chunk=not properties.order_free
-        or "axis" in unit.shapes
-        or (not of_bytes and (is_wide(unit) or unit.proxied)),
+        once=outlined,
+        has_chunk=not unit.store
+        and (
+            not properties.order_free
+            or "axis" in unit.shapes
+            or (not of_bytes and (is_wide(unit) or unit.proxied))
+        ),
         word=("int32_t" if scalar.kind == "signed" else "uint32_t") if of_bytes else "",
         # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
         item_bytes=item_bytes(unit) if all(o.position.in_order for o in unit.operands) else 4,
@@ -215,15 +254,18 @@ def streams_memory(unit: Unit) -> bool:
     """Whether each thread has 32 bytes or more of small items in flight, in address order."""
     if unit.proxied or any(s.field or s.type.opaque or s.type.size > 16 for s in unit.streams):
         return False
-    read = sum(stream.type.size for stream in unit.streams if stream.read)
-    if not all(operand.position.packed for operand in unit.operands):
-        return all(operand.position.in_order for operand in unit.operands) and read > 0
+    if walks_tables(unit) or not all(operand.position.in_order for operand in unit.operands):
+        return False
+    # A stride may be 0, and so counts only where nothing else is read.
+    sure = [s for s in unit.streams if s.read and not s.stride and not s.bitmap]
+    read = sum(stream.type.size for stream in sure or unit.streams if stream.read)
     return read >= 2 * math.gcd(16, max(stream.type.size for stream in unit.streams))
 
 
 def plan_sweeping(unit: Unit, chunk: Size, blocks: tuple[int, ...]) -> Sweeping:
-    length = sizes.times(chunk, widest(unit)) if is_wide(unit) else 0
-    read = sum(s.count * s.type.size for s in unit.streams if s.read)
+    # Lanes that store together must all store.
+    length = sizes.times(chunk, widest(unit)) if is_wide(unit) and not unit.gated else 0
+    read = sum(s.count * s.type.size for s in unit.streams if s.read and s.packed)
     written = sum(s.count * s.type.size for s in unit.streams if s.written)
     return Sweeping(
         stage={block: sizes.parts(length, 2 if block > 512 else 4) for block in blocks},
@@ -254,6 +296,8 @@ def plan_gpu(
         table=table,
         rows=rows,
         wide=is_wide(unit),
+        packed=is_packed(unit),
+        needed=[s for s in unit.streams if s.packed] or [s for s in unit.streams if s.stride],
         reads=any(stream.read for stream in unit.streams),
         chunk=chunk,
         chunk_bytes={s.name: sizes.times(named, sizes.of_stream(s)) for s in unit.streams},

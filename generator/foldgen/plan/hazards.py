@@ -28,10 +28,12 @@ def find_hazards(library: Library, unit: Unit) -> Hazards:
     functions = [f for f in unit.item_functions if f.snippet.line]
     words = {word for f in functions for word in TOKEN.findall(f.snippet.code)}
     stored = [operand.type for operand in unit.operands if operand.written]
-    stored += [part.item for part, _ in unit.fold.operator.singles] if unit.fold else []
+    operators = [part for part, _ in unit.fold.operator.singles] if unit.fold else []
+    stored += [operator.item for operator in operators]
     types = [*stored, *(param.type for param in unit.params), *(o.type for o in unit.operands)]
     types += [library.type_named[word] for word in words if word in library.type_named]
     types += [f.generic for f in functions if f.generic and "T" in f.snippet.names]
+    crossed = any(op.properties.alternates for op in operators)
     unseen = unit.proxied or any(datatype.opaque for datatype in types)
     if any(f.foreign or unseen for f in functions):
         return Hazards(True, True)
@@ -45,7 +47,7 @@ def find_hazards(library: Library, unit: Unit) -> Hazards:
     widens_only = not functions and SCALARS["f64"] not in unit.operands[0].type.scalars
     # An integer goes to a bf16 by way of a double.
     to_bf16 = any(SCALARS["bf16"] in datatype.scalars for datatype in stored)
-    return Hazards(alternates, to_bf16 or (doubles and floats and not widens_only))
+    return Hazards(alternates or crossed, to_bf16 or (doubles and floats and not widens_only))
 
 
 # ---- C++: see foldgen/math/c_math.h ----

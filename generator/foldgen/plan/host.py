@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..model.folds import Fold
 from ..model.operators import Operator
-from ..model.units import Fold, Unit
+from ..model.units import Unit
 from . import sizes
 from .gpu import item_bytes
 from .hazards import Hazards
@@ -15,18 +16,25 @@ SUM_LEAF = 65536
 """One partial result is kept for each stretch, so a leaf can be long."""
 LANEWISE_LEAF = 32768
 """For operators that keep no partial results."""
+CACHED_LEAF = 4096
+"""For a leaf that is read several times."""
+
+Method = Literal["ordered", "summed", "norm", "unordered", "indexed"]
 
 
 @dataclass(frozen=True)
 class Leaves:
     """How the innermost loops fold."""
 
-    method: Literal["ordered", "summed", "norm", "unordered", "indexed"]
+    method: Method
     """Its macro in templates/host/folds.j2."""
+    impl: str
+    """The start of its functions' names."""
+    folded: Operator
+    member: str
+    """Its part of the unit's accumulator."""
     operator: Operator
     """The one whose tree the loops take."""
-    items: Size
-    """The most in a leaf."""
     levels: Size
     """The room for a leaf's partial results."""
 
@@ -48,32 +56,65 @@ class HostPlan:
     members: dict[str, Size]
     checks_arguments: bool
     """Whether only the C compiler can tell that they fit in a kernel's."""
-    leaves: Leaves | None
+    checks_overlaps: bool
+    """Whether its plain form must check more than any reduction does."""
+    delivers_bound: bool
+    """Whether a `finish` may see a pointer param, which a state's result is never given."""
+    leaf: Size
+    """The most items in a leaf."""
+    leaves: list[Leaves]
+    """One, or one for each part of the accumulator. Each then goes over a leaf, which stays in the
+    cache, in its own best way."""
+    apart: bool
+    staged: bool
+    """Whether a first pass stores the items, and leaves their values in arrays for those."""
+
+    @property
+    def args(self) -> str:
+        """The pointer from which the loops of a leaf take their items."""
+        return "args" if self.apart else "&args"
 
 
-def plan_leaves(fold: Fold) -> Leaves:
-    operator = fold.operator.adder or fold.operator
-    properties, size = fold.operator.properties, sizes.of_raw(operator.type)
+def choose_method(operator: Operator) -> Method:
+    if operator.properties.keeps == "index":
+        return "indexed"
+    if operator.properties.order_free:
+        return "unordered"
+    return "norm" if operator.adder else "summed" if operator.properties.adds_floats else "ordered"
+
+
+def longest_leaf(operator: Operator, method: Method) -> Size:
+    if method != "ordered":
+        return SUM_LEAF if method in ("norm", "summed") else LANEWISE_LEAF
     # A power of four whose partial results stay in the L1 cache.
-    ordered = sizes.by_size(size, 8, 4096, sizes.by_size(size, 32, 1024, 64))
-    levels = ordered // 3 + 3 if isinstance(ordered, int) else f"{ordered} / 3 + 3"
-    if properties.keeps == "index":
-        return Leaves("indexed", operator, LANEWISE_LEAF, levels)
-    if properties.order_free:
-        return Leaves("unordered", operator, LANEWISE_LEAF, levels)
-    if operator.properties.adds_floats:
-        return Leaves(
-            "norm" if fold.operator.adder else "summed", operator, SUM_LEAF, 2 * SUM_LEAF // STRETCH
-        )
-    return Leaves("ordered", operator, ordered, levels)
+    size = sizes.of_raw(operator.type)
+    return sizes.by_size(size, 8, 4096, sizes.by_size(size, 32, 1024, 64))
 
 
-def describe(unit: Unit, leaves: Leaves | None) -> dict[str, Size]:
+def choose_leaf(unit: Unit, fold: Fold) -> Size:
+    if unit.store:
+        size = sizes.of_raw(fold.operator.type)
+        return sizes.by_size(size, 16, 1024, sizes.by_size(size, 64, 256, 16))
+    if not fold.compound:
+        return longest_leaf(fold.operator, choose_method(fold.operator))
+    each = (longest_leaf(part, choose_method(part)) for part, _ in fold.operator.independents)
+    return min(CACHED_LEAF, *(leaf if isinstance(leaf, int) else 64 for leaf in each))
+
+
+def plan_leaves(impl: str, folded: Operator, member: str, leaf: Size) -> Leaves:
+    method = choose_method(folded)
+    levels = leaf // 3 + 3 if isinstance(leaf, int) else f"{leaf} / 3 + 3"
+    if method in ("norm", "summed"):
+        levels = 2 * max(leaf // STRETCH if isinstance(leaf, int) else 0, STRETCH)
+    return Leaves(method, impl, folded, member, folded.adder or folded, levels)
+
+
+def describe(unit: Unit, leaf: Size) -> dict[str, Size]:
     impl, members = unit.impl, {"item_bytes": item_bytes(unit)}
-    if not (unit.fold and leaves):
+    if not unit.fold:
         return members | {"sweep": f"{impl}_sweep"}
     operator = unit.fold.operator
-    members |= {"size": f"sizeof({operator.acc})", "leaf": leaves.items, "fold": f"{impl}_fold"}
+    members |= {"size": f"sizeof({operator.acc})", "leaf": leaf, "fold": f"{impl}_fold"}
     members |= {"join": f"{operator.impl}_join", "deliver": f"{impl}_deliver"}
     if "axis" in unit.shapes:
         members |= {"strip": f"{impl}_strip", "join_strips": f"{impl}_joins"}
@@ -84,7 +125,16 @@ def describe(unit: Unit, leaves: Leaves | None) -> dict[str, Size]:
 
 def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     """`guarded` says that the file holds the vectoriser back."""
-    leaves = plan_leaves(unit.fold) if unit.fold else None
+    fold, leaves = unit.fold, []
+    leaf, apart = (
+        choose_leaf(unit, fold) if fold else 0,
+        bool(fold and (fold.compound or unit.store)),
+    )
+    if fold and apart:
+        parts = enumerate(fold.operator.independents, 1)
+        leaves = [plan_leaves(f"{unit.impl}_part{k}", op, path, leaf) for k, (op, path) in parts]
+    elif fold:
+        leaves = [plan_leaves(unit.impl, fold.operator, "", leaf)]
     widths = "FG_VECTORISED_UNFUSED" if hazards.alternates else "FG_VECTORISED"
     return HostPlan(
         qualifiers=f"{widths} FG_NEVER_NARROWS" if guarded and not hazards.narrows else widths,
@@ -94,7 +144,12 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         stream_bytes={stream.name: sizes.of_stream(stream) for stream in unit.streams},
         loops=["reduce", "axis"] if leaves else ["transform"],
         description="fg_host_reduction" if leaves else "fg_host_transform",
-        members=describe(unit, leaves),
+        members=describe(unit, leaf),
         checks_arguments=unit.proxied or any(param.type.opaque for param in unit.params),
+        checks_overlaps=bool(fold and (unit.store or unit.pointers)),
+        delivers_bound="pieces" not in unit.shapes and bool(unit.pointers and unit.finishes),
+        leaf=leaf,
         leaves=leaves,
+        apart=apart,
+        staged=bool(fold and unit.store),
     )

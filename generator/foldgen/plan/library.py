@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..model.datatypes import SCALARS
 from ..model.library import Library
 from ..model.operators import Operator
+from ..model.streams import BitStream
 from ..model.units import Unit
 from . import tuning
 from .gpu import GpuPlan, plan_gpu
@@ -53,6 +54,7 @@ def wanted(headers: Mapping[str, object]) -> list[str]:
 
 def choose_headers(
     library: Library,
+    hosts: dict[Unit, HostPlan],
     gpu: dict[Unit, GpuPlan],
     layers: dict[Operator, Layers],
     math: Math,
@@ -67,11 +69,13 @@ def choose_headers(
     }
     types |= {stream.type for unit in units for stream in unit.streams}
     types |= {param.type for unit in units for param in unit.params}
+    types |= {strand.result for unit in units if unit.fold for strand in unit.fold.strands}
     types |= {unit.fold.result for unit in units if unit.fold}
     converts = any(t.rounds or t.huge or SCALARS["bool"] in t.scalars for t in types)
     refuses = any(f.mend and f.mend.refusal for f in library.functions)
     opaque = any(datatype.opaque for datatype in types)
     shims = {
+        "core/bits": any(isinstance(s, BitStream) for unit in units for s in unit.streams),
         "core/sizes": True,
         "core/opaque": opaque,
         "math/c_math": math.called or library.includes,
@@ -84,6 +88,7 @@ def choose_headers(
     }
     chunks = {
         "gpu/loads": any(plan.wide for plan in gpu.values()),
+        "gpu/mixed": any(plan.wide and not plan.packed for plan in gpu.values()),
         "gpu/stores": any(plan.wide and unit.store for unit, plan in gpu.items()),
     }
     device = {
@@ -93,7 +98,8 @@ def choose_headers(
     }
     host: dict[str, object] = {f"host/{form}": True for form in forms}
     host["core/fields"] = opaque or any(datatype.c_type for datatype in library.types)
-    for op in (op.adder or op for op in library.folding):
+    host["core/overlaps"] = any(plan.checks_overlaps for plan in hosts.values())
+    for op in (own.operator for plan in hosts.values() for own in plan.leaves):
         host |= {f"host/sums_{op.type.core.name}": True} if op.properties.adds_floats else {}
     return Headers(
         first=["platform/exact", *["platform/vectoriser"] * guarded],
@@ -112,12 +118,10 @@ def plan_library(library: Library, tuned: Tuned | None = None) -> Plan:
     gpu = {u: plan_gpu(u, library.prefix, layers, tuned) for u in units}
     hazards = {unit: find_hazards(library, unit) for unit in units}
     # No loop runs a `finish`, so it is always held back.
-    guarded = any(
-        h.alternates or h.narrows or (u.fold and u.fold.finish) for u, h in hazards.items()
-    )
+    guarded = any(h.alternates or h.narrows or u.finishes for u, h in hazards.items())
     host = {unit: plan_host(unit, hazards[unit], guarded) for unit in units}
-    leaves = [(unit, plan.leaves) for unit, plan in host.items() if plan.leaves]
-    trees = [own.operator for _, own in leaves if own.method in ("ordered", "summed", "norm")]
+    leaves = [own for plan in host.values() for own in plan.leaves]
+    trees = [own.operator for own in leaves if own.method in ("ordered", "summed", "norm")]
     trees += [unit.fold.operator for unit in units if unit.fold and "axis" in unit.shapes]
     math = find_math(library)
     return Plan(
@@ -134,5 +138,5 @@ def plan_library(library: Library, tuned: Tuned | None = None) -> Plan:
             for plan in {p.table: p for p in gpu.values()}.values()
         },
         math=math,
-        headers=choose_headers(library, gpu, layers, math, guarded),
+        headers=choose_headers(library, host, gpu, layers, math, guarded),
     )

@@ -1,73 +1,100 @@
 """What each of a unit's shims has to do, so that none is written with work or names that it lacks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..model.folds import Fold
+from ..model.operands import Operand
 from ..model.snippets import Function
-from ..model.streams import Stream
+from ..model.streams import ProxiedStream, Stream
 from ..model.units import Unit, values_of
 
 
 @dataclass(frozen=True)
 class Step:
-    """A shim that unwraps an item and runs snippets on it."""
+    """A shim that runs snippets."""
 
     unwraps: list[Stream]
+    statements: list[str]
     unused: list[str]
-    """Which of `args`, `item` and `i` it must take and has no use for."""
+    """Which of its parameters it must take and has no use for."""
 
 
 @dataclass(frozen=True)
 class Shims:
     loads: list[Stream]
     apply: Step | None
-    body: str
-    """The call of it."""
     store_unused: list[str]
+    reloads: list[Stream]
+    """What a fold sees of a store through a proxy, which only its `load` can tell."""
     leaf: Step | None
-    finished: str
-    """The raw result, from `args`, `acc` and `n`."""
-    output_unused: list[str]
+    output: Step | None
 
 
 def lacking(**used: object) -> list[str]:
     return [name for name, is_used in used.items() if not is_used]
 
 
-def step(unit: Unit, names: set[str], indexed: bool, in_place: bool = False) -> Step:
-    """For snippets that see these variables. Bare ones may be passed `in_place`, from the item."""
-    seen = [operand for operand in unit.operands if operand.name in names]
-    unwraps = [s for o in seen if not (in_place and o.bare) for s in o.streams if s.seen]
-    params = any(param.name in names for param in unit.params)
-    return Step(unwraps, lacking(args=params, item=seen or unit.store, i=indexed or "i" in names))
+def seen_by(functions: Iterable[Function | None]) -> set[str]:
+    return {name for function in functions if function for name in function.variables}
 
 
-def seen_by(*functions: Function) -> set[str]:
-    return {name for function in functions for name in function.variables}
+def streams_of(operands: Iterable[Operand]) -> list[Stream]:
+    return [stream for operand in operands for stream in operand.streams if stream.path]
+
+
+def takes_params(unit: Unit, names: set[str]) -> bool:
+    return any(param.name in names for param in unit.params)
+
+
+def plan_apply(unit: Unit, body: Function) -> Step:
+    where, own = unit.map.where, seen_by([body])
+    names = own | seen_by([where])
+    gathered = (o for o in unit.operands if o.name in (own if o.bare else names))
+    statements = [body.call(values_of(unit.params) | {"fg_raw": "&raw"}) + ";"]
+    if where:
+        test = f"item->fg_passes = {where.call(values_of(unit.params, unit.operands))};"
+        statements = [test, "if (!item->fg_passes)", "    return;", *statements]
+    unwraps = [stream for stream in streams_of(gathered) if stream.seen]
+    return Step(unwraps, statements, lacking(args=takes_params(unit, names), i="i" in names))
+
+
+def plan_leaf(unit: Unit, fold: Fold) -> Step:
+    names = seen_by([*unit.map.values, None if unit.store else unit.map.where])
+    seen = [o for o in unit.operands if o.name in names or unit.map.unmapped]
+    unused = lacking(
+        args=takes_params(unit, names),
+        item=seen or unit.gated,
+        i=fold.operator.needs_index or "i" in names,
+    )
+    return Step(streams_of(o for o in seen if not o.bare), list(unit.map.lift), unused)
+
+
+def plan_output(unit: Unit, fold: Fold) -> Step:
+    strands = fold.finishing
+    names = seen_by([fold.finish, *(strand.finish for strand in strands)])
+    totals = [s for s in strands if not s.finish or "acc" in s.finish.variables]
+    counting = [s for s in strands if fold.init or "n" in seen_by([s.finish])]
+    counting += [s for s in totals if s.operator.adder]
+    counts = "n" in seen_by([fold.finish])
+    unused = lacking(
+        args=fold.init or takes_params(unit, names),
+        acc=fold.init or totals or any(s.tallied for s in counting) or (counts and unit.map.where),
+        n=any(not s.tallied for s in counting) or (counts and not unit.map.where),
+    )
+    return Step([], fold.output(values_of(unit.params)), unused)
 
 
 def plan_shims(unit: Unit) -> Shims:
-    body, fold, values = unit.map.body, unit.fold, values_of(unit.params)
-    leaf, finished, unused = None, "", []
-    if fold:
-        operator, finish = fold.operator, fold.finish
-        names = seen_by(*unit.map.values) if unit.map.values else {unit.operands[0].name}
-        leaf = step(unit, names, operator.needs_index, in_place=True)
-        seen = seen_by(finish) if finish else {"acc"}
-        finished = fold.result.converted(operator.lowered, operator.total)
-        finished = finish.call(values | {"acc": operator.lowered}) if finish else finished
-        counts = "n" in seen or (operator.adder and "acc" in seen)
-        unused = lacking(
-            args=fold.init or seen & values.keys(),
-            acc=fold.init or "acc" in seen,
-            n=fold.init or counts,
-        )
+    body, fold = unit.map.body, unit.fold
+    leaf = plan_leaf(unit, fold) if fold else None
+    folded = leaf.unwraps if leaf else []
     return Shims(
         loads=[stream for stream in unit.streams if stream.read],
-        apply=step(unit, seen_by(body), False) if body else None,
-        body=body.call(values | {"fg_raw": "&raw"}) if body else "",
+        apply=plan_apply(unit, body) if body else None,
         # An index is in the item by then.
         store_unused=lacking(at=any(o.position.in_order for o in unit.operands if o.written)),
+        reloads=[s for s in folded if s.written and isinstance(s, ProxiedStream)],
         leaf=leaf,
-        finished=finished,
-        output_unused=unused,
+        output=plan_output(unit, fold) if fold else None,
     )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from .. import limits
 from ..model.datatypes import DataType, struct_size
 from ..model.operands import Fields, Operand
+from ..model.params import Param
 from ..model.streams import Use
-from ..model.units import Param
 from ..targets import BLOCK_SIZES
 from .document import Node
 from .draws import Draws
@@ -45,16 +45,37 @@ class Context:
         with document.steps():
             for node in unit["params"].members():
                 with document.step():
-                    self._check_variable(node, "param")
-                    params.append(Param(node.key, self.types.read(node, generic)))
+                    self.check_variable(node, "param")
+                    params.append(self._param(node, generic))
             for key, use in groups.items():
                 for node in unit[key].members():
                     with document.step():
-                        self._check_variable(node, use)
+                        self.check_variable(node, use)
                         operands.append(self.operands.read(node, use, generic))
         return params, operands
 
-    def _check_variable(self, node: Node, what: str) -> None:
+    def _param(self, node: Node, generic: DataType | None) -> Param:
+        if not isinstance(node.value, dict):
+            return Param(node.key, self.types.read(node, generic))
+        with node.document.steps():
+            node.allow("type", "via")
+        datatype = self.types.read(node["type"], generic)
+        ways = [item.word() for item in node["via"].items()]
+        if ways == ["array"]:
+            if datatype.cooked or datatype.holds_bools:
+                raise node["via"].error(
+                    f"snippets index an array param as it is stored, and '{datatype.name}' has half "
+                    'floats, bools or wrappers: use a plain type, or an input with via = "index"'
+                )
+            return Param(node.key, datatype, "array")
+        if ways and ways != ["pointer"]:
+            raise node["via"].error(
+                f'a param\'s via is "pointer" or "array"; for a value for each item, move '
+                f"'{node.key}' to 'inputs'"
+            )
+        return Param(node.key, datatype, "pointer" if ways else "")
+
+    def check_variable(self, node: Node, what: str) -> None:
         name = check_identifier(node, node.key, what)
         if name in SEEN_BY_SNIPPETS:
             raise node.error(f"{what} '{name}' would hide {SEEN_BY_SNIPPETS[name]}; rename it")
@@ -80,11 +101,13 @@ def check_arguments(unit: Node, params: list[Param], operands: list[Operand]) ->
         seen[name] = owner
     if len(seen) > limits.ARGUMENTS:
         raise unit.error(f"'{unit.key}' has more than the limit of {limits.ARGUMENTS} arguments")
+    pointers = [(8, 8)] * sum(len(operand.arguments) for operand in operands)
+    pointers += [(8, 8) for param in params if param.via]
+    params = [param for param in params if param.via != "array"]
     if (size := sum(param.type.size for param in params)) > limits.PARAM_BYTES:
         raise unit["params"].error(
             f"the params take {size} bytes, past the limit of {limits.PARAM_BYTES}"
         )
-    pointers = [(8, 8)] * sum(len(operand.arguments) for operand in operands)
     size = struct_size([*((p.type.raw_size, p.type.raw_alignment) for p in params), *pointers])
     if size > (most := limits.ARGUMENT_BYTES):
         raise unit["params"].error(

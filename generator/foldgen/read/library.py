@@ -96,6 +96,7 @@ def expand(
             if not isinstance(node.value, dict):
                 raise node.error(f"a unit needs a name of its own, as in [{table.key}.NAME]")
             name = check_name(node, node.key, "unit")
+            units.refuse_misplaced(node, keys)
             node.allow(*keys)
             if not node["types"]:
                 made.append(read(context, node, name, None))
@@ -136,7 +137,7 @@ def read_document(root: Node, file: str, stem: str) -> Spec:
             includes.append(read_include(item, stem))
 
     symbols = Symbols(prefix, runtime_symbols() if prefix.lower().startswith("fg") else ())
-    types = Types(root["types"], symbols)
+    types = Types(root["types"], symbols, bool(includes))
     operators = Operators(root["operators"], types, symbols)
     operands = Operands(root["references"], types, symbols)
     draws = Draws(types.draws, operands.draws)

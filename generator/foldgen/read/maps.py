@@ -1,14 +1,15 @@
-"""A unit's map stage: its `body`, and the `map` that gives each item's value."""
+"""A unit's map stage: its `where` and `body`, and the `map` that gives each item's value."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.conversions import Code, unstored
-from ..model.datatypes import DataType
+from ..model.datatypes import SCALARS, DataType
 from ..model.operands import Operand
+from ..model.params import Param
 from ..model.snippets import Function
-from ..model.units import Fold, Map, Param, values_of
+from ..model.units import values_of
 from .document import Node
 from .snippets import read_snippet
 from .types import Types
@@ -28,6 +29,22 @@ class Scope:
     def variables(self) -> dict[str, DataType]:
         variables: list[Param | Operand] = [*self.params, *self.operands]
         return {variable.name: variable.type for variable in variables}
+
+    @property
+    def parameters(self) -> list[tuple[str, str]]:
+        """The params, as a snippet's function takes them."""
+        return [(param.seen, param.name) for param in self.params]
+
+    def on_item(self, name: str, node: Node, returns: DataType, refusal: str = "") -> Function:
+        """A function that gives a value for one item."""
+        variables = {name: unstored(datatype) for name, datatype in self.variables.items()}
+        seen = [*self.parameters, *((o.type.raw, o.name) for o in self.operands), ("size_t", "i")]
+        typing = replace(self.types.typing(self.generic, variables, returns), refusal=refusal)
+        scope = self.types.scope(self.generic)
+        return Function(name, returns.raw, seen, read_snippet(node), scope, mend=typing).pruned()
+
+    def call(self, function: Function) -> str:
+        return function.call(values_of(self.params, self.operands))
 
 
 def cast_input(node: Node, source: DataType, value: str, target: DataType) -> str:
@@ -63,38 +80,54 @@ def warn_of_division(node: Node, scope: Scope) -> None:
             )
 
 
-def read_values(node: Node, scope: Scope, fold: Fold) -> Map:
-    """The functions of `map`, and the statements that make an accumulator with them."""
+def read_where(node: Node, scope: Scope) -> Function | None:
+    if not node["where"]:
+        return None
+    warn_of_division(node["where"], scope)
+    return scope.on_item(f"{scope.impl}_where", node["where"], SCALARS["bool"])
+
+
+def read_gate(node: Node, scope: Scope) -> Function | None:
+    """A unit's own `where`, which comes before its `body`."""
+    if not node["where"]:
+        return None
+    snippet = read_snippet(node["where"])
+    for operand in scope.operands:
+        if operand.use == "output" and operand.name in snippet.names - snippet.declared:
+            raise node["where"].error(
+                f"'where' runs before 'body', so the output '{operand.name}' has no value yet: move "
+                "it to 'inouts', or test it in a fold's own 'where'"
+            )
+    return read_where(
+        node, replace(scope, operands=[o for o in scope.operands if o.use != "output"])
+    )
+
+
+def read_map(
+    node: Node, scope: Scope, implied: list[DataType], functions: dict[str, Function]
+) -> Callable[[DataType], str]:
+    """Gives an item's value as any type, and adds what that calls to `functions`."""
     if not node["map"]:
         if len(scope.operands) != 1:
-            count = len(scope.operands)
-            raise node.error(f"[reduce.{node.key}] has {count} inputs, so it needs a 'map'")
+            table = ".".join(map(str, node.path))
+            what = "arrays" if any(operand.written for operand in scope.operands) else "inputs"
+            raise node.error(f"[{table}] has {len(scope.operands)} {what}, so it needs a 'map'")
         [only] = scope.operands
-        value = values_of((), [only])[only.name]
-        return Map(lift=fold.operator.lift(lambda to: cast_input(node, only.type, value, to)))
+        return lambda to: cast_input(node, only.type, values_of((), [only])[only.name], to)
 
-    snippet, functions = read_snippet(node["map"]), dict[str, Function]()
-    variables = {name: unstored(datatype) for name, datatype in scope.variables.items()}
-    seen = [(datatype.raw, name) for name, datatype in variables.items()] + [("size_t", "i")]
-    implied = [part.item for part in fold.implied]
-    floating = any(datatype.holds_floats or datatype.opaque for datatype in variables.values())
+    floating = any(t.holds_floats or t.opaque for t in scope.variables.values())
     warn_if_narrow(node["map"], implied, scope)
     warn_of_division(node["map"], scope)
 
     def mapped(target: DataType) -> str:
-        name = f"{scope.impl}_map{len(functions) + 1 if functions else ''}"
-        typing = scope.types.typing(scope.generic, variables, target)
+        name, refusal = f"{scope.impl}_map{len(functions) + 1 if functions else ''}", ""
         if floating and target in implied and target.is_scalar and not target.holds_floats:
             refusal = f"'map' is floating, and the accumulator would be {target.name}"
-            typing = replace(typing, refusal=f"{refusal}: set 'accumulator'")
-        made = Function(
-            name, target.raw, seen, snippet, scope.types.scope(scope.generic), mend=typing
-        )
-        function = functions.setdefault(target.raw, made.pruned())
-        return target.rounded(function.call(values_of(scope.params, scope.operands)))
+            refusal += ": set 'accumulator'"
+        made = scope.on_item(name, node["map"], target, refusal)
+        return target.rounded(scope.call(functions.setdefault(target.raw, made)))
 
-    lift = fold.operator.lift(mapped)
-    return Map(values=tuple(functions.values()), lift=lift)
+    return mapped
 
 
 def local(operand: Operand) -> tuple[str, str, str]:
@@ -110,16 +143,17 @@ def read_body(node: Node, scope: Scope) -> Function:
     snippet = read_snippet(node["body"], assigns=True)
     written = {operand.name: operand.type for operand in scope.operands if operand.written}
     if not written:
-        raise node.error(f"[transform.{node.key}] writes nothing: it needs 'outputs' or 'inouts'")
+        raise node.error(
+            f"[{node.path[0]}.{node.key}] writes nothing: it needs 'outputs' or 'inouts'"
+        )
     for operand in scope.operands:
         if operand.use == "output" and operand.name not in snippet.names:
             raise node["body"].error(f"'body' never assigns the output '{operand.name}'")
     warn_of_division(node["body"], scope)
-    params = [(param.type.raw, param.name) for param in scope.params]
     body = Function(
         f"{scope.impl}_body",
         "void",
-        [*params, (f"{scope.impl}_operands *", "fg_raw"), ("size_t", "i")],
+        [*scope.parameters, (f"{scope.impl}_operands *", "fg_raw"), ("size_t", "i")],
         snippet,
         scope.types.scope(scope.generic),
         [local(operand) for operand in scope.operands],

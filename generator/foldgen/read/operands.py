@@ -4,8 +4,8 @@ import re
 
 from ..errors import FoldgenError, suggest
 from ..model.arguments import Argument, Named, Passing
-from ..model.datatypes import DataType
-from ..model.operands import ARRAY, PACKED, POSITIONS, STORAGES, Operand, Proxy
+from ..model.datatypes import SCALARS, DataType
+from ..model.operands import ARRAY, PACKED, POSITIONS, STORAGES, Indexed, Operand, Proxy
 from ..model.snippets import Function, Snippet
 from ..model.streams import Use
 from .document import Node
@@ -14,6 +14,8 @@ from .snippets import read_snippet
 from .types import Types, read_c_type
 
 BUILT_IN = (*POSITIONS, *STORAGES)
+RESERVED = ("stride", "index", "soa")
+"""A spec's own reference may hide any other."""
 
 
 def read_member(node: Node, element: DataType) -> tuple[DataType, list[str]]:
@@ -65,7 +67,7 @@ class Operands:
         return tuple(self._proxies.values())
 
     def _declare(self, node: Node) -> None:
-        if node.key in BUILT_IN:
+        if node.key in RESERVED:
             raise node.error(f"'{node.key}' is built in; choose another name for this reference")
         self._references[node.key] = None
         with node.document.steps():
@@ -104,6 +106,10 @@ class Operands:
         known = [*BUILT_IN, *self._references]
         ways = [item.word() for item in node.items()]
         for way in ways:
+            if way in ("pointer", "array") and way not in known:
+                raise node.error(
+                    f"via = \"{way}\" is for a param: move '{node.path[-2]}' to 'params'"
+                )
             if way not in known:
                 raise node.error(f"unknown reference '{way}'{suggest(way, known)}")
         for positional in (True, False):
@@ -117,10 +123,10 @@ class Operands:
             element = self._types.read(node, generic)
             return Operand(node.key, use, element, element)
         with node.document.steps():
-            node.allow("type", "via", "field")
+            node.allow("type", "via", "field", "index")
         element = seen = self._types.read(node["type"], generic)
         ways, steps = self._ways(node["via"]), list[str]()
-        proxy = next((self._proxy(way, element) for way in ways if way not in BUILT_IN), None)
+        proxy = next((self._proxy(way, element) for way in ways if way in self._references), None)
         if proxy and use != "input" and not proxy.store:
             raise node.error(
                 f"'{node.key}' is written, but reference '{proxy.name}' has no 'store'"
@@ -135,6 +141,16 @@ class Operands:
                 if steps
                 else f"'soa' needs a struct with fields, and '{element.name}' has none"
             )
+        if "bits" in ways and not proxy and (use != "input" or element is not SCALARS["bool"]):
+            raise node["via"].error(
+                f"'bits' is for an input of type 'bool'; to use '{node.key}' as it is, drop it"
+            )
         position = next((POSITIONS[way] for way in ways if way in POSITIONS), PACKED)
-        storage = next((STORAGES[way] for way in ways if way in STORAGES), proxy or ARRAY)
+        if index := node["index"]:
+            if "index" not in ways:
+                raise index.error("'index' is the type of the indices: add via = \"index\"")
+            if index.word() not in ("i32", "i64"):
+                raise index.error(f"index must be 'i32' or 'i64', not '{index.word()}'")
+            position = Indexed(SCALARS[index.word()])
+        storage = proxy or next((STORAGES[way] for way in ways if way in STORAGES), ARRAY)
         return Operand(node.key, use, element, seen, ".".join(steps), position, storage)

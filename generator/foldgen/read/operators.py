@@ -1,18 +1,47 @@
 """The [operators] tables, and the operator that a unit asks for."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from .. import limits
 from ..errors import FoldgenError, suggest
-from ..model.builtin_operators import BUILTINS, NORM, OTHER_NAMES
+from ..model.builtin_operators import BUILTINS, COMPLEX_PRODUCT, NORM, OTHER_NAMES
 from ..model.conversions import unstored
-from ..model.datatypes import SCALARS, DataType, Field
+from ..model.datatypes import COMPLEX, SCALARS, DataType, Field
 from ..model.operators import Operator, Properties
 from ..model.snippets import Function, Snippet
 from .document import Node
 from .names import Symbols, check_identifier, check_name
 from .snippets import read_snippet
 from .types import HALVES_WIDEN, Types
+
+
+def lacks_type(node: Node) -> FoldgenError:
+    if node.path[2] == "folds":
+        return node.error(
+            f"the arrays that fold '{node.path[3]}' names do not widen to one scalar type; "
+            "set its 'accumulator'"
+        )
+    return node.error(f"'{node.word()}' has no input to take its type from; set 'accumulator'")
+
+
+def check_size(node: Node, operator: Operator) -> Operator:
+    if operator.type.raw_size > limits.ACCUMULATOR_BYTES:
+        raise node.error(
+            f"the accumulator '{operator.type.name}' takes {operator.type.raw_size} bytes"
+            f"{HALVES_WIDEN * operator.type.rounds}, past the limit of {limits.ACCUMULATOR_BYTES}"
+        )
+    return operator
+
+
+def each_member(fields: Mapping[Field, Operator], statement: str) -> str:
+    """A statement for each element of a struct, given its {path} and its operator's {impl}."""
+    return "".join(
+        f"for (int k = 0; k < {field.count}; k++)\n    " * bool(field.dims)
+        + statement.format(path=field.element("k"), impl=operator.impl)
+        + "\n"
+        for field, operator in fields.items()
+    )
 
 
 class Operators:
@@ -71,15 +100,11 @@ class Operators:
             (self._builtin if node.word() in BUILTINS else self._defined)(node, given, item)
             for node in unit["operator"].items()
         ]
-        several = isinstance(unit["operator"].value, list)
-        operator = self._several(unit["operator"], name, parts) if several else parts[0]
-        if operator.type.raw_size > limits.ACCUMULATOR_BYTES:
-            raise unit["operator"].error(
-                f"the accumulator '{operator.type.name}' takes {operator.type.raw_size} bytes"
-                f"{HALVES_WIDEN * operator.type.rounds}, "
-                f"past the limit of {limits.ACCUMULATOR_BYTES}"
-            )
-        return operator
+        node = unit["operator"]
+        if not isinstance(node.value, list):
+            return check_size(node, parts[0])
+        named = {check_identifier(node, part.name, "result"): part for part in parts}
+        return self.several(node, f"{name}_values", named)
 
     def _make(
         self,
@@ -93,7 +118,9 @@ class Operators:
     ) -> Operator:
         builtin = BUILTINS.get(name)
         impl, scope = self._symbols.private(stem, "operator"), self._types.scope(acc)
-        rounds = acc.rounds and not parts and not (builtin and builtin.selects)
+        rounds = (
+            acc.rounds and not parts and not (builtin and (builtin.selects or not acc.is_scalar))
+        )
         operands = [(acc.raw, "a"), (acc.raw, "b")]
         typing = self._types.typing(acc, {"a": acc, "b": acc}, acc)
         mend = None if builtin or parts else typing
@@ -143,12 +170,10 @@ class Operators:
             raise node.error(f"'{name}' accumulates in {builtin.fixed.name}, not in '{given.name}'")
         value = given or (item and builtin.accumulator(item))
         if not value:
-            raise node.error(f"'{name}' has no input to take its type from; set 'accumulator'")
+            raise lacks_type(node)
         if not value.is_scalar:
-            raise node.error(
-                f"'{name}' needs a scalar, and '{value.name}' is a struct: map each item to a "
-                "scalar and set 'accumulator', or define an operator in [operators]"
-            )
+            widens = builtin.adds and not given
+            return self._on_struct(node, self._types.widened(node, value) if widens else value)
         combine = builtin.combine(value.core)
         if not combine:
             raise node.error(f"'{name}' needs integers, not '{value.name}'")
@@ -161,6 +186,33 @@ class Operators:
             name, f"{name}_{value.name}", acc, value, snippets, builtin.properties(value.core)
         )
 
+    def _on_struct(self, node: Node, acc: DataType) -> Operator:
+        name, fields = node.word(), acc.core.fields
+        if (name, acc) in self._made:
+            return self._made[name, acc]
+        if name == "product" and acc.core in COMPLEX.values():
+            identity, combine = COMPLEX_PRODUCT
+            properties = Properties(commutes=True, alternates=True)
+        elif BUILTINS[name].by_member and fields:
+            members = {field: self._builtin(node, field.type, None) for field in fields}
+            identity = each_member(members, "value.{path} = {impl}_identity();")
+            identity = f"{acc.raw} value = FG_ZERO;\n{identity}return value;"
+            combine = each_member(members, "a.{path} = {impl}_combine(a.{path}, b.{path});")
+            combine += "return a;"
+            # Members that the spec does not list stay those of the first item.
+            known = [member.properties for member in members.values()] * (not acc.opaque)
+            free = bool(known) and all(each.order_free for each in known)
+            properties = Properties(bool(known), free, "identity" * free)
+        else:
+            raise node.error(
+                f"'{name}' needs a scalar, and '{acc.name}' is a struct: "
+                + "list its 'fields', " * BUILTINS[name].by_member
+                + "map each item to a scalar and set 'accumulator', or define an operator in "
+                "[operators]"
+            )
+        snippets = Snippet(identity), Snippet(combine)
+        return self._make(name, f"{name}_{acc.name}", acc, acc, snippets, properties)
+
     def _defined(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
         name, table = node.word(), self._custom[node.word()]
         if not table:
@@ -168,7 +220,7 @@ class Operators:
         generic = table["type"].word() == "T"
         acc = (given or item) if generic else self._types.read(table["type"])
         if not acc:
-            raise node.error(f"'{name}' has no input to take its type from; set 'accumulator'")
+            raise lacks_type(node)
         if given and given is not acc:
             raise node.error(f"operator '{name}' works on '{acc.name}', not on '{given.name}'")
         snippets = read_snippet(table["identity"]), read_snippet(table["combine"])
@@ -177,18 +229,44 @@ class Operators:
             name, stem, acc, acc, snippets, Properties(follows_items=generic)
         )
 
-    def _several(self, node: Node, unit: str, parts: list[Operator]) -> Operator:
-        fields = [Field(check_identifier(node, part.name, "result"), part.type) for part in parts]
-        acc = self._types.add(node, f"{unit}_values", fields)
+    def _compound(self, stem: str, acc: DataType, parts: list[Operator], combine: str) -> Operator:
+        name = f"[{', '.join(part.name for part in parts)}]"
         identity = ", ".join(f"{part.impl}_identity()" for part in parts)
-        combine = "".join(
-            f"a.{part.name} = {part.impl}_combine(a.{part.name}, b.{part.name});\n"
-            for part in parts
-        )
-        name = ", ".join(part.name for part in parts)
         snippets = Snippet(f"{{{identity}}}"), Snippet(combine + "return a;")
         shared = Properties(
             commutes=all(part.properties.commutes for part in parts),
             order_free=all(part.properties.order_free for part in parts),
         )
-        return self._make(f"[{name}]", f"{unit}_values", acc, acc, snippets, shared, tuple(parts))
+        return self._made.get((name, acc)) or self._make(
+            name, stem, acc, acc, snippets, shared, tuple(parts)
+        )
+
+    def several(self, node: Node, name: str, parts: Mapping[str, Operator]) -> Operator:
+        """Operators side by side, in a new type of this name."""
+        members = {Field(member, part.type): part for member, part in parts.items()}
+        acc = self._types.add(node, name, list(members))
+        combine = each_member(members, "a.{path} = {impl}_combine(a.{path}, b.{path});")
+        return check_size(node, self._compound(name, acc, list(parts.values()), combine))
+
+    def tally(self, node: Node, counts: bool) -> Operator:
+        """Of the items that pass: their count, or only whether there are any."""
+        name, held = ("sum", "u64") if counts else ("bit_or", "u32")
+        return self._builtin(replace(node, value=name), SCALARS[held], None)
+
+    def passing(self, node: Node, operator: Operator, counts: bool) -> Operator:
+        """What folds only the items that pass. One that fails is a neutral value if there is any.
+        If that is not the identity, a tally must say whether none passed."""
+        neutrals = {single.properties.neutral for single, _ in operator.singles}
+        if neutrals == {"identity"} and not counts:
+            return operator
+        tally = self.tally(node, counts)
+        acc = self._types.tallied(node, operator.type, tally.type)
+        combine = f"a.value = {operator.impl}_combine(a.value, b.value);\n"
+        if guarded := "" in neutrals:
+            combine = f"if (a.passed && b.passed)\n    {combine}"
+            combine += "else if (b.passed)\n    a.value = b.value;\n"
+        combine += f"a.passed = {tally.impl}_combine(a.passed, b.passed);\n"
+        made = self._compound(acc.name, acc, [operator, tally], combine)
+        if made.guarded != guarded:
+            made = self._made[made.name, acc] = replace(made, guarded=guarded)
+        return check_size(node, made)

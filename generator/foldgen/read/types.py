@@ -3,11 +3,12 @@
 import re
 from collections import ChainMap
 from collections.abc import Mapping
+from dataclasses import replace
 
 from .. import limits
 from ..errors import FoldgenError, suggest
 from ..model.conversions import Typing
-from ..model.datatypes import SCALARS, SPELLINGS, DataType, Field, Kind
+from ..model.datatypes import COMPLEX, SCALARS, SPELLINGS, DataType, Field, Kind
 from ..model.snippets import Snippet
 from .document import Node
 from .names import Symbols, check_identifier
@@ -31,7 +32,7 @@ def read_c_type(node: Node, pointers: bool = False) -> str:
 class Types:
     """The types of one spec, each defined when it is first needed."""
 
-    def __init__(self, table: Node, symbols: Symbols) -> None:
+    def __init__(self, table: Node, symbols: Symbols, has_headers: bool) -> None:
         self._nodes = {node.key: node for node in table.members()}
         self._symbols = symbols
         self._known: dict[str, DataType | None] = dict(SCALARS)
@@ -39,6 +40,12 @@ class Types:
         self._indexed: dict[DataType, DataType] = {}
         self._squares: dict[DataType, DataType] = {}
         self._raw = {name: scalar.raw for name, scalar in SCALARS.items()}
+        self._widened: dict[DataType, DataType] = {}
+        self._tallied: dict[tuple[DataType, DataType], DataType] = {}
+        self._complex = {name: t for name, t in COMPLEX.items() if name not in self._nodes}
+        # A header may have a meaning of its own for these names, unless the spec uses the types.
+        for name in () if has_headers else self._complex:
+            self.named(table, name)
         self.defined: list[DataType] = []
         self.draws: dict[DataType, Snippet] = {}
         if len(self._nodes) > limits.TYPES:
@@ -75,12 +82,19 @@ class Types:
         if name in self._open:
             cycle = " -> ".join([*self._open[self._open.index(name) :], name])
             raise node.error(f"type '{name}' contains itself: {cycle}")
+        if name in self._complex:
+            self._known[name], self._raw[name] = self._complex[name], self._complex[name].raw
         if name not in self._known:
+            whole = name.removesuffix("_f32")
+            if name not in self._nodes and whole in self._nodes:
+                halves = self.named(node, whole)
+                if halves.kind == "struct" and halves.rounds:
+                    return self.widened(node, halves)
             value = name.removeprefix("indexed_")
             if name not in self._nodes and (value in SCALARS or value in self._nodes):
                 return self.indexed(node, self.named(node, value))
             if name not in self._nodes:
-                hint = suggest(name, [*SCALARS, *self._nodes], SPELLINGS)
+                hint = suggest(name, [*SCALARS, *COMPLEX, *self._nodes], SPELLINGS)
                 raise node.error(f"unknown type '{name}'{hint}")
             if len(self._open) > limits.NESTING:
                 raise node.error(f"types nest deeper than the limit of {limits.NESTING}")
@@ -135,11 +149,12 @@ class Types:
         fields: list[Field],
         c_type: str | None = None,
         wraps: bool = False,
+        widens: DataType | None = None,
     ) -> DataType:
         symbol = self._symbols.public(name, node, f"type '{name}'")
         impl = self._symbols.private(name, "type")
         kind: Kind = "wrapper" if wraps else "struct"
-        made = DataType(name, symbol, kind, 0, tuple(fields), c_type, impl, node.line)
+        made = DataType(name, symbol, kind, 0, tuple(fields), c_type, impl, node.line, widens)
         if made.depth > limits.NESTING + 1:
             raise node.error(f"type '{name}' nests deeper than the limit of {limits.NESTING}")
         if made.size > limits.ITEM_BYTES:
@@ -149,13 +164,36 @@ class Types:
         self.defined.append(made)
         return made
 
+    def offer(self, made: DataType) -> DataType:
+        """Lets the spec name a type that foldgen has made."""
+        self._known.setdefault(made.name, made)
+        self._raw.setdefault(made.name, made.raw)
+        return made
+
+    def widened(self, node: Node, datatype: DataType) -> DataType:
+        """What a sum holds a member in: the same, but with floats for half floats."""
+        core = datatype.core
+        if not core.rounds or core.is_scalar:
+            return SCALARS["f32"] if core.rounds else datatype
+        if core not in self._widened:
+            fields = [replace(f, type=self.widened(node, f.type.core)) for f in core.fields]
+            made = self.add(node, f"{core.name}_f32", fields, widens=core)
+            self._widened[core] = self.offer(made)
+        return self._widened[core]
+
+    def tallied(self, node: Node, value: DataType, tally: DataType) -> DataType:
+        """An accumulator with a tally of the items that passed a `where`."""
+        if (value, tally) not in self._tallied:
+            fields = [Field("value", value), Field("passed", tally)]
+            name = f"tallied_{tally.name}_{value.name}"
+            self._tallied[value, tally] = self.add(node, name, fields)
+        return self._tallied[value, tally]
+
     def indexed(self, node: Node, value: DataType) -> DataType:
         """The result of argmin and argmax."""
         if value not in self._indexed:
             fields = [Field("index", SCALARS["i64"]), Field("value", value)]
-            made = self._indexed[value] = self.add(node, f"indexed_{value.name}", fields)
-            self._known.setdefault(made.name, made)
-            self._raw.setdefault(made.name, made.raw)
+            self._indexed[value] = self.offer(self.add(node, f"indexed_{value.name}", fields))
         return self._indexed[value]
 
     def squares(self, node: Node, value: DataType) -> DataType:

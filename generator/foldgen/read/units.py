@@ -1,25 +1,49 @@
 """The [reduce] and [transform] tables. They differ only in the stages that their keys give."""
 
-from dataclasses import replace
-
-from ..errors import suggest
+from ..errors import FoldgenError, suggest
 from ..model.datatypes import SCALARS, DataType
+from ..model.folds import Fold
 from ..model.forms import SHAPES
 from ..model.operands import Operand
+from ..model.params import Param
 from ..model.streams import Use
-from ..model.units import Fold, Map, Param, Unit
+from ..model.units import Map, Unit
+from .comments import describe
 from .context import Context, check_arguments, read_block_sizes
 from .document import Node
 from .draws import read_unit_draws
-from .folds import read_fold
-from .maps import Scope, read_body, read_values
+from .folds import STRAND_KEYS, read_fold
+from .maps import Scope, read_body, read_gate
 from .snippets import read_snippet
 
-COMMON_KEYS = ("doc", "types", "params", "inputs", "block_sizes", "draw")
-FOLD_KEYS = ("map", "operator", "accumulator", "finish", "result", "init", "shapes", "offsets")
+COMMON_KEYS = ("doc", "types", "params", "inputs", "where", "block_sizes", "draw")
 STORE_KEYS = ("inouts", "outputs", "body")
-KEYS = {"reduce": (*COMMON_KEYS, *FOLD_KEYS), "transform": (*COMMON_KEYS, *STORE_KEYS)}
+FOLD_KEYS = ("map", "operator", "accumulator", "folds", "finish", "result", "init")
+KEYS = {
+    "reduce": (*COMMON_KEYS, *FOLD_KEYS, "shapes", "offsets", *STORE_KEYS),
+    "transform": (*COMMON_KEYS, *STORE_KEYS),
+}
 GROUPS: dict[str, Use] = {"inputs": "input", "inouts": "inout", "outputs": "output"}
+
+# What to write for a key that a unit with `folds` cannot have.
+BESIDE_FOLDS = {
+    **dict.fromkeys(("operator", "map", "accumulator"), "give each fold its own"),
+    "init": "pass the first value as a param, and combine it in a fold's 'finish'",
+}
+
+
+def refuse_misplaced(node: Node, keys: tuple[str, ...]) -> None:
+    """Says where a key belongs, if that is not in a table that takes only these."""
+    for key in ("via", "index"):
+        if node[key]:
+            example = 'x = { type = "f32", via = "index", index = "i32" }'
+            raise node[key].error(f"'{key}' goes beside an array's type, as in {example}")
+    for key in ("where", "folds"):
+        if node[key] and key not in keys:
+            raise node[key].error(
+                f"[{node.path[0]}] has no '{key}': write [reduce.{node.key}], which may also have "
+                "a 'body'"
+            )
 
 
 def read_shapes(node: Node) -> tuple[str, ...]:
@@ -39,14 +63,12 @@ def read_shapes(node: Node) -> tuple[str, ...]:
     return tuple(shape for shape in SHAPES if shape in listed)
 
 
-def check_fold_keys(context: Context, node: Node, generic: DataType | None) -> None:
+def check_strand_keys(context: Context, node: Node, generic: DataType | None) -> None:
     """Reads each key alone, so that one run reports the mistakes in all of them."""
     document = node.document
     with document.step():
         context.operators.check_names(node)
-    with document.step():
-        read_shapes(node)
-    for key in ("map", "finish"):
+    for key in ("map", "finish", "where"):
         with document.step():
             if node[key]:
                 read_snippet(node[key])
@@ -56,61 +78,73 @@ def check_fold_keys(context: Context, node: Node, generic: DataType | None) -> N
                 context.types.read(node[key], generic)
 
 
+def check_folds(context: Context, node: Node, generic: DataType | None) -> None:
+    example = 'folds.total = { operator = "sum", map = "x" }'
+    if not isinstance(node["folds"].value, dict) or not node["folds"].members():
+        raise node["folds"].error(f"'folds' needs a table for each, as in {example}")
+    for key, advice in BESIDE_FOLDS.items():
+        if node[key] and node[key].value is not False:
+            node.document.report(node[key].error(f"'{key}' cannot stand beside 'folds': {advice}"))
+    if node["result"] and not node["finish"]:
+        raise node["result"].error("with 'folds', a 'result' needs a 'finish' that makes it")
+    for fold in node["folds"].members():
+        with node.document.step():
+            if not isinstance(fold.value, dict):
+                raise fold.error(f"a fold needs a name and a table, as in {example}")
+            for key in (key for key in KEYS["reduce"] if key not in STRAND_KEYS and fold[key]):
+                advice = (
+                    BESIDE_FOLDS["init"] if key == "init" else f"move it to [reduce.{node.key}]"
+                )
+                raise fold[key].error(f"a fold has no '{key}': {advice}")
+            fold.allow(*STRAND_KEYS)
+            check_strand_keys(context, fold, generic)
+
+
+def check_shapes(node: Node, fold: Fold, params: list[Param]) -> None:
+    if node["body"] and read_shapes(node):
+        raise node["shapes"].error(
+            "a unit with 'body' has no 'shapes': move 'body' to a [transform], and call that first"
+        )
+    finishes = filter(None, [fold.finish, *(strand.finish for strand in fold.strands)])
+    for finish in finishes if "pieces" in read_shapes(node) else ():
+        for param in params:
+            if param.via and param.name in finish.snippet.names:
+                message = (
+                    f"with \"pieces\", 'finish' runs on the host and cannot see the {param.via} "
+                    f"param '{param.name}': pass its value as a plain param"
+                )
+                raise FoldgenError(node.document.problem(finish.snippet.line, message))
+
+
 def default_inputs(context: Context, node: Node, generic: DataType | None) -> list[Operand]:
-    element = generic or (None if node["map"] else context.operators.own_type(node))
+    mapped = node["map"] or node["folds"]
+    element = generic or (None if mapped else context.operators.own_type(node))
     if element:
         return [Operand("x", "input", element, element)]
-    if not node["map"]:
+    if not mapped:
         raise node.error(f"[reduce.{node.key}] needs 'types', 'inputs' or 'map'")
     return []
 
 
-def brief(node: Node) -> str:
-    summary = read_snippet(node).summary
-    return summary if len(summary) <= 160 else f"the spec's '{node.key}'"
-
-
-def explain(node: Node, fold: Fold, inputs: list[Operand]) -> list[str]:
-    value, total = brief(node["map"]) if node["map"] else inputs[0].name, fold.operator.total
-    what = " and ".join(f"the {part.summary}" for part, _ in fold.operator.singles)
-    sentences = [f"Finds {what} of {value} over n items, as {total.name}."]
-    if fold.init:
-        sentences.append("`init` is combined in front, once.")
-    if fold.finish:
-        sentences.append(f"With that as acc, the result is {brief(node['finish']).rstrip(';')}.")
-    elif fold.result is not total:
-        sentences.append(f"The result is that, cast to {fold.result.name}.")
-    return sentences
-
-
-def describe(node: Node, fold: Fold | None, operands: list[Operand]) -> str:
-    """The comment on a prototype: the user's own words, or else what the spec says it computes."""
-    if node["doc"]:
-        sentences = [node["doc"].word()]
-    elif fold:
-        sentences = explain(node, fold, operands)
-    else:
-        sentences = [f"For each of n items: {brief(node['body'])}"]
-    if references := [text for operand in operands if (text := operand.description)]:
-        sentences.append(f"For item i, {' and '.join(references)}.")
-    return " ".join(sentences)
-
-
 def read_unit(context: Context, node: Node, name: str, generic: DataType | None) -> Unit:
     kind, document = str(node.path[0]), node.document
-    folds, stores = "operator" in KEYS[kind], "body" in KEYS[kind]
+    folds = kind == "reduce"
+    stores = not folds or any(node[key] for key in STORE_KEYS)
     with document.steps():
-        if folds:
-            check_fold_keys(context, node, generic)
-        if stores:
-            with document.step():
+        with document.step():
+            if folds:
+                (check_folds if node["folds"] else check_strand_keys)(context, node, generic)
+        with document.step():
+            shapes = read_shapes(node)
+        with document.step():
+            if stores:
                 read_snippet(node["body"], assigns=True)
-        groups = {key: use for key, use in GROUPS.items() if key in KEYS[kind]}
-        params, operands = context.signature(node, generic, groups)
+        params, operands = context.signature(node, generic, GROUPS)
 
-    operator, shapes = None, read_shapes(node) if folds else ()
-    if folds:
-        operands = operands if node["inputs"] else default_inputs(context, node, generic)
+    operator = None
+    if folds and not (node["inputs"] or stores):
+        operands = default_inputs(context, node, generic)
+    if folds and not node["folds"]:
         item = generic or (operands[0].type if operands else None)
         operator = context.operators.read(node, name, generic, item)
         params += [Param("init", operator.type)] if node["init"].flag() else []
@@ -120,17 +154,19 @@ def read_unit(context: Context, node: Node, name: str, generic: DataType | None)
     for ending in (ending for shape in shapes for ending in SHAPES[shape].endings):
         context.symbols.public(f"{name}_{ending}", node, f"a shape of [{kind}.{node.key}]")
     scope = Scope(context.types, generic, context.symbols.private(name, "unit"), params, operands)
-    fold = read_fold(node, scope, operator) if operator else None
-    stage = read_values(node, scope, fold) if fold else Map()
+    stage, fold = Map(read_gate(node, scope), read_body(node, scope) if stores else None), None
+    if folds:
+        fold, stage = read_fold(context, node, scope, name, operator, stage)
+        check_shapes(node, fold, params)
     context.draws.units[symbol] = read_unit_draws(node, generic, list(scope.variables))
     return Unit(
         name=name,
         symbol=symbol,
         impl=scope.impl,
         line=node.line,
-        map=replace(stage, body=read_body(node, scope)) if stores else stage,
+        map=stage,
         fold=fold,
-        doc=describe(node, fold, operands),
+        doc=describe(node, fold, params, operands),
         params=tuple(params),
         operands=tuple(operands),
         shapes=shapes,

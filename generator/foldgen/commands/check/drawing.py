@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from ...errors import FoldgenError, suggest
 from ...model.datatypes import SCALARS, SPELLINGS, DataType
-from ...model.operands import Fields, Indexed, Operand, Proxy, Strided
+from ...model.operands import Bits, Fields, Indexed, Operand, Proxy, Strided
+from ...model.params import Param
 from ...model.snippets import Function, Snippet
-from ...model.units import Param
 from ...read import Spec
 from ...read.draws import UnitDraws
 from .layouts import Layouts, UntestableError
@@ -23,6 +23,9 @@ DEFAULT_DRAWS = {
     "bool": "fg_check_bits() % 2 == 1",
 }
 LONGEST_STRIDE = 3
+FIRST_BIT = 11
+# An array param has so many items, or bytes if those are fewer, and a 32nd as many before its start.
+TABLE_ITEMS, TABLE_BYTES = 1 << 17, 8 << 20
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Drawn:
 class Drawing:
     def __init__(self, spec: Spec, layouts: Layouts) -> None:
         self._draws, self._document, self._layouts = spec.draws, spec.document, layouts
-        self._types = {t.name: t for t in (*SCALARS.values(), *spec.library.types)}
+        self._types = spec.library.type_named
         self._scope = {name: datatype.raw for name, datatype in self._types.items()}
         self._type_draws: dict[DataType, str] = {}
         self.functions: list[Function] = []
@@ -125,11 +128,11 @@ class Drawing:
         """How many places operand k has, which its pointers point at, and which item i is at."""
         if isinstance(operand.position, Indexed):
             index = f"{operand.name}_index"
-            layout = self._layouts.of(SCALARS["i64"])
+            layout = self._layouts.of(held := operand.position.index)
             drawn.arrays.append(
                 f'given->{index} = fg_check_provide("{index}", &{layout}, n, false);'
             )
-            drawn.items.append(f"((int64_t *)given->{index})[i] = fg_check_shuffle(n, {k}, i);")
+            drawn.items.append(f"(({held.c} *)given->{index})[i] = fg_check_shuffle(n, {k}, i);")
             drawn.item_bytes.append("8")
             return "n", "0", f"given->{index}[i]"
         if isinstance(operand.position, Strided):
@@ -161,6 +164,13 @@ class Drawing:
         draw = self._of_variable(draws, name, element)
         if proxy:
             drawn.unreachable[name] = draw
+        elif isinstance(operand.storage, Bits):
+            byte, bit = self._layouts.of(SCALARS["u8"]), f"(given->{name}_offset + {at})"
+            memory = f'fg_check_provide("{name}", &{byte}, ({FIRST_BIT} + {places} + 7) / 8, false)'
+            drawn.arrays.append(f"given->{name} = {memory};")
+            drawn.arrays.append(f"given->{name}_offset = {FIRST_BIT} + {start};")
+            value = f"(unsigned){draw}(first + i) << {bit} % 8"
+            drawn.items.append(f"((uint8_t *)given->{name})[{bit} / 8] |= {value};")
         elif isinstance(operand.storage, Fields):
             drawn.items.append(f"const {element.raw} whole{k} = {draw}(first + i);")
             for f in element.core.fields:
@@ -172,13 +182,25 @@ class Drawing:
                 element.wrap(f"{array(name, element, 1)}[{at}]", f"{draw}(first + i)")
             )
 
+    def _param(self, param: Param, draw: str) -> list[str]:
+        name, held = param.name, param.type
+        if not param.via:
+            return [held.wrap(f"*({held.carrier} *)&given->{name}", f"{draw}(0)")]
+        count = min(TABLE_ITEMS, TABLE_BYTES // held.size) if param.via == "array" else 1
+        layout, lead = self._layouts.of(held, compared=False), count // 32
+        memory = f'fg_check_provide("{name}", &{layout}, {lead + count}, false)'
+        store = held.wrap(f"(({held.carrier} *)given->{name})[k]", f"{draw}(k < 0 ? 0 : k)")
+        return [
+            f"given->{name} = ({held.c} *){memory} + {lead};",
+            f"for (ptrdiff_t k = -{lead}; k < {count}; k++) {store}",
+        ]
+
     def of_unit(
         self, params: Sequence[Param], operands: Sequence[Operand], draws: UnitDraws
     ) -> Drawn:
         drawn = Drawn()
         for param in params:
-            held, draw = param.type, self._of_variable(draws, param.name, param.type)
-            drawn.params.append(held.wrap(f"*({held.carrier} *)&given->{param.name}", f"{draw}(0)"))
+            drawn.params += self._param(param, self._of_variable(draws, param.name, param.type))
         for k, operand in enumerate(operands):
             self._operand(drawn, operand, k, draws)
         return drawn

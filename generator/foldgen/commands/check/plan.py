@@ -7,10 +7,11 @@ from typing import Literal
 from ...model.arguments import Argument
 from ...model.blocks import BlockUnit
 from ...model.datatypes import Field
+from ...model.folds import Fold
 from ...model.operands import Operand
 from ...model.operators import Operator
 from ...model.snippets import Function
-from ...model.units import Fold, Unit, values_of
+from ...model.units import Unit, values_of
 from ...model.vocabulary import C_MATH
 from ...read import Spec
 from .drawing import Drawing, Drawn
@@ -87,7 +88,7 @@ def functions_of(unit: AnyUnit) -> list[Function | None]:
     """Those whose snippets compute a unit's results."""
     if isinstance(unit, BlockUnit):
         return [part.combine for part, _ in unit.operator.singles]
-    return [*unit.item_functions, unit.fold.finish if unit.fold else None]
+    return [*unit.item_functions, *unit.finishes]
 
 
 class Plan:
@@ -129,12 +130,16 @@ class Plan:
         targets = [
             (part.item.name, member + ".value" * (part.properties.keeps == "index"))
             for part, member in fold.operator.singles
-            if part in fold.implied and part.item.is_scalar and not part.item.holds_floats
+            if part in fold.strands[0].implied
+            and part.item.is_scalar
+            and not part.item.holds_floats
         ]
-        if not targets:
+        if not targets or fold.named or unit.map.where or unit.store:
             return
         places = values_of(unit.params, unit.operands)
-        types = {p.name: p.type for p in unit.params} | {o.name: o.type for o in unit.operands}
+        types = {p.name: p.type for p in unit.params if p.via != "array"} | {
+            o.name: o.type for o in unit.operands
+        }
         if unit.map.values:
             own = replace(
                 unit.map.values[0], name=f"{test.id}_snippet", returns="long double", mend=None
@@ -152,7 +157,7 @@ class Plan:
 
     def _add_outputs(self, test: UnitTest, unit: Unit, body: Function) -> None:
         outputs = [Field(o.name, o.type) for o in unit.operands if o.use == "output"]
-        if outputs:
+        if outputs and not unit.map.where:
             test.outputs = self.layouts.of_members(f"{unit.impl}_operands", outputs)
             given = [(c, name, f"fg_raw->{name}") for c, name, _ in body.locals]
             test.snippets.append(own := replace(body, name=f"{test.id}_snippet", locals=given))

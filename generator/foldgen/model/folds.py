@@ -1,0 +1,111 @@
+"""The fold stage. It has a strand for each of a unit's `folds`, or else one for its `operator`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .datatypes import DataType
+from .operators import Operator
+from .snippets import Function
+
+
+@dataclass(frozen=True)
+class Strand:
+    """One reduction of a unit's items."""
+
+    name: str
+    operator: Operator
+    held: Operator
+    """The same or, if it must know which items passed, that with a tally of them."""
+    path: str
+    """To that in the unit's accumulator."""
+    values: tuple[Function, ...]
+    """Its `map`, once for each type that it is cast to."""
+    where: Function | None
+    finish: Function | None
+    result: DataType
+    implied: tuple[Operator, ...]
+    """The single operators whose accumulators follow an input, as nothing says what they are."""
+
+    @property
+    def tallied(self) -> bool:
+        return self.held is not self.operator
+
+    @property
+    def total(self) -> str:
+        """The path to its operator's accumulator."""
+        return self.path + ".value" * self.tallied
+
+    @property
+    def count(self) -> str:
+        """Of its items, from `acc` and `n`. A tally that nothing counts by is only 0 or not."""
+        return f"(size_t)acc{self.path}.passed" if self.tallied else "n"
+
+    def nothing(self, target: str) -> list[str]:
+        """Statements that set what an item adds if it fails."""
+        statements = [f"{target}{self.path}.passed = 0;"] * self.tallied
+        for single, path in self.operator.singles:
+            neutral = "" if self.held.guarded else single.properties.neutral
+            value = f"{single.impl}_identity()" if neutral in ("", "identity") else neutral
+            statements.append(f"{target}{self.total}{path} = {value};")
+        return statements
+
+    def settled(self, init: bool) -> list[str]:
+        """Statements that leave its total in `acc`, given the tree."""
+        total, impl = f"acc{self.total}", self.operator.impl
+        if init:
+            return [
+                f"{total} = {self.count} > 0 ? {impl}_combine(args->init, {total}) : args->init;"
+            ]
+        if self.tallied and not self.held.guarded:
+            return [f"if ({self.count} == 0)", f"    {total} = {impl}_identity();"]
+        return []
+
+    def finished(self, params: Mapping[str, str]) -> str:
+        """Its raw result, from that."""
+        total = self.operator.lowered(f"acc{self.total}", self.count)
+        if self.finish:
+            return self.finish.call({**params, "acc": total, "n": self.count})
+        return self.result.converted(total, self.operator.total)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Combines the items' values, and finishes the total."""
+
+    operator: Operator
+    """Of the whole accumulator."""
+    strands: tuple[Strand, ...]
+    init: bool
+    result: DataType
+    finish: Function | None = None
+    """It sees the named strands."""
+    count: str = "n"
+    """What that sees as `n`."""
+
+    @property
+    def named(self) -> bool:
+        return bool(self.strands[0].name)
+
+    @property
+    def compound(self) -> bool:
+        """Whether its accumulator is more than that of an operator in the spec."""
+        return self.operator is not self.strands[0].operator
+
+    @property
+    def finishing(self) -> list[Strand]:
+        """The strands that the result is made from."""
+        return [s for s in self.strands if not self.finish or s.name in self.finish.variables]
+
+    def output(self, params: Mapping[str, str]) -> list[str]:
+        """Statements that store `*result`, from `args`, `acc` and `n`."""
+        strands = self.finishing
+        statements = [line for strand in strands for line in strand.settled(self.init)]
+        if not self.named:
+            return [*statements, self.result.wrap("*result", strands[0].finished(params))]
+        values = {strand.name: strand.result.rounded(strand.finished(params)) for strand in strands}
+        if self.finish:
+            finished = self.finish.call({**params, **values, "n": self.count})
+            return [*statements, self.result.wrap("*result", finished)]
+        statements.append(f"{self.result.raw} values = FG_ZERO;")
+        statements += [f"values.{name} = {value};" for name, value in values.items()]
+        return [*statements, self.result.wrap("*result", "values")]
