@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 INTEGERS = {f"{s[0]}{b}": f"{s}nt{b}_t" for s in ("i", "ui") for b in (8, 16, 32, 64)}
 HALVES = {"f16": "fg_f16", "bf16": "fg_bf16"}
 FLOATS = {"f32": "float", "f64": "double", **HALVES}
+COMPLEX = {"cf32": "f32", "cf64": "f64"}
 IN_C = {**INTEGERS, **FLOATS, "bool": "bool"}
 
 
@@ -116,8 +117,30 @@ class Types:
         return self.struct(fields)
 
     def complex(self):
+        if self.draft.chance(0.35, "complex"):
+            return self.built_in_complex()
         part = scalar_type(self.draft.weighted({"f32": 4, "f64": 5, "f16": 0.5, "bf16": 0.5}))
         return self.struct([(part, ())] * 2)
+
+    def built_in_complex(self):
+        name = self.draft.choice(list(COMPLEX))
+        members = tuple((member, scalar_type(COMPLEX[name])) for member in ("re", "im"))
+        runs = tuple(Run(f".{member}", part.name) for member, part in members)
+        return Type(name, runs, members, flat=True)
+
+    def made_of(self, scalars):
+        """A struct of these scalars alone."""
+        draft, count = self.draft, self.draft.randint(1, 3)
+        names = draft.choices(scalars, k=count)
+        return self.struct([(scalar_type(name), draft.choice([(), (), (3,)])) for name in names])
+
+    def tabled(self):
+        """One that snippets see as it is stored."""
+        scalars = ["f32", "f64"] * 4 + list(INTEGERS) * self.draft.has("integers")
+        if self.draft.chance(0.1, "complex"):
+            return self.built_in_complex()
+        plain = self.draft.chance(0.7)
+        return scalar_type(self.draft.choice(scalars)) if plain else self.made_of(scalars)
 
     def large(self):
         part = self.scalar()

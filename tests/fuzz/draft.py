@@ -5,15 +5,24 @@ import random
 
 # What a run can leave out, for a generator or a compiler that lacks it.
 TRAITS = {
+    "bits": "bitmap inputs",
     "blocks": "block units",
     "bools": "stored bools, whose bytes may be 2 or 255",
     "c_types": "structs and wrappers from the user's header",
     "classify": "the values of isinf and signbit, isnormal, fpclassify and the comparison macros",
+    "complex": "cf32 and cf64",
+    "folds": "named folds",
+    "fused": "reductions with a body",
     "helpers": "FG_FUNCTION helpers",
+    "index32": "32-bit indices",
     "integers": "integer members and operands",
+    "memberwise": "built-in operators on structs",
     "norm": "the norm operator",
+    "pointers": "params behind a pointer",
     "rounding": "doubles and wide integers that become half floats",
     "shapes": "segments, axes and pieces",
+    "tables": "params that are arrays",
+    "where": "conditions on units and folds",
 }
 
 
@@ -50,6 +59,7 @@ class Draft(random.Random):
         return f"{self.name}_{stem}{self.names}"
 
     def table(self, group, name, **keys):
+        keys |= {f"folds.{name}": fold for name, fold in keys.pop("folds", {}).items()}
         lines = [f"{key} = {spell(value)}" for key, value in keys.items() if value]
         self.tables.append("\n".join([f"[{group}.{name}]", *lines]))
         return name

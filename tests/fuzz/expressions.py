@@ -104,6 +104,17 @@ class Expressions:
             return self.near_a_tie(scalar)
         return self.fitted(self.real(draft.choice([0, 1, 1, 2])), scalar, returned)
 
+    def condition(self):
+        """Of any scalar type. It may hold for most items, for few, or for long runs of them."""
+        draft, kind = self.draft, self.draft.randrange(6)
+        if kind == 0:
+            return f"(i >> {draft.randrange(13)}) % 3 {draft.choice(['==', '!='])} 1"
+        if kind == 1:
+            return f"({self.word()} + i) % {draft.choice([5, 67, 1031])} == 3"
+        if kind == 2:
+            return draft.choice([f"({self.word()} & 6) << 40", f"fdim({self.atom()}, 0.1)"])
+        return self.value("bool")
+
     def near_a_tie(self, half):
         """A value that a half gets wrong if it goes through a float."""
         if half == "bf16" and self.draft.chance(0.5):

@@ -1,11 +1,12 @@
 """Random units. A feature of the spec is a method here, and a weight or a chance that calls it."""
 
-from .datatypes import FLOATS, HALVES, INTEGERS, Run, Type, Types, bits, scalar_type
+from .datatypes import COMPLEX, FLOATS, HALVES, INTEGERS, Run, Type, Types, bits, scalar_type
 from .draft import Draft
 from .expressions import Expressions
 from .snippets import Snippets
 
 ARITHMETIC = ["sum", "sum", "product", "min", "max", "nanmin", "nanmax", "argmin", "argmax"]
+MEMBERWISE = ["min", "max", "nanmin", "nanmax"]
 BITWISE = ["bit_and", "bit_or", "bit_xor"]
 LOGICAL = ["all", "any"]
 
@@ -14,8 +15,11 @@ class Unit:
     def __init__(self, draft):
         self.draft, self.types = draft, Types(draft)
         self.keys = {}
-        self.params = []  # as runs, which `finish` sees too
-        self.scope = []  # the runs that `map` or `body` sees
+        self.params = []  # the runs of those that are passed by value
+        self.pointed = []  # and of the others, which the `finish` of pieces cannot see
+        self.scope = []  # the runs that `where` and `body` see
+        self.outputs = []  # those that only `map` and the folds see
+        self.operands = {}  # the type that snippets see of each
 
     def draw(self):
         draft = self.draft
@@ -23,11 +27,15 @@ class Unit:
             self.transform: 32,
             self.custom_reduction: 28,
             self.builtin_reduction: 22,
+            self.folds: 14 * draft.has("folds"),
+            self.memberwise: 10 * draft.has("memberwise"),
             self.tally: 8 * draft.has("integers"),
             self.norm: 4 * draft.has("norm"),
             self.block: 4 * draft.has("blocks"),
         }
         group = draft.weighted(kinds)()
+        if group != "block" and draft.chance(0.25, "where"):
+            self.add_where()
         if "block_sizes" not in self.keys and draft.chance(0.6):
             count = 2 if "shapes" not in self.keys and draft.chance(0.2) else 1
             self.keys["block_sizes"] = draft.sample([64, 128, 256, 512, 1024], count)
@@ -36,16 +44,26 @@ class Unit:
     # ---- Arguments ----
 
     def add_params(self):
-        for name in ("s", "t")[: self.draft.choice([0, 0, 1, 1, 2])]:
-            made = self.types.any()
-            self.keys.setdefault("params", {})[name] = made.name
-            self.params += [run.under(name) for run in made.runs]
-        self.scope += self.params
+        draft = self.draft
+        for name in ("s", "t")[: draft.choice([0, 0, 1, 1, 2])]:
+            if draft.chance(0.15, "tables"):
+                made, via = self.types.tabled(), "array"
+                self.pointed += [run.under(f"{name}[{draft.randrange(256)}]") for run in made.runs]
+                self.scope += [run.under(f"{name}[i * 7 % 256]") for run in made.runs]
+            else:
+                made, via = self.types.any(), draft.chance(0.3, "pointers") and "pointer"
+                runs = [run.under(name) for run in made.runs]
+                (self.pointed if via else self.params).extend(runs)
+                self.scope += runs
+            entry = {"type": made.name, "via": via} if via else made.name
+            self.keys.setdefault("params", {})[name] = entry
 
     def add_operand(self, role, name, element, whole=False):
         """Gives the type that snippets see, which is `element` if they must see it `whole`."""
         draft, seen = self.draft, element
         entry = {"type": element.name, "via": draft.choice([[]] * 6 + [["stride"], ["index"]])}
+        if "index" in entry["via"] and draft.chance(0.5, "index32"):
+            entry["index"] = "i32"
         if element.members and draft.chance(0.2):
             entry["via"].append("soa")
         else:
@@ -59,9 +77,17 @@ class Unit:
                 entry["via"].append(self.reference(element, role != "inputs"))
         entry = {key: value for key, value in entry.items() if value}
         self.keys.setdefault(role, {})[name] = entry if len(entry) > 1 else element.name
-        if role != "outputs":
-            self.scope += [run.under(name) for run in seen.runs]
+        self.see(name, seen, role)
         return seen
+
+    def add_bitmap(self, name):
+        self.keys.setdefault("inputs", {})[name] = {"type": "bool", "via": "bits"}
+        self.see(name, scalar_type("bool"))
+
+    def see(self, name, seen, role="inputs"):
+        runs = [run.under(name) for run in seen.runs]
+        (self.outputs if role == "outputs" else self.scope).extend(runs)
+        self.operands[name] = seen
 
     def reference(self, element, written):
         """Over eight bytes for each item. A stride can make i stand for a negative number."""
@@ -80,31 +106,68 @@ class Unit:
 
     def add_inputs(self, counts):
         for name in "xyz"[: self.draft.choice(counts)]:
+            if self.draft.chance(0.07, "bits"):
+                self.add_bitmap(name)
+                continue
             made = self.types.large() if self.draft.chance(0.02) else self.types.any()
             self.add_operand("inputs", name, made)
         if not self.scope or "inputs" not in self.keys or self.draft.chance(0.2):
             self.scope.append(Run("i", "u64"))
 
+    def add_body(self):
+        draft, written = self.draft, {}
+        for name in "vw"[: draft.choice([1, 1, 2])]:
+            made = self.types.large() if draft.chance(0.02) else self.types.any()
+            made = self.types.complex() if draft.chance(0.25) else made
+            written[name] = self.add_operand(draft.choice(["inouts", "outputs"]), name, made)
+        self.keys["body"] = "\n".join(
+            Snippets(draft, seen).assignments(name, self.scope) for name, seen in written.items()
+        )
+
+    def add_where(self):
+        """A reduction with no `map` has no room for a second operand."""
+        if self.keys.keys() & {"map", "body", "folds"} and self.draft.chance(0.4, "bits"):
+            self.add_bitmap("valid")
+            self.keys["where"] = "valid"
+        else:
+            self.keys["where"] = Expressions(self.draft, self.scope).condition()
+
     # ---- What reductions share ----
+
+    def add_items(self, counts):
+        """Inputs, and perhaps a body. Gives the runs that `map` sees."""
+        self.add_inputs(counts)
+        if self.draft.chance(0.3, "fused"):
+            self.add_body()
+        written = [run for run in self.scope + self.outputs if run.path[0] in "vw"]
+        return self.scope + written * 2
 
     def add_shapes(self, odds):
         draft = self.draft
         shapes = [shape for shape in ("segments", "axis", "pieces") if draft.chance(odds, "shapes")]
-        if shapes:
-            self.keys["shapes"] = shapes
+        if not shapes or "body" in self.keys:
+            return
+        self.keys["shapes"] = shapes
+        if "pieces" in shapes:
+            self.pointed = []
         if "segments" in shapes:
             self.keys["offsets"] = draft.choice([None, "i64", "i32", "i32"])
 
+    def add_finish(self, runs):
+        result = self.types.any(whole=True)
+        scope = [*runs * 3, *self.params, *self.pointed, Run("(u16)n", "u16")]
+        self.keys |= {"finish": Snippets(self.draft, result).value(scope), "result": result.name}
+        return result
+
     def add_ending(self, total):
-        """`finish`, or a cast, or neither."""
+        """`finish`, or a cast, or neither. Gives the result's type."""
         draft = self.draft
         if draft.chance(0.3):
-            result = self.types.any(whole=True)
-            scope = [*(run.under("acc") for run in total.runs)] * 3 + self.params
-            self.keys["finish"] = Snippets(draft, result).value([*scope, Run("(u16)n", "u16")])
-            self.keys["result"] = result.name
-        elif total.scalar and draft.chance(0.25):
+            return self.add_finish([run.under("acc") for run in total.runs])
+        if total.scalar and draft.chance(0.25):
             self.keys["result"] = self.cast_of(total.scalar)
+            return scalar_type(self.keys["result"])
+        return total
 
     def cast_of(self, scalar):
         """A scalar that every value of this one converts to."""
@@ -146,6 +209,53 @@ class Unit:
             runs += [run.under(f".{name}" * several) for run in own]
         return Type("total", tuple(runs))
 
+    def struct_builtins(self, made):
+        """The same for a struct."""
+        scalars = {run.scalar for run in made.runs}
+        names = MEMBERWISE + ["sum"] * 4 * ("bool" not in scalars)
+        names += BITWISE * 2 * scalars.isdisjoint(FLOATS) + ["product"] * 8 * (made.name in COMPLEX)
+        several = self.draft.chance(0.25)
+        chosen = list(dict.fromkeys(self.draft.sample(names, 2 if several else 1)))
+        self.keys["operator"] = chosen if several else chosen[0]
+        runs = (run.under(f".{name}" * several) for name in chosen for run in made.runs)
+        return Type("total", tuple(runs))
+
+    def any_struct(self):
+        draft = self.draft
+        if draft.chance(0.25, "complex"):
+            return self.types.built_in_complex()
+        if draft.chance(0.2, "integers"):
+            return self.types.made_of(list(INTEGERS))
+        made = self.types.mixed()
+        return self.types.wrapper(made) if draft.chance(0.1) else made
+
+    def fold(self, scope):
+        """Makes this a fold of a unit whose items have these runs. Gives its result's type."""
+        draft = self.draft
+        scalars = [name for name, seen in self.operands.items() if seen.scalar]
+        if scalars and draft.chance(0.3):
+            self.keys["map"] = draft.choice(scalars)
+            total = self.builtins(self.operands[self.keys["map"]].scalar, implied=True)
+        elif draft.chance(0.25):
+            total = self.types.any(whole=True)
+            snippets = Snippets(draft, total, mapped=True)
+            self.keys |= {"operator": self.operator(snippets), "map": snippets.map(scope)}
+        else:
+            if draft.chance(0.12, "norm"):
+                item = total = scalar_type(draft.choice(["f32", "f64"]))
+                self.keys["operator"] = "norm"
+            elif draft.chance(0.2, "memberwise"):
+                item = self.any_struct()
+                total = self.struct_builtins(item)
+            else:
+                item = self.types.scalar()
+                total = self.builtins(item.scalar, implied=False)
+            self.keys["map"] = Snippets(draft, item, mapped=True).map(scope)
+            self.keys["accumulator"] = item.name
+        if draft.chance(0.3, "where"):
+            self.keys["where"] = Expressions(draft, scope).condition()
+        return self.add_ending(total)
+
     # ---- Kinds of unit. Each gives the name of its group of tables. ----
 
     def custom_reduction(self):
@@ -157,13 +267,12 @@ class Unit:
         self.keys["operator"] = self.operator(snippets)
         self.add_params()
         if mapped:
-            self.add_inputs([0, 1, 1, 1, 2, 2])
-            self.keys["map"] = snippets.map(self.scope)
+            self.keys["map"] = snippets.map(self.add_items([0, 1, 1, 1, 2, 2]))
         else:
             self.add_operand("inputs", "x", total, whole=True)
         self.keys["init"] = draft.chance(0.25)
-        self.add_ending(total)
         self.add_shapes(0.04 if large else 0.17)
+        self.add_ending(total)
         return "reduce"
 
     def builtin_reduction(self):
@@ -172,18 +281,55 @@ class Unit:
         item = self.types.wrapper(item) if draft.chance(0.15) else item
         self.add_params()
         if draft.chance(0.55):
-            self.add_inputs([0, 1, 1, 1, 2, 3])
-            self.keys |= {"map": Snippets(draft, item).value(self.scope), "accumulator": item.name}
+            scope = self.add_items([0, 1, 1, 1, 2, 3])
+            self.keys |= {"map": Snippets(draft, item).value(scope), "accumulator": item.name}
         elif draft.chance(0.25):
             self.keys["types"], implied = [item.name], True
+            self.see("x", item)
         else:
             self.add_operand("inputs", "x", item)
             if not (implied := draft.chance(0.6)):
                 self.keys["accumulator"] = scalar = self.cast_of(scalar)
         total = self.builtins(scalar, implied)
         self.keys["init"] = draft.chance(0.2)
-        self.add_ending(total)
         self.add_shapes(0.17)
+        self.add_ending(total)
+        return "reduce"
+
+    def memberwise(self):
+        """Nothing says what a total's unlisted members hold, so a user's struct has a `finish`."""
+        draft, own = self.draft, self.draft.chance(0.12, "c_types")
+        item = self.types.own() if own else self.any_struct()
+        self.add_params()
+        if not own and draft.chance(0.45):
+            scope = self.add_items([0, 1, 1, 2])
+            self.keys["map"] = Snippets(draft, item, mapped=True).map(scope)
+        else:
+            self.add_operand("inputs", "x", item, whole=True)
+        if "map" in self.keys or draft.chance(0.2):
+            self.keys["accumulator"] = item.name
+        total = self.struct_builtins(item)
+        self.keys["init"] = draft.chance(0.2)
+        self.add_shapes(0.17)
+        if own:
+            self.add_finish([run.under("acc") for run in total.runs])
+        else:
+            self.add_ending(total)
+        return "reduce"
+
+    def folds(self):
+        draft, results = self.draft, []
+        self.add_params()
+        scope = self.add_items([0, 1, 1, 2, 2, 3])
+        self.add_shapes(0.17)
+        for name in ("first", "second", "third", "fourth")[: draft.choice([1, 2, 2, 3, 4])]:
+            fold = Unit(draft)
+            fold.params, fold.pointed, fold.operands = self.params, self.pointed, self.operands
+            results += [run.under(name) for run in fold.fold(scope).runs]
+            kept = {key: value for key, value in fold.keys.items() if value}
+            self.keys.setdefault("folds", {})[name] = kept
+        if draft.chance(0.3):
+            self.add_finish(results)
         return "reduce"
 
     def tally(self):
@@ -205,6 +351,7 @@ class Unit:
             combine="{" + ", ".join(sums) + "}",
         )
         self.keys["inputs"] = {"x": narrow}
+        self.see("x", scalar_type(narrow))
         self.keys["map"] = "{" + ", ".join(f"({member})x" for member in members) + "}"
         if draft.chance(0.8, "shapes"):
             self.keys |= {"shapes": ["segments"], "offsets": offsets}
@@ -218,22 +365,14 @@ class Unit:
         if draft.chance(0.7):
             power = draft.choice([-75, -66, 15, 56, 70] if item.name == "f32" else [-530, 195, 504])
             self.keys["map"] = f"x * ({item.name})0x1p{power}"
-        self.add_ending(item)
         self.add_shapes(0.17)
+        self.add_ending(item)
         return "reduce"
 
     def transform(self):
-        draft = self.draft
         self.add_params()
         self.add_inputs([0, 1, 1, 1, 2, 2])
-        written = {}
-        for name in "vw"[: draft.choice([1, 1, 2])]:
-            made = self.types.large() if draft.chance(0.02) else self.types.any()
-            made = self.types.complex() if draft.chance(0.25) else made
-            written[name] = self.add_operand(draft.choice(["inouts", "outputs"]), name, made)
-        self.keys["body"] = "\n".join(
-            Snippets(draft, seen).assignments(name, self.scope) for name, seen in written.items()
-        )
+        self.add_body()
         return "transform"
 
     def block(self):
@@ -242,6 +381,9 @@ class Unit:
         if draft.chance(0.4):
             item = self.types.scalar()
             self.builtins(item.scalar, implied=True)
+        elif draft.chance(0.3, "memberwise"):
+            item = self.any_struct()
+            self.struct_builtins(item)
         else:
             item = self.types.any(whole=True)
             self.keys["operator"] = self.operator(Snippets(draft, item, mapped=False))

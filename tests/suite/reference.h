@@ -61,6 +61,11 @@ static inline uint16_t to_half(long double exact, int digits)
     return (uint16_t)(sign | (size < (long)top << digits ? size : (long)top << digits));
 }
 
+static inline bool bit_at(const uint8_t *bitmap, size_t place)
+{
+    return bitmap[place / 8] & 1U << place % 8;
+}
+
 /* The three sums of `norm`, an item's share of them, and the value that they give. */
 #define NORM(name, T, BIG, DOWN, UP, LEAST)                                       \
     typedef struct squares_##name {                                               \

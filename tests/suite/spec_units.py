@@ -4,13 +4,19 @@ import re
 import tomllib
 from dataclasses import dataclass
 
-from .spec_types import Field, Type, Types
+from .spec_types import COMPLEX, Field, Type, Types
 
 POSITIONS = ("stride", "index")
+ROLES = ("inputs", "inouts", "outputs")
+TABLE_ITEMS = 256
 
 
 def listed(value):
     return value if isinstance(value, list) else [value]
+
+
+def spelled_out(entry):
+    return entry if isinstance(entry, dict) else {"type": entry}
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,12 @@ class Operator:
         return f"squares_{self.type.core.name}" if self.norm else self.type.raw
 
     @property
-    def identity(self):
-        """A built-in operator's result for no items."""
-        scalar, name = self.item.core, self.name
+    def complex(self):
+        return self.name == "product" and self.item.core.kind == "struct"
+
+    def identity(self, scalar):
+        """What a built-in operator gives one scalar of its item for no items."""
+        name = self.name
         if scalar.kind in ("float", "half"):
             least, most = ("NAN", "NAN") if name.startswith("nan") else ("-INFINITY", "INFINITY")
         else:
@@ -60,9 +69,19 @@ class Argument:
     position: int = -1
 
 
+class Param:
+    def __init__(self, name, held, via=None):
+        self.name, self.type, self.via = name, held, via
+
+    @property
+    def argument(self):
+        count = TABLE_ITEMS if self.via == "array" else 1
+        return Argument(self.name, "POINTER" if self.via else "PARAM", self.type.name, count)
+
+
 class Operand:
     def __init__(self, unit, name, role, entry):
-        table = entry if isinstance(entry, dict) else {"type": entry}
+        table = spelled_out(entry)
         ways, references = listed(table.get("via", [])), unit.spec.tables.get("references", {})
         self.name, self.read, self.written = name, role != "outputs", role != "inputs"
         self.element = unit.type(table["type"])
@@ -71,8 +90,14 @@ class Operand:
         self.position = next((way for way in ways if way in POSITIONS), None)
         self.reference = next((references[way] for way in ways if way in references), None)
         self.soa = "soa" in ways
+        self.bits = "bits" in ways and not self.reference
+        self.index = table.get("index", "i64") if self.position == "index" else ""
 
     def arguments(self, first):
+        if self.bits:
+            yield Argument(self.name, "BITS", position=first + 1)
+            yield Argument(f"{self.name}_offset", "OFFSET")
+            return
         if self.soa:
             arrays = [
                 (f"{self.name}_{f.name}", f.type.name, f.count) for f in self.element.core.fields
@@ -83,9 +108,56 @@ class Operand:
         for name, element, count in arrays:
             yield Argument(name, "ARRAY", element, count, self.written, position)
         if self.position:
-            yield Argument(
-                f"{self.name}_{self.position}", self.position.upper(), written=self.written
-            )
+            name = f"{self.name}_{self.position}"
+            yield Argument(name, self.position.upper(), self.index, written=self.written)
+
+
+class Fold:
+    """One of a unit's `folds`. A reduction that has none is a single fold, with no name."""
+
+    def __init__(self, unit, name, table):
+        self.unit, self.name, self.table = unit, name, table
+        self.stem = f"{unit.name}_{name}" if name else unit.name
+        self.symbol = f"{unit.spec.prefix}_{self.stem}"
+        self.where = table.get("where") if name else None
+        self.map = table["map"] if "map" in table else unit.operands[0].name
+        self.operator = self.read_operator()
+        self.result = unit.type(table.get("result", self.operator.type.name))
+
+    @property
+    def followed(self):
+        """The type that an implied accumulator follows."""
+        operands = self.unit.operands
+        if self.name:
+            words = re.findall(r"(?<![\w.])\w+", self.map)
+            return next(operand.type for operand in operands if operand.name in words)
+        return self.unit.generic or operands[0].type
+
+    def read_operator(self):
+        parts = tuple(map(self.read_part, listed(self.table["operator"])))
+        if not isinstance(self.table["operator"], list):
+            return parts[0]
+        fields = [Field(part.name, part.type) for part in parts]
+        values = self.unit.spec.types.add(f"{self.stem}_values", fields)
+        return Operator("values", values, values, parts=parts)
+
+    def read_part(self, name):
+        types, table = self.unit.spec.types, self.unit.spec.operators.get(name)
+        if table and table["type"] != "T":
+            item = types[table["type"]]
+        elif "accumulator" in self.table:
+            item = self.unit.type(self.table["accumulator"])
+        elif name in ("all", "any"):
+            item = types["bool"]
+        elif name in ("sum", "product", "norm") and not table:
+            item, core = self.followed, self.followed.core
+            wide = {"integer": f"{core.name[0]}64", "bool": "i64"}.get(core.kind)
+            item = types[wide] if wide and wide != core.name else item
+            item = types.twin(item) if item.holds_halves else item
+        else:
+            item = self.followed
+        indexed = name in ("argmin", "argmax")
+        return Operator(name, types[f"indexed_{item.name}"] if indexed else item, item, table)
 
 
 class Unit:
@@ -96,58 +168,48 @@ class Unit:
         self.symbol = f"{spec.prefix}_{self.name}"
         self.shapes = listed(table.get("shapes", []))
         self.block_sizes = listed(table.get("block_sizes", spec.library.get("block_sizes", [])))
-        self.params = {name: self.type(t) for name, t in table.get("params", {}).items()}
+        params = {name: spelled_out(entry) for name, entry in table.get("params", {}).items()}
+        self.params = [
+            Param(name, self.type(p["type"]), p.get("via")) for name, p in params.items()
+        ]
         roles = {"inputs": self.default_inputs()} | table
         self.operands = [
             Operand(self, name, role, entry)
-            for role in ("inputs", "inouts", "outputs")
+            for role in ROLES
             for name, entry in roles.get(role, {}).items()
         ]
-        self.operator = self.read_operator() if "operator" in table else None
+        folds = {"": table} if "operator" in table else table.get("folds", {})
+        self.folds = [Fold(self, *entry) for entry in folds.items()]
         if table.get("init"):
-            self.params["init"] = self.operator.type
-        self.result = self.operator and self.type(table.get("result", self.operator.type.name))
-        self.arguments = [Argument(name, "PARAM", t.name) for name, t in self.params.items()]
+            self.params.append(Param("init", self.folds[0].operator.type))
+        self.result = self.read_result() if self.folds else None
+        self.arguments = [param.argument for param in self.params]
         for operand in self.operands:
             self.arguments += operand.arguments(len(self.arguments))
 
     @property
     def variables(self):
-        return [*self.params, *(operand.name for operand in self.operands)]
+        return [variable.name for variable in (*self.params, *self.operands)]
 
     def type(self, name):
         return self.generic if name == "T" else self.spec.types[name]
 
     def default_inputs(self):
-        if "inputs" in self.table or "operator" not in self.table:
+        if "inputs" in self.table or "body" in self.table:
             return {}
         if self.generic:
             return {"x": "T"}
-        name = listed(self.table["operator"])[0]
-        return {} if "map" in self.table else {"x": self.spec.operators[name]["type"]}
+        if "map" in self.table or "folds" in self.table:
+            return {}
+        return {"x": self.spec.operators[listed(self.table["operator"])[0]]["type"]}
 
-    def read_operator(self):
-        parts = tuple(map(self.read_part, listed(self.table["operator"])))
-        if not isinstance(self.table["operator"], list):
-            return parts[0]
-        values = self.spec.types.add(f"{self.name}_values", [Field(p.name, p.type) for p in parts])
-        return Operator("values", values, values, parts=parts)
-
-    def read_part(self, name):
-        types, table = self.spec.types, self.spec.operators.get(name)
-        item = self.generic or (self.operands[0].type if self.operands else None)
-        if table and table["type"] != "T":
-            item = types[table["type"]]
-        elif "accumulator" in self.table:
-            item = self.type(self.table["accumulator"])
-        elif name in ("all", "any"):
-            item = types["bool"]
-        elif name in ("sum", "product", "norm") and not table:
-            core = item.core
-            wide = {"integer": f"{core.name[0]}64", "bool": "i64", "half": "f32"}.get(core.kind)
-            item = types[wide] if wide and wide != core.name else item
-        indexed = name in ("argmin", "argmax")
-        return Operator(name, types[f"indexed_{item.name}"] if indexed else item, item, table)
+    def read_result(self):
+        if "folds" not in self.table:
+            return self.folds[0].result
+        if "finish" in self.table:
+            return self.type(self.table["result"])
+        fields = [Field(fold.name, fold.result) for fold in self.folds]
+        return self.spec.types.add(f"{self.name}_values", fields)
 
     @property
     def tiles(self):
@@ -162,10 +224,13 @@ class Unit:
 
 class Spec:
     def __init__(self, path, kinds):
-        self.stem, self.tables = path.stem, tomllib.loads(path.read_text("utf-8"))
+        text = path.read_text("utf-8")
+        self.stem, self.tables = path.stem, tomllib.loads(text)
         self.library, self.operators = (self.tables.get(k, {}) for k in ("library", "operators"))
         self.prefix = self.library.get("prefix", re.sub(r"\W", "_", self.stem))
         self.types = Types(self.tables.get("types", {}), self.prefix)
+        # A snippet may be all that names one of these.
+        self.types.update({name: self.types[name] for name in COMPLEX if name in text})
         self.units = [
             Unit(self, kind, name, table, generic)
             for kind in kinds

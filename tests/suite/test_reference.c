@@ -21,14 +21,14 @@ static bool print_hash(const unit *u)
         start_trial(&t, u, n);
         for (size_t i = 0; u->apply && i < n; i++)
             u->apply(t.host, i);
-        for (size_t k = 0; k < u->count; k++)
-            if (u->arguments[k].kind == ARRAY)
-                hash = add_items(hash, u->arguments[k].type, t.blocks[k], t.bytes[k]);
         if (u->result) {
             _Alignas(16) char result[MOST_BYTES] = {0};
             expect(&t, 0, 1, n, result);
             hash = add_items(hash, u->result, result, u->result->size);
         }
+        for (size_t k = 0; k < u->count; k++)
+            if (u->arguments[k].kind == ARRAY)
+                hash = add_items(hash, u->arguments[k].type, t.blocks[k], t.bytes[k]);
         end_trial(&t);
     }
     printf("%s %016" PRIx64 "\n", u->name, hash);

@@ -183,15 +183,15 @@ static void make_state(const trial *t, size_t first, size_t n, int depth, void *
         free(right);
         return;
     }
-    void *moved[MOST_ARGUMENTS];
-    skip_items(t, first, moved);
+    skipped moved;
+    skip_items(t, first, &moved);
     size_t policies = 1;
     while (nth_policy(u, policies))
         policies++;
     const size_t k = random_below(policies);
     trying("%s, piece of %zu at %zu of %zu, policy %zu", u->name, n, first, t->n, k);
     void *target = k == 0 ? placed(NULL, u->state_size) : state;
-    OK(u->piece(nth_policy(u, k), first, n, moved, target));
+    OK(u->piece(nth_policy(u, k), first, n, moved.placed, target));
     OK(fg_sync(nth_policy(u, k)));
     OK(fg_copy(par, state, target, u->state_size));
     if (k == 0)

@@ -132,17 +132,25 @@ static void fill(trial *t, size_t k, const datatype *type, size_t lead, size_t c
     t->host[k] = t->blocks[k] + lead * type->size;
 }
 
-static void draw_position(trial *t, size_t k)
+static void draw_stride(trial *t, size_t k)
+{
+    static const ptrdiff_t strides[] = {1, 1, 1, 0, 0, -2, -1, 2, 3};
+    const ptrdiff_t stride = strides[random_below(sizeof strides / sizeof *strides)];
+    t->host[k] = t->blocks[k] = host_memory(t->bytes[k] = sizeof stride);
+    *(ptrdiff_t *)t->host[k] = stride == 0 && t->unit->arguments[k].written ? 1 : stride;
+}
+
+static void draw_offset(trial *t, size_t k)
+{
+    const size_t step = random_below(3) ? 1 : 64;
+    t->host[k] = t->blocks[k] = host_memory(t->bytes[k] = sizeof(size_t));
+    *(size_t *)t->host[k] = random_below(150) / step * step;
+}
+
+static void draw_indices(trial *t, size_t k, bool aligned)
 {
     const argument *a = &t->unit->arguments[k];
-    t->bytes[k] = a->kind == STRIDE ? sizeof(ptrdiff_t) : t->n * sizeof(int64_t);
-    t->host[k] = t->blocks[k] = host_memory(t->bytes[k]);
-    if (a->kind == STRIDE) {
-        const ptrdiff_t stride = (ptrdiff_t)random_below(6) - 2;
-        *(ptrdiff_t *)t->host[k] = stride == 0 && a->written ? 1 : stride;
-        return;
-    }
-    int64_t *index = t->host[k];
+    int64_t *index = host_memory(t->n * sizeof *index);
     for (size_t i = 0; i < t->n; i++) {
         const size_t other = random_below(a->written ? i + 1 : t->n);
         index[i] = (int64_t)(a->written ? i : other);
@@ -150,6 +158,35 @@ static void draw_position(trial *t, size_t k)
             index[i] = index[other];
             index[other] = (int64_t)i;
         }
+    }
+    const size_t lead = aligned ? 0 : random_below(4) * a->type->size;
+    t->bytes[k] = lead + t->n * a->type->size;
+    t->blocks[k] = memset(host_memory(t->bytes[k]), 0, lead);
+    t->host[k] = t->blocks[k] + lead;
+    for (size_t i = 0; i < t->n; i++) {
+        if (a->type->size == sizeof(int32_t))
+            ((int32_t *)t->host[k])[i] = (int32_t)index[i];
+        else
+            ((int64_t *)t->host[k])[i] = index[i];
+    }
+    free(index);
+}
+
+/* Runs of any length, each empty, full, sparse or even. No byte follows the last item's. */
+static void draw_bits(trial *t, size_t k, bool aligned)
+{
+    const size_t offset = *(size_t *)t->host[t->unit->arguments[k].position];
+    const size_t lead = aligned ? 0 : random_below(8);
+    const size_t run = (size_t)1 << random_below(16);
+    t->bytes[k] = lead + (offset + t->n + 7) / 8;
+    t->blocks[k] = host_memory(t->bytes[k]);
+    t->host[k] = t->blocks[k] + lead;
+    size_t kind = 0;
+    for (size_t at = 0; at < t->bytes[k]; at++) {
+        kind = at % run ? kind : random_below(5);
+        const uint64_t bits = random_bits();
+        const uint64_t bytes[] = {0, 255, bits % 16 ? 0 : 1U << (bits >> 61), bits, bits};
+        ((uint8_t *)t->blocks[k])[at] = (uint8_t)bytes[kind];
     }
 }
 
@@ -173,16 +210,21 @@ void start_trial(trial *t, const unit *listed, size_t n)
     special_one_in = n / 2 + 2;
     for (size_t k = listed->count; k-- > 0;) { /* positions come after their arrays */
         const argument *a = &listed->arguments[k];
-        if (a->kind == PARAM)
-            fill(t, k, a->type, 0, 1);
+        if (a->kind == PARAM || a->kind == POINTER)
+            fill(t, k, a->type, a->kind == POINTER && !aligned, a->per_item);
         else if (a->kind == ARRAY)
             draw_array(t, k, aligned);
+        else if (a->kind == BITS)
+            draw_bits(t, k, aligned);
+        else if (a->kind == INDEX)
+            draw_indices(t, k, aligned);
         else
-            draw_position(t, k);
+            (a->kind == STRIDE ? draw_stride : draw_offset)(t, k);
         t->placed[k] = t->host[k];
-        if (a->kind == ARRAY || a->kind == INDEX) {
+        if (a->kind != PARAM && a->kind != STRIDE && a->kind != OFFSET) {
+            const ptrdiff_t lead = (char *)t->host[k] - t->blocks[k];
             t->copies[k] = placed(t->blocks[k], t->bytes[k]);
-            t->placed[k] = n ? t->copies[k] + ((char *)t->host[k] - t->blocks[k]) : NULL;
+            t->placed[k] = n || a->kind == POINTER ? t->copies[k] + lead : NULL;
         }
     }
 }
@@ -195,19 +237,23 @@ void end_trial(trial *t)
     }
 }
 
-void skip_items(const trial *t, size_t first, void **moved)
+void skip_items(const trial *t, size_t first, skipped *moved)
 {
     const argument *all = t->unit->arguments;
     for (size_t k = 0; k < t->unit->count; k++) {
-        ptrdiff_t step = all[k].kind == INDEX ? (ptrdiff_t)sizeof(int64_t) : 0;
+        ptrdiff_t step = all[k].kind == INDEX ? (ptrdiff_t)all[k].type->size : 0;
         if (all[k].kind == ARRAY) {
             step = (ptrdiff_t)(all[k].per_item * all[k].type->size);
             if (all[k].position >= 0)
                 step *= all[all[k].position].kind == STRIDE ? *(ptrdiff_t *)t->host[all[k].position]
                                                             : 0;
         }
-        moved[k] =
+        moved->placed[k] =
             first < t->n && step ? (char *)t->placed[k] + step * (ptrdiff_t)first : t->placed[k];
+        if (all[k].kind == OFFSET) {
+            moved->offsets[k] = *(size_t *)t->host[k] + first;
+            moved->placed[k] = &moved->offsets[k];
+        }
     }
 }
 
@@ -228,10 +274,10 @@ static void tree(const trial *t, size_t at, size_t pitch, size_t i, size_t count
 
 void expect(const trial *t, size_t at, size_t pitch, size_t count, void *result)
 {
-    _Alignas(16) char acc[MOST_BYTES];
+    _Alignas(16) char acc[MOST_BYTES] = {0};
     if (count > 0)
         tree(t, at, pitch, 0, count, acc);
-    t->unit->finish(t->host, count > 0 ? acc : NULL, count, result);
+    t->unit->finish(t->host, acc, result);
 }
 
 static void print_item(const char *label, const unsigned char *item, size_t size)

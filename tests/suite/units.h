@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-enum { MOST_ARGUMENTS = 32, MOST_BYTES = 4096 };
+enum { MOST_ARGUMENTS = 48, MOST_BYTES = 4096 };
 
 typedef struct datatype {
     size_t size;
@@ -13,11 +13,12 @@ typedef struct datatype {
 } datatype;
 
 typedef struct argument {
-    enum { PARAM, ARRAY, STRIDE, INDEX } kind;
+    /* A POINTER is a param in the policy's memory. An OFFSET is the first item's place in BITS. */
+    enum { PARAM, POINTER, ARRAY, BITS, STRIDE, INDEX, OFFSET } kind;
     const datatype *type;
-    size_t per_item; /* elements in an array for each item */
+    size_t per_item; /* elements in an array for each item, or behind a pointer */
     bool written;
-    int position; /* the stride or index argument that addresses an array, or -1 */
+    int position; /* the stride, index or offset argument that addresses an array, or -1 */
 } argument;
 
 /* Arguments are passed as pointers to their values, or as the arrays themselves. */
@@ -41,11 +42,11 @@ typedef struct unit {
     /* A transform's reference. */
     void (*apply)(arguments, size_t i);
 
-    /* A reduction's. `finish` gets null for no items. */
+    /* A reduction's. `leaf` runs any `body`, and `finish` gets zeros for no items. */
     const datatype *result;
     void (*leaf)(arguments, size_t at, size_t i, void *acc);
     void (*combine)(void *left, const void *right);
-    void (*finish)(arguments, const void *acc, size_t n, void *result);
+    void (*finish)(arguments, const void *acc, void *result);
 
     size_t offset_size, state_size;
     fg_status (*segments)(fg_policy *, size_t n, size_t count, const void *begins, const void *ends,
@@ -77,7 +78,12 @@ void start_trial(trial *, const unit *, size_t n);
 void end_trial(trial *);
 
 /* The placed arguments, moved on by `first` items. */
-void skip_items(const trial *, size_t first, void **moved);
+typedef struct skipped {
+    void *placed[MOST_ARGUMENTS];
+    size_t offsets[MOST_ARGUMENTS];
+} skipped;
+
+void skip_items(const trial *, size_t first, skipped *moved);
 
 /* The result that the tree's definition gives for `count` items `pitch` apart. */
 void expect(const trial *, size_t at, size_t pitch, size_t count, void *result);
