@@ -13,7 +13,7 @@ meson = $(call with,jinja2 meson ninja) sh tools/build.sh $(1) $(2) $(OPTIONS)
 # Other releases format and warn differently.
 LINTERS = ruff==0.17.8 mypy==2.5.0 clang-format==14.0.6 clang-tidy==22.1.8
 
-.PHONY: all demo test fuzz lint format bench bench-cpu generated clean
+.PHONY: all demo test fuzz lint format bench bench-cpu bench-fused bench-fused-cpu generated clean
 
 all:
 	@$(call meson,.,$(BUILD)/stock)
@@ -53,6 +53,22 @@ bench-cpu:
 	@$(call with,jinja2 meson ninja) sh tools/build.sh . $(BUILD)/bench-cpu -Dgpu=none
 	$(CC) -O3 -march=native -fopenmp -shared -fPIC bench/cpu_peers.c -o $(BUILD)/bench-cpu/peers.so
 	@$(call with,numpy threadpoolctl) python bench/cpu.py $(BUILD)/bench-cpu/libfoldgen.so $(BUILD)/bench-cpu/peers.so --json $(BUILD)/bench-cpu/cpu.json
+
+# Fused passes beside their targets. ONLY is a regular expression over the groups' headings.
+ARCH ?= native
+generate_into = for spec in examples/cg/cg.toml $(2); do \
+    $(call with,jinja2) python generator/launch.py generate $$spec -o $(1) || exit; done
+bench-fused:
+	@$(call generate_into,$(BUILD)/fused,bench/fused.toml)
+	nvcc -O3 -std=c++17 -arch=$(ARCH) -c bench/fused_peer.cu -o $(BUILD)/fused/peer.o
+	nvcc -O3 -std=c++17 -arch=$(ARCH) --fmad=false -DFG_WITH_GPU -I$(BUILD)/fused bench/fused.cu \
+	    $(BUILD)/fused/*.cu $(BUILD)/fused/*.c $(BUILD)/fused/peer.o -o $(BUILD)/fused/bench
+	@$(BUILD)/fused/bench "$${ONLY:-}"
+
+bench-fused-cpu:
+	@$(call generate_into,$(BUILD)/fused-cpu,bench/fused.toml bench/separate.toml)
+	$(CC) -std=c11 -O3 -fopenmp -I$(BUILD)/fused-cpu bench/fused_cpu.c $(BUILD)/fused-cpu/*.c -lm -o $(BUILD)/fused-cpu/bench
+	@$(BUILD)/fused-cpu/bench
 
 generated:
 	@$(call with,jinja2) python generator/launch.py generate generator/stock.toml -o generated

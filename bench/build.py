@@ -39,7 +39,8 @@ def main() -> None:
     flags += newest_cccl(build)
 
     # foldgen is built as its users build it. The peers keep nvcc's FMA contraction.
-    objects = {path: build / f"{path.stem}.o" for path in sorted(BENCH.glob("*.cu"))}
+    cells = set(BENCH.glob("*.cu")) - set(BENCH.glob("fused*.cu"))  # a program of their own
+    objects = {path: build / f"{path.stem}.o" for path in sorted(cells)}
     options = ["-Dgpu=cuda", f"-Dnvidia_archs={arch}", "-Dopenmp=disabled"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         steps = [("sh", ROOT / "tools/build.sh", source, build / "foldgen", *options)]

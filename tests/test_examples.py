@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import pytest
 
+import projects
 from support import CC, ROOT, WARNINGS, foldgen, gpu_vendor, hip_clang, need, run
 
 SYSTEMS = ["CPU", pytest.param("GPU", marks=pytest.mark.gpu)]
@@ -260,6 +261,47 @@ def test_csr_gives_each_rows_tree(system, tmp_path):
         expected.append(tree_sum(1 / (row + columns) * columns))
     assert heading.endswith(system)
     assert [float(row) for row in rows] == expected
+
+
+# ---- cg ----
+
+
+def poisson_by_numpy(iterations):
+    """The example's r.r and its largest error, from slices of the cube and no matrix."""
+    arch = np.arange(1, 32) * np.arange(31, 0, -1) / 256
+    u, v, w = np.meshgrid(arch, arch, arch)
+    r = p = ((u * v + v * w + w * u) / 128).ravel()
+    x, rr, mid = 0, tree_sum(r * r), slice(1, -1)
+    for _ in range(iterations):
+        cube = np.pad(p.reshape(u.shape), 1)
+        q = -cube[:-2, mid, mid] - cube[mid, :-2, mid] - cube[mid, mid, :-2]
+        q += 6 * cube[mid, mid, mid]
+        q = (q - cube[mid, mid, 2:] - cube[mid, 2:, mid] - cube[2:, mid, mid]).ravel()
+        alpha = rr / tree_sum(p * q)
+        x, r = x + alpha * p, r - alpha * q
+        old, rr = rr, tree_sum(r * r)
+        p = r + rr / old * p
+    return rr, abs(x - (u * v * w).ravel()).max()
+
+
+def test_cg_does_what_its_readme_says(tmp_path):
+    projects.follow_readme(projects.copy_example("cg", tmp_path))
+
+
+def test_cg_promises_the_trees_bits_and_the_true_solution():
+    promised = projects.promised_output(ROOT / "examples/cg")
+    iterations, bits = re.match(r"after (\d+) iterations, r.r is (\S+)", promised).groups()
+    rr, error = poisson_by_numpy(int(iterations))
+    assert float.fromhex(bits) == rr
+    assert f"within {error:.1e} of" in promised
+    assert error < 1e-12
+
+
+@pytest.mark.gpu
+def test_cg_gives_the_same_bits_on_the_gpu(tmp_path):
+    done = run(build_for("GPU", "cg", tmp_path))
+    assert done.stdout == projects.promised_output(ROOT / "examples/cg")
+    assert done.stderr == "solved on the GPU\n"
 
 
 # ---- softmax ----
