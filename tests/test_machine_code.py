@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from dataclasses import dataclass
 
 import pytest
@@ -227,6 +228,33 @@ def test_nvidia_code(architecture, tmp_path):
     narrowings = {"atom.release.gpu": "atom.relaxed.gpu", ".gpu;": ".cta;"}
     check_control(compile_nvidia, command, spelling, "platform/cuda.h", narrowings, tmp_path)
     check_stock(compile_nvidia(command, STOCK / "stock_gpu.cu", tmp_path), spelling)
+
+
+HALF_BYTES = """
+#include "foldgen/platform/halves.h"
+#define BYTES(name, half) extern "C" __global__ void name(float x, char *y) \\
+    { const auto made = half; __builtin_memcpy(y, &made, 2); }
+BYTES(f16, fg_narrow_f16(x))
+BYTES(bf16, fg_narrow_bf16(x))
+extern "C" __global__ void control(float x, unsigned char *y) { *y = x; }
+"""
+
+
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_80", "sm_90", "sm_120"])
+def test_a_byte_of_a_half_float_is_stored_and_not_converted(architecture, tmp_path):
+    need("nvcc", "cuobjdump", "nvdisasm")
+    if architecture not in known_to("nvcc"):
+        pytest.skip(f"this nvcc does not know {architecture}")
+    (tmp_path / "bytes.cu").write_text(HALF_BYTES)
+    run("nvcc", "-O3", f"-arch={architecture}", f"-I{STOCK}", "-cubin", "bytes.cu", cwd=tmp_path)
+    path = os.pathsep.join([os.path.dirname(shutil.which("nvcc")), os.environ["PATH"]])
+    listing = run("cuobjdump", "-sass", tmp_path / "bytes.cubin", env=os.environ | {"PATH": path})
+    kernels = listing.stdout.split("Function : ")[1:]
+    assert {code.split()[0]: "F2I" in code for code in kernels} == {
+        "f16": False,
+        "bf16": False,
+        "control": True,
+    }
 
 
 @pytest.mark.parametrize("architecture", AMD)

@@ -37,19 +37,25 @@ FG_INLINE float fg_widen_f16(fg_f16 half)
     return value;
 }
 
+/* Each conversion gives a whole word. Where one gives 16 bits and their low byte is stored alone,
+ * ptxas 12.0 and 13.0 convert the half float's value to a byte. */
 FG_INLINE fg_f16 fg_narrow_f16(float value)
 {
-    fg_f16 half;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
-    return half;
+    uint32_t word;
+#if __CUDA_ARCH__ >= 800
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(0.0F), "f"(value));
+#else
+    asm("{.reg .b16 h; cvt.rn.f16.f32 h, %1; mov.b32 %0, {h, 0};}" : "=r"(word) : "f"(value));
+#endif
+    return fg_f16{(uint16_t)word};
 }
 
 FG_INLINE fg_bf16 fg_narrow_bf16(float value)
 {
 #if __CUDA_ARCH__ >= 800
-    fg_bf16 half;
-    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
-    return half;
+    uint32_t word;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(0.0F), "f"(value));
+    return fg_bf16{(uint16_t)word};
 #else
     return fg_bf16_from_float(value);
 #endif

@@ -1,4 +1,4 @@
-"""The files that the specs of one folder share: the build files, and as much runtime as they use."""
+"""The files that the specs of one folder share: build files, and as much runtime as they use."""
 
 import re
 from collections.abc import Iterable, Iterator

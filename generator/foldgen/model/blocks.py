@@ -63,14 +63,14 @@ class BlockUnit:
             symbol, arguments = layout.symbol, (storage, several if layout.items > 1 else item)
             doc = (
                 f"Gives each of a block's {layout.threads} threads the {what} of the first `valid` "
-                f"of their {layout.total} items. All of them must call it, with the same storage in "
-                "shared memory."
+                f"of their {layout.total} items. All of them must call it, with the same storage "
+                "in shared memory."
             )
         else:
             symbol, arguments = f"{self.symbol}_warp", (item, WIDTH)
             doc = (
-                f"Gives each of a logical warp's `width` lanes the {what} of its first `valid` lanes' "
-                "items. All of its lanes must call it; other logical warps need not."
+                f"Gives each of a logical warp's `width` lanes the {what} of its first `valid` "
+                "lanes' items. All of its lanes must call it; other logical warps need not."
             )
         returns = self.operator.type.c
         whole = Prototype(symbol, arguments, "The same over all of the items.", returns)

@@ -20,7 +20,7 @@ class Entry:
 
     ending: str
     keys: str
-    """Its arguments: keys of OWN, `params` for the unit's params, and `...` for all of the unit's."""
+    """Its arguments: keys of OWN, `params` for the unit's params, and `...` for all its own."""
     doc: str = ""
 
 
@@ -93,7 +93,7 @@ SHAPES = {
 
 @dataclass(frozen=True)
 class Own:
-    """An argument that is foldgen's. Its type is C's, or the unit's `offsets`, `result` or `state`."""
+    """foldgen's own argument. Its type is C's, or the unit's `offsets`, `result` or `state`."""
 
     role: Role
     type: str

@@ -71,7 +71,7 @@ class Function:
 
     @cached_property
     def foreign(self) -> frozenset[str]:
-        """What it takes from the spec's headers: helpers, macros and types that could do anything."""
+        """What it takes from the spec's headers: helpers, macros and types."""
         names = self.snippet.names.difference(self.variables, self.snippet.declared, STANDARD)
         return frozenset(name for name in names if self.snippet.line and name not in self.types)
 

@@ -1,4 +1,4 @@
-"""A stream is one stored value for each item. Kernels move streams, and know nothing else of operands."""
+"""A stream is one stored value for each item. Kernels know operands only as streams."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -105,7 +105,7 @@ class BitStream(Stream):
 
 @dataclass(frozen=True, kw_only=True)
 class ProxiedStream(Stream):
-    """A stream that a reference's snippets make. It is held raw, and its `place` is their arguments."""
+    """A stream that a reference's snippets make. It is held raw; `place` is their arguments."""
 
     getter: Function
     setter: Function | None

@@ -61,7 +61,7 @@ class Folding:
     has_chunk: bool
     """Whether anything calls <unit>_chunk."""
     word: str
-    """If it finds the least or greatest of an array of bytes, the integer that it compares them in."""
+    """If it finds the least or greatest of an array of bytes, the integer that compares them."""
     item_bytes: Size
     """What an item counts for when a tile is sized."""
     few: Size

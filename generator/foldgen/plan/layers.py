@@ -28,7 +28,7 @@ class Layers:
     climb_rows: Size
     """The blocks' values that each lane folds when they meet."""
     few_warps: Size
-    """In a block of at most so many, each thread folds their values sooner than it could be told."""
+    """In a block of at most so many, each thread folds their values sooner than it is told."""
 
 
 def plan_layers(operator: Operator) -> Layers:

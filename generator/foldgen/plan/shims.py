@@ -1,4 +1,4 @@
-"""What each of a unit's shims has to do, so that none is written with work or names that it lacks."""
+"""What each of a unit's shims has to do, so that none is written with needless work or names."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -46,7 +46,8 @@ def read_block(context: Context, node: Node, name: str, generic: DataType | None
             if items & (items - 1) and threads * items * item.size > limits.SHARED_BYTES:
                 raise node["items_per_thread"].error(
                     f"{items} items for each of {threads} threads pass through shared memory, and "
-                    f"would take more than its {limits.SHARED_BYTES} bytes; a power of two needs none"
+                    f"would take more than its {limits.SHARED_BYTES} bytes; a power of two "
+                    "needs none"
                 )
             suffix = f"{threads}x{items}" if items > 1 else str(threads)
             layouts.append(BlockLayout(claim(suffix, "first", "storage"), threads, items))

@@ -95,8 +95,8 @@ def read_gate(node: Node, scope: Scope) -> Function | None:
     for operand in scope.operands:
         if operand.use == "output" and operand.name in snippet.names - snippet.declared:
             raise node["where"].error(
-                f"'where' runs before 'body', so the output '{operand.name}' has no value yet: move "
-                "it to 'inouts', or test it in a fold's own 'where'"
+                f"'where' runs before 'body', so the output '{operand.name}' has no value yet: "
+                "move it to 'inouts', or test it in a fold's own 'where'"
             )
     return read_where(
         node, replace(scope, operands=[o for o in scope.operands if o.use != "output"])

@@ -24,7 +24,7 @@ DEFAULT_DRAWS = {
 }
 LONGEST_STRIDE = 3
 FIRST_BIT = 11
-# An array param has so many items, or bytes if those are fewer, and a 32nd as many before its start.
+# The most that an array param has. A 32nd as much lies before its start.
 TABLE_ITEMS, TABLE_BYTES = 1 << 17, 8 << 20
 
 
