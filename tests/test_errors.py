@@ -20,6 +20,9 @@ PAIR = '[types.pair]\nfields = { a = "f32", b = "f32[2]" }\n'
 TRANSFORM = '[transform.t]\noutputs = { y = "f32" }\n'
 OPERAND = PAIR + '[reduce.r]\noperator = "sum"\ninputs.x = '
 BLOCK = '[block.b]\ntypes = ["f64"]\noperator = "sum"\n'
+FUSED = '[reduce.r]\noperator = "sum"\noutputs.y = "f32"\nbody = "y = 1;"\n'
+FOLDED = UNIT + 'folds.a = { operator = "sum" }\n'
+POINTER = 'params.p = { type = "f32", via = "pointer" }\n'
 OPERATOR = '[operators.o]\ntype = "f32"\nidentity = "0"\ncombine = "a + b"\n'
 
 
@@ -66,6 +69,32 @@ MISTAKES = {
     'inputs.x = { type = "indexed_f32", via = ["soa", "index"] }',
     "'norm' cannot be in a list": UNIT + 'operator = ["norm", "sum"] #!',
     "'norm' accumulates in f32 or f64": '[reduce.r]\ntypes = "i32"\noperator = "norm" #!',
+    # Fused passes
+    "a unit with 'body' has no 'shapes'": FUSED + 'shapes = ["axis"] #!',
+    "[reduce.r] needs 'body'": '[reduce.r] #!\noperator = "sum"\ninouts.y = "f32"',
+    "[reduce.r] writes nothing": '[reduce.r] #!\noperator = "sum"\ninputs.x = "u8"\nbody = "x;"',
+    "has 2 arrays, so it needs a 'map'": FUSED.replace("]", "] #!") + 'inputs.x = "f32"',
+    "the output 'y' has no value yet": FUSED + 'where = "y > 0" #!',
+    "[transform] has no 'folds'": TRANSFORM + 'body = "y = 1;"\nfolds.a.operator = "sum" #!',
+    "[block] has no 'where'": BLOCK + 'where = "x" #!',
+    "'index' goes beside an array's type": SUMMED + 'index = "i32" #!',
+    "'operator' cannot stand beside 'folds'": FOLDED + 'operator = "sum" #!',
+    "'init' cannot stand beside 'folds'": FOLDED + "init = true #!",
+    "a 'result' needs a 'finish'": FOLDED + 'result = "f32" #!',
+    "a fold has no 'shapes': move it to [reduce.r]": FOLDED + 'folds.b.shapes = "axis" #!',
+    "a fold needs a name and a table": FOLDED + 'folds.operator = "sum" #!',
+    "'folds' needs a table for each": UNIT + 'folds = ["sum"] #!',
+    "fold 'x' has the name of a param or an operand": FOLDED + 'folds.x = { operator = "max" } #!',
+    "fold 'b' cannot see the fold 'a'": FOLDED + 'folds.b = { operator = "sum", map = "x - a" } #!',
+    "fold 'b' names do not widen to one scalar type": '[reduce.r]\ninputs = { x = "f32", k = "u8" }\n'
+    'folds.b = { operator = "sum", map = "x * k" } #!',
+    "cannot see the pointer param 'p'": SUMMED + POINTER + 'shapes = "pieces"\nfinish = "p" #!',
+    'a param\'s via is "pointer" or "array"': SUMMED + POINTER.replace('pointer" }', 'index" } #!'),
+    "snippets index an array param as it": SUMMED + 'params.p = { type = "f16", via = "array" } #!',
+    "move 'x' to 'params'": OPERAND + '{ type = "f32", via = "pointer" } #!',
+    "'bits' is for an input of type 'bool'": OPERAND + '{ type = "u8", via = "bits" } #!',
+    'add via = "index"': OPERAND + '{ type = "u8", index = "i32" } #!',
+    "index must be 'i32' or 'i64'": OPERAND + '{ type = "u8", via = "index", index = "u8" } #!',
     # Types
     "unknown type 'float'; did you mean 'f32'?": '[reduce.r]\noperator="sum"\ntypes = ["float"] #!',
     "unknown type 'piar'; did you mean 'pair'?": OPERAND + '"piar" #!',
@@ -81,7 +110,7 @@ MISTAKES = {
     # Operators
     "unknown operator '+'; did you mean 'sum'?": UNIT + 'operator = "+" #!',
     "'bit_or' needs integers, not 'f32'": UNIT + 'operator = "bit_or" #!',
-    "'min' needs a scalar": PAIR + '[reduce.r]\ntypes = ["pair"]\noperator = "min" #!',
+    "'argmin' needs a scalar": PAIR + '[reduce.r]\ntypes = ["pair"]\noperator = "argmin" #!',
     "'all' accumulates in bool": UNIT + 'accumulator = "i32"\noperator = "all" #!',
     "cannot accumulate in bool": UNIT + 'accumulator = "bool"\noperator = "sum" #!',
     "has no input to take its type from": '[reduce.r]\nmap = "i"\noperator = "sum" #!',

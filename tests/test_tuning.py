@@ -30,8 +30,16 @@ operator = "argmin"
 params = { k = "u8" }
 inouts = { c = "rgb" }
 body = "c = (rgb){c.b, c.g + k, c.r};"
+
+[reduce.smooth]
+params = { a = { type = "f32", via = "pointer" }, u = { type = "f32", via = "array" } }
+inputs.on = { type = "bool", via = "bits" }
+inouts.y = { type = "f32", via = "index", index = "i32" }
+where = "on"
+body = "y += a * u[i % 256];"
+folds.most = { operator = "max", map = "y" }
 """
-UNITS = ["sum_f32", "most_u8", "where", "swap"]
+UNITS = ["sum_f32", "most_u8", "where", "swap", "smooth"]
 
 # Version 1, as the first release wrote it. Every later release must read this text.
 VERSION_1 = """# Written by foldgen tune. It changes speed, never a result.

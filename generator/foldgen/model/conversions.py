@@ -45,11 +45,18 @@ class Typing:
     refusal: str = ""
     """What the C compiler says if the snippet gives a floating value."""
     signs_n: bool = False
+    tests: bool = False
+    """Whether any value but zero is true. Compilers warn of a product that is taken for a bool."""
 
     def __call__(self, text: str) -> str:
         """The statements `text`, mended, on the same lines."""
         stored = filter(None, (self.returns, *self.variables.values()))
-        if not (self.refusal or self.signs_n or any(datatype.rounds for datatype in stored)):
+        if not (
+            self.refusal
+            or self.signs_n
+            or self.tests
+            or any(datatype.rounds for datatype in stored)
+        ):
             return text
         code = Code(text, self)
         code.mend_stores()
@@ -133,6 +140,11 @@ class Code:
             value = value[1:-1] if self.tokens.enclosed(value, "{") else value
             test = f'static_assert(!FG_IS_FLOATING(fg_value), "{self.typing.refusal}")'
             self.name_value(self.tokens.split(value, ",")[0], f"{test}; fg_value")
+        elif self.typing.tests and {"*", "<<", "?"} & {
+            *self.tokens.words[value.start : value.stop]
+        }:
+            if not self.directives_in(value) and not self.tokens.enclosed(value, "{"):
+                self.wrap(value, "(", ") != 0")
         else:
             self.store(value, Place(returns))
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from ..model.folds import Fold
 from ..model.operators import Operator
+from ..model.streams import Stream
 from ..model.units import Unit
 from . import sizes
 from .gpu import item_bytes
@@ -18,6 +19,9 @@ LANEWISE_LEAF = 32768
 """For operators that keep no partial results."""
 CACHED_LEAF = 4096
 """For a leaf that is read several times."""
+
+BITS_LEAF = 1024
+"""The items of a transform whose bits are spread at once."""
 
 Method = Literal["ordered", "summed", "norm", "unordered", "indexed"]
 
@@ -67,7 +71,8 @@ class HostPlan:
     cache, in its own best way."""
     apart: bool
     staged: bool
-    """Whether a first pass stores the items, and leaves their values in arrays for those."""
+    """Whether a first pass takes each item once, and leaves their values in arrays for those."""
+    bitmaps: list[Stream]
 
     @property
     def args(self) -> str:
@@ -91,8 +96,14 @@ def longest_leaf(operator: Operator, method: Method) -> Size:
     return sizes.by_size(size, 8, 4096, sizes.by_size(size, 32, 1024, 64))
 
 
+def is_staged(unit: Unit, fold: Fold) -> bool:
+    """The other methods map each item once, in a loop of their own that vectorises."""
+    repeats = fold.compound or choose_method(fold.operator) in ("ordered", "norm")
+    return bool(unit.store and repeats) or any(stream.bitmap for stream in unit.streams)
+
+
 def choose_leaf(unit: Unit, fold: Fold) -> Size:
-    if unit.store:
+    if is_staged(unit, fold):
         size = sizes.of_raw(fold.operator.type)
         return sizes.by_size(size, 16, 1024, sizes.by_size(size, 64, 256, 16))
     if not fold.compound:
@@ -126,10 +137,8 @@ def describe(unit: Unit, leaf: Size) -> dict[str, Size]:
 def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     """`guarded` says that the file holds the vectoriser back."""
     fold, leaves = unit.fold, []
-    leaf, apart = (
-        choose_leaf(unit, fold) if fold else 0,
-        bool(fold and (fold.compound or unit.store)),
-    )
+    leaf, staged = (choose_leaf(unit, fold), is_staged(unit, fold)) if fold else (BITS_LEAF, False)
+    apart = staged or bool(fold and fold.compound)
     if fold and apart:
         parts = enumerate(fold.operator.independents, 1)
         leaves = [plan_leaves(f"{unit.impl}_part{k}", op, path, leaf) for k, (op, path) in parts]
@@ -138,7 +147,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     widths = "FG_VECTORISED_UNFUSED" if hazards.alternates else "FG_VECTORISED"
     return HostPlan(
         qualifiers=f"{widths} FG_NEVER_NARROWS" if guarded and not hazards.narrows else widths,
-        unrolls=not hazards.narrows,
+        unrolls=not hazards.narrows and (staged or not unit.store),
         independent=not unit.proxied and all(operand.position.packed for operand in unit.operands),
         prefetches=bool(unit.fold) and any(stream.packed for stream in unit.streams),
         stream_bytes={stream.name: sizes.of_stream(stream) for stream in unit.streams},
@@ -150,6 +159,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         delivers_bound="pieces" not in unit.shapes and bool(unit.pointers and unit.finishes),
         leaf=leaf,
         leaves=leaves,
+        bitmaps=[stream for stream in unit.streams if stream.bitmap],
         apart=apart,
-        staged=bool(fold and unit.store),
+        staged=staged,
     )

@@ -65,7 +65,8 @@ class Context:
             if datatype.cooked or datatype.holds_bools:
                 raise node["via"].error(
                     f"snippets index an array param as it is stored, and '{datatype.name}' has "
-                    'half floats, bools or wrappers: use a plain type, or an input with via = "index"'
+                    "half floats, bools or wrappers: use a plain type, or an input with "
+                    'via = "index"'
                 )
             return Param(node.key, datatype, "array")
         if ways and ways != ["pointer"]:

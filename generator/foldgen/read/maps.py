@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..model.conversions import Code, unstored
 from ..model.datatypes import SCALARS, DataType
@@ -35,11 +36,11 @@ class Scope:
         """The params, as a snippet's function takes them."""
         return [(param.seen, param.name) for param in self.params]
 
-    def on_item(self, name: str, node: Node, returns: DataType, refusal: str = "") -> Function:
+    def on_item(self, name: str, node: Node, returns: DataType, **mends: Any) -> Function:
         """A function that gives a value for one item."""
         variables = {name: unstored(datatype) for name, datatype in self.variables.items()}
         seen = [*self.parameters, *((o.type.raw, o.name) for o in self.operands), ("size_t", "i")]
-        typing = replace(self.types.typing(self.generic, variables, returns), refusal=refusal)
+        typing = replace(self.types.typing(self.generic, variables, returns), **mends)
         scope = self.types.scope(self.generic)
         return Function(name, returns.raw, seen, read_snippet(node), scope, mend=typing).pruned()
 
@@ -84,7 +85,7 @@ def read_where(node: Node, scope: Scope) -> Function | None:
     if not node["where"]:
         return None
     warn_of_division(node["where"], scope)
-    return scope.on_item(f"{scope.impl}_where", node["where"], SCALARS["bool"])
+    return scope.on_item(f"{scope.impl}_where", node["where"], SCALARS["bool"], tests=True)
 
 
 def read_gate(node: Node, scope: Scope) -> Function | None:
@@ -124,7 +125,7 @@ def read_map(
         if floating and target in implied and target.is_scalar and not target.holds_floats:
             refusal = f"'map' is floating, and the accumulator would be {target.name}"
             refusal += ": set 'accumulator'"
-        made = scope.on_item(name, node["map"], target, refusal)
+        made = scope.on_item(name, node["map"], target, refusal=refusal)
         return target.rounded(scope.call(functions.setdefault(target.raw, made)))
 
     return mapped
