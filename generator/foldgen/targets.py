@@ -21,6 +21,8 @@ class Defaults:
     reduce_block: int = 256
     light_block: int = 512
     """For a built-in operator on one array of scalars, whose kernel needs few registers."""
+    storing_block: int = 512
+    """For a fold that stores plain arrays. Long tiles let a short call's blocks meet only once."""
     reduce_bytes: int = 64
     """What a thread reads before its block meets the others."""
     heavy_bytes: int = 128

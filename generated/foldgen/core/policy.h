@@ -46,7 +46,7 @@ struct fg_policy {
     size_t scratch_bytes;
     fg_mailbox *mailbox;
     void *event;
-    bool busy; /* work was enqueued since the last wait */
+    bool busy, ballasted; /* work was enqueued since the last wait; the last kernel held ballast */
     fg_known_kernel known[FG_KNOWN_KERNELS];
 };
 

@@ -70,11 +70,13 @@ static inline fg_status fg_launch(fg_policy *policy, const fg_call *call, const 
                             fg_vendor_inspect(kernel->entry, &known->starts_early)));
         known->entry = kernel->entry;
     }
+    /* Kernels that overlap share one split of L1 and shared memory, so ballast would shrink L1. */
+    const bool early = known->starts_early && (shared_bytes > 0 || !policy->ballasted);
+    policy->ballasted = shared_bytes > 0;
     void *arguments[] = {(void *)call->args, job};
     return fg_gpu_check(policy, call->name,
                         fg_vendor_launch(kernel->entry, (unsigned)blocks, kernel->threads,
-                                         shared_bytes, arguments, fg_gpu_stream(policy),
-                                         known->starts_early));
+                                         shared_bytes, arguments, fg_gpu_stream(policy), early));
 }
 
 static inline fg_status fg_submit(fg_policy *policy, const fg_call *call, const void *plan,

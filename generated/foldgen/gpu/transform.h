@@ -34,7 +34,9 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->transform, &kernel));
     const size_t tile = (size_t)kernel->threads * plan->items;
-    const unsigned ballast = fg_ballast(policy, plan, kernel->threads);
+    /* A short call would gain less from it than the next kernel loses by starting late. */
+    const bool lasts = work->call->n / plan->items >= (size_t)policy->processors * 2048 * 4;
+    const unsigned ballast = lasts ? fg_ballast(policy, plan, kernel->threads) : 0;
     for (fg_transform_job job = {0, work->call->n}; job.first < job.n;
          job.first += FG_MAX_BLOCKS * tile) {
         const size_t blocks = fg_least(fg_divide_up(job.n - job.first, tile), FG_MAX_BLOCKS);

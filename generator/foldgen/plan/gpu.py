@@ -24,6 +24,8 @@ CHEAP_CHUNK_BYTES = 16
 COSTLY_CHUNK_BYTES = 32
 LOOSE_CHUNK_BYTES = 64
 """Of the streams that a chunk moves item by item."""
+WALK_BYTES = 32
+"""What an item that loops over a table is taken to read."""
 
 LOOPS = frozenset(["for", "while"])
 
@@ -155,12 +157,22 @@ def item_bytes(unit: Unit) -> Size:
     return traffic(unit.streams) or 4
 
 
+def tile_bytes(unit: Unit) -> Size:
+    """What an item counts for when a tile is sized."""
+    if walks_tables(unit):
+        return WALK_BYTES
+    # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
+    return item_bytes(unit) if all(o.position.in_order for o in unit.operands) else 4
+
+
 def choose_kind(unit: Unit) -> Kind:
     if not unit.fold:
         return "transforming"
     if is_plain(unit, unit.fold) and not unit.finishes:
         return "folding"
-    return "accumulating" if is_wide(unit) and unit.fold.operator.type.size > 8 else "reducing"
+    if is_wide(unit) and unit.fold.operator.type.size > 8:
+        return "accumulating"
+    return "storing" if is_wide(unit) and unit.store else "reducing"
 
 
 def choose_chunk(unit: Unit) -> Size:
@@ -191,6 +203,8 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
     wanted = sizes.fit(
         sizes.times(chunk, read), HEAVY_THREAD_BYTES if heavy else REDUCE_THREAD_BYTES
     )
+    if unit.store:  # It keeps every item until it is stored.
+        wanted = sizes.least(sizes.fit(sizes.times(chunk, read), HEAVY_THREAD_BYTES), 2)
     # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
     operator = unit.fold.operator
     free = operator.properties.order_free
@@ -240,8 +254,7 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
             or (not of_bytes and (is_wide(unit) or unit.proxied))
         ),
         word=("int32_t" if scalar.kind == "signed" else "uint32_t") if of_bytes else "",
-        # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
-        item_bytes=item_bytes(unit) if all(o.position.in_order for o in unit.operands) else 4,
+        item_bytes=tile_bytes(unit),
         few=sizes.least(8, sizes.fit(larger, 128)),
         columns=plan_columns(layers.size, larger),
         kernel=kernel,

@@ -8,7 +8,8 @@
 #include "foldgen/host/threads.h"
 #include "foldgen/platform/platform.h"
 
-enum { FG_STRETCH = 64 }; /* items that the innermost loops take */
+/* The items that the innermost loops take, and so few that asking ahead may only cost time. */
+enum { FG_STRETCH = 64, FG_CACHED_ITEMS = 1 << 15 };
 
 typedef struct fg_host_reduction {
     size_t size;       /* of the accumulator */
