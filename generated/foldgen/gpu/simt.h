@@ -37,15 +37,8 @@
 #define FG_SET_WORDS(value, bytes, word) \
     FG_EACH_PART(FG_WORDS(bytes), bytes, fg_set_word(value, bytes, k, word))
 
-FG_INLINE unsigned fg_lane(void)
-{
-    return fg_thread() % FG_WARP;
-}
-
-FG_INLINE unsigned fg_warp(void)
-{
-    return fg_uniform(fg_thread() / FG_WARP);
-}
+#define fg_lane() ((unsigned)(fg_thread() % FG_WARP))
+#define fg_warp() ((unsigned)fg_uniform(fg_thread() / FG_WARP))
 
 FG_INLINE uint32_t fg_get_word(const void *value, size_t bytes, size_t k)
 {

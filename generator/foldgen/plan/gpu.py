@@ -165,6 +165,18 @@ def tile_bytes(unit: Unit) -> Size:
     return item_bytes(unit) if all(o.position.in_order for o in unit.operands) else 4
 
 
+def stores_heavily(unit: Unit) -> bool:
+    """Whether a fold that stores has enough in flight with two chunks, and so few registers."""
+    return bool(unit.store) and is_wide(unit) and chunk_reads(unit) >= 2 * CHEAP_CHUNK_BYTES
+
+
+def chunk_reads(unit: Unit) -> int:
+    """About how many bytes a chunk loads, if its widest stream has 16."""
+    each = [(s.count * s.type.size, s.read) for s in unit.streams if s.movable]
+    most = max((size for size, _ in each), default=1)
+    return CHEAP_CHUNK_BYTES * sum(size for size, read in each if read) // most
+
+
 def choose_kind(unit: Unit) -> Kind:
     if not unit.fold:
         return "transforming"
@@ -172,7 +184,7 @@ def choose_kind(unit: Unit) -> Kind:
         return "folding"
     if is_wide(unit) and unit.fold.operator.type.size > 8:
         return "accumulating"
-    return "storing" if is_wide(unit) and unit.store else "reducing"
+    return "storing" if stores_heavily(unit) else "reducing"
 
 
 def choose_chunk(unit: Unit) -> Size:
@@ -203,7 +215,7 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
     wanted = sizes.fit(
         sizes.times(chunk, read), HEAVY_THREAD_BYTES if heavy else REDUCE_THREAD_BYTES
     )
-    if unit.store:  # It keeps every item until it is stored.
+    if stores_heavily(unit):
         wanted = sizes.least(sizes.fit(sizes.times(chunk, read), HEAVY_THREAD_BYTES), 2)
     # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
     operator = unit.fold.operator

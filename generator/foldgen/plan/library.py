@@ -96,8 +96,9 @@ def choose_headers(
         "gpu/lanes": library.blocks or any(unit.proxied for unit in units),
         "gpu/simt": True,
     }
-    host: dict[str, object] = {f"host/{form}": True for form in forms}
+    host = {f"host/{form}": True for form in forms}
     host["core/fields"] = opaque or any(datatype.c_type for datatype in library.types)
+    host["core/fields"] |= any(operand.member for unit in units for operand in unit.operands)
     host["core/overlaps"] = any(plan.checks_overlaps for plan in hosts.values())
     for op in (own.operator for plan in hosts.values() for own in plan.leaves):
         host |= {f"host/sums_{op.type.core.name}": True} if op.properties.adds_floats else {}

@@ -15,18 +15,21 @@ FG_INLINE bool fg_bit(const uint8_t *bitmap, size_t place)
     return bitmap[(ptrdiff_t)place >> 3] >> place % 8 & 1;
 }
 
-/* Gives each of `count` bits a byte, in which loops on the CPU vectorise. There is room for 7 more.
- */
+/* Makes a byte of each of the low eight bits. */
+FG_INLINE void fg_spread_byte(uint8_t *bytes, unsigned bits)
+{
+    const uint64_t spread = (bits & 0xff) * UINT64_C(0x0101010101010101) & FG_BIT_OF_EACH_BYTE;
+    memcpy(bytes, &spread, sizeof spread);
+}
+
+/* The same for `count` bits, so that loops on the CPU vectorise. There is room for 8 more. */
 FG_INLINE void fg_spread_bits(uint8_t *bytes, const uint8_t *bitmap, size_t first, size_t count)
 {
     const uint8_t *from = bitmap + first / 8;
     const size_t last = (first % 8 + count - 1) / 8;
-    for (size_t k = 0; 8 * k < count; k++) {
-        const unsigned both = from[k] | (unsigned)from[k < last ? k + 1 : k] << 8;
-        const uint64_t copies = (both >> first % 8 & 0xff) * UINT64_C(0x0101010101010101);
-        const uint64_t spread = copies & FG_BIT_OF_EACH_BYTE;
-        memcpy(bytes + 8 * k, &spread, sizeof spread);
-    }
+    for (size_t k = 0; k < last; k++)
+        fg_spread_byte(bytes + 8 * k, (from[k] | (unsigned)from[k + 1] << 8) >> first % 8);
+    fg_spread_byte(bytes + 8 * last, (unsigned)from[last] >> first % 8);
 }
 
 /* An fg_array of the bytes that hold n bits from `first`. */

@@ -20,8 +20,6 @@ typedef struct fg_array {
 } fg_array;
 
 #define FG_ITEMS(type, count) (count) * sizeof(type), FG_ALIGNOF(type), 0, (count) * sizeof(type)
-#define FG_MEMBERS(type, member) \
-    sizeof(type), FG_ALIGNOF(type), offsetof(type, member), sizeof(((type *)0)->member)
 
 typedef struct fg_call {
     const char *name;

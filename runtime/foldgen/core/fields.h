@@ -1,10 +1,14 @@
-/* Compile-time checks that a user's own struct has the fields that the spec lists. */
+/* Members of structs, and checks that a user's own has the fields that the spec lists. */
 #ifndef FOLDGEN_FIELDS_H
 #define FOLDGEN_FIELDS_H
 
 #include "foldgen/core/sizes.h"
 
 #define FG_MEMBER(type, member) (((type *)0)->member)
+
+/* As FG_ITEMS, for an operand that is one member of each. */
+#define FG_MEMBERS(type, member) \
+    sizeof(type), FG_ALIGNOF(type), offsetof(type, member), sizeof(FG_MEMBER(type, member))
 
 #ifdef __cplusplus
 #define FG_IS_LIKE(value, type) (sizeof(value) == sizeof(type))

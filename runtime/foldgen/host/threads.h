@@ -1,7 +1,5 @@
-/* Sharing a call's work among the CPU's threads.
- *
- * The first half of the workspace takes the values that tasks hand back. The second gives each
- * thread room for the subtrees that wait for their neighbours, which keeps those off its stack. */
+/* Sharing a call's work among the CPU's threads. The first half of the workspace takes the values
+ * that tasks hand back. The second has each thread's waiting subtrees, to spare its stack. */
 #ifndef FOLDGEN_HOST_THREADS_H
 #define FOLDGEN_HOST_THREADS_H
 

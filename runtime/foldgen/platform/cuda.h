@@ -166,11 +166,10 @@ static inline bool fg_vendor_lacks_code(cudaError_t error)
 /* A GPU's architecture, as the build option spells it. */
 static inline void fg_vendor_architecture(int device, char *name, size_t room)
 {
-    int major = 0;
-    int minor = 0;
-    (void)cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
-    (void)cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
-    (void)snprintf(name, room, "sm_%d%d", major, minor);
+    int version[2] = {0, 0};
+    (void)cudaDeviceGetAttribute(&version[0], cudaDevAttrComputeCapabilityMajor, device);
+    (void)cudaDeviceGetAttribute(&version[1], cudaDevAttrComputeCapabilityMinor, device);
+    (void)snprintf(name, room, "sm_%d%d", version[0], version[1]);
 }
 
 /* A function of the driver, as CUDA 11.8 declares it, or null. */

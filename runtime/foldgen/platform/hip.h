@@ -1,7 +1,5 @@
-/* The HIP platform, for AMD GPUs. cuda.h describes each primitive.
- *
- * Device code uses compiler builtins alone, so it builds with hipcc and with plain clang, whichever
- * release of the device libraries is installed. */
+/* The HIP platform, for AMD GPUs. cuda.h describes each primitive. Device code uses compiler
+ * builtins alone, so it builds with hipcc and plain clang, under any device libraries. */
 #ifndef FOLDGEN_PLATFORM_HIP_H
 #define FOLDGEN_PLATFORM_HIP_H
 
