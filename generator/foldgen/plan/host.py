@@ -69,6 +69,8 @@ class HostPlan:
     leaves: list[Leaves]
     """One, or one for each part of the accumulator. Each then goes over a leaf, which stays in the
     cache, in its own best way."""
+    running: list[tuple[Operator, str]]
+    """The unsigned parts, such as tallies, that a staged pass folds as it goes."""
     apart: bool
     staged: bool
     """Whether a first pass takes each item once, and leaves their values in arrays for those."""
@@ -139,9 +141,13 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     fold, leaves = unit.fold, []
     leaf, staged = (choose_leaf(unit, fold), is_staged(unit, fold)) if fold else (BITS_LEAF, False)
     apart = staged or bool(fold and fold.compound)
+    running = []
     if fold and apart:
-        parts = enumerate(fold.operator.independents, 1)
-        leaves = [plan_leaves(f"{unit.impl}_part{k}", op, path, leaf) for k, (op, path) in parts]
+        for k, (part, path) in enumerate(fold.operator.independents, 1):
+            if staged and path and part.properties.order_free and part.type.kind == "unsigned":
+                running.append((part, path))
+            else:
+                leaves.append(plan_leaves(f"{unit.impl}_part{k}", part, path, leaf))
     elif fold:
         leaves = [plan_leaves(unit.impl, fold.operator, "", leaf)]
     widths = "FG_VECTORISED_UNFUSED" if hazards.alternates else "FG_VECTORISED"
@@ -151,8 +157,8 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         independent=not unit.proxied and all(operand.position.packed for operand in unit.operands),
         prefetches=bool(unit.fold) and any(stream.packed for stream in unit.streams),
         stream_bytes={stream.name: sizes.of_stream(stream) for stream in unit.streams},
-        loops=["reduce", "axis"] if leaves else ["transform"],
-        description="fg_host_reduction" if leaves else "fg_host_transform",
+        loops=["reduce", "axis"] if fold else ["transform"],
+        description="fg_host_reduction" if fold else "fg_host_transform",
         members=describe(unit, leaf),
         checks_arguments=unit.proxied or any(param.type.opaque for param in unit.params),
         checks_overlaps=bool(fold and (unit.store or unit.pointers)),
@@ -160,6 +166,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         leaf=leaf,
         leaves=leaves,
         bitmaps=[stream for stream in unit.streams if stream.bitmap],
+        running=running,
         apart=apart,
         staged=staged,
     )
