@@ -20,6 +20,8 @@ LANEWISE_LEAF = 32768
 CACHED_LEAF = 4096
 """For a leaf that is read several times."""
 
+MOST_LANE_BYTES = 128
+"""Each lane of a stretch keeps a total on the stack."""
 BITS_LEAF = 1024
 """The items of a transform whose bits are spread at once."""
 
@@ -77,6 +79,12 @@ class HostPlan:
     bitmaps: list[Stream]
 
     @property
+    def has_stretch(self) -> str:
+        """Whether a whole one follows `done`. A compiler must see that a short leaf has none."""
+        short = self.staged and not (isinstance(self.leaf, int) and self.leaf >= STRETCH)
+        return f"{self.leaf} >= FG_STRETCH && " * short + "done + FG_STRETCH <= count"
+
+    @property
     def args(self) -> str:
         """The pointer from which the loops of a leaf take their items."""
         return "args" if self.apart else "&args"
@@ -85,7 +93,7 @@ class HostPlan:
 def choose_method(operator: Operator) -> Method:
     if operator.properties.keeps == "index":
         return "indexed"
-    if operator.properties.order_free:
+    if operator.properties.order_free and operator.type.raw_size <= MOST_LANE_BYTES:
         return "unordered"
     return "norm" if operator.adder else "summed" if operator.properties.adds_floats else "ordered"
 
