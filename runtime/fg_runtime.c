@@ -46,7 +46,6 @@ static fg_status host_serve(fg_policy *policy, fg_request request)
 /* ---- Choosing a system ---- */
 
 #ifndef FG_WITH_GPU
-#define fg_gpu_serve host_serve
 #define fg_gpu_close(policy) ((void)(policy))
 #define fg_gpu_find(policy)             \
     fg_fail(policy, FG_ERROR_NO_DEVICE, \
@@ -63,7 +62,11 @@ static fg_status serve(fg_policy *policy, fg_request request)
 {
     if (!policy)
         return FG_ERROR_ARGUMENT;
-    return (policy->options.system == FG_DEVICE ? fg_gpu_serve : host_serve)(policy, request);
+#ifdef FG_WITH_GPU
+    if (policy->options.system == FG_DEVICE)
+        return fg_gpu_serve(policy, request);
+#endif
+    return host_serve(policy, request);
 }
 
 static void close_policy(fg_policy *policy)

@@ -86,7 +86,8 @@ MISTAKES = {
     "'folds' needs a table for each": UNIT + 'folds = ["sum"] #!',
     "fold 'x' has the name of a param or an operand": FOLDED + 'folds.x = { operator = "max" } #!',
     "fold 'b' cannot see the fold 'a'": FOLDED + 'folds.b = { operator = "sum", map = "x - a" } #!',
-    "fold 'b' names do not widen to one scalar type": '[reduce.r]\ninputs = { x = "f32", k = "u8" }\n'
+    "fold 'b' names do not widen to one scalar type": '[reduce.r]\ninputs.x = "f32"\n'
+    'inputs.k = "u8"\n'
     'folds.b = { operator = "sum", map = "x * k" } #!',
     "cannot see the pointer param 'p'": SUMMED + POINTER + 'shapes = "pieces"\nfinish = "p" #!',
     'a param\'s via is "pointer" or "array"': SUMMED + POINTER.replace('pointer" }', 'index" } #!'),

@@ -23,17 +23,16 @@ FG_INLINE void fg_prefetch_l2(const void *memory)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
 }
 
-/* Writes 8 or 16 bytes in one access. The compiler may split a plain assignment. */
-#define fg_write_whole __stwb
-
-#else
-
-#ifndef fg_may_be_early
+#elif !defined(fg_may_be_early)
 #define fg_may_be_early(block) false
 #define fg_prefetch_l2(memory) ((void)(memory))
 #endif
-#define fg_write_whole(to, part) (*(to) = (part))
 
+/* Writes 8 or 16 bytes in one access. nvcc may split a plain assignment. */
+#if defined(__NVCC__) && defined(__CUDACC__)
+#define fg_write_whole __stwb
+#else
+#define fg_write_whole(to, part) (*(to) = (part))
 #endif
 
 #endif
