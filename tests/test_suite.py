@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from backends import TESTS, UNIT_SOURCES, backend, build, run_suite
+from backends import SAMPLED_SOURCES, TESTS, THOROUGH, UNIT_SOURCES, backend, build, run_suite
 from support import ROOT, WARNINGS, need
 
 SPECS = [ROOT / "generator/stock.toml", TESTS / "specs/custom.toml", TESTS / "specs/refs.toml"]
@@ -48,6 +48,26 @@ def test_against_the_reference(name, test, prefix):
 @pytest.mark.parametrize(("name", "test"), [on(n, t) for n in FILES for t in names_in(FILES[n])])
 def test_case(name, test):
     run_suite(*program(name), test)
+
+
+@cache
+def fused_program(name):
+    """The CPU's code for each instruction set is slow to compile, so it is for thorough runs."""
+    chosen = backend(name)
+    if name == "cpu" and not THOROUGH:
+        chosen = replace(chosen, c=(*chosen.c, "-O1", "-DFG_NO_DISPATCH"))
+    return chosen, build(chosen, [TESTS / "specs/fused.toml"], SAMPLED_SOURCES)
+
+
+def fused_tests(name):
+    if name.startswith("emulated") and not THOROUGH:
+        return ["sampled", "ragged once"] if name == "emulated32" else []
+    return [*UNIT_TESTS, "ragged once"]
+
+
+@pytest.mark.parametrize(("name", "words"), [on(n, t) for n in FILES for t in fused_tests(n)])
+def test_fused_passes(name, words):
+    run_suite(*fused_program(name), *words.split(), EMU_SEED=str(len(words)))
 
 
 @pytest.mark.parametrize("test", UNIT_TESTS + names_in(EVERYWHERE))

@@ -58,12 +58,16 @@ class Unit:
             entry = {"type": made.name, "via": via} if via else made.name
             self.keys.setdefault("params", {})[name] = entry
 
+    def position(self):
+        """The keys of a stride, of an index, or of neither."""
+        via = self.draft.choice([[]] * 6 + [["stride"], ["index"]])
+        narrow = via == ["index"] and self.draft.chance(0.5, "index32")
+        return {"via": via, "index": "i32"} if narrow else {"via": via}
+
     def add_operand(self, role, name, element, whole=False):
         """Gives the type that snippets see, which is `element` if they must see it `whole`."""
         draft, seen = self.draft, element
-        entry = {"type": element.name, "via": draft.choice([[]] * 6 + [["stride"], ["index"]])}
-        if "index" in entry["via"] and draft.chance(0.5, "index32"):
-            entry["index"] = "i32"
+        entry = {"type": element.name, **self.position()}
         if element.members and draft.chance(0.2):
             entry["via"].append("soa")
         else:
@@ -81,7 +85,9 @@ class Unit:
         return seen
 
     def add_bitmap(self, name):
-        self.keys.setdefault("inputs", {})[name] = {"type": "bool", "via": "bits"}
+        entry = {"type": "bool", **self.position()}
+        entry["via"].append("bits")
+        self.keys.setdefault("inputs", {})[name] = entry
         self.see(name, scalar_type("bool"))
 
     def see(self, name, seen, role="inputs"):
@@ -297,7 +303,6 @@ class Unit:
         return "reduce"
 
     def memberwise(self):
-        """Nothing says what a total's unlisted members hold, so a user's struct has a `finish`."""
         draft, own = self.draft, self.draft.chance(0.12, "c_types")
         item = self.types.own() if own else self.any_struct()
         self.add_params()
@@ -311,10 +316,7 @@ class Unit:
         total = self.struct_builtins(item)
         self.keys["init"] = draft.chance(0.2)
         self.add_shapes(0.17)
-        if own:
-            self.add_finish([run.under("acc") for run in total.runs])
-        else:
-            self.add_ending(total)
+        self.add_ending(total)
         return "reduce"
 
     def folds(self):

@@ -95,10 +95,10 @@ class Operand:
 
     def arguments(self, first):
         if self.bits:
-            yield Argument(self.name, "BITS", position=first + 1)
+            arrays = []
+            yield Argument(self.name, "BITS", position=first + 2 if self.position else -1)
             yield Argument(f"{self.name}_offset", "OFFSET")
-            return
-        if self.soa:
+        elif self.soa:
             arrays = [
                 (f"{self.name}_{f.name}", f.type.name, f.count) for f in self.element.core.fields
             ]

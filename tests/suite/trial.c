@@ -172,13 +172,25 @@ static void draw_indices(trial *t, size_t k, bool aligned)
     free(index);
 }
 
+/* The stride of array k. It is `indexed` if the array has indices. */
+static ptrdiff_t stride_of(const trial *t, size_t k, ptrdiff_t indexed)
+{
+    const int position = t->unit->arguments[k].position;
+    if (position < 0)
+        return 1;
+    return t->unit->arguments[position].kind == STRIDE ? *(ptrdiff_t *)t->host[position] : indexed;
+}
+
 /* Runs of any length, each empty, full, sparse or even. No byte follows the last item's. */
 static void draw_bits(trial *t, size_t k, bool aligned)
 {
-    const size_t offset = *(size_t *)t->host[t->unit->arguments[k].position];
+    const ptrdiff_t stride = stride_of(t, k, 1);
+    const size_t reach = t->n ? (t->n - 1) * (size_t)labs(stride) : 0;
+    size_t *offset = t->host[k + 1];
     const size_t lead = aligned ? 0 : random_below(8);
     const size_t run = (size_t)1 << random_below(16);
-    t->bytes[k] = lead + (offset + t->n + 7) / 8;
+    t->bytes[k] = lead + (*offset + reach + (t->n > 0) + 7) / 8;
+    *offset += stride < 0 ? reach : 0;
     t->blocks[k] = host_memory(t->bytes[k]);
     t->host[k] = t->blocks[k] + lead;
     size_t kind = 0;
@@ -193,8 +205,7 @@ static void draw_bits(trial *t, size_t k, bool aligned)
 static void draw_array(trial *t, size_t k, bool aligned)
 {
     const argument *a = &t->unit->arguments[k];
-    const bool strided = a->position >= 0 && t->unit->arguments[a->position].kind == STRIDE;
-    const ptrdiff_t stride = strided ? *(ptrdiff_t *)t->host[a->position] : 1;
+    const ptrdiff_t stride = stride_of(t, k, 1);
     const size_t reach = t->n ? (t->n - 1) * (size_t)labs(stride) : 0;
     const size_t lead = aligned ? 0 : random_below(4);
     fill(t, k, a->type, lead, (reach + (t->n > 0) + (a->written ? MARGIN : 0)) * a->per_item);
@@ -242,16 +253,12 @@ void skip_items(const trial *t, size_t first, skipped *moved)
     const argument *all = t->unit->arguments;
     for (size_t k = 0; k < t->unit->count; k++) {
         ptrdiff_t step = all[k].kind == INDEX ? (ptrdiff_t)all[k].type->size : 0;
-        if (all[k].kind == ARRAY) {
-            step = (ptrdiff_t)(all[k].per_item * all[k].type->size);
-            if (all[k].position >= 0)
-                step *= all[all[k].position].kind == STRIDE ? *(ptrdiff_t *)t->host[all[k].position]
-                                                            : 0;
-        }
+        if (all[k].kind == ARRAY)
+            step = (ptrdiff_t)(all[k].per_item * all[k].type->size) * stride_of(t, k, 0);
         moved->placed[k] =
             first < t->n && step ? (char *)t->placed[k] + step * (ptrdiff_t)first : t->placed[k];
-        if (all[k].kind == OFFSET) {
-            moved->offsets[k] = *(size_t *)t->host[k] + first;
+        if (all[k].kind == OFFSET && first < t->n) {
+            moved->offsets[k] = *(size_t *)t->host[k] + first * (size_t)stride_of(t, k - 1, 0);
             moved->placed[k] = &moved->offsets[k];
         }
     }

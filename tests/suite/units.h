@@ -13,12 +13,12 @@ typedef struct datatype {
 } datatype;
 
 typedef struct argument {
-    /* A POINTER is a param in the policy's memory. An OFFSET is the first item's place in BITS. */
+    /* A POINTER is a param in the policy's memory. BITS are followed by their OFFSET. */
     enum { PARAM, POINTER, ARRAY, BITS, STRIDE, INDEX, OFFSET } kind;
     const datatype *type;
     size_t per_item; /* elements in an array for each item, or behind a pointer */
     bool written;
-    int position; /* the stride, index or offset argument that addresses an array, or -1 */
+    int position; /* the stride or index argument that addresses an array, or -1 */
 } argument;
 
 /* Arguments are passed as pointers to their values, or as the arrays themselves. */
