@@ -108,10 +108,11 @@ def test_unoptimised_kernels():
         f"units {part}"
         for part in ("fg_axpy_f32", "centroid", "large", "tint", "add_u8", "permute")
     ]
-    + ["block_trees", "logical_warps", "bad_offsets", "misaligned_operands"],
+    + ["block_trees", "logical_warps", "bad_offsets", "misaligned_operands"]
+    + ["sampled fused_once", "sampled fused_survey", "sampled fused_scale"],
 )
 def test_compute_sanitizer(tool, words):
-    built = program("gpu")
+    built = fused_program("gpu") if words.startswith("sampled") else program("gpu")
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
     sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9"]
