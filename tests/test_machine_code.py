@@ -177,7 +177,7 @@ inouts = { y = "T" }
 body = "y = a * x + y;"
 
 [reduce.table]
-inputs = { x = { type = "u32", via = "stride" } }
+inputs = { x = { type = "u32", via = "index" } }
 map = "volatile u32 table[64]; for (u32 k = 0; k < 64; k++) table[k] = k * x; return table[x % 64];"
 operator = "bit_or"
 """
