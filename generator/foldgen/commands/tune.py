@@ -12,7 +12,7 @@ from ..model.arguments import Argument
 from ..model.library import Library
 from ..model.units import Unit
 from ..plan import tuning
-from ..plan.gpu import choose_kind
+from ..plan.chunks import choose_kind
 from ..plan.tuning import LOADS, Choice, Tuned
 from ..read import read_library, tuning_file
 from ..targets import BLOCK_SIZES

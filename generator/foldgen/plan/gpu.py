@@ -1,33 +1,30 @@
-"""How a unit's kernels take its items. A thread has `loads` chunks of `chunk` items in flight."""
+"""How a unit's kernels take its items."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
 from typing import Literal
 
 from ..model.datatypes import struct_size
 from ..model.folds import Fold
 from ..model.operators import Operator
-from ..model.streams import ProxiedStream, Stream
+from ..model.streams import Stream
 from ..model.units import Unit
 from . import sizes, tuning
+from .chunks import (
+    choose_chunk,
+    choose_kind,
+    choose_loads,
+    is_packed,
+    is_plain,
+    is_wide,
+    tile_bytes,
+    walks_tables,
+    widest,
+)
 from .layers import Layers
 from .sizes import Size
-from .tuning import Kind, Rows, Tuned
-
-# What one thread has in flight, and how much of it is consecutive.
-REDUCE_THREAD_BYTES = 64
-HEAVY_THREAD_BYTES = 128
-TRANSFORM_THREAD_BYTES = 16
-CHEAP_CHUNK_BYTES = 16
-COSTLY_CHUNK_BYTES = 32
-LOOSE_CHUNK_BYTES = 64
-"""Of the streams that a chunk moves item by item."""
-WALK_BYTES = 32
-"""What an item that loops over a table is taken to read."""
-
-LOOPS = frozenset(["for", "while"])
+from .tuning import Rows, Tuned
 
 
 @dataclass(frozen=True)
@@ -108,120 +105,6 @@ class GpuPlan:
     items: Size
     folding: Folding | None
     sweeping: Sweeping | None
-
-
-def is_packed(unit: Unit) -> bool:
-    return bool(unit.streams) and all(stream.packed for stream in unit.streams)
-
-
-def walks_tables(unit: Unit) -> bool:
-    """Whether an item has a loop over an array param, whose loads wait on one another."""
-    tables = {param.name for param in unit.params if param.via == "array"}
-    return any(f.snippet.names & tables and f.snippet.names & LOOPS for f in unit.map.functions)
-
-
-def is_wide(unit: Unit) -> bool:
-    """An index alone is no reason: a gather does best with neighbouring lanes on neighbours."""
-    return not walks_tables(unit) and any(s.path and (s.movable or s.bitmap) for s in unit.streams)
-
-
-def is_plain(unit: Unit, fold: Fold) -> bool:
-    """Whether a built-in operator folds one array of scalars as they are."""
-    operator = fold.operator
-    return (
-        is_packed(unit)
-        and not unit.map.functions
-        and operator.builtin
-        and operator.item is operator.type
-        and operator.type.is_scalar
-    )
-
-
-def widest(unit: Unit) -> Size:
-    """The bytes of the widest stream that moves in chunks."""
-    each = dict.fromkeys(sizes.of_stream(stream) for stream in unit.streams if stream.movable)
-    known = [size for size in each if isinstance(size, int)]
-    others: list[Size] = [size for size in each if isinstance(size, str)]
-    if len(others) > 2:  # Each FG_MAX would double the text.
-        return f"((size_t)fg_widest<{', '.join(map(str, [*others, *known]))}>::bytes)"
-    return reduce(
-        sizes.greatest, [*others, *([max(known, default=1)] if known or not others else [])]
-    )
-
-
-def traffic(streams: Iterable[Stream]) -> Size:
-    return sizes.total(sizes.of_stream(stream) for stream in streams if not stream.bitmap)
-
-
-def item_bytes(unit: Unit) -> Size:
-    return traffic(unit.streams) or 4
-
-
-def tile_bytes(unit: Unit) -> Size:
-    """What an item counts for when a tile is sized."""
-    if walks_tables(unit):
-        return WALK_BYTES
-    # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
-    return item_bytes(unit) if all(o.position.in_order for o in unit.operands) else 4
-
-
-def stores_heavily(unit: Unit) -> bool:
-    """Whether a fold that stores has enough in flight with two chunks, and so few registers."""
-    return bool(unit.store) and is_wide(unit) and chunk_reads(unit) >= 2 * CHEAP_CHUNK_BYTES
-
-
-def chunk_reads(unit: Unit) -> int:
-    """About how many bytes a chunk loads, if its widest stream has 16."""
-    each = [(s.count * s.type.size, s.read) for s in unit.streams if s.movable]
-    most = max((size for size, _ in each), default=1)
-    return CHEAP_CHUNK_BYTES * sum(size for size, read in each if read) // most
-
-
-def choose_kind(unit: Unit) -> Kind:
-    if not unit.fold:
-        return "transforming"
-    if is_plain(unit, unit.fold) and not unit.finishes:
-        return "folding"
-    if is_wide(unit) and unit.fold.operator.type.size > 8:
-        return "accumulating"
-    return "storing" if stores_heavily(unit) else "reducing"
-
-
-def choose_chunk(unit: Unit) -> Size:
-    if walks_tables(unit) or (unit.streams and not is_wide(unit)):
-        return 1
-    # Lanes share the work of folding by exchanging accumulators. Where those are costly, a thread
-    # does better to take a longer chunk and fold it alone, unless its stores would split sectors.
-    operator = unit.fold.operator if unit.fold else None
-    costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
-    length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
-    items = sizes.chunk(widest(unit), length) if unit.streams else 16
-    if loose := traffic(stream for stream in unit.streams if not stream.movable):
-        items = sizes.least(items, sizes.fit(loose, LOOSE_CHUNK_BYTES))
-    return sizes.least(items, sizes.fit(sizes.of_raw(operator.type), 256)) if operator else items
-
-
-def choose_loads(unit: Unit, chunk: Size) -> Size:
-    if walks_tables(unit):
-        return 1
-    # Beside plain arrays, a proxy may well read nothing.
-    streams = (s for s in unit.streams if not (is_wide(unit) and isinstance(s, ProxiedStream)))
-    read = traffic(stream for stream in streams if stream.read) or item_bytes(unit)
-    if not unit.fold:
-        return sizes.least(sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES), 8)
-    # Warps that spend long folding small items must ask for more at once to keep memory busy.
-    small = all(stream.count * stream.type.size <= 8 for stream in unit.streams)
-    heavy = small and choose_kind(unit) == "accumulating"
-    wanted = sizes.fit(
-        sizes.times(chunk, read), HEAVY_THREAD_BYTES if heavy else REDUCE_THREAD_BYTES
-    )
-    if stores_heavily(unit):
-        wanted = sizes.least(sizes.fit(sizes.times(chunk, read), HEAVY_THREAD_BYTES), 2)
-    # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
-    operator = unit.fold.operator
-    free = operator.properties.order_free
-    accumulators = sizes.fit(sizes.of_raw(operator.type), 128 if free and unit.proxied else 64)
-    return sizes.least(wanted, sizes.least(sizes.fit(chunk, 64 if free else 32), accumulators))
 
 
 def plan_columns(acc: Size, larger: Size) -> Columns:

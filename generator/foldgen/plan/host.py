@@ -8,7 +8,7 @@ from ..model.operators import Operator
 from ..model.streams import Stream
 from ..model.units import Unit
 from . import sizes
-from .gpu import item_bytes
+from .chunks import item_bytes
 from .hazards import Hazards
 from .sizes import Size
 
