@@ -8825,6 +8825,7 @@ FG_EXTERN fg_status fg_impl_axpy_f32_transform(fg_policy *policy, const fg_call 
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = true,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -8902,6 +8903,7 @@ FG_EXTERN fg_status fg_impl_axpy_f64_transform(fg_policy *policy, const fg_call 
         .tunings = fg_impl_transforming,
         .items = 2,
         .streams = true,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -8979,6 +8981,7 @@ FG_EXTERN fg_status fg_impl_scale_f32_transform(fg_policy *policy, const fg_call
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9056,6 +9059,7 @@ FG_EXTERN fg_status fg_impl_scale_f64_transform(fg_policy *policy, const fg_call
         .tunings = fg_impl_transforming,
         .items = 2,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9123,6 +9127,7 @@ FG_EXTERN fg_status fg_impl_fill_u8_transform(fg_policy *policy, const fg_call *
         .tunings = fg_impl_transforming,
         .items = 16,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9190,6 +9195,7 @@ FG_EXTERN fg_status fg_impl_fill_i32_transform(fg_policy *policy, const fg_call 
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9257,6 +9263,7 @@ FG_EXTERN fg_status fg_impl_fill_f32_transform(fg_policy *policy, const fg_call 
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9324,6 +9331,7 @@ FG_EXTERN fg_status fg_impl_fill_f64_transform(fg_policy *policy, const fg_call 
         .tunings = fg_impl_transforming,
         .items = 2,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9400,6 +9408,7 @@ FG_EXTERN fg_status fg_impl_f32_from_u8_transform(fg_policy *policy, const fg_ca
         .tunings = fg_impl_transforming,
         .items = 16,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9479,6 +9488,7 @@ FG_EXTERN fg_status fg_impl_f32_from_i32_transform(fg_policy *policy, const fg_c
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9556,6 +9566,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_transform(fg_policy *policy, const fg_c
         .tunings = fg_impl_transforming,
         .items = 8,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9633,6 +9644,7 @@ FG_EXTERN fg_status fg_impl_f32_from_bf16_transform(fg_policy *policy, const fg_
         .tunings = fg_impl_transforming,
         .items = 8,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9712,6 +9724,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f64_transform(fg_policy *policy, const fg_c
         .tunings = fg_impl_transforming,
         .items = 2,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9790,6 +9803,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f16_transform(fg_policy *policy, const fg_cal
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9868,6 +9882,7 @@ FG_EXTERN fg_status fg_impl_f32_to_bf16_transform(fg_policy *policy, const fg_ca
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };
@@ -9944,6 +9959,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f64_transform(fg_policy *policy, const fg_cal
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
     };

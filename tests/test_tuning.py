@@ -39,7 +39,7 @@ where = "on"
 body = "y += a * u[i % 256];"
 folds.most = { operator = "max", map = "y" }
 """
-UNITS = ["sum_f32", "most_u8", "where", "swap", "smooth"]
+UNITS = ["sum_f32", "most_u8", "where", "smooth", "swap"]
 
 # Version 1, as the first release wrote it. Every later release must read this text.
 VERSION_1 = """# Written by foldgen tune. It changes speed, never a result.

@@ -9,6 +9,7 @@ typedef struct fg_transform_plan {
     const fg_tuning *tunings;
     unsigned items;        /* that a thread takes */
     bool streams;          /* it keeps memory busy with fewer threads than would fit */
+    unsigned ballast_from; /* threads for each processor */
     unsigned staged_bytes; /* of shared memory that each thread has anyway */
     const fg_kernel *transform;
 } fg_transform_plan;
@@ -34,8 +35,7 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->transform, &kernel));
     const size_t tile = (size_t)kernel->threads * plan->items;
-    /* A short call would gain less from it than the next kernel loses by starting late. */
-    const bool lasts = work->call->n / plan->items >= (size_t)policy->processors * 2048 * 4;
+    const bool lasts = work->call->n / plan->items / policy->processors >= plan->ballast_from;
     const unsigned ballast = lasts ? fg_ballast(policy, plan, kernel->threads) : 0;
     for (fg_transform_job job = {0, work->call->n}; job.first < job.n;
          job.first += FG_MAX_BLOCKS * tile) {

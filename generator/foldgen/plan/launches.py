@@ -11,6 +11,10 @@ MANY_BLOCK = 256
 """Many reductions at once suit smaller blocks."""
 BATCH_BLOCK = 64
 """Warps that work alone finish unevenly, so small blocks keep the most busy."""
+BALLAST_FROM = 512
+"""With fewer threads for each processor, ballast would only make the next kernel start late."""
+CHAINED_BALLAST_FROM = 8192
+"""A unit with pointer params likely stands between reductions, so that a late start is the rule."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
             "tunings": plan.table,
             "items": plan.items,
             "streams": str(plan.sweeping.streams).lower(),
+            "ballast_from": CHAINED_BALLAST_FROM if unit.pointers else BALLAST_FROM,
             "staged_bytes": plan.sweeping.staged_bytes,
         }
         return Launch({"transform": one}, members)
