@@ -55,6 +55,13 @@ def test_a_statement_that_starts_with_a_star_is_no_comment():
     ]
 
 
+def test_a_broken_list_keeps_the_space_before_its_brace():
+    members = ", ".join(f"A_LONG_ENUMERATOR_{k} = {k} % 3" for k in range(4))
+    assert layout.lay_out(f"enum {{ {members} }};", "s.c").endswith(
+        ",\n      A_LONG_ENUMERATOR_3 = 3 % 3 };"
+    )
+
+
 def expression(draw, depth):
     if depth == 0:
         return draw.choice(["name", "a_longer_name[k]", '"text, with ? signs : (in it"'])

@@ -1,7 +1,9 @@
 """Lays rendered C out: comments, long lines, and the line markers around snippets."""
 
 import re
+import string
 import textwrap
+from functools import lru_cache
 from itertools import pairwise
 
 WIDTH = 100
@@ -85,7 +87,7 @@ def flow_parts(text: str, cuts: list[re.Match[str]], column: int, tail: int, mar
     ends = [0, *(cut.start() + 1 if conditional else cut.end() for cut in cuts), len(text)]
     laid, reached, indent = "", column, column + 4 * (conditional or column < margin)
     for start, end in pairwise(ends):
-        part, after = text[start:end].rstrip(), tail if end == len(text) else 0
+        part, after = (text[start:], tail) if end == len(text) else (text[start:end].rstrip(), 0)
         if laid and not conditional and reached + 1 + len(part) + after <= WIDTH:
             laid, reached = f"{laid} {part}", reached + 1 + len(part)
         else:
@@ -96,10 +98,23 @@ def flow_parts(text: str, cuts: list[re.Match[str]], column: int, tail: int, mar
     return laid
 
 
+# Units' lines differ mostly in their words, of which only the lengths matter to a layout.
+WORD = re.compile(r"\w+", re.ASCII)
+BLANKED = str.maketrans(dict.fromkeys(string.ascii_letters + string.digits, "_"))
+
+
+@lru_cache(maxsize=4096)
+def broken_form(blanked: str, start: int, margin: int) -> str:
+    """A long line laid out, as a format that takes its words."""
+    laid = blanked[:start] + flow(blanked[start:], start, 0, margin)
+    return WORD.sub("%s", laid.replace("%", "%%"))
+
+
 def break_line(line: str) -> list[str]:
     indent = len(line) - len(line.lstrip())
     start = indent + len("return ") * line.startswith("return ", indent)
-    return (line[:start] + flow(line[start:], start, 0, indent + 4)).split("\n")
+    form = broken_form(line.translate(BLANKED), start, indent + 4)
+    return (form % tuple(WORD.findall(line))).split("\n")
 
 
 def lay_out(text: str, name: str, lines_before: int = 0) -> str:
