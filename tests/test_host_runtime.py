@@ -68,9 +68,13 @@ def test_a_childs_calls_complete_whoever_used_openmp(forking, user):
 
 @cache
 def stated_stacks():
-    """The table of docs/api.md, in KiB: optimised and not, for each unit of large.toml."""
-    rows = re.findall(r"(?m)\| (\d+) KiB \| (\d+) KiB \|$", (ROOT / "docs/api.md").read_text())
-    return dict(zip(["scalars", "vectors", "pages"], rows, strict=True))
+    """What docs/api.md allows, in KiB: optimised and not, for each unit of large.toml."""
+    page = (ROOT / "docs/api.md").read_text()
+    rows = re.findall(r"(?m)\| (\d+) KiB \| (\d+) KiB \|$", page)
+    fold, body, bitmap = map(int, re.findall(r"(\d+) KiB (?:more )?for (?:each|a) ", page))
+    fused = {"stored": body + bitmap, "folded": 2 * fold}
+    stacks = {unit: [int(size) + more for size in rows[0]] for unit, more in fused.items()}
+    return stacks | dict(zip(["scalars", "vectors", "pages"], rows, strict=True))
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])

@@ -52,6 +52,15 @@ static void *call(void *unit)
         scalars();
     } else if (strcmp(unit, "vectors") == 0) {
         vectors();
+    } else if (strcmp(unit, "stored") == 0) {
+        static uint8_t valid[DOUBLES / 8];
+        static double y[DOUBLES];
+        float sum;
+        memset(valid, 0x11, sizeof valid);
+        CHECK(!large_stored(policy, DOUBLES, x, valid, 0, y, &sum) && sum == DOUBLES * 0.5F);
+    } else if (strcmp(unit, "folded") == 0) {
+        large_folded_values found;
+        CHECK(!large_folded(policy, DOUBLES, x, &found) && found.total == DOUBLES);
     } else {
         pages();
         OK(large_turn(policy, DOUBLES / 512, (large_page *)x, (large_page *)x));

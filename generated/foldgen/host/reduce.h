@@ -10,7 +10,7 @@
 #include "foldgen/platform/platform.h"
 
 /* The items that the innermost loops take, and so few that asking ahead may only cost time. */
-enum { FG_STRETCH = 64, FG_CACHED_ITEMS = 1 << 15 };
+enum { FG_STRETCH = 64, FG_CACHED_ITEMS = 1 << 18 };
 
 typedef struct fg_host_reduction {
     size_t size;       /* of the accumulator */

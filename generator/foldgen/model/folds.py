@@ -16,6 +16,8 @@ class Strand:
     operator: Operator
     held: Operator
     """The same or, if it must know which items passed, that with a tally of them."""
+    counts: bool
+    """Whether such a tally must count them. Otherwise it is only 0 or 1."""
     path: str
     """To that in the unit's accumulator."""
     values: tuple[Function, ...]
@@ -37,7 +39,7 @@ class Strand:
 
     @property
     def count(self) -> str:
-        """Of its items, from `acc` and `n`. A tally that nothing counts by is only 0 or not."""
+        """Of its items, from `acc` and `n`."""
         return f"(size_t)acc{self.path}.passed" if self.tallied else "n"
 
     def nothing(self, target: str) -> list[str]:
@@ -90,6 +92,12 @@ class Fold:
     def compound(self) -> bool:
         """Whether its accumulator is more than that of an operator in the spec."""
         return self.operator is not self.strands[0].operator
+
+    @property
+    def tallies(self) -> dict[str, bool]:
+        """The path to each, and whether it counts. An item's value is 1 if it passes, or else 0."""
+        own = {} if self.count == "n" else {".fg_passed": True}
+        return {f"{s.path}.passed": s.counts for s in self.strands if s.tallied} | own
 
     @property
     def finishing(self) -> list[Strand]:

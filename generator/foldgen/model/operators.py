@@ -84,12 +84,12 @@ class Operator:
             return f"fg_root_{self.item.name}({acc}.plain, {acc}.scaled, {n})"
         return acc
 
-    def lift(self, mapped: Callable[[DataType], str]) -> tuple[str, ...]:
+    def lift(self, mapped: Callable[[DataType], str]) -> list[str]:
         """Statements that return the accumulator of item `i`, given its value as a type."""
         if not self.parts and self.properties.keeps == "value":
-            return (f"return {mapped(self.item)};",)
+            return [f"return {mapped(self.item)};"]
         start = f"{self.acc} value{' = FG_ZERO' if self.type.padding else ''};"
-        return (start, *self.set("value", mapped), "return value;")
+        return [start, *self.set("value", mapped), "return value;"]
 
     def set(self, target: str, mapped: Callable[[DataType], str]) -> list[str]:
         if self.parts:

@@ -10,6 +10,7 @@ from ..model.vocabulary import C_FLOAT_MATH, C_MACROS, C_MATH
 
 DOUBLES = (C_MATH | {"double"}) - {"abs"}
 FLOATS = C_FLOAT_MATH | {"float"}
+CHOICES = {"?", "&&", "||", "if", "switch", "for", "while"} | C_MATH | C_FLOAT_MATH
 
 # ---- Vectorisers: see foldgen/platform/vectoriser.h ----
 
@@ -22,6 +23,8 @@ class Hazards:
     """Add floats in one member and subtract them in the next, as a complex product does."""
     narrows: bool
     """Make a float of a double."""
+    branches: bool
+    """Choose between values. gcc vectorises that in a loop, but not once the loop is unrolled."""
 
 
 def find_hazards(library: Library, unit: Unit) -> Hazards:
@@ -36,7 +39,7 @@ def find_hazards(library: Library, unit: Unit) -> Hazards:
     crossed = any(op.properties.alternates for op in operators)
     unseen = unit.proxied or any(datatype.opaque for datatype in types)
     if any(f.foreign or unseen for f in functions):
-        return Hazards(True, True)
+        return Hazards(True, True, True)
 
     raw = {scalar.raw for datatype in types for scalar in datatype.scalars} | words
     literals = {word[-1] in "fF" for word in words if is_floating_literal(word)}
@@ -47,7 +50,9 @@ def find_hazards(library: Library, unit: Unit) -> Hazards:
     widens_only = not functions and SCALARS["f64"] not in unit.operands[0].type.scalars
     # An integer goes to a bf16 by way of a double.
     to_bf16 = any(SCALARS["bf16"] in datatype.scalars for datatype in stored)
-    return Hazards(alternates or crossed, to_bf16 or (doubles and floats and not widens_only))
+    narrows = to_bf16 or (doubles and floats and not widens_only)
+    skips = unit.map.where or (unit.fold and any(strand.where for strand in unit.fold.strands))
+    return Hazards(alternates or crossed, narrows, bool(skips or words & CHOICES))
 
 
 # ---- C++: see foldgen/math/c_math.h ----

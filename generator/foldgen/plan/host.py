@@ -1,6 +1,6 @@
 """How a unit's loops run on the CPU."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..model.folds import Fold
@@ -17,15 +17,17 @@ SUM_LEAF = 65536
 """One partial result is kept for each stretch, so a leaf can be long."""
 LANEWISE_LEAF = 32768
 """For operators that keep no partial results."""
-CACHED_LEAF = 4096
+CACHED_LEAF = 16384
 """For a leaf that is read several times."""
 
+STAGED_BYTES = 20480
+"""The most that a leaf's values take on the stack."""
 MOST_LANE_BYTES = 128
 """Each lane of a stretch keeps a total on the stack."""
 BITS_LEAF = 1024
 """The items of a transform whose bits are spread at once."""
 
-Method = Literal["ordered", "summed", "norm", "unordered", "indexed"]
+Method = Literal["ordered", "summed", "norm", "unordered", "indexed", "counted", "flagged"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Leaves:
     """Its part of the unit's accumulator."""
     operator: Operator
     """The one whose tree the loops take."""
+    kept: str
+    """The type in which a staged pass leaves each item's value."""
     levels: Size
     """The room for a leaf's partial results."""
 
@@ -71,11 +75,15 @@ class HostPlan:
     leaves: list[Leaves]
     """One, or one for each part of the accumulator. Each then goes over a leaf, which stays in the
     cache, in its own best way."""
-    running: list[tuple[Operator, str]]
-    """The unsigned parts, such as tallies, that a staged pass folds as it goes."""
+    fused: bool
+    """Whether it stores or has several parts. Its loops are then too busy to ask for memory that is
+    likely in the cache."""
     apart: bool
     staged: bool
     """Whether a first pass takes each item once, and leaves their values in arrays for those."""
+    stores_in_loops: bool
+    """Whether, with no such pass, the loops that fold also store. A float sum then takes its ragged
+    end in a loop that vectorises; otherwise that is quicker four items at a time."""
     bitmaps: list[Stream]
 
     @property
@@ -114,8 +122,13 @@ def is_staged(unit: Unit, fold: Fold) -> bool:
 
 def choose_leaf(unit: Unit, fold: Fold) -> Size:
     if is_staged(unit, fold):
-        size = sizes.of_raw(fold.operator.type)
-        return sizes.by_size(size, 16, 1024, sizes.by_size(size, 64, 256, 16))
+        parts = fold.operator.independents
+        size = sizes.total(
+            1 if path in fold.tallies else sizes.of_raw(op.type) for op, path in parts
+        )
+        longer = sizes.by_size(size, STAGED_BYTES // 4096, 4096, 1024)
+        shorter = sizes.by_size(size, STAGED_BYTES // 256, 256, 16)
+        return sizes.by_size(size, STAGED_BYTES // 1024, longer, shorter)
     if not fold.compound:
         return longest_leaf(fold.operator, choose_method(fold.operator))
     each = (longest_leaf(part, choose_method(part)) for part, _ in fold.operator.independents)
@@ -127,7 +140,7 @@ def plan_leaves(impl: str, folded: Operator, member: str, leaf: Size) -> Leaves:
     levels = leaf // 3 + 3 if isinstance(leaf, int) else f"{leaf} / 3 + 3"
     if method in ("norm", "summed"):
         levels = 2 * max(leaf // STRETCH if isinstance(leaf, int) else 0, STRETCH)
-    return Leaves(method, impl, folded, member, folded.adder or folded, levels)
+    return Leaves(method, impl, folded, member, folded.adder or folded, folded.acc, levels)
 
 
 def describe(unit: Unit, leaf: Size) -> dict[str, Size]:
@@ -149,19 +162,19 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     fold, leaves = unit.fold, []
     leaf, staged = (choose_leaf(unit, fold), is_staged(unit, fold)) if fold else (BITS_LEAF, False)
     apart = staged or bool(fold and fold.compound)
-    running = []
     if fold and apart:
         for k, (part, path) in enumerate(fold.operator.independents, 1):
-            if staged and path and part.properties.order_free and part.type.kind == "unsigned":
-                running.append((part, path))
-            else:
-                leaves.append(plan_leaves(f"{unit.impl}_part{k}", part, path, leaf))
+            own = plan_leaves(f"{unit.impl}_part{k}", part, path, leaf)
+            if staged and path in fold.tallies:
+                method: Method = "counted" if fold.tallies[path] else "flagged"
+                own = replace(own, method=method, kept="uint8_t")
+            leaves.append(own)
     elif fold:
         leaves = [plan_leaves(unit.impl, fold.operator, "", leaf)]
     widths = "FG_VECTORISED_UNFUSED" if hazards.alternates else "FG_VECTORISED"
     return HostPlan(
         qualifiers=f"{widths} FG_NEVER_NARROWS" if guarded and not hazards.narrows else widths,
-        unrolls=not hazards.narrows and (staged or not unit.store),
+        unrolls=not hazards.narrows and (staged or not (unit.store or hazards.branches)),
         independent=not unit.proxied and all(operand.position.packed for operand in unit.operands),
         prefetches=bool(unit.fold) and any(stream.packed for stream in unit.streams),
         stream_bytes={stream.name: sizes.of_stream(stream) for stream in unit.streams},
@@ -174,7 +187,8 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         leaf=leaf,
         leaves=leaves,
         bitmaps=[stream for stream in unit.streams if stream.bitmap],
-        running=running,
+        fused=apart or bool(unit.store),
         apart=apart,
         staged=staged,
+        stores_in_loops=bool(unit.store) and not staged,
     )

@@ -55,4 +55,4 @@ def read_block(context: Context, node: Node, name: str, generic: DataType | None
     lift = operator.lift(lambda to: cast_input(node, item, item.unwrap("*item"), to))
     impl = context.symbols.private(name, "block")
     context.draws.blocks[symbol] = read_unit_draws(node, generic, ["x"])
-    return BlockUnit(symbol, impl, node.line, item, operator, lift, tuple(layouts))
+    return BlockUnit(symbol, impl, node.line, item, operator, tuple(lift), tuple(layouts))

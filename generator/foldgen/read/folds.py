@@ -50,17 +50,17 @@ def read_strand(
     held = context.operators.passing(node["operator"], operator, counts) if test else operator
     following = (part for part, _ in operator.singles if part.properties.follows_items)
     implied = () if node["accumulator"] else tuple(following)
-    strand = Strand(name, operator, held, name and f".{name}", (), where, finish, result, implied)
+    path = name and f".{name}"
+    strand = Strand(name, operator, held, counts, path, (), where, finish, result, implied)
 
     functions: dict[str, Function] = {}
     mapped = read_map(node, scope, [part.item for part in implied], functions)
-    statements = operator.set(f"value{strand.total}", mapped)
+    alone = not name and not test
+    statements = operator.lift(mapped) if alone else operator.set(f"value{strand.total}", mapped)
     if test:
         statements += [f"value{strand.path}.passed = 1;"] * strand.tallied
         inside = (f"    {statement}" for statement in statements)
         statements = [*strand.nothing("value"), f"if ({test}) {{", *inside, "}"]
-    elif not name:
-        statements = list(operator.lift(mapped))
     return replace(strand, values=tuple(functions.values())), statements
 
 

@@ -22,14 +22,15 @@ FG_INLINE void fg_spread_byte(uint8_t *bytes, unsigned bits)
     memcpy(bytes, &spread, sizeof spread);
 }
 
-/* The same for `count` bits, so that loops on the CPU vectorise. There is room for 8 more. */
+/* The same for `count` bits, so that loops on the CPU vectorise. */
 FG_INLINE void fg_spread_bits(uint8_t *bytes, const uint8_t *bitmap, size_t first, size_t count)
 {
-    const uint8_t *from = bitmap + first / 8;
-    const size_t last = (first % 8 + count - 1) / 8;
-    for (size_t k = 0; k < last; k++)
-        fg_spread_byte(bytes + 8 * k, (from[k] | (unsigned)from[k + 1] << 8) >> first % 8);
-    fg_spread_byte(bytes + 8 * last, (unsigned)from[last] >> first % 8);
+    const uint8_t *low = bitmap + first / 8;
+    const uint8_t *high = low + (first % 8 > 0);
+    for (size_t k = 0; k < count / 8; k++)
+        fg_spread_byte(bytes + 8 * k, (low[k] | (unsigned)high[k] << 8) >> first % 8);
+    for (size_t k = count - count % 8; k < count; k++)
+        bytes[k] = fg_bit(bitmap, first + k);
 }
 
 /* An fg_array of the bytes that hold n bits from `first`. */
