@@ -1,6 +1,7 @@
 """How a unit's loops run on the CPU."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 from ..model.folds import Fold
@@ -75,9 +76,6 @@ class HostPlan:
     leaves: list[Leaves]
     """One, or one for each part of the accumulator. Each then goes over a leaf, which stays in the
     cache, in its own best way."""
-    fused: bool
-    """Whether it stores or has several parts. Its loops are then too busy to ask for memory that is
-    likely in the cache."""
     apart: bool
     staged: bool
     """Whether a first pass takes each item once, and leaves their values in arrays for those."""
@@ -85,6 +83,12 @@ class HostPlan:
     """Whether, with no such pass, the loops that fold also store. A float sum then takes its ragged
     end in a loop that vectorises; otherwise that is quicker four items at a time."""
     bitmaps: list[Stream]
+
+    @property
+    def fused(self) -> bool:
+        """Whether it stores or has several parts. Its loops are then too busy to ask for memory
+        that is likely in the cache."""
+        return self.apart or self.stores_in_loops
 
     @property
     def has_stretch(self) -> str:
@@ -122,10 +126,8 @@ def is_staged(unit: Unit, fold: Fold) -> bool:
 
 def choose_leaf(unit: Unit, fold: Fold) -> Size:
     if is_staged(unit, fold):
-        parts = fold.operator.independents
-        size = sizes.total(
-            1 if path in fold.tallies else sizes.of_raw(op.type) for op, path in parts
-        )
+        parts, tallies = fold.operator.independents, fold.tallies
+        size = sizes.total(1 if path in tallies else sizes.of_raw(op.type) for op, path in parts)
         longer = sizes.by_size(size, STAGED_BYTES // 4096, 4096, 1024)
         shorter = sizes.by_size(size, STAGED_BYTES // 256, 256, 16)
         return sizes.by_size(size, STAGED_BYTES // 1024, longer, shorter)
@@ -135,12 +137,17 @@ def choose_leaf(unit: Unit, fold: Fold) -> Size:
     return min(CACHED_LEAF, *(leaf if isinstance(leaf, int) else 64 for leaf in each))
 
 
-def plan_leaves(impl: str, folded: Operator, member: str, leaf: Size) -> Leaves:
-    method = choose_method(folded)
+def plan_leaves(
+    impl: str, folded: Operator, member: str, leaf: Size, tallies: Mapping[str, bool]
+) -> Leaves:
+    """`tallies` are those that a staged pass leaves as bytes."""
+    method, kept = choose_method(folded), folded.acc
+    if member in tallies:
+        method, kept = "counted" if tallies[member] else "flagged", "uint8_t"
     levels = leaf // 3 + 3 if isinstance(leaf, int) else f"{leaf} / 3 + 3"
     if method in ("norm", "summed"):
         levels = 2 * max(leaf // STRETCH if isinstance(leaf, int) else 0, STRETCH)
-    return Leaves(method, impl, folded, member, folded.adder or folded, folded.acc, levels)
+    return Leaves(method, impl, folded, member, folded.adder or folded, kept, levels)
 
 
 def describe(unit: Unit, leaf: Size) -> dict[str, Size]:
@@ -163,14 +170,11 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     leaf, staged = (choose_leaf(unit, fold), is_staged(unit, fold)) if fold else (BITS_LEAF, False)
     apart = staged or bool(fold and fold.compound)
     if fold and apart:
+        tallies = fold.tallies if staged else {}
         for k, (part, path) in enumerate(fold.operator.independents, 1):
-            own = plan_leaves(f"{unit.impl}_part{k}", part, path, leaf)
-            if staged and path in fold.tallies:
-                method: Method = "counted" if fold.tallies[path] else "flagged"
-                own = replace(own, method=method, kept="uint8_t")
-            leaves.append(own)
+            leaves.append(plan_leaves(f"{unit.impl}_part{k}", part, path, leaf, tallies))
     elif fold:
-        leaves = [plan_leaves(unit.impl, fold.operator, "", leaf)]
+        leaves = [plan_leaves(unit.impl, fold.operator, "", leaf, {})]
     widths = "FG_VECTORISED_UNFUSED" if hazards.alternates else "FG_VECTORISED"
     return HostPlan(
         qualifiers=f"{widths} FG_NEVER_NARROWS" if guarded and not hazards.narrows else widths,
@@ -187,7 +191,6 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         leaf=leaf,
         leaves=leaves,
         bitmaps=[stream for stream in unit.streams if stream.bitmap],
-        fused=apart or bool(unit.store),
         apart=apart,
         staged=staged,
         stores_in_loops=bool(unit.store) and not staged,
