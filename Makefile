@@ -13,7 +13,7 @@ meson = $(call with,jinja2 meson ninja) sh tools/build.sh $(1) $(2) $(OPTIONS)
 # Other releases format and warn differently.
 LINTERS = ruff==0.17.8 mypy==2.5.0 clang-format==14.0.6 clang-tidy==22.1.8
 
-.PHONY: all demo test fuzz lint format bench bench-cpu bench-fused bench-fused-cpu generated clean
+.PHONY: all demo test fuzz lint format bench bench-cpu bench-fused bench-fused-cpu bench-dims bench-dims-cpu generated clean
 
 all:
 	@$(call meson,.,$(BUILD)/stock)
@@ -69,6 +69,24 @@ bench-fused-cpu:
 	@$(call generate_into,$(BUILD)/fused-cpu,bench/fused.toml bench/separate.toml)
 	$(CC) -std=c11 -O3 -fopenmp -I$(BUILD)/fused-cpu bench/fused_cpu.c $(BUILD)/fused-cpu/*.c -lm -o $(BUILD)/fused-cpu/bench
 	@$(BUILD)/fused-cpu/bench
+
+# Dims beside PyTorch, and on the CPU beside loops and NumPy. ONLY is a regular expression over the jobs' names.
+# The GPU's library needs no OpenMP, so it can be built with ARCH=sm_90 on one machine and run on another.
+generate_dims = $(call with,jinja2) python generator/launch.py generate bench/dims.toml -o $(1)
+bench-dims:
+	@$(call generate_dims,$(BUILD)/dims)
+	nvcc -O3 -std=c++17 -arch=$(ARCH) --fmad=false -DFG_WITH_GPU -I$(BUILD)/dims -shared -Xcompiler=-fPIC \
+	    $(BUILD)/dims/*.cu $(BUILD)/dims/*.c -o $(BUILD)/dims/libdims.so
+	@if $(PYTHON) -c 'import torch' 2>/dev/null; then \
+	    $(PYTHON) bench/dims.py $(BUILD)/dims/libdims.so --only "$${ONLY:-}" --json $(BUILD)/dims/gpu.json; \
+	else echo "Built $(BUILD)/dims/libdims.so. Timing it with bench/dims.py needs PyTorch."; fi
+
+bench-dims-cpu:
+	@$(call generate_dims,$(BUILD)/dims-cpu)
+	$(CC) -std=c11 -O3 -fopenmp -shared -fPIC -I$(BUILD)/dims-cpu $(BUILD)/dims-cpu/*.c -lm -o $(BUILD)/dims-cpu/libdims.so
+	$(CC) -O3 -march=native -fopenmp -shared -fPIC bench/dims_peers.c -o $(BUILD)/dims-cpu/peers.so
+	@$(call with,numpy) python bench/dims_cpu.py $(BUILD)/dims-cpu/libdims.so $(BUILD)/dims-cpu/peers.so \
+	    --only "$${ONLY:-}" --json $(BUILD)/dims-cpu/cpu.json
 
 generated:
 	@$(call with,jinja2) python generator/launch.py generate generator/stock.toml -o generated
