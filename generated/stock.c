@@ -1357,37 +1357,73 @@ typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_sum_f32_cell;
 
-/* The tree of four rows of the column at `at`. */
-FG_INLINE float fg_impl_sum_f32_down(const fg_impl_sum_f32_args *args, size_t at, size_t pitch,
-                                     size_t i)
+/* Item `i` of a line: `k` steps from the line whose item is at `at`. */
+FG_INLINE float fg_impl_sum_f32_beside(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place at,
+                                       size_t i, const size_t *step, size_t k)
 {
-    return fg_impl_sum_f32_four(fg_impl_sum_f32_one(args, at, i, 0),
-                                fg_impl_sum_f32_one(args, at + pitch, i + 1, 0),
-                                fg_impl_sum_f32_one(args, at + 2 * pitch, i + 2, 0),
-                                fg_impl_sum_f32_one(args, at + 3 * pitch, i + 3, 0));
+    return fg_impl_sum_f32_one(args, fg_impl_sum_f32_moved(at, step, k).on[0], i, 0);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, size_t at,
-                                                          size_t pitch, size_t i, size_t rows,
-                                                          size_t width, void *trees)
+FG_INLINE void fg_impl_sum_f32_rows(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place top,
+                                    size_t width, size_t i, size_t rows,
+                                    fg_impl_sum_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
-    if (rows == FG_STRIP_ROWS) {
+    const fg_impl_sum_f32_place a = fg_impl_sum_f32_along(args, top, i);
+    if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_sum_f32_cell *)trees)[k].value = fg_impl_sum_f32_combine(
-                fg_impl_sum_f32_down(&args, at + k, pitch, i),
-                    fg_impl_sum_f32_down(&args, at + k + 4 * pitch, pitch, i + 4));
+            trees[k].value = fg_impl_sum_f32_beside(args, a, i, step, k);
         return;
     }
-    if (rows == 0 || rows > FG_STRIP_ROWS)
-        __builtin_unreachable();
-    for (size_t k = 0; k < width; k++) {
-        float level[FG_STRIP_ROWS + 2] = FG_ZERO;
-        for (size_t row = 0; row < rows; row++)
-            level[row] = fg_impl_sum_f32_one(&args, at + k + row * pitch, i + row, 0);
-        ((fg_impl_sum_f32_cell *)trees)[k].value = fg_impl_sum_f32_levels(level, rows);
+    const fg_impl_sum_f32_place b = fg_impl_sum_f32_along(args, top, i + 1),
+        c = fg_impl_sum_f32_along(args, top, i + 2), d = fg_impl_sum_f32_along(args, top, i + 3);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_sum_f32_four(fg_impl_sum_f32_beside(args, a, i, step, k),
+                                              fg_impl_sum_f32_beside(args, b, i + 1, step, k),
+                                              fg_impl_sum_f32_beside(args, c, i + 2, step, k),
+                                              fg_impl_sum_f32_beside(args, d, i + 3, step, k));
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, size_t line,
+                                                          size_t width, size_t i, size_t rows,
+                                                          void *trees)
+{
+    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
+    const size_t *step = args.fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (step[0] == 1)
+        fg_impl_sum_f32_rows(&args, fg_impl_sum_f32_line(&args, line), width, i, rows,
+                             (fg_impl_sum_f32_cell *)trees, likely);
+    else
+        fg_impl_sum_f32_rows(&args, fg_impl_sum_f32_line(&args, line), width, i, rows,
+                             (fg_impl_sum_f32_cell *)trees, step);
+}
+
+FG_INLINE float fg_impl_sum_f32_down(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place top,
+                                     size_t i, size_t k)
+{
+    return fg_impl_sum_f32_beside(args, fg_impl_sum_f32_along(args, top, i + k), i + k,
+                                  args->fg_steps, 0);
+}
+
+static void fg_impl_sum_f32_column(const void *given, size_t line, size_t i, size_t rows,
+                                   void *tree)
+{
+    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
+    const fg_impl_sum_f32_place top = fg_impl_sum_f32_line(&args, line);
+    float level[88];
+    level[0] = fg_impl_sum_f32_identity(); /* always overwritten, which a compiler cannot tell */
+    for (size_t k = 0; k < rows / 4; k++)
+        level[k] = fg_impl_sum_f32_four(fg_impl_sum_f32_down(&args, top, i, 4 * k),
+                                        fg_impl_sum_f32_down(&args, top, i, 4 * k + 1),
+                                        fg_impl_sum_f32_down(&args, top, i, 4 * k + 2),
+                                        fg_impl_sum_f32_down(&args, top, i, 4 * k + 3));
+    for (size_t k = rows - rows % 4; k < rows; k++) {
+        const float value = fg_impl_sum_f32_down(&args, top, i, k);
+        level[k / 4] = k % 4 ? fg_impl_sum_f32_combine(level[k / 4], value) : value;
     }
+    ((fg_impl_sum_f32_cell *)tree)->value = fg_impl_sum_f32_levels(level, (rows + 3) / 4);
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_joins(void *left, const void *right,
@@ -1400,6 +1436,27 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_joins(void *left, const void
                 ((const fg_impl_sum_f32_cell *)right)[k].value);
 }
 
+FG_VECTORISED void fg_impl_sum_f32_delivers(const void *given, size_t line, size_t width,
+                                            const void *trees, size_t n)
+{
+    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
+    float *first = args.fg_results + fg_impl_sum_f32_line(&args, line).on[1];
+    const size_t step = (args.fg_steps + 2)[1];
+    for (size_t k = 0; step == 1 && k < width; k++)
+        fg_impl_sum_f32_output(&args, ((const fg_impl_sum_f32_cell *)trees)[k].value, n, first + k);
+    for (size_t k = 0; step != 1 && k < width; k++)
+        fg_impl_sum_f32_output(&args, ((const fg_impl_sum_f32_cell *)trees)[k].value, n,
+                               first + k * step);
+}
+
+static const fg_host_strips fg_impl_sum_f32_strips = {
+    .fold = fg_impl_sum_f32_strip,
+    .column = fg_impl_sum_f32_column,
+    .column_rows = 256,
+    .join = fg_impl_sum_f32_joins,
+    .deliver = fg_impl_sum_f32_delivers,
+};
+
 static const fg_host_reduction fg_impl_sum_f32_host = {
     .item_bytes = 4,
     .size = sizeof(float),
@@ -1407,9 +1464,22 @@ static const fg_host_reduction fg_impl_sum_f32_host = {
     .fold = fg_impl_sum_f32_fold,
     .join = fg_impl_sum_f32_join,
     .deliver = fg_impl_sum_f32_deliver,
-    .strip = fg_impl_sum_f32_strip,
-    .join_strips = fg_impl_sum_f32_joins,
+    .strips = &fg_impl_sum_f32_strips,
     .identity = 0x2bd42a6c6bfb9a47U,
+};
+
+static const int fg_impl_sum_f32_tracks[] = {FG_NO_TRACK};
+
+static const fg_view_shape fg_impl_sum_f32_shape = {
+    .dims = 3,
+    .over = 2,
+    .tracks = 2,
+    .inner = 1,
+    .outer = 2,
+    .lead = 0,
+    .any_order = false,
+    .flat = true,
+    .track_of = fg_impl_sum_f32_tracks,
 };
 
 FG_EXTERN fg_launcher fg_impl_sum_f32_reduce;
@@ -1464,7 +1534,8 @@ FG_EXTERN fg_launcher fg_impl_sum_f32_axis;
 fg_status fg_sum_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    const fg_impl_sum_f32_args fg_args = {.x = x};
+    fg_impl_sum_f32_args fg_args = {.x = x};
+    fg_args.fg_results = (float *)results;
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1475,12 +1546,14 @@ fg_status fg_sum_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t
         .array_count = 1,
         .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_axis_call fg_shaped = {
-        .call = fg_this,
-        .outer = outer,
-        .length = length,
-        .inner = inner,
+    const size_t fg_extents[] = {outer, length, inner};
+    const size_t fg_strides[] = {
+        length * inner, inner, 1,
+        inner, 0, 1,
     };
+    fg_view fg_shaped = {.call = fg_this, .shape = &fg_impl_sum_f32_shape, .extents = fg_extents,
+                         .strides = fg_strides, .levels = fg_args.fg_levels,
+                         .steps = fg_args.fg_steps};
     return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f32_host,
                        FG_LAUNCHER(fg_impl_sum_f32_axis));
 }
@@ -1579,37 +1652,73 @@ typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_sum_f64_cell;
 
-/* The tree of four rows of the column at `at`. */
-FG_INLINE double fg_impl_sum_f64_down(const fg_impl_sum_f64_args *args, size_t at, size_t pitch,
-                                      size_t i)
+/* Item `i` of a line: `k` steps from the line whose item is at `at`. */
+FG_INLINE double fg_impl_sum_f64_beside(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place at,
+                                        size_t i, const size_t *step, size_t k)
 {
-    return fg_impl_sum_f64_four(fg_impl_sum_f64_one(args, at, i, 0),
-                                fg_impl_sum_f64_one(args, at + pitch, i + 1, 0),
-                                fg_impl_sum_f64_one(args, at + 2 * pitch, i + 2, 0),
-                                fg_impl_sum_f64_one(args, at + 3 * pitch, i + 3, 0));
+    return fg_impl_sum_f64_one(args, fg_impl_sum_f64_moved(at, step, k).on[0], i, 0);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, size_t at,
-                                                          size_t pitch, size_t i, size_t rows,
-                                                          size_t width, void *trees)
+FG_INLINE void fg_impl_sum_f64_rows(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place top,
+                                    size_t width, size_t i, size_t rows,
+                                    fg_impl_sum_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
-    if (rows == FG_STRIP_ROWS) {
+    const fg_impl_sum_f64_place a = fg_impl_sum_f64_along(args, top, i);
+    if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_sum_f64_cell *)trees)[k].value = fg_impl_sum_f64_combine(
-                fg_impl_sum_f64_down(&args, at + k, pitch, i),
-                    fg_impl_sum_f64_down(&args, at + k + 4 * pitch, pitch, i + 4));
+            trees[k].value = fg_impl_sum_f64_beside(args, a, i, step, k);
         return;
     }
-    if (rows == 0 || rows > FG_STRIP_ROWS)
-        __builtin_unreachable();
-    for (size_t k = 0; k < width; k++) {
-        double level[FG_STRIP_ROWS + 2] = FG_ZERO;
-        for (size_t row = 0; row < rows; row++)
-            level[row] = fg_impl_sum_f64_one(&args, at + k + row * pitch, i + row, 0);
-        ((fg_impl_sum_f64_cell *)trees)[k].value = fg_impl_sum_f64_levels(level, rows);
+    const fg_impl_sum_f64_place b = fg_impl_sum_f64_along(args, top, i + 1),
+        c = fg_impl_sum_f64_along(args, top, i + 2), d = fg_impl_sum_f64_along(args, top, i + 3);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_sum_f64_four(fg_impl_sum_f64_beside(args, a, i, step, k),
+                                              fg_impl_sum_f64_beside(args, b, i + 1, step, k),
+                                              fg_impl_sum_f64_beside(args, c, i + 2, step, k),
+                                              fg_impl_sum_f64_beside(args, d, i + 3, step, k));
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, size_t line,
+                                                          size_t width, size_t i, size_t rows,
+                                                          void *trees)
+{
+    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
+    const size_t *step = args.fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (step[0] == 1)
+        fg_impl_sum_f64_rows(&args, fg_impl_sum_f64_line(&args, line), width, i, rows,
+                             (fg_impl_sum_f64_cell *)trees, likely);
+    else
+        fg_impl_sum_f64_rows(&args, fg_impl_sum_f64_line(&args, line), width, i, rows,
+                             (fg_impl_sum_f64_cell *)trees, step);
+}
+
+FG_INLINE double fg_impl_sum_f64_down(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place top,
+                                      size_t i, size_t k)
+{
+    return fg_impl_sum_f64_beside(args, fg_impl_sum_f64_along(args, top, i + k), i + k,
+                                  args->fg_steps, 0);
+}
+
+static void fg_impl_sum_f64_column(const void *given, size_t line, size_t i, size_t rows,
+                                   void *tree)
+{
+    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
+    const fg_impl_sum_f64_place top = fg_impl_sum_f64_line(&args, line);
+    double level[88];
+    level[0] = fg_impl_sum_f64_identity(); /* always overwritten, which a compiler cannot tell */
+    for (size_t k = 0; k < rows / 4; k++)
+        level[k] = fg_impl_sum_f64_four(fg_impl_sum_f64_down(&args, top, i, 4 * k),
+                                        fg_impl_sum_f64_down(&args, top, i, 4 * k + 1),
+                                        fg_impl_sum_f64_down(&args, top, i, 4 * k + 2),
+                                        fg_impl_sum_f64_down(&args, top, i, 4 * k + 3));
+    for (size_t k = rows - rows % 4; k < rows; k++) {
+        const double value = fg_impl_sum_f64_down(&args, top, i, k);
+        level[k / 4] = k % 4 ? fg_impl_sum_f64_combine(level[k / 4], value) : value;
     }
+    ((fg_impl_sum_f64_cell *)tree)->value = fg_impl_sum_f64_levels(level, (rows + 3) / 4);
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_joins(void *left, const void *right,
@@ -1622,6 +1731,27 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_joins(void *left, const void
                 ((const fg_impl_sum_f64_cell *)right)[k].value);
 }
 
+FG_VECTORISED void fg_impl_sum_f64_delivers(const void *given, size_t line, size_t width,
+                                            const void *trees, size_t n)
+{
+    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
+    double *first = args.fg_results + fg_impl_sum_f64_line(&args, line).on[1];
+    const size_t step = (args.fg_steps + 2)[1];
+    for (size_t k = 0; step == 1 && k < width; k++)
+        fg_impl_sum_f64_output(&args, ((const fg_impl_sum_f64_cell *)trees)[k].value, n, first + k);
+    for (size_t k = 0; step != 1 && k < width; k++)
+        fg_impl_sum_f64_output(&args, ((const fg_impl_sum_f64_cell *)trees)[k].value, n,
+                               first + k * step);
+}
+
+static const fg_host_strips fg_impl_sum_f64_strips = {
+    .fold = fg_impl_sum_f64_strip,
+    .column = fg_impl_sum_f64_column,
+    .column_rows = 256,
+    .join = fg_impl_sum_f64_joins,
+    .deliver = fg_impl_sum_f64_delivers,
+};
+
 static const fg_host_reduction fg_impl_sum_f64_host = {
     .item_bytes = 8,
     .size = sizeof(double),
@@ -1629,9 +1759,22 @@ static const fg_host_reduction fg_impl_sum_f64_host = {
     .fold = fg_impl_sum_f64_fold,
     .join = fg_impl_sum_f64_join,
     .deliver = fg_impl_sum_f64_deliver,
-    .strip = fg_impl_sum_f64_strip,
-    .join_strips = fg_impl_sum_f64_joins,
+    .strips = &fg_impl_sum_f64_strips,
     .identity = 0xe5bdbfc51dd5aed4U,
+};
+
+static const int fg_impl_sum_f64_tracks[] = {FG_NO_TRACK};
+
+static const fg_view_shape fg_impl_sum_f64_shape = {
+    .dims = 3,
+    .over = 2,
+    .tracks = 2,
+    .inner = 1,
+    .outer = 2,
+    .lead = 0,
+    .any_order = false,
+    .flat = true,
+    .track_of = fg_impl_sum_f64_tracks,
 };
 
 FG_EXTERN fg_launcher fg_impl_sum_f64_reduce;
@@ -1686,7 +1829,8 @@ FG_EXTERN fg_launcher fg_impl_sum_f64_axis;
 fg_status fg_sum_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    const fg_impl_sum_f64_args fg_args = {.x = x};
+    fg_impl_sum_f64_args fg_args = {.x = x};
+    fg_args.fg_results = (double *)results;
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -1697,12 +1841,14 @@ fg_status fg_sum_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t
         .array_count = 1,
         .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
-    const fg_axis_call fg_shaped = {
-        .call = fg_this,
-        .outer = outer,
-        .length = length,
-        .inner = inner,
+    const size_t fg_extents[] = {outer, length, inner};
+    const size_t fg_strides[] = {
+        length * inner, inner, 1,
+        inner, 0, 1,
     };
+    fg_view fg_shaped = {.call = fg_this, .shape = &fg_impl_sum_f64_shape, .extents = fg_extents,
+                         .strides = fg_strides, .levels = fg_args.fg_levels,
+                         .steps = fg_args.fg_steps};
     return fg_run_axis(policy, &fg_shaped, &fg_impl_sum_f64_host,
                        FG_LAUNCHER(fg_impl_sum_f64_axis));
 }
@@ -1791,37 +1937,73 @@ typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_min_f32_cell;
 
-/* The tree of four rows of the column at `at`. */
-FG_INLINE float fg_impl_min_f32_down(const fg_impl_min_f32_args *args, size_t at, size_t pitch,
-                                     size_t i)
+/* Item `i` of a line: `k` steps from the line whose item is at `at`. */
+FG_INLINE float fg_impl_min_f32_beside(const fg_impl_min_f32_args *args, fg_impl_min_f32_place at,
+                                       size_t i, const size_t *step, size_t k)
 {
-    return fg_impl_min_f32_four(fg_impl_min_f32_one(args, at, i, 0),
-                                fg_impl_min_f32_one(args, at + pitch, i + 1, 0),
-                                fg_impl_min_f32_one(args, at + 2 * pitch, i + 2, 0),
-                                fg_impl_min_f32_one(args, at + 3 * pitch, i + 3, 0));
+    return fg_impl_min_f32_one(args, fg_impl_min_f32_moved(at, step, k).on[0], i, 0);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, size_t at,
-                                                          size_t pitch, size_t i, size_t rows,
-                                                          size_t width, void *trees)
+FG_INLINE void fg_impl_min_f32_rows(const fg_impl_min_f32_args *args, fg_impl_min_f32_place top,
+                                    size_t width, size_t i, size_t rows,
+                                    fg_impl_min_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
-    if (rows == FG_STRIP_ROWS) {
+    const fg_impl_min_f32_place a = fg_impl_min_f32_along(args, top, i);
+    if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_min_f32_cell *)trees)[k].value = fg_impl_min_f32_combine(
-                fg_impl_min_f32_down(&args, at + k, pitch, i),
-                    fg_impl_min_f32_down(&args, at + k + 4 * pitch, pitch, i + 4));
+            trees[k].value = fg_impl_min_f32_beside(args, a, i, step, k);
         return;
     }
-    if (rows == 0 || rows > FG_STRIP_ROWS)
-        __builtin_unreachable();
-    for (size_t k = 0; k < width; k++) {
-        float level[FG_STRIP_ROWS + 2] = FG_ZERO;
-        for (size_t row = 0; row < rows; row++)
-            level[row] = fg_impl_min_f32_one(&args, at + k + row * pitch, i + row, 0);
-        ((fg_impl_min_f32_cell *)trees)[k].value = fg_impl_min_f32_levels(level, rows);
+    const fg_impl_min_f32_place b = fg_impl_min_f32_along(args, top, i + 1),
+        c = fg_impl_min_f32_along(args, top, i + 2), d = fg_impl_min_f32_along(args, top, i + 3);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_min_f32_four(fg_impl_min_f32_beside(args, a, i, step, k),
+                                              fg_impl_min_f32_beside(args, b, i + 1, step, k),
+                                              fg_impl_min_f32_beside(args, c, i + 2, step, k),
+                                              fg_impl_min_f32_beside(args, d, i + 3, step, k));
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, size_t line,
+                                                          size_t width, size_t i, size_t rows,
+                                                          void *trees)
+{
+    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
+    const size_t *step = args.fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (step[0] == 1)
+        fg_impl_min_f32_rows(&args, fg_impl_min_f32_line(&args, line), width, i, rows,
+                             (fg_impl_min_f32_cell *)trees, likely);
+    else
+        fg_impl_min_f32_rows(&args, fg_impl_min_f32_line(&args, line), width, i, rows,
+                             (fg_impl_min_f32_cell *)trees, step);
+}
+
+FG_INLINE float fg_impl_min_f32_down(const fg_impl_min_f32_args *args, fg_impl_min_f32_place top,
+                                     size_t i, size_t k)
+{
+    return fg_impl_min_f32_beside(args, fg_impl_min_f32_along(args, top, i + k), i + k,
+                                  args->fg_steps, 0);
+}
+
+static void fg_impl_min_f32_column(const void *given, size_t line, size_t i, size_t rows,
+                                   void *tree)
+{
+    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
+    const fg_impl_min_f32_place top = fg_impl_min_f32_line(&args, line);
+    float level[88];
+    level[0] = fg_impl_min_f32_identity(); /* always overwritten, which a compiler cannot tell */
+    for (size_t k = 0; k < rows / 4; k++)
+        level[k] = fg_impl_min_f32_four(fg_impl_min_f32_down(&args, top, i, 4 * k),
+                                        fg_impl_min_f32_down(&args, top, i, 4 * k + 1),
+                                        fg_impl_min_f32_down(&args, top, i, 4 * k + 2),
+                                        fg_impl_min_f32_down(&args, top, i, 4 * k + 3));
+    for (size_t k = rows - rows % 4; k < rows; k++) {
+        const float value = fg_impl_min_f32_down(&args, top, i, k);
+        level[k / 4] = k % 4 ? fg_impl_min_f32_combine(level[k / 4], value) : value;
     }
+    ((fg_impl_min_f32_cell *)tree)->value = fg_impl_min_f32_levels(level, (rows + 3) / 4);
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_joins(void *left, const void *right,
@@ -1834,6 +2016,27 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_joins(void *left, const void
                 ((const fg_impl_min_f32_cell *)right)[k].value);
 }
 
+FG_VECTORISED void fg_impl_min_f32_delivers(const void *given, size_t line, size_t width,
+                                            const void *trees, size_t n)
+{
+    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
+    float *first = args.fg_results + fg_impl_min_f32_line(&args, line).on[1];
+    const size_t step = (args.fg_steps + 2)[1];
+    for (size_t k = 0; step == 1 && k < width; k++)
+        fg_impl_min_f32_output(&args, ((const fg_impl_min_f32_cell *)trees)[k].value, n, first + k);
+    for (size_t k = 0; step != 1 && k < width; k++)
+        fg_impl_min_f32_output(&args, ((const fg_impl_min_f32_cell *)trees)[k].value, n,
+                               first + k * step);
+}
+
+static const fg_host_strips fg_impl_min_f32_strips = {
+    .fold = fg_impl_min_f32_strip,
+    .column = fg_impl_min_f32_column,
+    .column_rows = 256,
+    .join = fg_impl_min_f32_joins,
+    .deliver = fg_impl_min_f32_delivers,
+};
+
 static const fg_host_reduction fg_impl_min_f32_host = {
     .item_bytes = 4,
     .size = sizeof(float),
@@ -1841,9 +2044,22 @@ static const fg_host_reduction fg_impl_min_f32_host = {
     .fold = fg_impl_min_f32_fold,
     .join = fg_impl_min_f32_join,
     .deliver = fg_impl_min_f32_deliver,
-    .strip = fg_impl_min_f32_strip,
-    .join_strips = fg_impl_min_f32_joins,
+    .strips = &fg_impl_min_f32_strips,
     .identity = 0xd6b9fbbfdebf9d34U,
+};
+
+static const int fg_impl_min_f32_tracks[] = {FG_NO_TRACK};
+
+static const fg_view_shape fg_impl_min_f32_shape = {
+    .dims = 3,
+    .over = 2,
+    .tracks = 2,
+    .inner = 1,
+    .outer = 2,
+    .lead = 0,
+    .any_order = true,
+    .flat = true,
+    .track_of = fg_impl_min_f32_tracks,
 };
 
 FG_EXTERN fg_launcher fg_impl_min_f32_reduce;
@@ -1898,7 +2114,8 @@ FG_EXTERN fg_launcher fg_impl_min_f32_axis;
 fg_status fg_min_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    const fg_impl_min_f32_args fg_args = {.x = x};
+    fg_impl_min_f32_args fg_args = {.x = x};
+    fg_args.fg_results = (float *)results;
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -1909,12 +2126,14 @@ fg_status fg_min_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t
         .array_count = 1,
         .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_axis_call fg_shaped = {
-        .call = fg_this,
-        .outer = outer,
-        .length = length,
-        .inner = inner,
+    const size_t fg_extents[] = {outer, length, inner};
+    const size_t fg_strides[] = {
+        length * inner, inner, 1,
+        inner, 0, 1,
     };
+    fg_view fg_shaped = {.call = fg_this, .shape = &fg_impl_min_f32_shape, .extents = fg_extents,
+                         .strides = fg_strides, .levels = fg_args.fg_levels,
+                         .steps = fg_args.fg_steps};
     return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f32_host,
                        FG_LAUNCHER(fg_impl_min_f32_axis));
 }
@@ -2004,37 +2223,73 @@ typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_min_f64_cell;
 
-/* The tree of four rows of the column at `at`. */
-FG_INLINE double fg_impl_min_f64_down(const fg_impl_min_f64_args *args, size_t at, size_t pitch,
-                                      size_t i)
+/* Item `i` of a line: `k` steps from the line whose item is at `at`. */
+FG_INLINE double fg_impl_min_f64_beside(const fg_impl_min_f64_args *args, fg_impl_min_f64_place at,
+                                        size_t i, const size_t *step, size_t k)
 {
-    return fg_impl_min_f64_four(fg_impl_min_f64_one(args, at, i, 0),
-                                fg_impl_min_f64_one(args, at + pitch, i + 1, 0),
-                                fg_impl_min_f64_one(args, at + 2 * pitch, i + 2, 0),
-                                fg_impl_min_f64_one(args, at + 3 * pitch, i + 3, 0));
+    return fg_impl_min_f64_one(args, fg_impl_min_f64_moved(at, step, k).on[0], i, 0);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, size_t at,
-                                                          size_t pitch, size_t i, size_t rows,
-                                                          size_t width, void *trees)
+FG_INLINE void fg_impl_min_f64_rows(const fg_impl_min_f64_args *args, fg_impl_min_f64_place top,
+                                    size_t width, size_t i, size_t rows,
+                                    fg_impl_min_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
-    if (rows == FG_STRIP_ROWS) {
+    const fg_impl_min_f64_place a = fg_impl_min_f64_along(args, top, i);
+    if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_min_f64_cell *)trees)[k].value = fg_impl_min_f64_combine(
-                fg_impl_min_f64_down(&args, at + k, pitch, i),
-                    fg_impl_min_f64_down(&args, at + k + 4 * pitch, pitch, i + 4));
+            trees[k].value = fg_impl_min_f64_beside(args, a, i, step, k);
         return;
     }
-    if (rows == 0 || rows > FG_STRIP_ROWS)
-        __builtin_unreachable();
-    for (size_t k = 0; k < width; k++) {
-        double level[FG_STRIP_ROWS + 2] = FG_ZERO;
-        for (size_t row = 0; row < rows; row++)
-            level[row] = fg_impl_min_f64_one(&args, at + k + row * pitch, i + row, 0);
-        ((fg_impl_min_f64_cell *)trees)[k].value = fg_impl_min_f64_levels(level, rows);
+    const fg_impl_min_f64_place b = fg_impl_min_f64_along(args, top, i + 1),
+        c = fg_impl_min_f64_along(args, top, i + 2), d = fg_impl_min_f64_along(args, top, i + 3);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_min_f64_four(fg_impl_min_f64_beside(args, a, i, step, k),
+                                              fg_impl_min_f64_beside(args, b, i + 1, step, k),
+                                              fg_impl_min_f64_beside(args, c, i + 2, step, k),
+                                              fg_impl_min_f64_beside(args, d, i + 3, step, k));
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, size_t line,
+                                                          size_t width, size_t i, size_t rows,
+                                                          void *trees)
+{
+    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
+    const size_t *step = args.fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (step[0] == 1)
+        fg_impl_min_f64_rows(&args, fg_impl_min_f64_line(&args, line), width, i, rows,
+                             (fg_impl_min_f64_cell *)trees, likely);
+    else
+        fg_impl_min_f64_rows(&args, fg_impl_min_f64_line(&args, line), width, i, rows,
+                             (fg_impl_min_f64_cell *)trees, step);
+}
+
+FG_INLINE double fg_impl_min_f64_down(const fg_impl_min_f64_args *args, fg_impl_min_f64_place top,
+                                      size_t i, size_t k)
+{
+    return fg_impl_min_f64_beside(args, fg_impl_min_f64_along(args, top, i + k), i + k,
+                                  args->fg_steps, 0);
+}
+
+static void fg_impl_min_f64_column(const void *given, size_t line, size_t i, size_t rows,
+                                   void *tree)
+{
+    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
+    const fg_impl_min_f64_place top = fg_impl_min_f64_line(&args, line);
+    double level[88];
+    level[0] = fg_impl_min_f64_identity(); /* always overwritten, which a compiler cannot tell */
+    for (size_t k = 0; k < rows / 4; k++)
+        level[k] = fg_impl_min_f64_four(fg_impl_min_f64_down(&args, top, i, 4 * k),
+                                        fg_impl_min_f64_down(&args, top, i, 4 * k + 1),
+                                        fg_impl_min_f64_down(&args, top, i, 4 * k + 2),
+                                        fg_impl_min_f64_down(&args, top, i, 4 * k + 3));
+    for (size_t k = rows - rows % 4; k < rows; k++) {
+        const double value = fg_impl_min_f64_down(&args, top, i, k);
+        level[k / 4] = k % 4 ? fg_impl_min_f64_combine(level[k / 4], value) : value;
     }
+    ((fg_impl_min_f64_cell *)tree)->value = fg_impl_min_f64_levels(level, (rows + 3) / 4);
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_joins(void *left, const void *right,
@@ -2047,6 +2302,27 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_joins(void *left, const void
                 ((const fg_impl_min_f64_cell *)right)[k].value);
 }
 
+FG_VECTORISED void fg_impl_min_f64_delivers(const void *given, size_t line, size_t width,
+                                            const void *trees, size_t n)
+{
+    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
+    double *first = args.fg_results + fg_impl_min_f64_line(&args, line).on[1];
+    const size_t step = (args.fg_steps + 2)[1];
+    for (size_t k = 0; step == 1 && k < width; k++)
+        fg_impl_min_f64_output(&args, ((const fg_impl_min_f64_cell *)trees)[k].value, n, first + k);
+    for (size_t k = 0; step != 1 && k < width; k++)
+        fg_impl_min_f64_output(&args, ((const fg_impl_min_f64_cell *)trees)[k].value, n,
+                               first + k * step);
+}
+
+static const fg_host_strips fg_impl_min_f64_strips = {
+    .fold = fg_impl_min_f64_strip,
+    .column = fg_impl_min_f64_column,
+    .column_rows = 256,
+    .join = fg_impl_min_f64_joins,
+    .deliver = fg_impl_min_f64_delivers,
+};
+
 static const fg_host_reduction fg_impl_min_f64_host = {
     .item_bytes = 8,
     .size = sizeof(double),
@@ -2054,9 +2330,22 @@ static const fg_host_reduction fg_impl_min_f64_host = {
     .fold = fg_impl_min_f64_fold,
     .join = fg_impl_min_f64_join,
     .deliver = fg_impl_min_f64_deliver,
-    .strip = fg_impl_min_f64_strip,
-    .join_strips = fg_impl_min_f64_joins,
+    .strips = &fg_impl_min_f64_strips,
     .identity = 0xc64fcf17d0a7ee59U,
+};
+
+static const int fg_impl_min_f64_tracks[] = {FG_NO_TRACK};
+
+static const fg_view_shape fg_impl_min_f64_shape = {
+    .dims = 3,
+    .over = 2,
+    .tracks = 2,
+    .inner = 1,
+    .outer = 2,
+    .lead = 0,
+    .any_order = true,
+    .flat = true,
+    .track_of = fg_impl_min_f64_tracks,
 };
 
 FG_EXTERN fg_launcher fg_impl_min_f64_reduce;
@@ -2111,7 +2400,8 @@ FG_EXTERN fg_launcher fg_impl_min_f64_axis;
 fg_status fg_min_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    const fg_impl_min_f64_args fg_args = {.x = x};
+    fg_impl_min_f64_args fg_args = {.x = x};
+    fg_args.fg_results = (double *)results;
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2122,12 +2412,14 @@ fg_status fg_min_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t
         .array_count = 1,
         .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
-    const fg_axis_call fg_shaped = {
-        .call = fg_this,
-        .outer = outer,
-        .length = length,
-        .inner = inner,
+    const size_t fg_extents[] = {outer, length, inner};
+    const size_t fg_strides[] = {
+        length * inner, inner, 1,
+        inner, 0, 1,
     };
+    fg_view fg_shaped = {.call = fg_this, .shape = &fg_impl_min_f64_shape, .extents = fg_extents,
+                         .strides = fg_strides, .levels = fg_args.fg_levels,
+                         .steps = fg_args.fg_steps};
     return fg_run_axis(policy, &fg_shaped, &fg_impl_min_f64_host,
                        FG_LAUNCHER(fg_impl_min_f64_axis));
 }
@@ -2216,37 +2508,73 @@ typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_max_f32_cell;
 
-/* The tree of four rows of the column at `at`. */
-FG_INLINE float fg_impl_max_f32_down(const fg_impl_max_f32_args *args, size_t at, size_t pitch,
-                                     size_t i)
+/* Item `i` of a line: `k` steps from the line whose item is at `at`. */
+FG_INLINE float fg_impl_max_f32_beside(const fg_impl_max_f32_args *args, fg_impl_max_f32_place at,
+                                       size_t i, const size_t *step, size_t k)
 {
-    return fg_impl_max_f32_four(fg_impl_max_f32_one(args, at, i, 0),
-                                fg_impl_max_f32_one(args, at + pitch, i + 1, 0),
-                                fg_impl_max_f32_one(args, at + 2 * pitch, i + 2, 0),
-                                fg_impl_max_f32_one(args, at + 3 * pitch, i + 3, 0));
+    return fg_impl_max_f32_one(args, fg_impl_max_f32_moved(at, step, k).on[0], i, 0);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, size_t at,
-                                                          size_t pitch, size_t i, size_t rows,
-                                                          size_t width, void *trees)
+FG_INLINE void fg_impl_max_f32_rows(const fg_impl_max_f32_args *args, fg_impl_max_f32_place top,
+                                    size_t width, size_t i, size_t rows,
+                                    fg_impl_max_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
-    if (rows == FG_STRIP_ROWS) {
+    const fg_impl_max_f32_place a = fg_impl_max_f32_along(args, top, i);
+    if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_max_f32_cell *)trees)[k].value = fg_impl_max_f32_combine(
-                fg_impl_max_f32_down(&args, at + k, pitch, i),
-                    fg_impl_max_f32_down(&args, at + k + 4 * pitch, pitch, i + 4));
+            trees[k].value = fg_impl_max_f32_beside(args, a, i, step, k);
         return;
     }
-    if (rows == 0 || rows > FG_STRIP_ROWS)
-        __builtin_unreachable();
-    for (size_t k = 0; k < width; k++) {
-        float level[FG_STRIP_ROWS + 2] = FG_ZERO;
-        for (size_t row = 0; row < rows; row++)
-            level[row] = fg_impl_max_f32_one(&args, at + k + row * pitch, i + row, 0);
-        ((fg_impl_max_f32_cell *)trees)[k].value = fg_impl_max_f32_levels(level, rows);
+    const fg_impl_max_f32_place b = fg_impl_max_f32_along(args, top, i + 1),
+        c = fg_impl_max_f32_along(args, top, i + 2), d = fg_impl_max_f32_along(args, top, i + 3);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_max_f32_four(fg_impl_max_f32_beside(args, a, i, step, k),
+                                              fg_impl_max_f32_beside(args, b, i + 1, step, k),
+                                              fg_impl_max_f32_beside(args, c, i + 2, step, k),
+                                              fg_impl_max_f32_beside(args, d, i + 3, step, k));
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, size_t line,
+                                                          size_t width, size_t i, size_t rows,
+                                                          void *trees)
+{
+    const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
+    const size_t *step = args.fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (step[0] == 1)
+        fg_impl_max_f32_rows(&args, fg_impl_max_f32_line(&args, line), width, i, rows,
+                             (fg_impl_max_f32_cell *)trees, likely);
+    else
+        fg_impl_max_f32_rows(&args, fg_impl_max_f32_line(&args, line), width, i, rows,
+                             (fg_impl_max_f32_cell *)trees, step);
+}
+
+FG_INLINE float fg_impl_max_f32_down(const fg_impl_max_f32_args *args, fg_impl_max_f32_place top,
+                                     size_t i, size_t k)
+{
+    return fg_impl_max_f32_beside(args, fg_impl_max_f32_along(args, top, i + k), i + k,
+                                  args->fg_steps, 0);
+}
+
+static void fg_impl_max_f32_column(const void *given, size_t line, size_t i, size_t rows,
+                                   void *tree)
+{
+    const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
+    const fg_impl_max_f32_place top = fg_impl_max_f32_line(&args, line);
+    float level[88];
+    level[0] = fg_impl_max_f32_identity(); /* always overwritten, which a compiler cannot tell */
+    for (size_t k = 0; k < rows / 4; k++)
+        level[k] = fg_impl_max_f32_four(fg_impl_max_f32_down(&args, top, i, 4 * k),
+                                        fg_impl_max_f32_down(&args, top, i, 4 * k + 1),
+                                        fg_impl_max_f32_down(&args, top, i, 4 * k + 2),
+                                        fg_impl_max_f32_down(&args, top, i, 4 * k + 3));
+    for (size_t k = rows - rows % 4; k < rows; k++) {
+        const float value = fg_impl_max_f32_down(&args, top, i, k);
+        level[k / 4] = k % 4 ? fg_impl_max_f32_combine(level[k / 4], value) : value;
     }
+    ((fg_impl_max_f32_cell *)tree)->value = fg_impl_max_f32_levels(level, (rows + 3) / 4);
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_joins(void *left, const void *right,
@@ -2259,6 +2587,27 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_joins(void *left, const void
                 ((const fg_impl_max_f32_cell *)right)[k].value);
 }
 
+FG_VECTORISED void fg_impl_max_f32_delivers(const void *given, size_t line, size_t width,
+                                            const void *trees, size_t n)
+{
+    const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
+    float *first = args.fg_results + fg_impl_max_f32_line(&args, line).on[1];
+    const size_t step = (args.fg_steps + 2)[1];
+    for (size_t k = 0; step == 1 && k < width; k++)
+        fg_impl_max_f32_output(&args, ((const fg_impl_max_f32_cell *)trees)[k].value, n, first + k);
+    for (size_t k = 0; step != 1 && k < width; k++)
+        fg_impl_max_f32_output(&args, ((const fg_impl_max_f32_cell *)trees)[k].value, n,
+                               first + k * step);
+}
+
+static const fg_host_strips fg_impl_max_f32_strips = {
+    .fold = fg_impl_max_f32_strip,
+    .column = fg_impl_max_f32_column,
+    .column_rows = 256,
+    .join = fg_impl_max_f32_joins,
+    .deliver = fg_impl_max_f32_delivers,
+};
+
 static const fg_host_reduction fg_impl_max_f32_host = {
     .item_bytes = 4,
     .size = sizeof(float),
@@ -2266,9 +2615,22 @@ static const fg_host_reduction fg_impl_max_f32_host = {
     .fold = fg_impl_max_f32_fold,
     .join = fg_impl_max_f32_join,
     .deliver = fg_impl_max_f32_deliver,
-    .strip = fg_impl_max_f32_strip,
-    .join_strips = fg_impl_max_f32_joins,
+    .strips = &fg_impl_max_f32_strips,
     .identity = 0x50ed8acb462ddf2fU,
+};
+
+static const int fg_impl_max_f32_tracks[] = {FG_NO_TRACK};
+
+static const fg_view_shape fg_impl_max_f32_shape = {
+    .dims = 3,
+    .over = 2,
+    .tracks = 2,
+    .inner = 1,
+    .outer = 2,
+    .lead = 0,
+    .any_order = true,
+    .flat = true,
+    .track_of = fg_impl_max_f32_tracks,
 };
 
 FG_EXTERN fg_launcher fg_impl_max_f32_reduce;
@@ -2323,7 +2685,8 @@ FG_EXTERN fg_launcher fg_impl_max_f32_axis;
 fg_status fg_max_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const float *x, float *results)
 {
-    const fg_impl_max_f32_args fg_args = {.x = x};
+    fg_impl_max_f32_args fg_args = {.x = x};
+    fg_args.fg_results = (float *)results;
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(float, 1)},
     };
@@ -2334,12 +2697,14 @@ fg_status fg_max_f32_axis(fg_policy *policy, size_t outer, size_t length, size_t
         .array_count = 1,
         .result = {"results", results, FG_WRITTEN, FG_ITEMS(float, 1)},
     };
-    const fg_axis_call fg_shaped = {
-        .call = fg_this,
-        .outer = outer,
-        .length = length,
-        .inner = inner,
+    const size_t fg_extents[] = {outer, length, inner};
+    const size_t fg_strides[] = {
+        length * inner, inner, 1,
+        inner, 0, 1,
     };
+    fg_view fg_shaped = {.call = fg_this, .shape = &fg_impl_max_f32_shape, .extents = fg_extents,
+                         .strides = fg_strides, .levels = fg_args.fg_levels,
+                         .steps = fg_args.fg_steps};
     return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f32_host,
                        FG_LAUNCHER(fg_impl_max_f32_axis));
 }
@@ -2429,37 +2794,73 @@ typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_max_f64_cell;
 
-/* The tree of four rows of the column at `at`. */
-FG_INLINE double fg_impl_max_f64_down(const fg_impl_max_f64_args *args, size_t at, size_t pitch,
-                                      size_t i)
+/* Item `i` of a line: `k` steps from the line whose item is at `at`. */
+FG_INLINE double fg_impl_max_f64_beside(const fg_impl_max_f64_args *args, fg_impl_max_f64_place at,
+                                        size_t i, const size_t *step, size_t k)
 {
-    return fg_impl_max_f64_four(fg_impl_max_f64_one(args, at, i, 0),
-                                fg_impl_max_f64_one(args, at + pitch, i + 1, 0),
-                                fg_impl_max_f64_one(args, at + 2 * pitch, i + 2, 0),
-                                fg_impl_max_f64_one(args, at + 3 * pitch, i + 3, 0));
+    return fg_impl_max_f64_one(args, fg_impl_max_f64_moved(at, step, k).on[0], i, 0);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, size_t at,
-                                                          size_t pitch, size_t i, size_t rows,
-                                                          size_t width, void *trees)
+FG_INLINE void fg_impl_max_f64_rows(const fg_impl_max_f64_args *args, fg_impl_max_f64_place top,
+                                    size_t width, size_t i, size_t rows,
+                                    fg_impl_max_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
-    if (rows == FG_STRIP_ROWS) {
+    const fg_impl_max_f64_place a = fg_impl_max_f64_along(args, top, i);
+    if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            ((fg_impl_max_f64_cell *)trees)[k].value = fg_impl_max_f64_combine(
-                fg_impl_max_f64_down(&args, at + k, pitch, i),
-                    fg_impl_max_f64_down(&args, at + k + 4 * pitch, pitch, i + 4));
+            trees[k].value = fg_impl_max_f64_beside(args, a, i, step, k);
         return;
     }
-    if (rows == 0 || rows > FG_STRIP_ROWS)
-        __builtin_unreachable();
-    for (size_t k = 0; k < width; k++) {
-        double level[FG_STRIP_ROWS + 2] = FG_ZERO;
-        for (size_t row = 0; row < rows; row++)
-            level[row] = fg_impl_max_f64_one(&args, at + k + row * pitch, i + row, 0);
-        ((fg_impl_max_f64_cell *)trees)[k].value = fg_impl_max_f64_levels(level, rows);
+    const fg_impl_max_f64_place b = fg_impl_max_f64_along(args, top, i + 1),
+        c = fg_impl_max_f64_along(args, top, i + 2), d = fg_impl_max_f64_along(args, top, i + 3);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_max_f64_four(fg_impl_max_f64_beside(args, a, i, step, k),
+                                              fg_impl_max_f64_beside(args, b, i + 1, step, k),
+                                              fg_impl_max_f64_beside(args, c, i + 2, step, k),
+                                              fg_impl_max_f64_beside(args, d, i + 3, step, k));
+}
+
+FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, size_t line,
+                                                          size_t width, size_t i, size_t rows,
+                                                          void *trees)
+{
+    const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
+    const size_t *step = args.fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (step[0] == 1)
+        fg_impl_max_f64_rows(&args, fg_impl_max_f64_line(&args, line), width, i, rows,
+                             (fg_impl_max_f64_cell *)trees, likely);
+    else
+        fg_impl_max_f64_rows(&args, fg_impl_max_f64_line(&args, line), width, i, rows,
+                             (fg_impl_max_f64_cell *)trees, step);
+}
+
+FG_INLINE double fg_impl_max_f64_down(const fg_impl_max_f64_args *args, fg_impl_max_f64_place top,
+                                      size_t i, size_t k)
+{
+    return fg_impl_max_f64_beside(args, fg_impl_max_f64_along(args, top, i + k), i + k,
+                                  args->fg_steps, 0);
+}
+
+static void fg_impl_max_f64_column(const void *given, size_t line, size_t i, size_t rows,
+                                   void *tree)
+{
+    const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
+    const fg_impl_max_f64_place top = fg_impl_max_f64_line(&args, line);
+    double level[88];
+    level[0] = fg_impl_max_f64_identity(); /* always overwritten, which a compiler cannot tell */
+    for (size_t k = 0; k < rows / 4; k++)
+        level[k] = fg_impl_max_f64_four(fg_impl_max_f64_down(&args, top, i, 4 * k),
+                                        fg_impl_max_f64_down(&args, top, i, 4 * k + 1),
+                                        fg_impl_max_f64_down(&args, top, i, 4 * k + 2),
+                                        fg_impl_max_f64_down(&args, top, i, 4 * k + 3));
+    for (size_t k = rows - rows % 4; k < rows; k++) {
+        const double value = fg_impl_max_f64_down(&args, top, i, k);
+        level[k / 4] = k % 4 ? fg_impl_max_f64_combine(level[k / 4], value) : value;
     }
+    ((fg_impl_max_f64_cell *)tree)->value = fg_impl_max_f64_levels(level, (rows + 3) / 4);
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_joins(void *left, const void *right,
@@ -2472,6 +2873,27 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_joins(void *left, const void
                 ((const fg_impl_max_f64_cell *)right)[k].value);
 }
 
+FG_VECTORISED void fg_impl_max_f64_delivers(const void *given, size_t line, size_t width,
+                                            const void *trees, size_t n)
+{
+    const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
+    double *first = args.fg_results + fg_impl_max_f64_line(&args, line).on[1];
+    const size_t step = (args.fg_steps + 2)[1];
+    for (size_t k = 0; step == 1 && k < width; k++)
+        fg_impl_max_f64_output(&args, ((const fg_impl_max_f64_cell *)trees)[k].value, n, first + k);
+    for (size_t k = 0; step != 1 && k < width; k++)
+        fg_impl_max_f64_output(&args, ((const fg_impl_max_f64_cell *)trees)[k].value, n,
+                               first + k * step);
+}
+
+static const fg_host_strips fg_impl_max_f64_strips = {
+    .fold = fg_impl_max_f64_strip,
+    .column = fg_impl_max_f64_column,
+    .column_rows = 256,
+    .join = fg_impl_max_f64_joins,
+    .deliver = fg_impl_max_f64_delivers,
+};
+
 static const fg_host_reduction fg_impl_max_f64_host = {
     .item_bytes = 8,
     .size = sizeof(double),
@@ -2479,9 +2901,22 @@ static const fg_host_reduction fg_impl_max_f64_host = {
     .fold = fg_impl_max_f64_fold,
     .join = fg_impl_max_f64_join,
     .deliver = fg_impl_max_f64_deliver,
-    .strip = fg_impl_max_f64_strip,
-    .join_strips = fg_impl_max_f64_joins,
+    .strips = &fg_impl_max_f64_strips,
     .identity = 0xb3ab567033a44768U,
+};
+
+static const int fg_impl_max_f64_tracks[] = {FG_NO_TRACK};
+
+static const fg_view_shape fg_impl_max_f64_shape = {
+    .dims = 3,
+    .over = 2,
+    .tracks = 2,
+    .inner = 1,
+    .outer = 2,
+    .lead = 0,
+    .any_order = true,
+    .flat = true,
+    .track_of = fg_impl_max_f64_tracks,
 };
 
 FG_EXTERN fg_launcher fg_impl_max_f64_reduce;
@@ -2536,7 +2971,8 @@ FG_EXTERN fg_launcher fg_impl_max_f64_axis;
 fg_status fg_max_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t inner,
                           const double *x, double *results)
 {
-    const fg_impl_max_f64_args fg_args = {.x = x};
+    fg_impl_max_f64_args fg_args = {.x = x};
+    fg_args.fg_results = (double *)results;
     const fg_array fg_arrays[] = {
         {"x", x, FG_READ, FG_ITEMS(double, 1)},
     };
@@ -2547,12 +2983,14 @@ fg_status fg_max_f64_axis(fg_policy *policy, size_t outer, size_t length, size_t
         .array_count = 1,
         .result = {"results", results, FG_WRITTEN, FG_ITEMS(double, 1)},
     };
-    const fg_axis_call fg_shaped = {
-        .call = fg_this,
-        .outer = outer,
-        .length = length,
-        .inner = inner,
+    const size_t fg_extents[] = {outer, length, inner};
+    const size_t fg_strides[] = {
+        length * inner, inner, 1,
+        inner, 0, 1,
     };
+    fg_view fg_shaped = {.call = fg_this, .shape = &fg_impl_max_f64_shape, .extents = fg_extents,
+                         .strides = fg_strides, .levels = fg_args.fg_levels,
+                         .steps = fg_args.fg_steps};
     return fg_run_axis(policy, &fg_shaped, &fg_impl_max_f64_host,
                        FG_LAUNCHER(fg_impl_max_f64_axis));
 }

@@ -4136,166 +4136,295 @@ FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_args args, con
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum { fg_impl_sum_f32_DEEP = 4, fg_impl_sum_f32_TURNS = 4 };
+enum { fg_impl_sum_f32_DEEP = 4, fg_impl_sum_f32_SEATS = 256,
+      fg_impl_sum_f32_CELLS = fg_impl_sum_f32_SEATS * fg_impl_sum_f32_SLOTS };
 
-/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
-FG_INLINE float fg_impl_sum_f32_step(const fg_impl_sum_f32_args *args, size_t at, size_t pitch,
-                                     size_t i, unsigned count, unsigned shift, const bool whole)
+static const fg_columns_plan fg_impl_sum_f32_tiles = {
+    .slots = fg_impl_sum_f32_SLOTS,
+    .deep = fg_impl_sum_f32_DEEP,
+    .threads = fg_impl_sum_f32_SEATS,
+    .levels = 16,
+    .regroups = false,
+};
+
+/* The place of a column's first item. */
+FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_top(const fg_impl_sum_f32_args *args,
+                                                    const fg_tile *tile, size_t column,
+                                                    size_t outer)
 {
-    const unsigned turn_rows = fg_impl_sum_f32_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_sum_f32_DEEP;
-    float turns[fg_impl_sum_f32_TURNS];
+    const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
+    fg_impl_sum_f32_place at = FG_ZERO;
+    (void)fg_locate(at.on, rest, tile->rest);
+    return fg_impl_sum_f32_moved(fg_impl_sum_f32_moved(at, args->fg_steps + 2, column),
+                                 args->fg_steps + 4, outer);
+}
+
+/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
+ * rows came before. */
+FG_INLINE void fg_impl_sum_f32_turn(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_slots *rows,
+                                    size_t i, unsigned gap, unsigned done, float *trees,
+                                    const bool whole)
+{
+    float pairs[2][fg_impl_sum_f32_SLOTS] = FG_ZERO;
     FG_UNROLL
-    for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
-        const unsigned offset = turn * turn_rows + own;
-        float values[fg_impl_sum_f32_DEEP];
+    for (unsigned row = 0; row < fg_impl_sum_f32_DEEP; row++) {
+        if (!whole && !rows[row].slots.taken)
+            break;
+        fg_impl_sum_f32_settle(args, &rows[row], i + done + row, gap);
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_f32_DEEP; k++) {
-            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
-            fg_impl_sum_f32_item item = FG_ZERO;
-            fg_impl_sum_f32_load(args, at + row * pitch, &item);
-            values[k] = fg_impl_sum_f32_leaf(args, &item, i + row);
-        }
-        turns[turn] = fg_impl_sum_f32_thread(values, fg_impl_sum_f32_DEEP,
-                                             whole
-                                                 ? (int)fg_impl_sum_f32_DEEP
-                                                 : (int)(count - offset));
-    }
-    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
-        FG_UNROLL
-        for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
-            float right = turns[turn];
-            fg_exchange(&right, 4, distance, FG_ALL_LANES);
-            if (whole ||
-                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_sum_f32_DEEP < count)
-                turns[turn] = fg_impl_sum_f32_combine(turns[turn], right);
-        }
-    }
-    return fg_impl_sum_f32_thread(turns, fg_impl_sum_f32_TURNS,
-                                  whole
-                                      ? (int)fg_impl_sum_f32_TURNS
-                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
-}
-
-/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
-FG_INLINE float fg_impl_sum_f32_column(const fg_impl_sum_f32_args *args, size_t at, size_t pitch,
-                                       size_t i, size_t count, unsigned shift)
-{
-    const unsigned most = fg_impl_sum_f32_TURNS * fg_impl_sum_f32_DEEP * FG_WARP >> shift;
-    float stack[16] = FG_ZERO;
-    unsigned depth = 0;
-    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        float value = count < most
-                          ? fg_impl_sum_f32_step(args, at, pitch, i, (unsigned)count, shift, false)
-                          : fg_impl_sum_f32_step(args, at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
-             carries > 0; carries--) {
-            float left;
-            FG_POP(stack, depth, left);
-            value = fg_impl_sum_f32_combine(left, value);
-        }
-        if (count <= most)
-            return value;
-        FG_PUSH(stack, depth, value);
-    }
-}
-
-/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
-FG_INLINE bool fg_impl_sum_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
-                                      fg_meeting meeting)
-{
-    enum { GROUP = 16 };
-    const unsigned column = fg_lane() & (width - 1);
-    while (parts > 1) {
-        const unsigned group = part / GROUP,
-            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
-        if (members > 1) {
-            if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
-            if (!fg_last_to_arrive(&meeting.tickets[group], members))
-                return false;
-            float values[GROUP];
-            FG_UNROLL
-            for (unsigned k = 0; k < GROUP; k++) {
-                values[k] = *value;
-                fg_get_partial(meeting.partials,
-                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], 4);
+        for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++) {
+            if (whole || rows[row].slots.taken >> slot & 1) {
+                float value =
+                    fg_impl_sum_f32_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
+                pairs[row / 2][slot] =
+                    row % 2 ? fg_impl_sum_f32_combine(pairs[row / 2][slot], value) : value;
             }
-            *value = fg_impl_sum_f32_thread(values, GROUP, (int)members);
         }
-        /* A group of one, which can only be the last, took no room. */
-        const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width;
-        part = group;
-        parts = (parts + GROUP - 1) / GROUP;
-        meeting.tickets += parts - alone;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++) {
+        if (fg_impl_sum_f32_DEEP > 2 &&
+            (whole || rows[fg_impl_sum_f32_DEEP / 2].slots.taken >> slot & 1))
+            pairs[0][slot] = fg_impl_sum_f32_combine(pairs[0][slot], pairs[1][slot]);
+        if (whole || rows[0].slots.taken >> slot & 1)
+            trees[slot] =
+                done > 0 ? fg_impl_sum_f32_combine(trees[slot], pairs[0][slot]) : pairs[0][slot];
+    }
+}
+
+/* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
+FG_INLINE void fg_impl_sum_f32_groups(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
+                                      const fg_seat *seat, fg_impl_sum_f32_place top, size_t i,
+                                      unsigned count, float *trees)
+{
+    i += seat->row;
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
+        trees[slot] = fg_impl_sum_f32_identity();
+    FG_ROLLED
+    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
+         done += fg_impl_sum_f32_DEEP) {
+        fg_impl_sum_f32_slots rows[fg_impl_sum_f32_DEEP] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned row = 0; row < fg_impl_sum_f32_DEEP; row++) {
+            rows[row].at = fg_impl_sum_f32_along(args, top, i + done + row);
+            rows[row].slots.step = rows[row].slots.turn = fg_impl_sum_f32_spare(args);
+            rows[row].slots.taken =
+                fg_slots_with_row(job, seat, done + row, count, fg_impl_sum_f32_SLOTS);
+            if (rows[row].slots.taken)
+                fg_impl_sum_f32_fetch(args, &rows[row], false);
+        }
+        if (rows[fg_impl_sum_f32_DEEP - 1].slots.taken == fg_low_bits(fg_impl_sum_f32_SLOTS))
+            fg_impl_sum_f32_turn(args, rows, i, seat->row_gap, done, trees, true);
+        else
+            fg_impl_sum_f32_turn(args, rows, i, seat->row_gap, done, trees, false);
+    }
+}
+
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
+ * if they are from other blocks, or else in the cells. */
+FG_INLINE void fg_impl_sum_f32_fours(const fg_columns_job *job, uint32_t *cells,
+                                     const uint32_t *partials, unsigned nodes, unsigned shift,
+                                     const bool remote)
+{
+    const unsigned columns = (unsigned)job->columns.extent;
+    FG_ROLLED
+    for (unsigned task = fg_thread(); task < (nodes + 3) / 4 * columns; task += job->block) {
+        unsigned four = task;
+        const unsigned column = fg_take_small(&four, &job->columns),
+            members = FG_MIN(nodes - 4 * four, 4U);
+        float values[4] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned k = 0; k < 4; k++) {
+            const unsigned node = (4 * four + FG_MIN(k, members - 1)) << shift;
+            if (remote)
+                fg_get_partial(partials, (size_t)node * columns + column, &values[k], 4);
+            else
+                fg_get_cell(cells, fg_impl_sum_f32_CELLS, node * columns + column, &values[k], 4);
+        }
+        const float tree = fg_impl_sum_f32_thread(values, 4, (int)members);
+        fg_put_cell(cells, fg_impl_sum_f32_CELLS,
+                    remote ? task : (4 * four << shift) * columns + column, &tree, 4);
+    }
+}
+
+/* Leaves the tree of each column's `groups` cells in its first. */
+FG_INLINE void fg_impl_sum_f32_meld(const fg_columns_job *job, uint32_t *cells, unsigned groups)
+{
+    fg_barrier();
+    FG_ROLLED
+    for (unsigned shift = 0; (groups - 1) >> shift; shift += 2) {
+        fg_impl_sum_f32_fours(job, cells, NULL, ((groups - 1) >> shift) + 1, shift, false);
+        fg_barrier();
+    }
+}
+
+FG_INLINE float fg_impl_sum_f32_cell(const uint32_t *cells, unsigned cell)
+{
+    float value = FG_ZERO;
+    fg_get_cell(cells, fg_impl_sum_f32_CELLS, cell, &value, 4);
+    return value;
+}
+
+/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
+ * counter. */
+FG_INLINE void fg_impl_sum_f32_descend(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, uint32_t *cells)
+{
+    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_sum_f32_SLOTS);
+    const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(args, tile, seat.column, seat.outer);
+    const unsigned most = job->groups << job->row_shift;
+    size_t i = (size_t)tile->part << job->shift,
+        left = fg_least(job->length - i, (size_t)1 << job->shift);
+    float stack[16];
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most);
+        float trees[fg_impl_sum_f32_SLOTS];
+        fg_impl_sum_f32_groups(args, job, &seat, top, i, count, trees);
+        if (step > 0)
+            fg_barrier();
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
+            if (seat.seated)
+                fg_put_cell(cells, fg_impl_sum_f32_CELLS, seat.cell + slot * seat.cell_gap,
+                            &trees[slot], 4);
+        fg_impl_sum_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+        const bool last = left <= most;
+        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
+            float value = fg_impl_sum_f32_cell(cells, fg_thread());
+            unsigned depth = fg_bits_set(step);
+            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+                value = fg_impl_sum_f32_combine(stack[depth - 1], value);
+            if (last)
+                fg_put_cell(cells, fg_impl_sum_f32_CELLS, fg_thread(), &value, 4);
+            else
+                stack[depth] = value;
+        }
+        if (last)
+            return;
+    }
+}
+
+/* Joins the blocks that share a tile, as blocks climb, but with a tree for each column. A subtree
+ * stays in the place of its first part. True in the block that gets the roots. */
+FG_INLINE bool fg_impl_sum_f32_gather(const fg_columns_job *job, const fg_tile *tile,
+                                      uint32_t *cells, bool *answer)
+{
+    const unsigned columns = (unsigned)job->columns.extent, base = tile->number * job->parts;
+    for (unsigned shift = 0; (uint64_t)(job->parts - 1) >> shift; shift += job->fan) {
+        const unsigned node = tile->part >> shift, first = node >> job->fan << job->fan;
+        const unsigned members = FG_MIN(((job->parts - 1) >> shift) + 1 - first, 1U << job->fan);
+        if (members == 1)
+            continue;
+        for (unsigned column = fg_thread(); column < columns; column += job->block) {
+            const float value = fg_impl_sum_f32_cell(cells, column);
+            fg_put_partial(job->meeting.partials,
+                           (size_t)(base + (node << shift)) * columns + column, &value, 4);
+        }
+        if (!fg_last_block(&job->meeting.tickets[base + ((first + 1) << shift)], members, answer))
+            return false;
+        fg_impl_sum_f32_fours(job, cells,
+                              job->meeting.partials + (size_t)(base + (first << shift)) * columns,
+                              members, shift, true);
+        fg_impl_sum_f32_meld(job, cells, (members + 3) / 4);
     }
     return true;
 }
 
-FG_INLINE void fg_impl_sum_f32_task(const fg_impl_sum_f32_args *args, const fg_axis_job *job,
-                                    size_t task)
+FG_INLINE void fg_impl_sum_f32_results(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, const uint32_t *cells)
 {
-    /* Neighbouring warps take neighbouring tiles of the same rows. */
-    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
-    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
-    if (part >= job->parts)
-        return;
-    const size_t tile = job->first + slot;
-    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across =
-        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
-    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
-
-    const size_t row = (size_t)part << job->shift;
-    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
-    float tree = fg_impl_sum_f32_column(args, at, job->inner, row,
-                                        fg_least(job->length - row, (size_t)1 << job->shift),
-                                        shift);
-
-    fg_meeting meeting = job->meeting;
-    if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width;
-        meeting.tickets += (size_t)slot * job->parts;
+    const fg_level *levels = args->fg_levels + 1;
+    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
+    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
+    const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(args, tile, tile->column, tile->outer);
+    FG_ROLLED
+    for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
+        unsigned outer = cell;
+        const unsigned column = fg_take_small(&outer, &job->width);
+        const fg_impl_sum_f32_place at = fg_impl_sum_f32_moved(fg_impl_sum_f32_moved(
+                                                                   top, args->fg_steps + 2, column),
+                                                               args->fg_steps + 4, outer);
+        if (column < width && outer < depth)
+            fg_impl_sum_f32_output(args, fg_impl_sum_f32_cell(cells, cell), job->length,
+                                   args->fg_results + at.on[1]);
     }
-    if (fg_impl_sum_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
-        fg_impl_sum_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+/* For columns of one group, a thread has the whole trees. */
+FG_INLINE void fg_impl_sum_f32_alone(const fg_impl_sum_f32_args *args, const fg_columns_job *job)
+{
+    const fg_tile tile = fg_find_tile(job);
+    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_sum_f32_SLOTS);
+    const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(args, &tile, seat.column, seat.outer);
+    const size_t gap = fg_impl_sum_f32_spare(args)[1];
+    float trees[fg_impl_sum_f32_SLOTS];
+    if (!seat.taken)
+        return;
+    fg_impl_sum_f32_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    float *first = args->fg_results + top.on[1];
+    float results[fg_impl_sum_f32_SLOTS];
+    if (seat.taken == fg_low_bits(fg_impl_sum_f32_SLOTS) && gap == 1 &&
+        fg_is_wide(first, sizeof results)) {
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
+            fg_impl_sum_f32_output(args, trees[slot], job->length, &results[slot]);
+        fg_store_wide(first, results, sizeof results);
+        return;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
+        if (seat.taken >> slot & 1)
+            fg_impl_sum_f32_output(args, trees[slot], job->length, first + slot * gap);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const fg_columns_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_sum_f32_CELLS));
+    FG_SHARED(bool, answer, 1);
+    const fg_tile tile = fg_find_tile(&job);
+    fg_await_inputs();
+    fg_impl_sum_f32_descend(&args, &job, &tile, cells);
+    if (fg_impl_sum_f32_gather(&job, &tile, cells, answer))
+        fg_impl_sum_f32_results(&args, &job, &tile, cells);
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_shallow256(const fg_impl_sum_f32_args args, const fg_columns_job job)
 {
     fg_await_inputs();
-    fg_impl_sum_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_sum_f32_alone(&args, &job);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel teamrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_teamrows256)},
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_blockrows256)},
         {},
     };
     static const fg_kernel warprows[] = {
         {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_warprows256)},
         {},
     };
-    static const fg_kernel blockrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_blockrows256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_teamrows256)},
         {},
     };
     static const fg_kernel columns[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_columns256)},
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_columns256)},
+        {},
+    };
+    static const fg_kernel shallow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_shallow256)},
         {},
     };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
-        .column_rows = 16,
-        .column_levels = 16,
-        .teamrows = teamrows,
-        .warprows = warprows,
+        .tiles = &fg_impl_sum_f32_tiles,
         .blockrows = blockrows,
+        .warprows = warprows,
+        .teamrows = teamrows,
         .columns = columns,
+        .shallow = shallow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -4710,166 +4839,296 @@ FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_args args, con
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum { fg_impl_sum_f64_DEEP = 4, fg_impl_sum_f64_TURNS = 2 };
+enum { fg_impl_sum_f64_DEEP = 4, fg_impl_sum_f64_SEATS = 256,
+      fg_impl_sum_f64_CELLS = fg_impl_sum_f64_SEATS * fg_impl_sum_f64_SLOTS };
 
-/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
-FG_INLINE double fg_impl_sum_f64_step(const fg_impl_sum_f64_args *args, size_t at, size_t pitch,
-                                      size_t i, unsigned count, unsigned shift, const bool whole)
+static const fg_columns_plan fg_impl_sum_f64_tiles = {
+    .slots = fg_impl_sum_f64_SLOTS,
+    .deep = fg_impl_sum_f64_DEEP,
+    .threads = fg_impl_sum_f64_SEATS,
+    .levels = 16,
+    .regroups = false,
+};
+
+/* The place of a column's first item. */
+FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_top(const fg_impl_sum_f64_args *args,
+                                                    const fg_tile *tile, size_t column,
+                                                    size_t outer)
 {
-    const unsigned turn_rows = fg_impl_sum_f64_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_sum_f64_DEEP;
-    double turns[fg_impl_sum_f64_TURNS];
+    const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
+    fg_impl_sum_f64_place at = FG_ZERO;
+    (void)fg_locate(at.on, rest, tile->rest);
+    return fg_impl_sum_f64_moved(fg_impl_sum_f64_moved(at, args->fg_steps + 2, column),
+                                 args->fg_steps + 4, outer);
+}
+
+/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
+ * rows came before. */
+FG_INLINE void fg_impl_sum_f64_turn(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_slots *rows,
+                                    size_t i, unsigned gap, unsigned done, double *trees,
+                                    const bool whole)
+{
+    double pairs[2][fg_impl_sum_f64_SLOTS] = FG_ZERO;
     FG_UNROLL
-    for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
-        const unsigned offset = turn * turn_rows + own;
-        double values[fg_impl_sum_f64_DEEP];
+    for (unsigned row = 0; row < fg_impl_sum_f64_DEEP; row++) {
+        if (!whole && !rows[row].slots.taken)
+            break;
+        fg_impl_sum_f64_settle(args, &rows[row], i + done + row, gap);
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_f64_DEEP; k++) {
-            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
-            fg_impl_sum_f64_item item = FG_ZERO;
-            fg_impl_sum_f64_load(args, at + row * pitch, &item);
-            values[k] = fg_impl_sum_f64_leaf(args, &item, i + row);
-        }
-        turns[turn] = fg_impl_sum_f64_thread(values, fg_impl_sum_f64_DEEP,
-                                             whole
-                                                 ? (int)fg_impl_sum_f64_DEEP
-                                                 : (int)(count - offset));
-    }
-    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
-        FG_UNROLL
-        for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
-            double right = turns[turn];
-            fg_exchange(&right, 8, distance, FG_ALL_LANES);
-            if (whole ||
-                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_sum_f64_DEEP < count)
-                turns[turn] = fg_impl_sum_f64_combine(turns[turn], right);
-        }
-    }
-    return fg_impl_sum_f64_thread(turns, fg_impl_sum_f64_TURNS,
-                                  whole
-                                      ? (int)fg_impl_sum_f64_TURNS
-                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
-}
-
-/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
-FG_INLINE double fg_impl_sum_f64_column(const fg_impl_sum_f64_args *args, size_t at, size_t pitch,
-                                        size_t i, size_t count, unsigned shift)
-{
-    const unsigned most = fg_impl_sum_f64_TURNS * fg_impl_sum_f64_DEEP * FG_WARP >> shift;
-    double stack[16] = FG_ZERO;
-    unsigned depth = 0;
-    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        double value = count < most
-                           ? fg_impl_sum_f64_step(args, at, pitch, i, (unsigned)count, shift, false)
-                           : fg_impl_sum_f64_step(args, at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
-             carries > 0; carries--) {
-            double left;
-            FG_POP(stack, depth, left);
-            value = fg_impl_sum_f64_combine(left, value);
-        }
-        if (count <= most)
-            return value;
-        FG_PUSH(stack, depth, value);
-    }
-}
-
-/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
-FG_INLINE bool fg_impl_sum_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
-                                      fg_meeting meeting)
-{
-    enum { GROUP = 8 };
-    const unsigned column = fg_lane() & (width - 1);
-    while (parts > 1) {
-        const unsigned group = part / GROUP,
-            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
-        if (members > 1) {
-            if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
-            if (!fg_last_to_arrive(&meeting.tickets[group], members))
-                return false;
-            double values[GROUP];
-            FG_UNROLL
-            for (unsigned k = 0; k < GROUP; k++) {
-                values[k] = *value;
-                fg_get_partial(meeting.partials,
-                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], 8);
+        for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++) {
+            if (whole || rows[row].slots.taken >> slot & 1) {
+                double value =
+                    fg_impl_sum_f64_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
+                pairs[row / 2][slot] =
+                    row % 2 ? fg_impl_sum_f64_combine(pairs[row / 2][slot], value) : value;
             }
-            *value = fg_impl_sum_f64_thread(values, GROUP, (int)members);
         }
-        /* A group of one, which can only be the last, took no room. */
-        const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * 2;
-        part = group;
-        parts = (parts + GROUP - 1) / GROUP;
-        meeting.tickets += parts - alone;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++) {
+        if (fg_impl_sum_f64_DEEP > 2 &&
+            (whole || rows[fg_impl_sum_f64_DEEP / 2].slots.taken >> slot & 1))
+            pairs[0][slot] = fg_impl_sum_f64_combine(pairs[0][slot], pairs[1][slot]);
+        if (whole || rows[0].slots.taken >> slot & 1)
+            trees[slot] =
+                done > 0 ? fg_impl_sum_f64_combine(trees[slot], pairs[0][slot]) : pairs[0][slot];
+    }
+}
+
+/* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
+FG_INLINE void fg_impl_sum_f64_groups(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
+                                      const fg_seat *seat, fg_impl_sum_f64_place top, size_t i,
+                                      unsigned count, double *trees)
+{
+    i += seat->row;
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
+        trees[slot] = fg_impl_sum_f64_identity();
+    FG_ROLLED
+    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
+         done += fg_impl_sum_f64_DEEP) {
+        fg_impl_sum_f64_slots rows[fg_impl_sum_f64_DEEP] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned row = 0; row < fg_impl_sum_f64_DEEP; row++) {
+            rows[row].at = fg_impl_sum_f64_along(args, top, i + done + row);
+            rows[row].slots.step = rows[row].slots.turn = fg_impl_sum_f64_spare(args);
+            rows[row].slots.taken =
+                fg_slots_with_row(job, seat, done + row, count, fg_impl_sum_f64_SLOTS);
+            if (rows[row].slots.taken)
+                fg_impl_sum_f64_fetch(args, &rows[row], false);
+        }
+        if (rows[fg_impl_sum_f64_DEEP - 1].slots.taken == fg_low_bits(fg_impl_sum_f64_SLOTS))
+            fg_impl_sum_f64_turn(args, rows, i, seat->row_gap, done, trees, true);
+        else
+            fg_impl_sum_f64_turn(args, rows, i, seat->row_gap, done, trees, false);
+    }
+}
+
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
+ * if they are from other blocks, or else in the cells. */
+FG_INLINE void fg_impl_sum_f64_fours(const fg_columns_job *job, uint32_t *cells,
+                                     const uint32_t *partials, unsigned nodes, unsigned shift,
+                                     const bool remote)
+{
+    const unsigned columns = (unsigned)job->columns.extent;
+    FG_ROLLED
+    for (unsigned task = fg_thread(); task < (nodes + 3) / 4 * columns; task += job->block) {
+        unsigned four = task;
+        const unsigned column = fg_take_small(&four, &job->columns),
+            members = FG_MIN(nodes - 4 * four, 4U);
+        double values[4] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned k = 0; k < 4; k++) {
+            const unsigned node = (4 * four + FG_MIN(k, members - 1)) << shift;
+            if (remote)
+                fg_get_partial(partials, (size_t)node * columns + column, &values[k], 8);
+            else
+                fg_get_cell(cells, fg_impl_sum_f64_CELLS, node * columns + column, &values[k], 8);
+        }
+        const double tree = fg_impl_sum_f64_thread(values, 4, (int)members);
+        fg_put_cell(cells, fg_impl_sum_f64_CELLS,
+                    remote ? task : (4 * four << shift) * columns + column, &tree, 8);
+    }
+}
+
+/* Leaves the tree of each column's `groups` cells in its first. */
+FG_INLINE void fg_impl_sum_f64_meld(const fg_columns_job *job, uint32_t *cells, unsigned groups)
+{
+    fg_barrier();
+    FG_ROLLED
+    for (unsigned shift = 0; (groups - 1) >> shift; shift += 2) {
+        fg_impl_sum_f64_fours(job, cells, NULL, ((groups - 1) >> shift) + 1, shift, false);
+        fg_barrier();
+    }
+}
+
+FG_INLINE double fg_impl_sum_f64_cell(const uint32_t *cells, unsigned cell)
+{
+    double value = FG_ZERO;
+    fg_get_cell(cells, fg_impl_sum_f64_CELLS, cell, &value, 8);
+    return value;
+}
+
+/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
+ * counter. */
+FG_INLINE void fg_impl_sum_f64_descend(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, uint32_t *cells)
+{
+    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_sum_f64_SLOTS);
+    const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(args, tile, seat.column, seat.outer);
+    const unsigned most = job->groups << job->row_shift;
+    size_t i = (size_t)tile->part << job->shift,
+        left = fg_least(job->length - i, (size_t)1 << job->shift);
+    double stack[16];
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most);
+        double trees[fg_impl_sum_f64_SLOTS];
+        fg_impl_sum_f64_groups(args, job, &seat, top, i, count, trees);
+        if (step > 0)
+            fg_barrier();
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
+            if (seat.seated)
+                fg_put_cell(cells, fg_impl_sum_f64_CELLS, seat.cell + slot * seat.cell_gap,
+                            &trees[slot], 8);
+        fg_impl_sum_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+        const bool last = left <= most;
+        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
+            double value = fg_impl_sum_f64_cell(cells, fg_thread());
+            unsigned depth = fg_bits_set(step);
+            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+                value = fg_impl_sum_f64_combine(stack[depth - 1], value);
+            if (last)
+                fg_put_cell(cells, fg_impl_sum_f64_CELLS, fg_thread(), &value, 8);
+            else
+                stack[depth] = value;
+        }
+        if (last)
+            return;
+    }
+}
+
+/* Joins the blocks that share a tile, as blocks climb, but with a tree for each column. A subtree
+ * stays in the place of its first part. True in the block that gets the roots. */
+FG_INLINE bool fg_impl_sum_f64_gather(const fg_columns_job *job, const fg_tile *tile,
+                                      uint32_t *cells, bool *answer)
+{
+    const unsigned columns = (unsigned)job->columns.extent, base = tile->number * job->parts;
+    for (unsigned shift = 0; (uint64_t)(job->parts - 1) >> shift; shift += job->fan) {
+        const unsigned node = tile->part >> shift, first = node >> job->fan << job->fan;
+        const unsigned members = FG_MIN(((job->parts - 1) >> shift) + 1 - first, 1U << job->fan);
+        if (members == 1)
+            continue;
+        for (unsigned column = fg_thread(); column < columns; column += job->block) {
+            const double value = fg_impl_sum_f64_cell(cells, column);
+            fg_put_partial(job->meeting.partials,
+                           (size_t)(base + (node << shift)) * columns + column, &value, 8);
+        }
+        if (!fg_last_block(&job->meeting.tickets[base + ((first + 1) << shift)], members, answer))
+            return false;
+        fg_impl_sum_f64_fours(job, cells,
+                              job->meeting.partials +
+                                  (size_t)(base + (first << shift)) * columns * 2,
+                              members, shift, true);
+        fg_impl_sum_f64_meld(job, cells, (members + 3) / 4);
     }
     return true;
 }
 
-FG_INLINE void fg_impl_sum_f64_task(const fg_impl_sum_f64_args *args, const fg_axis_job *job,
-                                    size_t task)
+FG_INLINE void fg_impl_sum_f64_results(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, const uint32_t *cells)
 {
-    /* Neighbouring warps take neighbouring tiles of the same rows. */
-    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
-    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
-    if (part >= job->parts)
-        return;
-    const size_t tile = job->first + slot;
-    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across =
-        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
-    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
-
-    const size_t row = (size_t)part << job->shift;
-    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
-    double tree = fg_impl_sum_f64_column(args, at, job->inner, row,
-                                         fg_least(job->length - row, (size_t)1 << job->shift),
-                                         shift);
-
-    fg_meeting meeting = job->meeting;
-    if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * 2;
-        meeting.tickets += (size_t)slot * job->parts;
+    const fg_level *levels = args->fg_levels + 1;
+    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
+    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
+    const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(args, tile, tile->column, tile->outer);
+    FG_ROLLED
+    for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
+        unsigned outer = cell;
+        const unsigned column = fg_take_small(&outer, &job->width);
+        const fg_impl_sum_f64_place at = fg_impl_sum_f64_moved(fg_impl_sum_f64_moved(
+                                                                   top, args->fg_steps + 2, column),
+                                                               args->fg_steps + 4, outer);
+        if (column < width && outer < depth)
+            fg_impl_sum_f64_output(args, fg_impl_sum_f64_cell(cells, cell), job->length,
+                                   args->fg_results + at.on[1]);
     }
-    if (fg_impl_sum_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
-        fg_impl_sum_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+/* For columns of one group, a thread has the whole trees. */
+FG_INLINE void fg_impl_sum_f64_alone(const fg_impl_sum_f64_args *args, const fg_columns_job *job)
+{
+    const fg_tile tile = fg_find_tile(job);
+    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_sum_f64_SLOTS);
+    const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(args, &tile, seat.column, seat.outer);
+    const size_t gap = fg_impl_sum_f64_spare(args)[1];
+    double trees[fg_impl_sum_f64_SLOTS];
+    if (!seat.taken)
+        return;
+    fg_impl_sum_f64_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    double *first = args->fg_results + top.on[1];
+    double results[fg_impl_sum_f64_SLOTS];
+    if (seat.taken == fg_low_bits(fg_impl_sum_f64_SLOTS) && gap == 1 &&
+        fg_is_wide(first, sizeof results)) {
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
+            fg_impl_sum_f64_output(args, trees[slot], job->length, &results[slot]);
+        fg_store_wide(first, results, sizeof results);
+        return;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
+        if (seat.taken >> slot & 1)
+            fg_impl_sum_f64_output(args, trees[slot], job->length, first + slot * gap);
+}
+
+FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const fg_columns_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_sum_f64_CELLS) * 2);
+    FG_SHARED(bool, answer, 1);
+    const fg_tile tile = fg_find_tile(&job);
+    fg_await_inputs();
+    fg_impl_sum_f64_descend(&args, &job, &tile, cells);
+    if (fg_impl_sum_f64_gather(&job, &tile, cells, answer))
+        fg_impl_sum_f64_results(&args, &job, &tile, cells);
+}
+
+FG_KERNEL(256) fg_impl_sum_f64_shallow256(const fg_impl_sum_f64_args args, const fg_columns_job job)
 {
     fg_await_inputs();
-    fg_impl_sum_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_sum_f64_alone(&args, &job);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel teamrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_teamrows256)},
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_blockrows256)},
         {},
     };
     static const fg_kernel warprows[] = {
         {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_warprows256)},
         {},
     };
-    static const fg_kernel blockrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_blockrows256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_teamrows256)},
         {},
     };
     static const fg_kernel columns[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_columns256)},
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_columns256)},
+        {},
+    };
+    static const fg_kernel shallow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_shallow256)},
         {},
     };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
-        .column_rows = 8,
-        .column_levels = 16,
-        .teamrows = teamrows,
-        .warprows = warprows,
+        .tiles = &fg_impl_sum_f64_tiles,
         .blockrows = blockrows,
+        .warprows = warprows,
+        .teamrows = teamrows,
         .columns = columns,
+        .shallow = shallow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -5304,166 +5563,285 @@ FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_args args, con
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum { fg_impl_min_f32_DEEP = 4, fg_impl_min_f32_TURNS = 4 };
+enum { fg_impl_min_f32_DEEP = 4, fg_impl_min_f32_SEATS = 256,
+      fg_impl_min_f32_CELLS = fg_impl_min_f32_SEATS * fg_impl_min_f32_SLOTS };
 
-/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
-FG_INLINE float fg_impl_min_f32_step(const fg_impl_min_f32_args *args, size_t at, size_t pitch,
-                                     size_t i, unsigned count, unsigned shift, const bool whole)
+static const fg_columns_plan fg_impl_min_f32_tiles = {
+    .slots = fg_impl_min_f32_SLOTS,
+    .deep = fg_impl_min_f32_DEEP,
+    .threads = fg_impl_min_f32_SEATS,
+    .levels = 16,
+    .regroups = true,
+};
+
+/* The place of a column's first item. */
+FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_top(const fg_impl_min_f32_args *args,
+                                                    const fg_tile *tile, size_t column,
+                                                    size_t outer)
 {
-    const unsigned turn_rows = fg_impl_min_f32_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_min_f32_DEEP;
-    float turns[fg_impl_min_f32_TURNS];
+    const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
+    fg_impl_min_f32_place at = FG_ZERO;
+    (void)fg_locate(at.on, rest, tile->rest);
+    return fg_impl_min_f32_moved(fg_impl_min_f32_moved(at, args->fg_steps + 2, column),
+                                 args->fg_steps + 4, outer);
+}
+
+/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
+ * rows came before. */
+FG_INLINE void fg_impl_min_f32_turn(const fg_impl_min_f32_args *args, fg_impl_min_f32_slots *rows,
+                                    size_t i, unsigned gap, unsigned done, float *trees,
+                                    const bool whole)
+{
     FG_UNROLL
-    for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
-        const unsigned offset = turn * turn_rows + own;
-        float values[fg_impl_min_f32_DEEP];
+    for (unsigned row = 0; row < fg_impl_min_f32_DEEP; row++) {
+        if (!whole && !rows[row].slots.taken)
+            break;
+        fg_impl_min_f32_settle(args, &rows[row], i + done + row, gap);
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_f32_DEEP; k++) {
-            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
-            fg_impl_min_f32_item item = FG_ZERO;
-            fg_impl_min_f32_load(args, at + row * pitch, &item);
-            values[k] = fg_impl_min_f32_leaf(args, &item, i + row);
-        }
-        turns[turn] = fg_impl_min_f32_thread(values, fg_impl_min_f32_DEEP,
-                                             whole
-                                                 ? (int)fg_impl_min_f32_DEEP
-                                                 : (int)(count - offset));
-    }
-    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
-        FG_UNROLL
-        for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
-            float right = turns[turn];
-            fg_exchange(&right, 4, distance, FG_ALL_LANES);
-            if (whole ||
-                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_min_f32_DEEP < count)
-                turns[turn] = fg_impl_min_f32_combine(turns[turn], right);
-        }
-    }
-    return fg_impl_min_f32_thread(turns, fg_impl_min_f32_TURNS,
-                                  whole
-                                      ? (int)fg_impl_min_f32_TURNS
-                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
-}
-
-/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
-FG_INLINE float fg_impl_min_f32_column(const fg_impl_min_f32_args *args, size_t at, size_t pitch,
-                                       size_t i, size_t count, unsigned shift)
-{
-    const unsigned most = fg_impl_min_f32_TURNS * fg_impl_min_f32_DEEP * FG_WARP >> shift;
-    float stack[16] = FG_ZERO;
-    unsigned depth = 0;
-    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        float value = count < most
-                          ? fg_impl_min_f32_step(args, at, pitch, i, (unsigned)count, shift, false)
-                          : fg_impl_min_f32_step(args, at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
-             carries > 0; carries--) {
-            float left;
-            FG_POP(stack, depth, left);
-            value = fg_impl_min_f32_combine(left, value);
-        }
-        if (count <= most)
-            return value;
-        FG_PUSH(stack, depth, value);
-    }
-}
-
-/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
-FG_INLINE bool fg_impl_min_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
-                                      fg_meeting meeting)
-{
-    enum { GROUP = 16 };
-    const unsigned column = fg_lane() & (width - 1);
-    while (parts > 1) {
-        const unsigned group = part / GROUP,
-            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
-        if (members > 1) {
-            if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
-            if (!fg_last_to_arrive(&meeting.tickets[group], members))
-                return false;
-            float values[GROUP];
-            FG_UNROLL
-            for (unsigned k = 0; k < GROUP; k++) {
-                values[k] = *value;
-                fg_get_partial(meeting.partials,
-                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], 4);
+        for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++) {
+            if (whole || rows[row].slots.taken >> slot & 1) {
+                float value =
+                    fg_impl_min_f32_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
+                trees[slot] =
+                    row > 0 || done > 0 ? fg_impl_min_f32_combine(trees[slot], value) : value;
             }
-            *value = fg_impl_min_f32_thread(values, GROUP, (int)members);
         }
-        /* A group of one, which can only be the last, took no room. */
-        const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width;
-        part = group;
-        parts = (parts + GROUP - 1) / GROUP;
-        meeting.tickets += parts - alone;
+    }
+}
+
+/* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
+FG_INLINE void fg_impl_min_f32_groups(const fg_impl_min_f32_args *args, const fg_columns_job *job,
+                                      const fg_seat *seat, fg_impl_min_f32_place top, size_t i,
+                                      unsigned count, float *trees)
+{
+    i += seat->row;
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
+        trees[slot] = fg_impl_min_f32_identity();
+    FG_ROLLED
+    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
+         done += fg_impl_min_f32_DEEP) {
+        fg_impl_min_f32_slots rows[fg_impl_min_f32_DEEP] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned row = 0; row < fg_impl_min_f32_DEEP; row++) {
+            rows[row].at = fg_impl_min_f32_along(args, top, i + done + row);
+            rows[row].slots.step = rows[row].slots.turn = fg_impl_min_f32_spare(args);
+            rows[row].slots.taken =
+                fg_slots_with_row(job, seat, done + row, count, fg_impl_min_f32_SLOTS);
+            if (rows[row].slots.taken)
+                fg_impl_min_f32_fetch(args, &rows[row], false);
+        }
+        if (rows[fg_impl_min_f32_DEEP - 1].slots.taken == fg_low_bits(fg_impl_min_f32_SLOTS))
+            fg_impl_min_f32_turn(args, rows, i, seat->row_gap, done, trees, true);
+        else
+            fg_impl_min_f32_turn(args, rows, i, seat->row_gap, done, trees, false);
+    }
+}
+
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
+ * if they are from other blocks, or else in the cells. */
+FG_INLINE void fg_impl_min_f32_fours(const fg_columns_job *job, uint32_t *cells,
+                                     const uint32_t *partials, unsigned nodes, unsigned shift,
+                                     const bool remote)
+{
+    const unsigned columns = (unsigned)job->columns.extent;
+    FG_ROLLED
+    for (unsigned task = fg_thread(); task < (nodes + 3) / 4 * columns; task += job->block) {
+        unsigned four = task;
+        const unsigned column = fg_take_small(&four, &job->columns),
+            members = FG_MIN(nodes - 4 * four, 4U);
+        float values[4] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned k = 0; k < 4; k++) {
+            const unsigned node = (4 * four + FG_MIN(k, members - 1)) << shift;
+            if (remote)
+                fg_get_partial(partials, (size_t)node * columns + column, &values[k], 4);
+            else
+                fg_get_cell(cells, fg_impl_min_f32_CELLS, node * columns + column, &values[k], 4);
+        }
+        const float tree = fg_impl_min_f32_thread(values, 4, (int)members);
+        fg_put_cell(cells, fg_impl_min_f32_CELLS,
+                    remote ? task : (4 * four << shift) * columns + column, &tree, 4);
+    }
+}
+
+/* Leaves the tree of each column's `groups` cells in its first. */
+FG_INLINE void fg_impl_min_f32_meld(const fg_columns_job *job, uint32_t *cells, unsigned groups)
+{
+    fg_barrier();
+    FG_ROLLED
+    for (unsigned shift = 0; (groups - 1) >> shift; shift += 2) {
+        fg_impl_min_f32_fours(job, cells, NULL, ((groups - 1) >> shift) + 1, shift, false);
+        fg_barrier();
+    }
+}
+
+FG_INLINE float fg_impl_min_f32_cell(const uint32_t *cells, unsigned cell)
+{
+    float value = FG_ZERO;
+    fg_get_cell(cells, fg_impl_min_f32_CELLS, cell, &value, 4);
+    return value;
+}
+
+/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
+ * counter. */
+FG_INLINE void fg_impl_min_f32_descend(const fg_impl_min_f32_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, uint32_t *cells)
+{
+    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_min_f32_SLOTS);
+    const fg_impl_min_f32_place top = fg_impl_min_f32_top(args, tile, seat.column, seat.outer);
+    const unsigned most = job->groups << job->row_shift;
+    size_t i = (size_t)tile->part << job->shift,
+        left = fg_least(job->length - i, (size_t)1 << job->shift);
+    float stack[16];
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most);
+        float trees[fg_impl_min_f32_SLOTS];
+        fg_impl_min_f32_groups(args, job, &seat, top, i, count, trees);
+        if (step > 0)
+            fg_barrier();
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
+            if (seat.seated)
+                fg_put_cell(cells, fg_impl_min_f32_CELLS, seat.cell + slot * seat.cell_gap,
+                            &trees[slot], 4);
+        fg_impl_min_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+        const bool last = left <= most;
+        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
+            float value = fg_impl_min_f32_cell(cells, fg_thread());
+            unsigned depth = fg_bits_set(step);
+            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+                value = fg_impl_min_f32_combine(stack[depth - 1], value);
+            if (last)
+                fg_put_cell(cells, fg_impl_min_f32_CELLS, fg_thread(), &value, 4);
+            else
+                stack[depth] = value;
+        }
+        if (last)
+            return;
+    }
+}
+
+/* Joins the blocks that share a tile, as blocks climb, but with a tree for each column. A subtree
+ * stays in the place of its first part. True in the block that gets the roots. */
+FG_INLINE bool fg_impl_min_f32_gather(const fg_columns_job *job, const fg_tile *tile,
+                                      uint32_t *cells, bool *answer)
+{
+    const unsigned columns = (unsigned)job->columns.extent, base = tile->number * job->parts;
+    for (unsigned shift = 0; (uint64_t)(job->parts - 1) >> shift; shift += job->fan) {
+        const unsigned node = tile->part >> shift, first = node >> job->fan << job->fan;
+        const unsigned members = FG_MIN(((job->parts - 1) >> shift) + 1 - first, 1U << job->fan);
+        if (members == 1)
+            continue;
+        for (unsigned column = fg_thread(); column < columns; column += job->block) {
+            const float value = fg_impl_min_f32_cell(cells, column);
+            fg_put_partial(job->meeting.partials,
+                           (size_t)(base + (node << shift)) * columns + column, &value, 4);
+        }
+        if (!fg_last_block(&job->meeting.tickets[base + ((first + 1) << shift)], members, answer))
+            return false;
+        fg_impl_min_f32_fours(job, cells,
+                              job->meeting.partials + (size_t)(base + (first << shift)) * columns,
+                              members, shift, true);
+        fg_impl_min_f32_meld(job, cells, (members + 3) / 4);
     }
     return true;
 }
 
-FG_INLINE void fg_impl_min_f32_task(const fg_impl_min_f32_args *args, const fg_axis_job *job,
-                                    size_t task)
+FG_INLINE void fg_impl_min_f32_results(const fg_impl_min_f32_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, const uint32_t *cells)
 {
-    /* Neighbouring warps take neighbouring tiles of the same rows. */
-    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
-    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
-    if (part >= job->parts)
-        return;
-    const size_t tile = job->first + slot;
-    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across =
-        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
-    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
-
-    const size_t row = (size_t)part << job->shift;
-    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
-    float tree = fg_impl_min_f32_column(args, at, job->inner, row,
-                                        fg_least(job->length - row, (size_t)1 << job->shift),
-                                        shift);
-
-    fg_meeting meeting = job->meeting;
-    if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width;
-        meeting.tickets += (size_t)slot * job->parts;
+    const fg_level *levels = args->fg_levels + 1;
+    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
+    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
+    const fg_impl_min_f32_place top = fg_impl_min_f32_top(args, tile, tile->column, tile->outer);
+    FG_ROLLED
+    for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
+        unsigned outer = cell;
+        const unsigned column = fg_take_small(&outer, &job->width);
+        const fg_impl_min_f32_place at = fg_impl_min_f32_moved(fg_impl_min_f32_moved(
+                                                                   top, args->fg_steps + 2, column),
+                                                               args->fg_steps + 4, outer);
+        if (column < width && outer < depth)
+            fg_impl_min_f32_output(args, fg_impl_min_f32_cell(cells, cell), job->length,
+                                   args->fg_results + at.on[1]);
     }
-    if (fg_impl_min_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
-        fg_impl_min_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const fg_axis_job job)
+/* For columns of one group, a thread has the whole trees. */
+FG_INLINE void fg_impl_min_f32_alone(const fg_impl_min_f32_args *args, const fg_columns_job *job)
+{
+    const fg_tile tile = fg_find_tile(job);
+    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_min_f32_SLOTS);
+    const fg_impl_min_f32_place top = fg_impl_min_f32_top(args, &tile, seat.column, seat.outer);
+    const size_t gap = fg_impl_min_f32_spare(args)[1];
+    float trees[fg_impl_min_f32_SLOTS];
+    if (!seat.taken)
+        return;
+    fg_impl_min_f32_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    float *first = args->fg_results + top.on[1];
+    float results[fg_impl_min_f32_SLOTS];
+    if (seat.taken == fg_low_bits(fg_impl_min_f32_SLOTS) && gap == 1 &&
+        fg_is_wide(first, sizeof results)) {
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
+            fg_impl_min_f32_output(args, trees[slot], job->length, &results[slot]);
+        fg_store_wide(first, results, sizeof results);
+        return;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
+        if (seat.taken >> slot & 1)
+            fg_impl_min_f32_output(args, trees[slot], job->length, first + slot * gap);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const fg_columns_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_min_f32_CELLS));
+    FG_SHARED(bool, answer, 1);
+    const fg_tile tile = fg_find_tile(&job);
+    fg_await_inputs();
+    fg_impl_min_f32_descend(&args, &job, &tile, cells);
+    if (fg_impl_min_f32_gather(&job, &tile, cells, answer))
+        fg_impl_min_f32_results(&args, &job, &tile, cells);
+}
+
+FG_KERNEL(256) fg_impl_min_f32_shallow256(const fg_impl_min_f32_args args, const fg_columns_job job)
 {
     fg_await_inputs();
-    fg_impl_min_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_min_f32_alone(&args, &job);
 }
 
 FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel teamrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_teamrows256)},
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_blockrows256)},
         {},
     };
     static const fg_kernel warprows[] = {
         {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_warprows256)},
         {},
     };
-    static const fg_kernel blockrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_blockrows256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_teamrows256)},
         {},
     };
     static const fg_kernel columns[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_columns256)},
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_columns256)},
+        {},
+    };
+    static const fg_kernel shallow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_shallow256)},
         {},
     };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_min_f32_folding,
-        .column_rows = 16,
-        .column_levels = 16,
-        .teamrows = teamrows,
-        .warprows = warprows,
+        .tiles = &fg_impl_min_f32_tiles,
         .blockrows = blockrows,
+        .warprows = warprows,
+        .teamrows = teamrows,
         .columns = columns,
+        .shallow = shallow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -5897,166 +6275,286 @@ FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_args args, con
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum { fg_impl_min_f64_DEEP = 4, fg_impl_min_f64_TURNS = 2 };
+enum { fg_impl_min_f64_DEEP = 4, fg_impl_min_f64_SEATS = 256,
+      fg_impl_min_f64_CELLS = fg_impl_min_f64_SEATS * fg_impl_min_f64_SLOTS };
 
-/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
-FG_INLINE double fg_impl_min_f64_step(const fg_impl_min_f64_args *args, size_t at, size_t pitch,
-                                      size_t i, unsigned count, unsigned shift, const bool whole)
+static const fg_columns_plan fg_impl_min_f64_tiles = {
+    .slots = fg_impl_min_f64_SLOTS,
+    .deep = fg_impl_min_f64_DEEP,
+    .threads = fg_impl_min_f64_SEATS,
+    .levels = 16,
+    .regroups = true,
+};
+
+/* The place of a column's first item. */
+FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_top(const fg_impl_min_f64_args *args,
+                                                    const fg_tile *tile, size_t column,
+                                                    size_t outer)
 {
-    const unsigned turn_rows = fg_impl_min_f64_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_min_f64_DEEP;
-    double turns[fg_impl_min_f64_TURNS];
+    const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
+    fg_impl_min_f64_place at = FG_ZERO;
+    (void)fg_locate(at.on, rest, tile->rest);
+    return fg_impl_min_f64_moved(fg_impl_min_f64_moved(at, args->fg_steps + 2, column),
+                                 args->fg_steps + 4, outer);
+}
+
+/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
+ * rows came before. */
+FG_INLINE void fg_impl_min_f64_turn(const fg_impl_min_f64_args *args, fg_impl_min_f64_slots *rows,
+                                    size_t i, unsigned gap, unsigned done, double *trees,
+                                    const bool whole)
+{
     FG_UNROLL
-    for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
-        const unsigned offset = turn * turn_rows + own;
-        double values[fg_impl_min_f64_DEEP];
+    for (unsigned row = 0; row < fg_impl_min_f64_DEEP; row++) {
+        if (!whole && !rows[row].slots.taken)
+            break;
+        fg_impl_min_f64_settle(args, &rows[row], i + done + row, gap);
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_f64_DEEP; k++) {
-            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
-            fg_impl_min_f64_item item = FG_ZERO;
-            fg_impl_min_f64_load(args, at + row * pitch, &item);
-            values[k] = fg_impl_min_f64_leaf(args, &item, i + row);
-        }
-        turns[turn] = fg_impl_min_f64_thread(values, fg_impl_min_f64_DEEP,
-                                             whole
-                                                 ? (int)fg_impl_min_f64_DEEP
-                                                 : (int)(count - offset));
-    }
-    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
-        FG_UNROLL
-        for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
-            double right = turns[turn];
-            fg_exchange(&right, 8, distance, FG_ALL_LANES);
-            if (whole ||
-                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_min_f64_DEEP < count)
-                turns[turn] = fg_impl_min_f64_combine(turns[turn], right);
-        }
-    }
-    return fg_impl_min_f64_thread(turns, fg_impl_min_f64_TURNS,
-                                  whole
-                                      ? (int)fg_impl_min_f64_TURNS
-                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
-}
-
-/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
-FG_INLINE double fg_impl_min_f64_column(const fg_impl_min_f64_args *args, size_t at, size_t pitch,
-                                        size_t i, size_t count, unsigned shift)
-{
-    const unsigned most = fg_impl_min_f64_TURNS * fg_impl_min_f64_DEEP * FG_WARP >> shift;
-    double stack[16] = FG_ZERO;
-    unsigned depth = 0;
-    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        double value = count < most
-                           ? fg_impl_min_f64_step(args, at, pitch, i, (unsigned)count, shift, false)
-                           : fg_impl_min_f64_step(args, at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
-             carries > 0; carries--) {
-            double left;
-            FG_POP(stack, depth, left);
-            value = fg_impl_min_f64_combine(left, value);
-        }
-        if (count <= most)
-            return value;
-        FG_PUSH(stack, depth, value);
-    }
-}
-
-/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
-FG_INLINE bool fg_impl_min_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
-                                      fg_meeting meeting)
-{
-    enum { GROUP = 8 };
-    const unsigned column = fg_lane() & (width - 1);
-    while (parts > 1) {
-        const unsigned group = part / GROUP,
-            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
-        if (members > 1) {
-            if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
-            if (!fg_last_to_arrive(&meeting.tickets[group], members))
-                return false;
-            double values[GROUP];
-            FG_UNROLL
-            for (unsigned k = 0; k < GROUP; k++) {
-                values[k] = *value;
-                fg_get_partial(meeting.partials,
-                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], 8);
+        for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++) {
+            if (whole || rows[row].slots.taken >> slot & 1) {
+                double value =
+                    fg_impl_min_f64_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
+                trees[slot] =
+                    row > 0 || done > 0 ? fg_impl_min_f64_combine(trees[slot], value) : value;
             }
-            *value = fg_impl_min_f64_thread(values, GROUP, (int)members);
         }
-        /* A group of one, which can only be the last, took no room. */
-        const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * 2;
-        part = group;
-        parts = (parts + GROUP - 1) / GROUP;
-        meeting.tickets += parts - alone;
+    }
+}
+
+/* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
+FG_INLINE void fg_impl_min_f64_groups(const fg_impl_min_f64_args *args, const fg_columns_job *job,
+                                      const fg_seat *seat, fg_impl_min_f64_place top, size_t i,
+                                      unsigned count, double *trees)
+{
+    i += seat->row;
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
+        trees[slot] = fg_impl_min_f64_identity();
+    FG_ROLLED
+    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
+         done += fg_impl_min_f64_DEEP) {
+        fg_impl_min_f64_slots rows[fg_impl_min_f64_DEEP] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned row = 0; row < fg_impl_min_f64_DEEP; row++) {
+            rows[row].at = fg_impl_min_f64_along(args, top, i + done + row);
+            rows[row].slots.step = rows[row].slots.turn = fg_impl_min_f64_spare(args);
+            rows[row].slots.taken =
+                fg_slots_with_row(job, seat, done + row, count, fg_impl_min_f64_SLOTS);
+            if (rows[row].slots.taken)
+                fg_impl_min_f64_fetch(args, &rows[row], false);
+        }
+        if (rows[fg_impl_min_f64_DEEP - 1].slots.taken == fg_low_bits(fg_impl_min_f64_SLOTS))
+            fg_impl_min_f64_turn(args, rows, i, seat->row_gap, done, trees, true);
+        else
+            fg_impl_min_f64_turn(args, rows, i, seat->row_gap, done, trees, false);
+    }
+}
+
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
+ * if they are from other blocks, or else in the cells. */
+FG_INLINE void fg_impl_min_f64_fours(const fg_columns_job *job, uint32_t *cells,
+                                     const uint32_t *partials, unsigned nodes, unsigned shift,
+                                     const bool remote)
+{
+    const unsigned columns = (unsigned)job->columns.extent;
+    FG_ROLLED
+    for (unsigned task = fg_thread(); task < (nodes + 3) / 4 * columns; task += job->block) {
+        unsigned four = task;
+        const unsigned column = fg_take_small(&four, &job->columns),
+            members = FG_MIN(nodes - 4 * four, 4U);
+        double values[4] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned k = 0; k < 4; k++) {
+            const unsigned node = (4 * four + FG_MIN(k, members - 1)) << shift;
+            if (remote)
+                fg_get_partial(partials, (size_t)node * columns + column, &values[k], 8);
+            else
+                fg_get_cell(cells, fg_impl_min_f64_CELLS, node * columns + column, &values[k], 8);
+        }
+        const double tree = fg_impl_min_f64_thread(values, 4, (int)members);
+        fg_put_cell(cells, fg_impl_min_f64_CELLS,
+                    remote ? task : (4 * four << shift) * columns + column, &tree, 8);
+    }
+}
+
+/* Leaves the tree of each column's `groups` cells in its first. */
+FG_INLINE void fg_impl_min_f64_meld(const fg_columns_job *job, uint32_t *cells, unsigned groups)
+{
+    fg_barrier();
+    FG_ROLLED
+    for (unsigned shift = 0; (groups - 1) >> shift; shift += 2) {
+        fg_impl_min_f64_fours(job, cells, NULL, ((groups - 1) >> shift) + 1, shift, false);
+        fg_barrier();
+    }
+}
+
+FG_INLINE double fg_impl_min_f64_cell(const uint32_t *cells, unsigned cell)
+{
+    double value = FG_ZERO;
+    fg_get_cell(cells, fg_impl_min_f64_CELLS, cell, &value, 8);
+    return value;
+}
+
+/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
+ * counter. */
+FG_INLINE void fg_impl_min_f64_descend(const fg_impl_min_f64_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, uint32_t *cells)
+{
+    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_min_f64_SLOTS);
+    const fg_impl_min_f64_place top = fg_impl_min_f64_top(args, tile, seat.column, seat.outer);
+    const unsigned most = job->groups << job->row_shift;
+    size_t i = (size_t)tile->part << job->shift,
+        left = fg_least(job->length - i, (size_t)1 << job->shift);
+    double stack[16];
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most);
+        double trees[fg_impl_min_f64_SLOTS];
+        fg_impl_min_f64_groups(args, job, &seat, top, i, count, trees);
+        if (step > 0)
+            fg_barrier();
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
+            if (seat.seated)
+                fg_put_cell(cells, fg_impl_min_f64_CELLS, seat.cell + slot * seat.cell_gap,
+                            &trees[slot], 8);
+        fg_impl_min_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+        const bool last = left <= most;
+        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
+            double value = fg_impl_min_f64_cell(cells, fg_thread());
+            unsigned depth = fg_bits_set(step);
+            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+                value = fg_impl_min_f64_combine(stack[depth - 1], value);
+            if (last)
+                fg_put_cell(cells, fg_impl_min_f64_CELLS, fg_thread(), &value, 8);
+            else
+                stack[depth] = value;
+        }
+        if (last)
+            return;
+    }
+}
+
+/* Joins the blocks that share a tile, as blocks climb, but with a tree for each column. A subtree
+ * stays in the place of its first part. True in the block that gets the roots. */
+FG_INLINE bool fg_impl_min_f64_gather(const fg_columns_job *job, const fg_tile *tile,
+                                      uint32_t *cells, bool *answer)
+{
+    const unsigned columns = (unsigned)job->columns.extent, base = tile->number * job->parts;
+    for (unsigned shift = 0; (uint64_t)(job->parts - 1) >> shift; shift += job->fan) {
+        const unsigned node = tile->part >> shift, first = node >> job->fan << job->fan;
+        const unsigned members = FG_MIN(((job->parts - 1) >> shift) + 1 - first, 1U << job->fan);
+        if (members == 1)
+            continue;
+        for (unsigned column = fg_thread(); column < columns; column += job->block) {
+            const double value = fg_impl_min_f64_cell(cells, column);
+            fg_put_partial(job->meeting.partials,
+                           (size_t)(base + (node << shift)) * columns + column, &value, 8);
+        }
+        if (!fg_last_block(&job->meeting.tickets[base + ((first + 1) << shift)], members, answer))
+            return false;
+        fg_impl_min_f64_fours(job, cells,
+                              job->meeting.partials +
+                                  (size_t)(base + (first << shift)) * columns * 2,
+                              members, shift, true);
+        fg_impl_min_f64_meld(job, cells, (members + 3) / 4);
     }
     return true;
 }
 
-FG_INLINE void fg_impl_min_f64_task(const fg_impl_min_f64_args *args, const fg_axis_job *job,
-                                    size_t task)
+FG_INLINE void fg_impl_min_f64_results(const fg_impl_min_f64_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, const uint32_t *cells)
 {
-    /* Neighbouring warps take neighbouring tiles of the same rows. */
-    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
-    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
-    if (part >= job->parts)
-        return;
-    const size_t tile = job->first + slot;
-    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across =
-        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
-    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
-
-    const size_t row = (size_t)part << job->shift;
-    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
-    double tree = fg_impl_min_f64_column(args, at, job->inner, row,
-                                         fg_least(job->length - row, (size_t)1 << job->shift),
-                                         shift);
-
-    fg_meeting meeting = job->meeting;
-    if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * 2;
-        meeting.tickets += (size_t)slot * job->parts;
+    const fg_level *levels = args->fg_levels + 1;
+    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
+    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
+    const fg_impl_min_f64_place top = fg_impl_min_f64_top(args, tile, tile->column, tile->outer);
+    FG_ROLLED
+    for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
+        unsigned outer = cell;
+        const unsigned column = fg_take_small(&outer, &job->width);
+        const fg_impl_min_f64_place at = fg_impl_min_f64_moved(fg_impl_min_f64_moved(
+                                                                   top, args->fg_steps + 2, column),
+                                                               args->fg_steps + 4, outer);
+        if (column < width && outer < depth)
+            fg_impl_min_f64_output(args, fg_impl_min_f64_cell(cells, cell), job->length,
+                                   args->fg_results + at.on[1]);
     }
-    if (fg_impl_min_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
-        fg_impl_min_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const fg_axis_job job)
+/* For columns of one group, a thread has the whole trees. */
+FG_INLINE void fg_impl_min_f64_alone(const fg_impl_min_f64_args *args, const fg_columns_job *job)
+{
+    const fg_tile tile = fg_find_tile(job);
+    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_min_f64_SLOTS);
+    const fg_impl_min_f64_place top = fg_impl_min_f64_top(args, &tile, seat.column, seat.outer);
+    const size_t gap = fg_impl_min_f64_spare(args)[1];
+    double trees[fg_impl_min_f64_SLOTS];
+    if (!seat.taken)
+        return;
+    fg_impl_min_f64_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    double *first = args->fg_results + top.on[1];
+    double results[fg_impl_min_f64_SLOTS];
+    if (seat.taken == fg_low_bits(fg_impl_min_f64_SLOTS) && gap == 1 &&
+        fg_is_wide(first, sizeof results)) {
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
+            fg_impl_min_f64_output(args, trees[slot], job->length, &results[slot]);
+        fg_store_wide(first, results, sizeof results);
+        return;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
+        if (seat.taken >> slot & 1)
+            fg_impl_min_f64_output(args, trees[slot], job->length, first + slot * gap);
+}
+
+FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const fg_columns_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_min_f64_CELLS) * 2);
+    FG_SHARED(bool, answer, 1);
+    const fg_tile tile = fg_find_tile(&job);
+    fg_await_inputs();
+    fg_impl_min_f64_descend(&args, &job, &tile, cells);
+    if (fg_impl_min_f64_gather(&job, &tile, cells, answer))
+        fg_impl_min_f64_results(&args, &job, &tile, cells);
+}
+
+FG_KERNEL(256) fg_impl_min_f64_shallow256(const fg_impl_min_f64_args args, const fg_columns_job job)
 {
     fg_await_inputs();
-    fg_impl_min_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_min_f64_alone(&args, &job);
 }
 
 FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel teamrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_teamrows256)},
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_blockrows256)},
         {},
     };
     static const fg_kernel warprows[] = {
         {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_warprows256)},
         {},
     };
-    static const fg_kernel blockrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_blockrows256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_teamrows256)},
         {},
     };
     static const fg_kernel columns[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_columns256)},
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_columns256)},
+        {},
+    };
+    static const fg_kernel shallow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_shallow256)},
         {},
     };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_min_f64_folding,
-        .column_rows = 8,
-        .column_levels = 16,
-        .teamrows = teamrows,
-        .warprows = warprows,
+        .tiles = &fg_impl_min_f64_tiles,
         .blockrows = blockrows,
+        .warprows = warprows,
+        .teamrows = teamrows,
         .columns = columns,
+        .shallow = shallow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -6490,166 +6988,285 @@ FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_args args, con
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum { fg_impl_max_f32_DEEP = 4, fg_impl_max_f32_TURNS = 4 };
+enum { fg_impl_max_f32_DEEP = 4, fg_impl_max_f32_SEATS = 256,
+      fg_impl_max_f32_CELLS = fg_impl_max_f32_SEATS * fg_impl_max_f32_SLOTS };
 
-/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
-FG_INLINE float fg_impl_max_f32_step(const fg_impl_max_f32_args *args, size_t at, size_t pitch,
-                                     size_t i, unsigned count, unsigned shift, const bool whole)
+static const fg_columns_plan fg_impl_max_f32_tiles = {
+    .slots = fg_impl_max_f32_SLOTS,
+    .deep = fg_impl_max_f32_DEEP,
+    .threads = fg_impl_max_f32_SEATS,
+    .levels = 16,
+    .regroups = true,
+};
+
+/* The place of a column's first item. */
+FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_top(const fg_impl_max_f32_args *args,
+                                                    const fg_tile *tile, size_t column,
+                                                    size_t outer)
 {
-    const unsigned turn_rows = fg_impl_max_f32_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_max_f32_DEEP;
-    float turns[fg_impl_max_f32_TURNS];
+    const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
+    fg_impl_max_f32_place at = FG_ZERO;
+    (void)fg_locate(at.on, rest, tile->rest);
+    return fg_impl_max_f32_moved(fg_impl_max_f32_moved(at, args->fg_steps + 2, column),
+                                 args->fg_steps + 4, outer);
+}
+
+/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
+ * rows came before. */
+FG_INLINE void fg_impl_max_f32_turn(const fg_impl_max_f32_args *args, fg_impl_max_f32_slots *rows,
+                                    size_t i, unsigned gap, unsigned done, float *trees,
+                                    const bool whole)
+{
     FG_UNROLL
-    for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
-        const unsigned offset = turn * turn_rows + own;
-        float values[fg_impl_max_f32_DEEP];
+    for (unsigned row = 0; row < fg_impl_max_f32_DEEP; row++) {
+        if (!whole && !rows[row].slots.taken)
+            break;
+        fg_impl_max_f32_settle(args, &rows[row], i + done + row, gap);
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_f32_DEEP; k++) {
-            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
-            fg_impl_max_f32_item item = FG_ZERO;
-            fg_impl_max_f32_load(args, at + row * pitch, &item);
-            values[k] = fg_impl_max_f32_leaf(args, &item, i + row);
-        }
-        turns[turn] = fg_impl_max_f32_thread(values, fg_impl_max_f32_DEEP,
-                                             whole
-                                                 ? (int)fg_impl_max_f32_DEEP
-                                                 : (int)(count - offset));
-    }
-    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
-        FG_UNROLL
-        for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
-            float right = turns[turn];
-            fg_exchange(&right, 4, distance, FG_ALL_LANES);
-            if (whole ||
-                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_max_f32_DEEP < count)
-                turns[turn] = fg_impl_max_f32_combine(turns[turn], right);
-        }
-    }
-    return fg_impl_max_f32_thread(turns, fg_impl_max_f32_TURNS,
-                                  whole
-                                      ? (int)fg_impl_max_f32_TURNS
-                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
-}
-
-/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
-FG_INLINE float fg_impl_max_f32_column(const fg_impl_max_f32_args *args, size_t at, size_t pitch,
-                                       size_t i, size_t count, unsigned shift)
-{
-    const unsigned most = fg_impl_max_f32_TURNS * fg_impl_max_f32_DEEP * FG_WARP >> shift;
-    float stack[16] = FG_ZERO;
-    unsigned depth = 0;
-    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        float value = count < most
-                          ? fg_impl_max_f32_step(args, at, pitch, i, (unsigned)count, shift, false)
-                          : fg_impl_max_f32_step(args, at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
-             carries > 0; carries--) {
-            float left;
-            FG_POP(stack, depth, left);
-            value = fg_impl_max_f32_combine(left, value);
-        }
-        if (count <= most)
-            return value;
-        FG_PUSH(stack, depth, value);
-    }
-}
-
-/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
-FG_INLINE bool fg_impl_max_f32_gather(float *value, unsigned part, unsigned parts, unsigned width,
-                                      fg_meeting meeting)
-{
-    enum { GROUP = 16 };
-    const unsigned column = fg_lane() & (width - 1);
-    while (parts > 1) {
-        const unsigned group = part / GROUP,
-            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
-        if (members > 1) {
-            if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 4);
-            if (!fg_last_to_arrive(&meeting.tickets[group], members))
-                return false;
-            float values[GROUP];
-            FG_UNROLL
-            for (unsigned k = 0; k < GROUP; k++) {
-                values[k] = *value;
-                fg_get_partial(meeting.partials,
-                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], 4);
+        for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++) {
+            if (whole || rows[row].slots.taken >> slot & 1) {
+                float value =
+                    fg_impl_max_f32_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
+                trees[slot] =
+                    row > 0 || done > 0 ? fg_impl_max_f32_combine(trees[slot], value) : value;
             }
-            *value = fg_impl_max_f32_thread(values, GROUP, (int)members);
         }
-        /* A group of one, which can only be the last, took no room. */
-        const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width;
-        part = group;
-        parts = (parts + GROUP - 1) / GROUP;
-        meeting.tickets += parts - alone;
+    }
+}
+
+/* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
+FG_INLINE void fg_impl_max_f32_groups(const fg_impl_max_f32_args *args, const fg_columns_job *job,
+                                      const fg_seat *seat, fg_impl_max_f32_place top, size_t i,
+                                      unsigned count, float *trees)
+{
+    i += seat->row;
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
+        trees[slot] = fg_impl_max_f32_identity();
+    FG_ROLLED
+    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
+         done += fg_impl_max_f32_DEEP) {
+        fg_impl_max_f32_slots rows[fg_impl_max_f32_DEEP] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned row = 0; row < fg_impl_max_f32_DEEP; row++) {
+            rows[row].at = fg_impl_max_f32_along(args, top, i + done + row);
+            rows[row].slots.step = rows[row].slots.turn = fg_impl_max_f32_spare(args);
+            rows[row].slots.taken =
+                fg_slots_with_row(job, seat, done + row, count, fg_impl_max_f32_SLOTS);
+            if (rows[row].slots.taken)
+                fg_impl_max_f32_fetch(args, &rows[row], false);
+        }
+        if (rows[fg_impl_max_f32_DEEP - 1].slots.taken == fg_low_bits(fg_impl_max_f32_SLOTS))
+            fg_impl_max_f32_turn(args, rows, i, seat->row_gap, done, trees, true);
+        else
+            fg_impl_max_f32_turn(args, rows, i, seat->row_gap, done, trees, false);
+    }
+}
+
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
+ * if they are from other blocks, or else in the cells. */
+FG_INLINE void fg_impl_max_f32_fours(const fg_columns_job *job, uint32_t *cells,
+                                     const uint32_t *partials, unsigned nodes, unsigned shift,
+                                     const bool remote)
+{
+    const unsigned columns = (unsigned)job->columns.extent;
+    FG_ROLLED
+    for (unsigned task = fg_thread(); task < (nodes + 3) / 4 * columns; task += job->block) {
+        unsigned four = task;
+        const unsigned column = fg_take_small(&four, &job->columns),
+            members = FG_MIN(nodes - 4 * four, 4U);
+        float values[4] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned k = 0; k < 4; k++) {
+            const unsigned node = (4 * four + FG_MIN(k, members - 1)) << shift;
+            if (remote)
+                fg_get_partial(partials, (size_t)node * columns + column, &values[k], 4);
+            else
+                fg_get_cell(cells, fg_impl_max_f32_CELLS, node * columns + column, &values[k], 4);
+        }
+        const float tree = fg_impl_max_f32_thread(values, 4, (int)members);
+        fg_put_cell(cells, fg_impl_max_f32_CELLS,
+                    remote ? task : (4 * four << shift) * columns + column, &tree, 4);
+    }
+}
+
+/* Leaves the tree of each column's `groups` cells in its first. */
+FG_INLINE void fg_impl_max_f32_meld(const fg_columns_job *job, uint32_t *cells, unsigned groups)
+{
+    fg_barrier();
+    FG_ROLLED
+    for (unsigned shift = 0; (groups - 1) >> shift; shift += 2) {
+        fg_impl_max_f32_fours(job, cells, NULL, ((groups - 1) >> shift) + 1, shift, false);
+        fg_barrier();
+    }
+}
+
+FG_INLINE float fg_impl_max_f32_cell(const uint32_t *cells, unsigned cell)
+{
+    float value = FG_ZERO;
+    fg_get_cell(cells, fg_impl_max_f32_CELLS, cell, &value, 4);
+    return value;
+}
+
+/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
+ * counter. */
+FG_INLINE void fg_impl_max_f32_descend(const fg_impl_max_f32_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, uint32_t *cells)
+{
+    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_max_f32_SLOTS);
+    const fg_impl_max_f32_place top = fg_impl_max_f32_top(args, tile, seat.column, seat.outer);
+    const unsigned most = job->groups << job->row_shift;
+    size_t i = (size_t)tile->part << job->shift,
+        left = fg_least(job->length - i, (size_t)1 << job->shift);
+    float stack[16];
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most);
+        float trees[fg_impl_max_f32_SLOTS];
+        fg_impl_max_f32_groups(args, job, &seat, top, i, count, trees);
+        if (step > 0)
+            fg_barrier();
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
+            if (seat.seated)
+                fg_put_cell(cells, fg_impl_max_f32_CELLS, seat.cell + slot * seat.cell_gap,
+                            &trees[slot], 4);
+        fg_impl_max_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+        const bool last = left <= most;
+        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
+            float value = fg_impl_max_f32_cell(cells, fg_thread());
+            unsigned depth = fg_bits_set(step);
+            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+                value = fg_impl_max_f32_combine(stack[depth - 1], value);
+            if (last)
+                fg_put_cell(cells, fg_impl_max_f32_CELLS, fg_thread(), &value, 4);
+            else
+                stack[depth] = value;
+        }
+        if (last)
+            return;
+    }
+}
+
+/* Joins the blocks that share a tile, as blocks climb, but with a tree for each column. A subtree
+ * stays in the place of its first part. True in the block that gets the roots. */
+FG_INLINE bool fg_impl_max_f32_gather(const fg_columns_job *job, const fg_tile *tile,
+                                      uint32_t *cells, bool *answer)
+{
+    const unsigned columns = (unsigned)job->columns.extent, base = tile->number * job->parts;
+    for (unsigned shift = 0; (uint64_t)(job->parts - 1) >> shift; shift += job->fan) {
+        const unsigned node = tile->part >> shift, first = node >> job->fan << job->fan;
+        const unsigned members = FG_MIN(((job->parts - 1) >> shift) + 1 - first, 1U << job->fan);
+        if (members == 1)
+            continue;
+        for (unsigned column = fg_thread(); column < columns; column += job->block) {
+            const float value = fg_impl_max_f32_cell(cells, column);
+            fg_put_partial(job->meeting.partials,
+                           (size_t)(base + (node << shift)) * columns + column, &value, 4);
+        }
+        if (!fg_last_block(&job->meeting.tickets[base + ((first + 1) << shift)], members, answer))
+            return false;
+        fg_impl_max_f32_fours(job, cells,
+                              job->meeting.partials + (size_t)(base + (first << shift)) * columns,
+                              members, shift, true);
+        fg_impl_max_f32_meld(job, cells, (members + 3) / 4);
     }
     return true;
 }
 
-FG_INLINE void fg_impl_max_f32_task(const fg_impl_max_f32_args *args, const fg_axis_job *job,
-                                    size_t task)
+FG_INLINE void fg_impl_max_f32_results(const fg_impl_max_f32_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, const uint32_t *cells)
 {
-    /* Neighbouring warps take neighbouring tiles of the same rows. */
-    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
-    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
-    if (part >= job->parts)
-        return;
-    const size_t tile = job->first + slot;
-    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across =
-        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
-    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
-
-    const size_t row = (size_t)part << job->shift;
-    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
-    float tree = fg_impl_max_f32_column(args, at, job->inner, row,
-                                        fg_least(job->length - row, (size_t)1 << job->shift),
-                                        shift);
-
-    fg_meeting meeting = job->meeting;
-    if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width;
-        meeting.tickets += (size_t)slot * job->parts;
+    const fg_level *levels = args->fg_levels + 1;
+    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
+    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
+    const fg_impl_max_f32_place top = fg_impl_max_f32_top(args, tile, tile->column, tile->outer);
+    FG_ROLLED
+    for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
+        unsigned outer = cell;
+        const unsigned column = fg_take_small(&outer, &job->width);
+        const fg_impl_max_f32_place at = fg_impl_max_f32_moved(fg_impl_max_f32_moved(
+                                                                   top, args->fg_steps + 2, column),
+                                                               args->fg_steps + 4, outer);
+        if (column < width && outer < depth)
+            fg_impl_max_f32_output(args, fg_impl_max_f32_cell(cells, cell), job->length,
+                                   args->fg_results + at.on[1]);
     }
-    if (fg_impl_max_f32_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
-        fg_impl_max_f32_output(args, tree, job->length, (float *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const fg_axis_job job)
+/* For columns of one group, a thread has the whole trees. */
+FG_INLINE void fg_impl_max_f32_alone(const fg_impl_max_f32_args *args, const fg_columns_job *job)
+{
+    const fg_tile tile = fg_find_tile(job);
+    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_max_f32_SLOTS);
+    const fg_impl_max_f32_place top = fg_impl_max_f32_top(args, &tile, seat.column, seat.outer);
+    const size_t gap = fg_impl_max_f32_spare(args)[1];
+    float trees[fg_impl_max_f32_SLOTS];
+    if (!seat.taken)
+        return;
+    fg_impl_max_f32_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    float *first = args->fg_results + top.on[1];
+    float results[fg_impl_max_f32_SLOTS];
+    if (seat.taken == fg_low_bits(fg_impl_max_f32_SLOTS) && gap == 1 &&
+        fg_is_wide(first, sizeof results)) {
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
+            fg_impl_max_f32_output(args, trees[slot], job->length, &results[slot]);
+        fg_store_wide(first, results, sizeof results);
+        return;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
+        if (seat.taken >> slot & 1)
+            fg_impl_max_f32_output(args, trees[slot], job->length, first + slot * gap);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const fg_columns_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_max_f32_CELLS));
+    FG_SHARED(bool, answer, 1);
+    const fg_tile tile = fg_find_tile(&job);
+    fg_await_inputs();
+    fg_impl_max_f32_descend(&args, &job, &tile, cells);
+    if (fg_impl_max_f32_gather(&job, &tile, cells, answer))
+        fg_impl_max_f32_results(&args, &job, &tile, cells);
+}
+
+FG_KERNEL(256) fg_impl_max_f32_shallow256(const fg_impl_max_f32_args args, const fg_columns_job job)
 {
     fg_await_inputs();
-    fg_impl_max_f32_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_max_f32_alone(&args, &job);
 }
 
 FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel teamrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_teamrows256)},
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_blockrows256)},
         {},
     };
     static const fg_kernel warprows[] = {
         {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_warprows256)},
         {},
     };
-    static const fg_kernel blockrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_blockrows256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_teamrows256)},
         {},
     };
     static const fg_kernel columns[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_columns256)},
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_columns256)},
+        {},
+    };
+    static const fg_kernel shallow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_shallow256)},
         {},
     };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_max_f32_folding,
-        .column_rows = 16,
-        .column_levels = 16,
-        .teamrows = teamrows,
-        .warprows = warprows,
+        .tiles = &fg_impl_max_f32_tiles,
         .blockrows = blockrows,
+        .warprows = warprows,
+        .teamrows = teamrows,
         .columns = columns,
+        .shallow = shallow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -7083,166 +7700,286 @@ FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_args args, con
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-/* In a step, a lane takes TURNS turns of DEEP consecutive rows. */
-enum { fg_impl_max_f64_DEEP = 4, fg_impl_max_f64_TURNS = 2 };
+enum { fg_impl_max_f64_DEEP = 4, fg_impl_max_f64_SEATS = 256,
+      fg_impl_max_f64_CELLS = fg_impl_max_f64_SEATS * fg_impl_max_f64_SLOTS };
 
-/* The tree of one step's `count` rows of the column at `at`, in the column's first lane. */
-FG_INLINE double fg_impl_max_f64_step(const fg_impl_max_f64_args *args, size_t at, size_t pitch,
-                                      size_t i, unsigned count, unsigned shift, const bool whole)
+static const fg_columns_plan fg_impl_max_f64_tiles = {
+    .slots = fg_impl_max_f64_SLOTS,
+    .deep = fg_impl_max_f64_DEEP,
+    .threads = fg_impl_max_f64_SEATS,
+    .levels = 16,
+    .regroups = true,
+};
+
+/* The place of a column's first item. */
+FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_top(const fg_impl_max_f64_args *args,
+                                                    const fg_tile *tile, size_t column,
+                                                    size_t outer)
 {
-    const unsigned turn_rows = fg_impl_max_f64_DEEP * FG_WARP >> shift,
-        own = (fg_lane() >> shift) * fg_impl_max_f64_DEEP;
-    double turns[fg_impl_max_f64_TURNS];
+    const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
+    fg_impl_max_f64_place at = FG_ZERO;
+    (void)fg_locate(at.on, rest, tile->rest);
+    return fg_impl_max_f64_moved(fg_impl_max_f64_moved(at, args->fg_steps + 2, column),
+                                 args->fg_steps + 4, outer);
+}
+
+/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
+ * rows came before. */
+FG_INLINE void fg_impl_max_f64_turn(const fg_impl_max_f64_args *args, fg_impl_max_f64_slots *rows,
+                                    size_t i, unsigned gap, unsigned done, double *trees,
+                                    const bool whole)
+{
     FG_UNROLL
-    for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
-        const unsigned offset = turn * turn_rows + own;
-        double values[fg_impl_max_f64_DEEP];
+    for (unsigned row = 0; row < fg_impl_max_f64_DEEP; row++) {
+        if (!whole && !rows[row].slots.taken)
+            break;
+        fg_impl_max_f64_settle(args, &rows[row], i + done + row, gap);
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_f64_DEEP; k++) {
-            const unsigned row = whole ? offset + k : FG_MIN(offset + k, count - 1);
-            fg_impl_max_f64_item item = FG_ZERO;
-            fg_impl_max_f64_load(args, at + row * pitch, &item);
-            values[k] = fg_impl_max_f64_leaf(args, &item, i + row);
-        }
-        turns[turn] = fg_impl_max_f64_thread(values, fg_impl_max_f64_DEEP,
-                                             whole
-                                                 ? (int)fg_impl_max_f64_DEEP
-                                                 : (int)(count - offset));
-    }
-    for (unsigned distance = 1U << shift; distance < FG_WARP; distance *= 2) {
-        FG_UNROLL
-        for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
-            double right = turns[turn];
-            fg_exchange(&right, 8, distance, FG_ALL_LANES);
-            if (whole ||
-                turn * turn_rows + ((fg_lane() | distance) >> shift) * fg_impl_max_f64_DEEP < count)
-                turns[turn] = fg_impl_max_f64_combine(turns[turn], right);
-        }
-    }
-    return fg_impl_max_f64_thread(turns, fg_impl_max_f64_TURNS,
-                                  whole
-                                      ? (int)fg_impl_max_f64_TURNS
-                                      : (int)fg_shift_up(count, fg_top_bit(turn_rows)));
-}
-
-/* The tree of `count` rows. Subtrees of steps wait on a stack, as in a binary counter. */
-FG_INLINE double fg_impl_max_f64_column(const fg_impl_max_f64_args *args, size_t at, size_t pitch,
-                                        size_t i, size_t count, unsigned shift)
-{
-    const unsigned most = fg_impl_max_f64_TURNS * fg_impl_max_f64_DEEP * FG_WARP >> shift;
-    double stack[16] = FG_ZERO;
-    unsigned depth = 0;
-    for (unsigned step = 0;; step++, at += most * pitch, i += most, count -= most) {
-        double value = count < most
-                           ? fg_impl_max_f64_step(args, at, pitch, i, (unsigned)count, shift, false)
-                           : fg_impl_max_f64_step(args, at, pitch, i, most, shift, true);
-        for (unsigned carries = count <= most ? depth : fg_bits_set(step & ~(step + 1));
-             carries > 0; carries--) {
-            double left;
-            FG_POP(stack, depth, left);
-            value = fg_impl_max_f64_combine(left, value);
-        }
-        if (count <= most)
-            return value;
-        FG_PUSH(stack, depth, value);
-    }
-}
-
-/* Joins the `parts` warps that share a tile, as blocks climb, but with a tree for each lane. */
-FG_INLINE bool fg_impl_max_f64_gather(double *value, unsigned part, unsigned parts, unsigned width,
-                                      fg_meeting meeting)
-{
-    enum { GROUP = 8 };
-    const unsigned column = fg_lane() & (width - 1);
-    while (parts > 1) {
-        const unsigned group = part / GROUP,
-            members = FG_MIN(parts - group * GROUP, (unsigned)GROUP);
-        if (members > 1) {
-            if (fg_lane() < width)
-                fg_put_partial(meeting.partials, (size_t)part * width + column, value, 8);
-            if (!fg_last_to_arrive(&meeting.tickets[group], members))
-                return false;
-            double values[GROUP];
-            FG_UNROLL
-            for (unsigned k = 0; k < GROUP; k++) {
-                values[k] = *value;
-                fg_get_partial(meeting.partials,
-                               (size_t)(group * GROUP + FG_MIN(k, members - 1)) * width + column,
-                               &values[k], 8);
+        for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++) {
+            if (whole || rows[row].slots.taken >> slot & 1) {
+                double value =
+                    fg_impl_max_f64_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
+                trees[slot] =
+                    row > 0 || done > 0 ? fg_impl_max_f64_combine(trees[slot], value) : value;
             }
-            *value = fg_impl_max_f64_thread(values, GROUP, (int)members);
         }
-        /* A group of one, which can only be the last, took no room. */
-        const unsigned alone = parts % GROUP == 1;
-        meeting.partials += (size_t)(parts - alone) * width * 2;
-        part = group;
-        parts = (parts + GROUP - 1) / GROUP;
-        meeting.tickets += parts - alone;
+    }
+}
+
+/* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
+FG_INLINE void fg_impl_max_f64_groups(const fg_impl_max_f64_args *args, const fg_columns_job *job,
+                                      const fg_seat *seat, fg_impl_max_f64_place top, size_t i,
+                                      unsigned count, double *trees)
+{
+    i += seat->row;
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
+        trees[slot] = fg_impl_max_f64_identity();
+    FG_ROLLED
+    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
+         done += fg_impl_max_f64_DEEP) {
+        fg_impl_max_f64_slots rows[fg_impl_max_f64_DEEP] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned row = 0; row < fg_impl_max_f64_DEEP; row++) {
+            rows[row].at = fg_impl_max_f64_along(args, top, i + done + row);
+            rows[row].slots.step = rows[row].slots.turn = fg_impl_max_f64_spare(args);
+            rows[row].slots.taken =
+                fg_slots_with_row(job, seat, done + row, count, fg_impl_max_f64_SLOTS);
+            if (rows[row].slots.taken)
+                fg_impl_max_f64_fetch(args, &rows[row], false);
+        }
+        if (rows[fg_impl_max_f64_DEEP - 1].slots.taken == fg_low_bits(fg_impl_max_f64_SLOTS))
+            fg_impl_max_f64_turn(args, rows, i, seat->row_gap, done, trees, true);
+        else
+            fg_impl_max_f64_turn(args, rows, i, seat->row_gap, done, trees, false);
+    }
+}
+
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
+ * if they are from other blocks, or else in the cells. */
+FG_INLINE void fg_impl_max_f64_fours(const fg_columns_job *job, uint32_t *cells,
+                                     const uint32_t *partials, unsigned nodes, unsigned shift,
+                                     const bool remote)
+{
+    const unsigned columns = (unsigned)job->columns.extent;
+    FG_ROLLED
+    for (unsigned task = fg_thread(); task < (nodes + 3) / 4 * columns; task += job->block) {
+        unsigned four = task;
+        const unsigned column = fg_take_small(&four, &job->columns),
+            members = FG_MIN(nodes - 4 * four, 4U);
+        double values[4] = FG_ZERO;
+        FG_UNROLL
+        for (unsigned k = 0; k < 4; k++) {
+            const unsigned node = (4 * four + FG_MIN(k, members - 1)) << shift;
+            if (remote)
+                fg_get_partial(partials, (size_t)node * columns + column, &values[k], 8);
+            else
+                fg_get_cell(cells, fg_impl_max_f64_CELLS, node * columns + column, &values[k], 8);
+        }
+        const double tree = fg_impl_max_f64_thread(values, 4, (int)members);
+        fg_put_cell(cells, fg_impl_max_f64_CELLS,
+                    remote ? task : (4 * four << shift) * columns + column, &tree, 8);
+    }
+}
+
+/* Leaves the tree of each column's `groups` cells in its first. */
+FG_INLINE void fg_impl_max_f64_meld(const fg_columns_job *job, uint32_t *cells, unsigned groups)
+{
+    fg_barrier();
+    FG_ROLLED
+    for (unsigned shift = 0; (groups - 1) >> shift; shift += 2) {
+        fg_impl_max_f64_fours(job, cells, NULL, ((groups - 1) >> shift) + 1, shift, false);
+        fg_barrier();
+    }
+}
+
+FG_INLINE double fg_impl_max_f64_cell(const uint32_t *cells, unsigned cell)
+{
+    double value = FG_ZERO;
+    fg_get_cell(cells, fg_impl_max_f64_CELLS, cell, &value, 8);
+    return value;
+}
+
+/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
+ * counter. */
+FG_INLINE void fg_impl_max_f64_descend(const fg_impl_max_f64_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, uint32_t *cells)
+{
+    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_max_f64_SLOTS);
+    const fg_impl_max_f64_place top = fg_impl_max_f64_top(args, tile, seat.column, seat.outer);
+    const unsigned most = job->groups << job->row_shift;
+    size_t i = (size_t)tile->part << job->shift,
+        left = fg_least(job->length - i, (size_t)1 << job->shift);
+    double stack[16];
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most);
+        double trees[fg_impl_max_f64_SLOTS];
+        fg_impl_max_f64_groups(args, job, &seat, top, i, count, trees);
+        if (step > 0)
+            fg_barrier();
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
+            if (seat.seated)
+                fg_put_cell(cells, fg_impl_max_f64_CELLS, seat.cell + slot * seat.cell_gap,
+                            &trees[slot], 8);
+        fg_impl_max_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+        const bool last = left <= most;
+        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
+            double value = fg_impl_max_f64_cell(cells, fg_thread());
+            unsigned depth = fg_bits_set(step);
+            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+                value = fg_impl_max_f64_combine(stack[depth - 1], value);
+            if (last)
+                fg_put_cell(cells, fg_impl_max_f64_CELLS, fg_thread(), &value, 8);
+            else
+                stack[depth] = value;
+        }
+        if (last)
+            return;
+    }
+}
+
+/* Joins the blocks that share a tile, as blocks climb, but with a tree for each column. A subtree
+ * stays in the place of its first part. True in the block that gets the roots. */
+FG_INLINE bool fg_impl_max_f64_gather(const fg_columns_job *job, const fg_tile *tile,
+                                      uint32_t *cells, bool *answer)
+{
+    const unsigned columns = (unsigned)job->columns.extent, base = tile->number * job->parts;
+    for (unsigned shift = 0; (uint64_t)(job->parts - 1) >> shift; shift += job->fan) {
+        const unsigned node = tile->part >> shift, first = node >> job->fan << job->fan;
+        const unsigned members = FG_MIN(((job->parts - 1) >> shift) + 1 - first, 1U << job->fan);
+        if (members == 1)
+            continue;
+        for (unsigned column = fg_thread(); column < columns; column += job->block) {
+            const double value = fg_impl_max_f64_cell(cells, column);
+            fg_put_partial(job->meeting.partials,
+                           (size_t)(base + (node << shift)) * columns + column, &value, 8);
+        }
+        if (!fg_last_block(&job->meeting.tickets[base + ((first + 1) << shift)], members, answer))
+            return false;
+        fg_impl_max_f64_fours(job, cells,
+                              job->meeting.partials +
+                                  (size_t)(base + (first << shift)) * columns * 2,
+                              members, shift, true);
+        fg_impl_max_f64_meld(job, cells, (members + 3) / 4);
     }
     return true;
 }
 
-FG_INLINE void fg_impl_max_f64_task(const fg_impl_max_f64_args *args, const fg_axis_job *job,
-                                    size_t task)
+FG_INLINE void fg_impl_max_f64_results(const fg_impl_max_f64_args *args, const fg_columns_job *job,
+                                       const fg_tile *tile, const uint32_t *cells)
 {
-    /* Neighbouring warps take neighbouring tiles of the same rows. */
-    const unsigned tiles = (unsigned)(job->end - job->first), shift = fg_top_bit(job->width);
-    const unsigned part = (unsigned)task / tiles, slot = (unsigned)task % tiles;
-    if (part >= job->parts)
-        return;
-    const size_t tile = job->first + slot;
-    const size_t first = tile * (job->width < FG_WARP ? job->inner : FG_WARP);
-    const size_t across =
-        fg_least(job->width < FG_WARP ? job->inner : FG_WARP, job->results_count - first);
-    const size_t result = first + fg_least(fg_lane() & (job->width - 1), across - 1);
-
-    const size_t row = (size_t)part << job->shift;
-    const size_t at = result + (result / job->inner * (job->length - 1) + row) * job->inner;
-    double tree = fg_impl_max_f64_column(args, at, job->inner, row,
-                                         fg_least(job->length - row, (size_t)1 << job->shift),
-                                         shift);
-
-    fg_meeting meeting = job->meeting;
-    if (job->parts > 1) {
-        meeting.partials += (size_t)2 * slot * job->parts * job->width * 2;
-        meeting.tickets += (size_t)slot * job->parts;
+    const fg_level *levels = args->fg_levels + 1;
+    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
+    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
+    const fg_impl_max_f64_place top = fg_impl_max_f64_top(args, tile, tile->column, tile->outer);
+    FG_ROLLED
+    for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
+        unsigned outer = cell;
+        const unsigned column = fg_take_small(&outer, &job->width);
+        const fg_impl_max_f64_place at = fg_impl_max_f64_moved(fg_impl_max_f64_moved(
+                                                                   top, args->fg_steps + 2, column),
+                                                               args->fg_steps + 4, outer);
+        if (column < width && outer < depth)
+            fg_impl_max_f64_output(args, fg_impl_max_f64_cell(cells, cell), job->length,
+                                   args->fg_results + at.on[1]);
     }
-    if (fg_impl_max_f64_gather(&tree, part, job->parts, job->width, meeting) && fg_lane() < across)
-        fg_impl_max_f64_output(args, tree, job->length, (double *)job->results + result);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const fg_axis_job job)
+/* For columns of one group, a thread has the whole trees. */
+FG_INLINE void fg_impl_max_f64_alone(const fg_impl_max_f64_args *args, const fg_columns_job *job)
+{
+    const fg_tile tile = fg_find_tile(job);
+    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_max_f64_SLOTS);
+    const fg_impl_max_f64_place top = fg_impl_max_f64_top(args, &tile, seat.column, seat.outer);
+    const size_t gap = fg_impl_max_f64_spare(args)[1];
+    double trees[fg_impl_max_f64_SLOTS];
+    if (!seat.taken)
+        return;
+    fg_impl_max_f64_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    double *first = args->fg_results + top.on[1];
+    double results[fg_impl_max_f64_SLOTS];
+    if (seat.taken == fg_low_bits(fg_impl_max_f64_SLOTS) && gap == 1 &&
+        fg_is_wide(first, sizeof results)) {
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
+            fg_impl_max_f64_output(args, trees[slot], job->length, &results[slot]);
+        fg_store_wide(first, results, sizeof results);
+        return;
+    }
+    FG_UNROLL
+    for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
+        if (seat.taken >> slot & 1)
+            fg_impl_max_f64_output(args, trees[slot], job->length, first + slot * gap);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const fg_columns_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_max_f64_CELLS) * 2);
+    FG_SHARED(bool, answer, 1);
+    const fg_tile tile = fg_find_tile(&job);
+    fg_await_inputs();
+    fg_impl_max_f64_descend(&args, &job, &tile, cells);
+    if (fg_impl_max_f64_gather(&job, &tile, cells, answer))
+        fg_impl_max_f64_results(&args, &job, &tile, cells);
+}
+
+FG_KERNEL(256) fg_impl_max_f64_shallow256(const fg_impl_max_f64_args args, const fg_columns_job job)
 {
     fg_await_inputs();
-    fg_impl_max_f64_task(&args, &job, (size_t)fg_block() * (256 / FG_WARP) + fg_warp());
+    fg_impl_max_f64_alone(&args, &job);
 }
 
 FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
 {
-    static const fg_kernel teamrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_teamrows256)},
+    static const fg_kernel blockrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_blockrows256)},
         {},
     };
     static const fg_kernel warprows[] = {
         {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_warprows256)},
         {},
     };
-    static const fg_kernel blockrows[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_blockrows256)},
+    static const fg_kernel teamrows[] = {
+        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_teamrows256)},
         {},
     };
     static const fg_kernel columns[] = {
-        {.size = 512, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_columns256)},
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_columns256)},
+        {},
+    };
+    static const fg_kernel shallow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_shallow256)},
         {},
     };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_max_f64_folding,
-        .column_rows = 8,
-        .column_levels = 16,
-        .teamrows = teamrows,
-        .warprows = warprows,
+        .tiles = &fg_impl_max_f64_tiles,
         .blockrows = blockrows,
+        .warprows = warprows,
+        .teamrows = teamrows,
         .columns = columns,
+        .shallow = shallow,
     };
     return fg_launch_axis(policy, call, &plan);
 }

@@ -7,6 +7,7 @@
 #ifndef FOLDGEN_SPEC_stock_AS_fg_SHIMS_H
 #define FOLDGEN_SPEC_stock_AS_fg_SHIMS_H
 
+#include "foldgen/core/levels.h"
 #include "foldgen/core/sizes.h"
 #include "foldgen/math/c_math.h"
 #include "foldgen/math/convert.h"
@@ -15,6 +16,7 @@
 #include "foldgen/platform/platform.h"
 #ifdef FG_WARP
 #include "foldgen/gpu/loads.h"
+#include "foldgen/gpu/slots.h"
 #include "foldgen/gpu/stores.h"
 #endif
 #include "stock.h"
@@ -313,7 +315,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_identity(void)
 {
 #line 89 "stock.toml"
     const fg_moments_f32 fg_initial = {0, 0, 0}; return fg_initial;
-#line 317 "stock_shims.h"
+#line 319 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f32 b)
@@ -325,7 +327,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f
     const f32 moved = step * (a.count == b.count ? 0.5F : b.count / count);
     const f32 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 329 "stock_shims.h"
+#line 331 "stock_shims.h"
 }
 
 /* ---- Operator pool_f64 on moments_f64 ---- */
@@ -334,7 +336,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_identity(void)
 {
 #line 99 "stock.toml"
     const fg_moments_f64 fg_initial = {0, 0, 0}; return fg_initial;
-#line 338 "stock_shims.h"
+#line 340 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f64 b)
@@ -346,7 +348,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f
     const f64 moved = step * (a.count == b.count ? 0.5 : b.count / count);
     const f64 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 350 "stock_shims.h"
+#line 352 "stock_shims.h"
 }
 
 /* ---- fg_sum_u8 ---- */
@@ -980,7 +982,45 @@ FG_INLINE void fg_impl_max_i64_prefetch(const fg_impl_max_i64_args *args, size_t
 
 typedef struct {
     const float *x;
+    fg_level fg_levels[3];
+    size_t fg_steps[8];
+    float *fg_results;
 } fg_impl_sum_f32_args;
+
+/* A position on each track: outer * n_length * n_inner + length * n_inner + inner; outer *
+ * n_inner + inner. */
+typedef struct {
+    size_t on[2];
+} fg_impl_sum_f32_place;
+
+FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_moved(fg_impl_sum_f32_place at, const size_t *step,
+                                                      size_t count)
+{
+    fg_advance(at.on, 2, step, count);
+    return at;
+}
+
+FG_INLINE fg_levels fg_impl_sum_f32_inner(const fg_impl_sum_f32_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 0, args->fg_steps + 0, 1, 2};
+    return levels;
+}
+
+/* The place of a line's first item, and of its item `i`. */
+FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_line(const fg_impl_sum_f32_args *args, size_t line)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    fg_impl_sum_f32_place at = FG_ZERO;
+    (void)fg_locate(at.on, levels, line);
+    return at;
+}
+
+FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_along(const fg_impl_sum_f32_args *args,
+                                                      fg_impl_sum_f32_place at, size_t i)
+{
+    (void)fg_locate(at.on, fg_impl_sum_f32_inner(args), i);
+    return at;
+}
 
 /* One item of each operand, as stored. */
 typedef struct {
@@ -1009,6 +1049,39 @@ FG_INLINE void fg_impl_sum_f32_output(const fg_impl_sum_f32_args *args, float ac
 }
 
 #ifdef FG_WARP
+enum { fg_impl_sum_f32_SLOTS = 4 };
+
+typedef struct {
+    fg_impl_sum_f32_place at; /* of the first slot */
+    fg_slots slots;
+    fg_impl_sum_f32_item items[fg_impl_sum_f32_SLOTS];
+} fg_impl_sum_f32_slots;
+
+FG_INLINE const size_t *fg_impl_sum_f32_spare(const fg_impl_sum_f32_args *args)
+{
+    return args->fg_steps + 6;
+}
+
+FG_INLINE void fg_impl_sum_f32_fetch(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_slots *chunk,
+                                     const bool once)
+{
+    const auto at = chunk->at.on[0];
+    if (fg_is_run(chunk->slots, fg_impl_sum_f32_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+        FG_READ_CHUNK(chunk->items, fg_impl_sum_f32_SLOTS, x, args->x + at, once);
+    else
+        FG_EACH_SLOT(fg_impl_sum_f32_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
+                     item->x = args->x[at];);
+}
+
+/* Completes the items. The first is item `i`, and the others follow `gap` apart. */
+FG_INLINE void fg_impl_sum_f32_settle(const fg_impl_sum_f32_args *args,
+                                      fg_impl_sum_f32_slots *chunk, size_t i, size_t gap)
+{
+    (void)args, (void)chunk, (void)i, (void)gap;
+}
+#endif
+
+#ifdef FG_WARP
 enum { fg_impl_sum_f32_CHUNK = 4 };
 
 FG_INLINE bool fg_impl_sum_f32_aligned(const fg_impl_sum_f32_args *args, size_t at)
@@ -1035,7 +1108,45 @@ FG_INLINE void fg_impl_sum_f32_prefetch(const fg_impl_sum_f32_args *args, size_t
 
 typedef struct {
     const double *x;
+    fg_level fg_levels[3];
+    size_t fg_steps[8];
+    double *fg_results;
 } fg_impl_sum_f64_args;
+
+/* A position on each track: outer * n_length * n_inner + length * n_inner + inner; outer *
+ * n_inner + inner. */
+typedef struct {
+    size_t on[2];
+} fg_impl_sum_f64_place;
+
+FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_moved(fg_impl_sum_f64_place at, const size_t *step,
+                                                      size_t count)
+{
+    fg_advance(at.on, 2, step, count);
+    return at;
+}
+
+FG_INLINE fg_levels fg_impl_sum_f64_inner(const fg_impl_sum_f64_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 0, args->fg_steps + 0, 1, 2};
+    return levels;
+}
+
+/* The place of a line's first item, and of its item `i`. */
+FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_line(const fg_impl_sum_f64_args *args, size_t line)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    fg_impl_sum_f64_place at = FG_ZERO;
+    (void)fg_locate(at.on, levels, line);
+    return at;
+}
+
+FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_along(const fg_impl_sum_f64_args *args,
+                                                      fg_impl_sum_f64_place at, size_t i)
+{
+    (void)fg_locate(at.on, fg_impl_sum_f64_inner(args), i);
+    return at;
+}
 
 /* One item of each operand, as stored. */
 typedef struct {
@@ -1064,6 +1175,39 @@ FG_INLINE void fg_impl_sum_f64_output(const fg_impl_sum_f64_args *args, double a
 }
 
 #ifdef FG_WARP
+enum { fg_impl_sum_f64_SLOTS = 2 };
+
+typedef struct {
+    fg_impl_sum_f64_place at; /* of the first slot */
+    fg_slots slots;
+    fg_impl_sum_f64_item items[fg_impl_sum_f64_SLOTS];
+} fg_impl_sum_f64_slots;
+
+FG_INLINE const size_t *fg_impl_sum_f64_spare(const fg_impl_sum_f64_args *args)
+{
+    return args->fg_steps + 6;
+}
+
+FG_INLINE void fg_impl_sum_f64_fetch(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_slots *chunk,
+                                     const bool once)
+{
+    const auto at = chunk->at.on[0];
+    if (fg_is_run(chunk->slots, fg_impl_sum_f64_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+        FG_READ_CHUNK(chunk->items, fg_impl_sum_f64_SLOTS, x, args->x + at, once);
+    else
+        FG_EACH_SLOT(fg_impl_sum_f64_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
+                     item->x = args->x[at];);
+}
+
+/* Completes the items. The first is item `i`, and the others follow `gap` apart. */
+FG_INLINE void fg_impl_sum_f64_settle(const fg_impl_sum_f64_args *args,
+                                      fg_impl_sum_f64_slots *chunk, size_t i, size_t gap)
+{
+    (void)args, (void)chunk, (void)i, (void)gap;
+}
+#endif
+
+#ifdef FG_WARP
 enum { fg_impl_sum_f64_CHUNK = 2 };
 
 FG_INLINE bool fg_impl_sum_f64_aligned(const fg_impl_sum_f64_args *args, size_t at)
@@ -1090,7 +1234,45 @@ FG_INLINE void fg_impl_sum_f64_prefetch(const fg_impl_sum_f64_args *args, size_t
 
 typedef struct {
     const float *x;
+    fg_level fg_levels[3];
+    size_t fg_steps[8];
+    float *fg_results;
 } fg_impl_min_f32_args;
+
+/* A position on each track: outer * n_length * n_inner + length * n_inner + inner; outer *
+ * n_inner + inner. */
+typedef struct {
+    size_t on[2];
+} fg_impl_min_f32_place;
+
+FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_moved(fg_impl_min_f32_place at, const size_t *step,
+                                                      size_t count)
+{
+    fg_advance(at.on, 2, step, count);
+    return at;
+}
+
+FG_INLINE fg_levels fg_impl_min_f32_inner(const fg_impl_min_f32_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 0, args->fg_steps + 0, 1, 2};
+    return levels;
+}
+
+/* The place of a line's first item, and of its item `i`. */
+FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_line(const fg_impl_min_f32_args *args, size_t line)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    fg_impl_min_f32_place at = FG_ZERO;
+    (void)fg_locate(at.on, levels, line);
+    return at;
+}
+
+FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_along(const fg_impl_min_f32_args *args,
+                                                      fg_impl_min_f32_place at, size_t i)
+{
+    (void)fg_locate(at.on, fg_impl_min_f32_inner(args), i);
+    return at;
+}
 
 /* One item of each operand, as stored. */
 typedef struct {
@@ -1119,6 +1301,39 @@ FG_INLINE void fg_impl_min_f32_output(const fg_impl_min_f32_args *args, float ac
 }
 
 #ifdef FG_WARP
+enum { fg_impl_min_f32_SLOTS = 4 };
+
+typedef struct {
+    fg_impl_min_f32_place at; /* of the first slot */
+    fg_slots slots;
+    fg_impl_min_f32_item items[fg_impl_min_f32_SLOTS];
+} fg_impl_min_f32_slots;
+
+FG_INLINE const size_t *fg_impl_min_f32_spare(const fg_impl_min_f32_args *args)
+{
+    return args->fg_steps + 6;
+}
+
+FG_INLINE void fg_impl_min_f32_fetch(const fg_impl_min_f32_args *args, fg_impl_min_f32_slots *chunk,
+                                     const bool once)
+{
+    const auto at = chunk->at.on[0];
+    if (fg_is_run(chunk->slots, fg_impl_min_f32_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+        FG_READ_CHUNK(chunk->items, fg_impl_min_f32_SLOTS, x, args->x + at, once);
+    else
+        FG_EACH_SLOT(fg_impl_min_f32_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
+                     item->x = args->x[at];);
+}
+
+/* Completes the items. The first is item `i`, and the others follow `gap` apart. */
+FG_INLINE void fg_impl_min_f32_settle(const fg_impl_min_f32_args *args,
+                                      fg_impl_min_f32_slots *chunk, size_t i, size_t gap)
+{
+    (void)args, (void)chunk, (void)i, (void)gap;
+}
+#endif
+
+#ifdef FG_WARP
 enum { fg_impl_min_f32_CHUNK = 4 };
 
 FG_INLINE bool fg_impl_min_f32_aligned(const fg_impl_min_f32_args *args, size_t at)
@@ -1145,7 +1360,45 @@ FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t
 
 typedef struct {
     const double *x;
+    fg_level fg_levels[3];
+    size_t fg_steps[8];
+    double *fg_results;
 } fg_impl_min_f64_args;
+
+/* A position on each track: outer * n_length * n_inner + length * n_inner + inner; outer *
+ * n_inner + inner. */
+typedef struct {
+    size_t on[2];
+} fg_impl_min_f64_place;
+
+FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_moved(fg_impl_min_f64_place at, const size_t *step,
+                                                      size_t count)
+{
+    fg_advance(at.on, 2, step, count);
+    return at;
+}
+
+FG_INLINE fg_levels fg_impl_min_f64_inner(const fg_impl_min_f64_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 0, args->fg_steps + 0, 1, 2};
+    return levels;
+}
+
+/* The place of a line's first item, and of its item `i`. */
+FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_line(const fg_impl_min_f64_args *args, size_t line)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    fg_impl_min_f64_place at = FG_ZERO;
+    (void)fg_locate(at.on, levels, line);
+    return at;
+}
+
+FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_along(const fg_impl_min_f64_args *args,
+                                                      fg_impl_min_f64_place at, size_t i)
+{
+    (void)fg_locate(at.on, fg_impl_min_f64_inner(args), i);
+    return at;
+}
 
 /* One item of each operand, as stored. */
 typedef struct {
@@ -1174,6 +1427,39 @@ FG_INLINE void fg_impl_min_f64_output(const fg_impl_min_f64_args *args, double a
 }
 
 #ifdef FG_WARP
+enum { fg_impl_min_f64_SLOTS = 2 };
+
+typedef struct {
+    fg_impl_min_f64_place at; /* of the first slot */
+    fg_slots slots;
+    fg_impl_min_f64_item items[fg_impl_min_f64_SLOTS];
+} fg_impl_min_f64_slots;
+
+FG_INLINE const size_t *fg_impl_min_f64_spare(const fg_impl_min_f64_args *args)
+{
+    return args->fg_steps + 6;
+}
+
+FG_INLINE void fg_impl_min_f64_fetch(const fg_impl_min_f64_args *args, fg_impl_min_f64_slots *chunk,
+                                     const bool once)
+{
+    const auto at = chunk->at.on[0];
+    if (fg_is_run(chunk->slots, fg_impl_min_f64_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+        FG_READ_CHUNK(chunk->items, fg_impl_min_f64_SLOTS, x, args->x + at, once);
+    else
+        FG_EACH_SLOT(fg_impl_min_f64_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
+                     item->x = args->x[at];);
+}
+
+/* Completes the items. The first is item `i`, and the others follow `gap` apart. */
+FG_INLINE void fg_impl_min_f64_settle(const fg_impl_min_f64_args *args,
+                                      fg_impl_min_f64_slots *chunk, size_t i, size_t gap)
+{
+    (void)args, (void)chunk, (void)i, (void)gap;
+}
+#endif
+
+#ifdef FG_WARP
 enum { fg_impl_min_f64_CHUNK = 2 };
 
 FG_INLINE bool fg_impl_min_f64_aligned(const fg_impl_min_f64_args *args, size_t at)
@@ -1200,7 +1486,45 @@ FG_INLINE void fg_impl_min_f64_prefetch(const fg_impl_min_f64_args *args, size_t
 
 typedef struct {
     const float *x;
+    fg_level fg_levels[3];
+    size_t fg_steps[8];
+    float *fg_results;
 } fg_impl_max_f32_args;
+
+/* A position on each track: outer * n_length * n_inner + length * n_inner + inner; outer *
+ * n_inner + inner. */
+typedef struct {
+    size_t on[2];
+} fg_impl_max_f32_place;
+
+FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_moved(fg_impl_max_f32_place at, const size_t *step,
+                                                      size_t count)
+{
+    fg_advance(at.on, 2, step, count);
+    return at;
+}
+
+FG_INLINE fg_levels fg_impl_max_f32_inner(const fg_impl_max_f32_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 0, args->fg_steps + 0, 1, 2};
+    return levels;
+}
+
+/* The place of a line's first item, and of its item `i`. */
+FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_line(const fg_impl_max_f32_args *args, size_t line)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    fg_impl_max_f32_place at = FG_ZERO;
+    (void)fg_locate(at.on, levels, line);
+    return at;
+}
+
+FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_along(const fg_impl_max_f32_args *args,
+                                                      fg_impl_max_f32_place at, size_t i)
+{
+    (void)fg_locate(at.on, fg_impl_max_f32_inner(args), i);
+    return at;
+}
 
 /* One item of each operand, as stored. */
 typedef struct {
@@ -1229,6 +1553,39 @@ FG_INLINE void fg_impl_max_f32_output(const fg_impl_max_f32_args *args, float ac
 }
 
 #ifdef FG_WARP
+enum { fg_impl_max_f32_SLOTS = 4 };
+
+typedef struct {
+    fg_impl_max_f32_place at; /* of the first slot */
+    fg_slots slots;
+    fg_impl_max_f32_item items[fg_impl_max_f32_SLOTS];
+} fg_impl_max_f32_slots;
+
+FG_INLINE const size_t *fg_impl_max_f32_spare(const fg_impl_max_f32_args *args)
+{
+    return args->fg_steps + 6;
+}
+
+FG_INLINE void fg_impl_max_f32_fetch(const fg_impl_max_f32_args *args, fg_impl_max_f32_slots *chunk,
+                                     const bool once)
+{
+    const auto at = chunk->at.on[0];
+    if (fg_is_run(chunk->slots, fg_impl_max_f32_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+        FG_READ_CHUNK(chunk->items, fg_impl_max_f32_SLOTS, x, args->x + at, once);
+    else
+        FG_EACH_SLOT(fg_impl_max_f32_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
+                     item->x = args->x[at];);
+}
+
+/* Completes the items. The first is item `i`, and the others follow `gap` apart. */
+FG_INLINE void fg_impl_max_f32_settle(const fg_impl_max_f32_args *args,
+                                      fg_impl_max_f32_slots *chunk, size_t i, size_t gap)
+{
+    (void)args, (void)chunk, (void)i, (void)gap;
+}
+#endif
+
+#ifdef FG_WARP
 enum { fg_impl_max_f32_CHUNK = 4 };
 
 FG_INLINE bool fg_impl_max_f32_aligned(const fg_impl_max_f32_args *args, size_t at)
@@ -1255,7 +1612,45 @@ FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t
 
 typedef struct {
     const double *x;
+    fg_level fg_levels[3];
+    size_t fg_steps[8];
+    double *fg_results;
 } fg_impl_max_f64_args;
+
+/* A position on each track: outer * n_length * n_inner + length * n_inner + inner; outer *
+ * n_inner + inner. */
+typedef struct {
+    size_t on[2];
+} fg_impl_max_f64_place;
+
+FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_moved(fg_impl_max_f64_place at, const size_t *step,
+                                                      size_t count)
+{
+    fg_advance(at.on, 2, step, count);
+    return at;
+}
+
+FG_INLINE fg_levels fg_impl_max_f64_inner(const fg_impl_max_f64_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 0, args->fg_steps + 0, 1, 2};
+    return levels;
+}
+
+/* The place of a line's first item, and of its item `i`. */
+FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_line(const fg_impl_max_f64_args *args, size_t line)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    fg_impl_max_f64_place at = FG_ZERO;
+    (void)fg_locate(at.on, levels, line);
+    return at;
+}
+
+FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_along(const fg_impl_max_f64_args *args,
+                                                      fg_impl_max_f64_place at, size_t i)
+{
+    (void)fg_locate(at.on, fg_impl_max_f64_inner(args), i);
+    return at;
+}
 
 /* One item of each operand, as stored. */
 typedef struct {
@@ -1282,6 +1677,39 @@ FG_INLINE void fg_impl_max_f64_output(const fg_impl_max_f64_args *args, double a
     (void)args, (void)n;
     *result = acc;
 }
+
+#ifdef FG_WARP
+enum { fg_impl_max_f64_SLOTS = 2 };
+
+typedef struct {
+    fg_impl_max_f64_place at; /* of the first slot */
+    fg_slots slots;
+    fg_impl_max_f64_item items[fg_impl_max_f64_SLOTS];
+} fg_impl_max_f64_slots;
+
+FG_INLINE const size_t *fg_impl_max_f64_spare(const fg_impl_max_f64_args *args)
+{
+    return args->fg_steps + 6;
+}
+
+FG_INLINE void fg_impl_max_f64_fetch(const fg_impl_max_f64_args *args, fg_impl_max_f64_slots *chunk,
+                                     const bool once)
+{
+    const auto at = chunk->at.on[0];
+    if (fg_is_run(chunk->slots, fg_impl_max_f64_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+        FG_READ_CHUNK(chunk->items, fg_impl_max_f64_SLOTS, x, args->x + at, once);
+    else
+        FG_EACH_SLOT(fg_impl_max_f64_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
+                     item->x = args->x[at];);
+}
+
+/* Completes the items. The first is item `i`, and the others follow `gap` apart. */
+FG_INLINE void fg_impl_max_f64_settle(const fg_impl_max_f64_args *args,
+                                      fg_impl_max_f64_slots *chunk, size_t i, size_t gap)
+{
+    (void)args, (void)chunk, (void)i, (void)gap;
+}
+#endif
 
 #ifdef FG_WARP
 enum { fg_impl_max_f64_CHUNK = 2 };
@@ -1675,7 +2103,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 1679 "stock_shims.h"
+#line 2107 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -1743,7 +2171,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 1747 "stock_shims.h"
+#line 2175 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -1927,7 +2355,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 1931 "stock_shims.h"
+#line 2359 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -1935,7 +2363,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 1939 "stock_shims.h"
+#line 2367 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2000,7 +2428,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2004 "stock_shims.h"
+#line 2432 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2008,7 +2436,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2012 "stock_shims.h"
+#line 2440 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2083,7 +2511,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2087 "stock_shims.h"
+#line 2515 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2165,7 +2593,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2169 "stock_shims.h"
+#line 2597 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2243,7 +2671,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2247 "stock_shims.h"
+#line 2675 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2317,7 +2745,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2321 "stock_shims.h"
+#line 2749 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2391,7 +2819,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2395 "stock_shims.h"
+#line 2823 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2453,7 +2881,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2457 "stock_shims.h"
+#line 2885 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2515,7 +2943,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2519 "stock_shims.h"
+#line 2947 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2577,7 +3005,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2581 "stock_shims.h"
+#line 3009 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2643,7 +3071,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2647 "stock_shims.h"
+#line 3075 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2716,7 +3144,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2720 "stock_shims.h"
+#line 3148 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2794,7 +3222,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2798 "stock_shims.h"
+#line 3226 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2867,7 +3295,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2871 "stock_shims.h"
+#line 3299 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2940,7 +3368,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 2944 "stock_shims.h"
+#line 3372 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3017,7 +3445,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3021 "stock_shims.h"
+#line 3449 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3094,7 +3522,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3098 "stock_shims.h"
+#line 3526 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3171,7 +3599,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3175 "stock_shims.h"
+#line 3603 "stock_shims.h"
     fg_raw->y = y;
 }
 

@@ -10,7 +10,8 @@ typedef struct fg_host_segments {
     const fg_host_reduction *unit;
     const fg_call *call;
     const fg_segments_call *offsets; /* null for rows */
-    size_t count, row_length;
+    size_t count;
+    size_t pitch, row_length; /* row k is at k * pitch */
     size_t longest; /* that one thread takes alone */
     size_t batch;
 } fg_host_segments;
@@ -24,7 +25,7 @@ static inline int64_t fg_host_offset(const fg_array *offsets, size_t k)
 
 static inline fg_host_range fg_host_segment(const fg_host_segments *job, size_t k)
 {
-    fg_host_range range = {job->unit, job->call->args, k * job->row_length, 0, job->row_length};
+    fg_host_range range = {job->unit, job->call->args, k * job->pitch, 0, job->row_length};
     if (job->offsets) {
         range.at = (size_t)fg_host_offset(&job->offsets->begins, k);
         range.count = (size_t)fg_host_offset(&job->offsets->ends, k) - range.at;
@@ -96,7 +97,7 @@ static inline fg_status fg_run_segments(fg_policy *policy, const fg_segments_cal
         items = fg_least(items + (size_t)(end - begin), SIZE_MAX / 4);
         greatest = FG_MAX(greatest, (size_t)(end - begin));
     }
-    const fg_host_segments job = {unit, call, segments, segments->count, 0, 0, 0};
+    const fg_host_segments job = {unit, call, segments, segments->count, 0, 0, 0, 0};
     fg_host_all_segments(policy, job, items, greatest);
     return FG_OK;
 }

@@ -11,6 +11,7 @@ Role = Literal[
     "policy",
     "communicator",
     "size",
+    "extent",
     "offsets",
     "param",
     "pointer",
@@ -49,6 +50,8 @@ class Extent:
     """Whether one element is used, however many items there are."""
     first_bit: str = ""
     """If an item is a bit, the argument that says where they start."""
+    track: int | None = None
+    """In a unit with dims, the number of the track that says where its items are."""
 
 
 @dataclass(frozen=True)

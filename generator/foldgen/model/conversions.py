@@ -243,13 +243,13 @@ class Code:
         for k in (k for stretch in done if stretch.signed for k in stretch.counts):
             self.instead[k] = "(int64_t)n"
 
-    def signed_dividends(self) -> list[str]:
-        """The signed variables that are divided by `i`, or by a sum of it and a whole number."""
+    def signed_dividends(self, name: str) -> list[str]:
+        """The signed variables that are divided by `name`, or by its sum with a whole number."""
         tokens, found = self.tokens, []
         for k in self.names:
             path = tokens.path_at(k)
             rest = " ".join(tokens.words[path.stop : path.stop + 6])
-            divided = re.match(r"[/%] (i\b|\( (i \+ \d+|\d+ \+ i) \))", rest)
+            divided = re.match(rf"[/%] ({name}\b|\( ({name} \+ \d+|\d+ \+ {name}) \))", rest)
             if (
                 divided
                 and tokens[k - 1] not in ("*", "/")

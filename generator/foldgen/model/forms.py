@@ -40,11 +40,15 @@ class Form:
         return [entry.ending for entry in entries] + ["state"] * bool(self.on_states)
 
 
-# A form's name is also that of its headers in the runtime, and of its templates.
-PLAIN = {
-    "reduce": Form(Entry("", "policy n ... result")),
-    "transform": Form(Entry("", "policy n ...")),
-}
+def plain_form(unit: Unit) -> Form:
+    """The extents of dims are among a unit's own arguments."""
+    result = "" if not unit.fold else "results" if unit.dims.kept else "result"
+    return Form(Entry("", f"policy {'' if unit.dims else 'n'} ... {result}"))
+
+
+WITH_DIMS = {"reduce": "axis", "transform": "patches"}
+"""What serves the plain form of a unit that has them."""
+
 SHAPES = {
     "segments": Form(
         Entry(
@@ -150,6 +154,8 @@ class Functions:
     """A form of one unit."""
 
     name: str
+    server: str
+    """The name of the headers in the runtime, and of the templates, that serve it."""
     run: Prototype
     state: State | None
     on_states: dict[str, Prototype]
@@ -162,12 +168,17 @@ class Functions:
         return [self.run, *self.on_states.values()]
 
     @property
+    def viewed(self) -> bool:
+        """Whether its items are found through dims."""
+        return self.server in WITH_DIMS.values()
+
+    @property
     def result(self) -> Argument | None:
         return next((a for a in self.run.arguments if a.role == "result"), None)
 
     @property
     def items(self) -> str:
-        """How many a call has."""
+        """How many a call has, if its unit has no dims."""
         sizes = [a for a in self.run.arguments if a.role == "size"]
         return "n" if "n" in self.run.own else " * ".join(a.name for a in sizes)
 
@@ -208,10 +219,11 @@ def functions_of(unit: Unit) -> list[Functions]:
     return [
         Functions(
             name,
+            WITH_DIMS[name] if unit.dims else name,
             prototype(form.run),
             state if form.on_states else None,
             {entry.ending: prototype(entry) for entry in form.on_states},
             prototype(form.collective) if form.collective else None,
         )
-        for name, form in [(plain, PLAIN[plain]), *((name, SHAPES[name]) for name in unit.shapes)]
+        for name, form in {plain: plain_form(unit), **{s: SHAPES[s] for s in unit.shapes}}.items()
     ]

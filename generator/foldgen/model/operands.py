@@ -9,6 +9,7 @@ from functools import cached_property
 
 from .arguments import Argument, Extent, Named
 from .datatypes import SCALARS, DataType
+from .dims import Track
 from .snippets import Function
 from .streams import BitStream, ProxiedStream, Stream, Use
 
@@ -21,6 +22,10 @@ class Position:
     in_order = True
     """Whether neighbouring items are a constant distance apart."""
     packed = True
+    track: Track | None = None
+    """In a unit with dims, what takes the place of the item's number."""
+    number: int | None = None
+    """That track's, among the unit's."""
 
     def arguments(self, name: str) -> list[Argument]:
         return []
@@ -31,6 +36,10 @@ class Position:
     def place(self, name: str) -> str:
         """That of the item at `at`."""
         return "at"
+
+    def unsigned(self, name: str) -> str:
+        """The same as a size_t."""
+        return "at" if self.place(name) == "at" else f"(size_t)({self.place(name)})"
 
     def stride(self, name: str) -> str:
         """The argument that packs the items when it is 1."""
@@ -62,19 +71,58 @@ class Strided(Position):
         return f"i * {name}_stride"
 
 
+class Tracked(Position):
+    """In a unit with dims: packed over some of them, or with a stride for each."""
+
+    track: Track
+
+    def __init__(self, track: Track, number: int) -> None:
+        self.track, self.number = track, number
+
+    def arguments(self, name: str) -> list[Argument]:
+        strides = map(self.track.stride, self.track.dims if self.track.owner else ())
+        return [Argument(stride, "stride", Named("ptrdiff_t")) for stride in strides]
+
+    def place(self, name: str) -> str:
+        return f"(ptrdiff_t)at.on[{self.number}]"
+
+    def unsigned(self, name: str) -> str:
+        return f"at.on[{self.number}]"
+
+    def extent(self, operand: "Operand") -> Extent:
+        return Extent(track=self.number)
+
+    def describe(self, name: str) -> str:
+        return self.track.position
+
+
+PACKED = Position()
+
+
 class Indexed(Position):
     in_order = packed = False
 
-    def __init__(self, index: DataType) -> None:
-        self.index = index
+    def __init__(self, index: DataType, own: Position = PACKED) -> None:
+        """`own` is the position of the index."""
+        self.index, self.own, self.track, self.number = index, own, own.track, own.number
 
     def arguments(self, name: str) -> list[Argument]:
-        return [Argument(f"{name}_index", "index", self.index, "array", extent=Extent())]
+        extent = Extent(track=self.number)
+        return [Argument(f"{name}_index", "index", self.index, "array", extent=extent)]
 
     def streams(self, name: str) -> list[Stream]:
         index = f"{name}_index"
-        place = f"args->{index}[at]"
-        return [Stream(name=index, type=self.index, use="input", place=place, packed=True)]
+        place = f"args->{index}[{self.own.place(name)}]"
+        return [
+            Stream(
+                name=index,
+                type=self.index,
+                use="input",
+                place=place,
+                packed=True,
+                track=self.number,
+            )
+        ]
 
     def place(self, name: str) -> str:
         return f"item->{name}_index"
@@ -83,10 +131,9 @@ class Indexed(Position):
         return Extent(scattered=True)
 
     def describe(self, name: str) -> str:
-        return f"{name}_index[i]"
+        return f"{name}_index[{self.own.describe(name)}]"
 
 
-PACKED = Position()
 POSITIONS: dict[str, Position] = {"stride": Strided(), "index": Indexed(SCALARS["i64"])}
 
 
@@ -110,7 +157,7 @@ class Storage:
         return [stream if operand.member else replace(stream, packed=packed, stride=stride)]
 
     def describe(self, operand: "Operand", at: str) -> str | None:
-        name, plain = operand.name, operand.position.packed and not operand.member
+        name, plain = operand.name, operand.position is PACKED and not operand.member
         return None if plain else f"{name} is {name}[{at}]{operand.dotted}"
 
 
@@ -147,15 +194,17 @@ class Bits(Storage):
 
     def arguments(self, operand: "Operand") -> list[Argument]:
         offset, extent = f"{operand.name}_offset", operand.position.extent(operand)
-        extent = extent if extent.scattered else Extent(first_bit=offset)
+        track = operand.position.track
+        scattered = extent.scattered or (track and track.owner)
+        extent = Extent(scattered=True) if scattered else replace(extent, first_bit=offset)
         return [
             Argument(operand.name, "array", SCALARS["u8"], "array", extent=extent),
             Argument(offset, "offset", Named("size_t")),
         ]
 
     def streams(self, operand: "Operand", at: str) -> list[Stream]:
-        name, packed = operand.name, operand.position.packed
-        place = f"args->{name}_offset + {at if packed else f'(size_t)({at})'}"
+        name, packed = operand.name, operand.position is PACKED
+        place = f"args->{name}_offset + {operand.position.unsigned(name)}"
         return [
             BitStream(
                 name=name, type=operand.type, use="input", place=place, path=name, bitmap=packed
@@ -184,7 +233,7 @@ class Proxy(Storage):
             name=operand.name,
             type=operand.element,
             use=operand.use,
-            place=f"args->{operand.name}, {at if operand.position.packed else f'(size_t)({at})'}",
+            place=f"args->{operand.name}, {operand.position.unsigned(operand.name)}",
             path=operand.name,
             getter=self.load,
             setter=self.store,
@@ -236,7 +285,8 @@ class Operand:
     @cached_property
     def streams(self) -> list[Stream]:
         at = self.position.place(self.name)
-        return self.position.streams(self.name) + self.storage.streams(self, at)
+        own = [replace(s, track=self.position.number) for s in self.storage.streams(self, at)]
+        return self.position.streams(self.name) + own
 
     @property
     def bare(self) -> bool:

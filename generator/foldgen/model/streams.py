@@ -28,6 +28,8 @@ class Stream:
     """Whether they are consecutive bits."""
     field: Field | None = None
     """The array field that it holds whole, if any. Its statements are then for element k."""
+    track: int | None = None
+    """In a unit with dims, `at` has a position on each track. It is packed if this one steps by 1."""
 
     @property
     def seen(self) -> bool:
@@ -64,7 +66,8 @@ class Stream:
     @property
     def start(self) -> str:
         """The address of the item at `at`, if its items are consecutive."""
-        return f"args->{self.name} + at" + (f" * {self.count}" if self.field else "")
+        at = "at" if self.track is None else f"(ptrdiff_t)at.on[{self.track}]"
+        return f"args->{self.name} + {at}" + (f" * {self.count}" if self.field else "")
 
     @property
     def _held(self) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from . import identity
 from .arguments import Argument
 from .datatypes import DataType
+from .dims import Dims
 from .folds import Fold
 from .operands import Operand
 from .params import Param
@@ -14,9 +15,14 @@ from .snippets import Function
 from .streams import Stream
 
 
-def values_of(params: Sequence[Param], operands: Sequence[Operand] = ()) -> dict[str, str]:
+def values_of(
+    params: Sequence[Param], operands: Sequence[Operand] = (), dims: Dims | None = None
+) -> dict[str, str]:
     """Where shims have the variables that snippets see."""
     held = {param.name: f"args->{param.member}" for param in params}
+    if dims:
+        held |= {name: f"item->fg_index_{name}" for name in dims.names}
+        held |= {name: f"args->{name}" for name in dims.extents}
     return held | {o.name: f"{'item->' if o.bare else 'raw.'}{o.name}" for o in operands}
 
 
@@ -54,6 +60,7 @@ class Unit:
     impl: str
     line: int
     doc: str
+    dims: Dims
     params: tuple[Param, ...]
     operands: tuple[Operand, ...]
     map: Map
@@ -71,7 +78,7 @@ class Unit:
 
     @cached_property
     def arguments(self) -> list[Argument]:
-        params = [param.argument for param in self.params]
+        params = self.dims.arguments + [param.argument for param in self.params]
         return params + [argument for operand in self.operands for argument in operand.arguments]
 
     @cached_property

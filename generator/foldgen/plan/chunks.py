@@ -14,6 +14,7 @@ from .tuning import Kind
 REDUCE_THREAD_BYTES = 64
 HEAVY_THREAD_BYTES = 128
 TRANSFORM_THREAD_BYTES = 16
+PATCH_THREAD_BYTES = 32
 CHEAP_CHUNK_BYTES = 16
 COSTLY_CHUNK_BYTES = 32
 LOOSE_CHUNK_BYTES = 64
@@ -44,6 +45,7 @@ def is_plain(unit: Unit, fold: Fold) -> bool:
     operator = fold.operator
     return (
         is_packed(unit)
+        and not unit.dims
         and not unit.map.functions
         and operator.builtin
         and operator.item is operator.type
@@ -101,23 +103,57 @@ def choose_kind(unit: Unit) -> Kind:
     return "storing" if stores_heavily(unit) else "reducing"
 
 
-def choose_chunk(unit: Unit) -> Size:
+def fit_chunk(unit: Unit, length: int, accumulators: int) -> Size:
+    """The items in `length` bytes of the widest stream, if that many bytes hold their values."""
     if walks_tables(unit) or (unit.streams and not is_wide(unit)):
         return 1
+    items = sizes.chunk(widest(unit), length) if unit.streams else 16
+    if loose := traffic(stream for stream in unit.streams if not stream.movable):
+        items = sizes.least(items, sizes.fit(loose, LOOSE_CHUNK_BYTES))
+    if not unit.fold:
+        return items
+    return sizes.least(items, sizes.fit(sizes.of_raw(unit.fold.operator.type), accumulators))
+
+
+def choose_slots(unit: Unit) -> Size:
+    """The chunk of a view. In columns, each slot keeps an accumulator."""
+    return fit_chunk(unit, CHEAP_CHUNK_BYTES, 128)
+
+
+def choose_chunk(unit: Unit) -> Size:
+    if unit.dims:
+        return choose_slots(unit)
     # Lanes share the work of folding by exchanging accumulators. Where those are costly, a thread
     # does better to take a longer chunk and fold it alone, unless its stores would split sectors.
     operator = unit.fold.operator if unit.fold else None
     costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
     length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
-    items = sizes.chunk(widest(unit), length) if unit.streams else 16
-    if loose := traffic(stream for stream in unit.streams if not stream.movable):
-        items = sizes.least(items, sizes.fit(loose, LOOSE_CHUNK_BYTES))
-    return sizes.least(items, sizes.fit(sizes.of_raw(operator.type), 256)) if operator else items
+    return fit_chunk(unit, length, 256)
+
+
+def choose_view_loads(unit: Unit, chunk: Size) -> Size:
+    """An operand that lacks a dim mostly comes from the cache, so it counts for nothing."""
+    whole = (
+        o
+        for o in unit.operands
+        if o.position.track and len(o.position.track.dims) == len(unit.dims.names)
+    )
+    read = traffic(stream for o in whole for stream in o.streams if stream.read) or item_bytes(unit)
+    wanted = sizes.fit(
+        sizes.times(chunk, read), REDUCE_THREAD_BYTES if unit.fold else PATCH_THREAD_BYTES
+    )
+    held = sizes.fit(sizes.times(chunk, item_bytes(unit)), HEAVY_THREAD_BYTES)
+    most = sizes.least(sizes.least(4, held), sizes.fit(chunk, 32))
+    if unit.fold:
+        most = sizes.least(most, sizes.fit(sizes.of_raw(unit.fold.operator.type), 64))
+    return sizes.least(wanted, most)
 
 
 def choose_loads(unit: Unit, chunk: Size) -> Size:
     if walks_tables(unit):
         return 1
+    if unit.dims:
+        return choose_view_loads(unit, chunk)
     # Beside plain arrays, a proxy may well read nothing.
     streams = (s for s in unit.streams if not (is_wide(unit) and isinstance(s, ProxiedStream)))
     read = traffic(stream for stream in streams if stream.read) or item_bytes(unit)

@@ -24,19 +24,8 @@ from .chunks import (
 )
 from .layers import Layers
 from .sizes import Size
+from .slots import Slots, plan_slots
 from .tuning import Rows, Tuned
-
-
-@dataclass(frozen=True)
-class Columns:
-    """In a step down a column, a lane takes `turns` turns of `deep` consecutive rows."""
-
-    deep: Size
-    turns: Size
-    levels: Size
-    """How many subtrees of steps may wait on its stack."""
-    group: Size
-    """How many warps' trees are joined at once."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +54,6 @@ class Folding:
     """What an item counts for when a tile is sized."""
     few: Size
     """The most items of a segment that a lane takes."""
-    columns: Columns
     kernel: str
     """The macro that declares its main kernels."""
     piece_kernel: str
@@ -92,7 +80,7 @@ class GpuPlan:
     table: str
     rows: Rows
     wide: bool
-    """Whether a thread can move several items in one access."""
+    """Whether a flat unit's thread can move several items in one access."""
     packed: bool
     """Whether it can in every stream."""
     needed: list[Stream]
@@ -105,16 +93,8 @@ class GpuPlan:
     items: Size
     folding: Folding | None
     sweeping: Sweeping | None
-
-
-def plan_columns(acc: Size, larger: Size) -> Columns:
-    deep = sizes.least(4, sizes.fit(larger, 64))
-    return Columns(
-        deep=deep,
-        turns=sizes.least(4, sizes.fit(sizes.times(deep, larger), 64)),
-        levels=sizes.by_size(acc, 16, 16, 24),
-        group=sizes.greatest(2, sizes.least(16, sizes.fit(acc, 64))),
-    )
+    slots: Slots | None
+    """If it has a view."""
 
 
 def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: bool) -> Folding:
@@ -142,7 +122,7 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
         outlined=outlined,
         shims=f"fg_bulk_{unit.impl}" if outlined else unit.impl,
         once=outlined,
-        has_chunk=not unit.store
+        has_chunk=not (unit.store or unit.dims)
         and (
             not properties.order_free
             or "axis" in unit.shapes
@@ -151,7 +131,6 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
         word=("int32_t" if scalar.kind == "signed" else "uint32_t") if of_bytes else "",
         item_bytes=tile_bytes(unit),
         few=sizes.least(8, sizes.fit(larger, 128)),
-        columns=plan_columns(layers.size, larger),
         kernel=kernel,
         # An unordered run holds a batch of items. With a piece's state too, a light kernel spills.
         piece_kernel="FG_KERNEL" if properties.order_free else kernel,
@@ -189,7 +168,7 @@ def plan_gpu(
     unit: Unit, prefix: str, layers: Mapping[Operator, Layers], tuned: Tuned | None
 ) -> GpuPlan:
     kind, chunk = choose_kind(unit), choose_chunk(unit)
-    named = chunk if isinstance(chunk, int) else f"{unit.impl}_CHUNK"
+    named = chunk if isinstance(chunk, int) else f"{unit.impl}_{'SLOTS' if unit.dims else 'CHUNK'}"
     table, rows = f"{prefix}_impl_{kind}", tuning.default_rows(kind)
     loads = default = choose_loads(unit, named)
     if tuned and (choice := tuned.choices.get(unit.name)):
@@ -203,7 +182,7 @@ def plan_gpu(
         open=not unit.block_sizes,
         table=table,
         rows=rows,
-        wide=is_wide(unit),
+        wide=is_wide(unit) and not unit.dims,
         packed=is_packed(unit),
         needed=[s for s in unit.streams if s.packed] or [s for s in unit.streams if s.stride],
         reads=any(stream.read for stream in unit.streams),
@@ -214,5 +193,6 @@ def plan_gpu(
         folding=plan_folding(unit, fold, layers[fold.operator], items, light)
         if (fold := unit.fold)
         else None,
-        sweeping=None if unit.fold else plan_sweeping(unit, named, blocks),
+        sweeping=None if unit.fold or unit.dims else plan_sweeping(unit, named, blocks),
+        slots=plan_slots(unit) if unit.dims or "axis" in unit.shapes else None,
     )

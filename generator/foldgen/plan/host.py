@@ -54,6 +54,8 @@ class Leaves:
 class HostPlan:
     qualifiers: str
     """Of its loops: see foldgen/platform/vectoriser.h."""
+    widths: str
+    """Of a loop that may narrow a total to its result."""
     unrolls: bool
     """Whether a stretch may be unrolled, and left for the compiler to pack."""
     independent: bool
@@ -83,6 +85,10 @@ class HostPlan:
     """Whether, with no such pass, the loops that fold also store. A float sum then takes its ragged
     end in a loop that vectorises; otherwise that is quicker four items at a time."""
     bitmaps: list[Stream]
+    strips: dict[str, Size]
+    """The members of its fg_host_strips, if it folds lines side by side."""
+    column_levels: Size
+    """The room for the partial results of one of those."""
 
     @property
     def fused(self) -> bool:
@@ -119,9 +125,12 @@ def longest_leaf(operator: Operator, method: Method) -> Size:
 
 
 def is_staged(unit: Unit, fold: Fold) -> bool:
-    """The other methods map each item once, in a loop of their own that vectorises."""
+    """The other methods map each item once, in a loop of their own that vectorises. They take
+    items by their numbers, which dims would have to divide."""
     repeats = fold.compound or choose_method(fold.operator) in ("ordered", "norm")
-    return bool(unit.store and repeats) or any(stream.bitmap for stream in unit.streams)
+    return bool(unit.dims or (unit.store and repeats)) or any(
+        stream.bitmap for stream in unit.streams
+    )
 
 
 def choose_leaf(unit: Unit, fold: Fold) -> Size:
@@ -137,6 +146,11 @@ def choose_leaf(unit: Unit, fold: Fold) -> Size:
     return min(CACHED_LEAF, *(leaf if isinstance(leaf, int) else 64 for leaf in each))
 
 
+def room_for(leaf: Size) -> Size:
+    """The partial results of its tree, four at a time."""
+    return leaf // 3 + 3 if isinstance(leaf, int) else f"{leaf} / 3 + 3"
+
+
 def plan_leaves(
     impl: str, folded: Operator, member: str, leaf: Size, tallies: Mapping[str, bool]
 ) -> Leaves:
@@ -144,21 +158,32 @@ def plan_leaves(
     method, kept = choose_method(folded), folded.acc
     if member in tallies:
         method, kept = "counted" if tallies[member] else "flagged", "uint8_t"
-    levels = leaf // 3 + 3 if isinstance(leaf, int) else f"{leaf} / 3 + 3"
+    kept = folded.item.raw if method == "indexed" else kept
+    levels = room_for(leaf)
     if method in ("norm", "summed"):
         levels = 2 * max(leaf // STRETCH if isinstance(leaf, int) else 0, STRETCH)
     return Leaves(method, impl, folded, member, folded.adder or folded, kept, levels)
 
 
+def has_strips(unit: Unit) -> bool:
+    return bool(unit.fold and unit.dims.kept) or "axis" in unit.shapes
+
+
+def describe_strips(impl: str, rows: Size) -> dict[str, Size]:
+    members: dict[str, Size] = {"fold": f"{impl}_strip", "column": f"{impl}_column"}
+    return members | {"column_rows": rows, "join": f"{impl}_joins", "deliver": f"{impl}_delivers"}
+
+
 def describe(unit: Unit, leaf: Size) -> dict[str, Size]:
     impl, members = unit.impl, {"item_bytes": item_bytes(unit)}
     if not unit.fold:
-        return members | {"sweep": f"{impl}_sweep"}
+        loop = "patch" if unit.dims else "sweep"
+        return members | {loop: f"{impl}_{loop}"}
     operator = unit.fold.operator
     members |= {"size": f"sizeof({operator.acc})", "leaf": leaf, "fold": f"{impl}_fold"}
     members |= {"join": f"{operator.impl}_join", "deliver": f"{impl}_deliver"}
-    if "axis" in unit.shapes:
-        members |= {"strip": f"{impl}_strip", "join_strips": f"{impl}_joins"}
+    if has_strips(unit):
+        members["strips"] = f"&{impl}_strips"
     if "pieces" in unit.shapes:
         members["identity"] = f"0x{unit.identity:016x}U"
     return members
@@ -176,21 +201,26 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     elif fold:
         leaves = [plan_leaves(unit.impl, fold.operator, "", leaf, {})]
     widths = "FG_VECTORISED_UNFUSED" if hazards.alternates else "FG_VECTORISED"
+    rows = sizes.by_size(sizes.of_raw(fold.operator.type), 32, 256, 16) if fold else 0
+    kind = "reduction" if fold else "patches" if unit.dims else "transform"
     return HostPlan(
         qualifiers=f"{widths} FG_NEVER_NARROWS" if guarded and not hazards.narrows else widths,
+        widths=widths,
         unrolls=not hazards.narrows and (staged or not (unit.store or hazards.branches)),
         independent=not unit.proxied and all(operand.position.packed for operand in unit.operands),
-        prefetches=bool(unit.fold) and any(stream.packed for stream in unit.streams),
+        prefetches=bool(fold and not unit.dims) and any(stream.packed for stream in unit.streams),
         stream_bytes={stream.name: sizes.of_stream(stream) for stream in unit.streams},
-        loops=["reduce", "axis"] if fold else ["transform"],
-        description="fg_host_reduction" if fold else "fg_host_transform",
+        loops=["reduce", "axis"] if fold else ["transform", "patches"],
+        description=f"fg_host_{kind}",
         members=describe(unit, leaf),
         checks_arguments=unit.proxied or any(param.type.opaque for param in unit.params),
-        checks_overlaps=bool(fold and (unit.store or unit.pointers)),
+        checks_overlaps=bool(fold and not unit.dims and (unit.store or unit.pointers)),
         delivers_bound="pieces" not in unit.shapes and bool(unit.pointers and unit.finishes),
         leaf=leaf,
         leaves=leaves,
         bitmaps=[stream for stream in unit.streams if stream.bitmap],
+        strips=describe_strips(unit.impl, rows) if has_strips(unit) else {},
+        column_levels=room_for(rows),
         apart=apart,
         staged=staged,
         stores_in_loops=bool(unit.store) and not staged,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ..model.units import Unit
-from . import sizes
 from .gpu import GpuPlan
 from .sizes import Size
+from .slots import COLUMN_BLOCK
 
 MANY_BLOCK = 256
 """Many reductions at once suit smaller blocks."""
@@ -15,6 +15,7 @@ BALLAST_FROM = 512
 """With fewer threads for each processor, ballast would only make the next kernel start late."""
 CHAINED_BALLAST_FROM = 8192
 """A unit with pointer params likely stands between reductions, so that a late start is the rule."""
+AXIS_KERNELS = ("blockrows", "warprows", "teamrows", "columns", "shallow")
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,15 @@ class Launch:
     """For each kind of kernel: each of the unit's block sizes, and that kernel's threads."""
     members: dict[str, Size]
     """The rest of the form's fg_<form>_plan."""
+    lacking: tuple[str, ...] = ()
+    """Its last kinds of kernel, if the unit has no use for them."""
 
     def threads(self, kind: str) -> list[int]:
-        return sorted(set(self.kernels[kind].values()))
+        return sorted(set(self.kernels.get(kind, {}).values()))
 
 
 def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
-    one = {size: size for size in plan.blocks}
+    impl, one = unit.impl, {size: size for size in plan.blocks}
     if plan.sweeping:
         members: dict[str, Size] = {
             "tunings": plan.table,
@@ -40,21 +43,22 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         }
         return Launch({"transform": one}, members)
 
-    assert plan.folding
+    if not plan.folding:
+        members = {"tunings": plan.table, "slots": f"{impl}_SLOTS", "loads": f"{impl}_LOADS"}
+        return Launch({"patches": one}, members)
+
     many = {size: min(size, MANY_BLOCK) if plan.open else size for size in plan.blocks}
-    fold: dict[str, Size] = {"fold": f"&{unit.impl}_folding"}
-    columns = plan.folding.columns
-    steps = {
-        "column_rows": sizes.times(columns.deep, columns.turns),
-        "column_levels": columns.levels,
-    }
+    fold: dict[str, Size] = {"fold": f"&{impl}_folding"}
+    axis = Launch({"blockrows": one}, fold | {"tiles": "NULL"}, lacking=AXIS_KERNELS[1:])
+    if plan.slots and plan.slots.columns:
+        rows = dict.fromkeys(AXIS_KERNELS[:3], many)
+        columns = dict.fromkeys(AXIS_KERNELS[3:], {COLUMN_BLOCK: COLUMN_BLOCK})
+        axis = Launch(rows | columns, fold | {"tiles": f"&{impl}_tiles"})
     return {
         "reduce": Launch({"reduce": one}, fold),
         "segments": Launch(
             {"batches": {BATCH_BLOCK: BATCH_BLOCK}, "singles": many, "queued": many}, fold
         ),
-        "axis": Launch(
-            dict.fromkeys(("teamrows", "warprows", "blockrows", "columns"), many), fold | steps
-        ),
+        "axis": axis,
         "pieces": Launch({"subtrees": one}, fold),
     }[form]

@@ -16,6 +16,7 @@ from .launches import Launch, plan_launch
 from .layers import Layers, plan_layers
 from .shims import Shims, plan_shims
 from .tuning import Setting, Tuned
+from .views import View, plan_view
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Headers:
 
 @dataclass(frozen=True)
 class Plan:
+    views: dict[Unit, View | None]
     shims: dict[Unit, Shims]
     host: dict[Unit, HostPlan]
     gpu: dict[Unit, GpuPlan]
@@ -61,7 +63,7 @@ def choose_headers(
     guarded: bool,
 ) -> Headers:
     units, operators = library.units, library.operators
-    forms = {functions.name for unit in units for functions in library.forms[unit]}
+    forms = {functions.server for unit in units for functions in library.forms[unit]}
     types = {
         *library.types,
         *(block.type for block in library.blocks),
@@ -76,6 +78,7 @@ def choose_headers(
     opaque = any(datatype.opaque for datatype in types)
     shims = {
         "core/bits": any(isinstance(s, BitStream) for unit in units for s in unit.streams),
+        "core/levels": any(plan.slots for plan in gpu.values()),
         "core/sizes": True,
         "core/opaque": opaque,
         "math/c_math": math.called or library.includes,
@@ -89,6 +92,7 @@ def choose_headers(
     chunks = {
         "gpu/loads": any(plan.wide for plan in gpu.values()),
         "gpu/mixed": any(plan.wide and not plan.packed for plan in gpu.values()),
+        "gpu/slots": any(plan.slots for plan in gpu.values()),
         "gpu/stores": any(plan.wide and unit.store for unit, plan in gpu.items()),
     }
     device = {
@@ -123,14 +127,16 @@ def plan_library(library: Library, tuned: Tuned | None = None) -> Plan:
     host = {unit: plan_host(unit, hazards[unit], guarded) for unit in units}
     leaves = [own for plan in host.values() for own in plan.leaves]
     trees = [own.operator for own in leaves if own.method in ("ordered", "summed", "norm")]
-    trees += [unit.fold.operator for unit in units if unit.fold and "axis" in unit.shapes]
+    trees += [unit.fold.operator for unit in units if unit.fold and host[unit].strips]
+    views = {unit: plan_view(unit) for unit in units}
     math = find_math(library)
     return Plan(
+        views=views,
         shims={unit: plan_shims(unit) for unit in units},
         host=host,
         gpu=gpu,
         launches={
-            u: {f.name: plan_launch(u, gpu[u], f.name) for f in library.forms[u]} for u in units
+            u: {f.server: plan_launch(u, gpu[u], f.server) for f in library.forms[u]} for u in units
         },
         layers=layers,
         trees=list(dict.fromkeys(trees)),

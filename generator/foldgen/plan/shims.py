@@ -44,19 +44,23 @@ def streams_of(operands: Iterable[Operand]) -> list[Stream]:
 
 
 def takes_params(unit: Unit, names: set[str]) -> bool:
-    return any(param.name in names for param in unit.params)
+    return not names.isdisjoint([*(param.name for param in unit.params), *unit.dims.extents])
 
 
 def plan_apply(unit: Unit, body: Function) -> Step:
     where, own = unit.map.where, seen_by([body])
     names = own | seen_by([where])
     gathered = (o for o in unit.operands if o.name in (own if o.bare else names))
-    statements = [body.call(values_of(unit.params) | {"fg_raw": "&raw"}) + ";"]
+    # A transform with dims may take its items in any order, so each holds its own `i`.
+    counted = {"i": "item->fg_index_i"} if unit.dims and not unit.fold else {}
+    values = values_of(unit.params, unit.operands, unit.dims) | counted
+    statements = [body.call(values | {"fg_raw": "&raw"}) + ";"]
     if where:
-        test = f"item->fg_passes = {where.call(values_of(unit.params, unit.operands))};"
+        test = f"item->fg_passes = {where.call(values)};"
         statements = [test, "if (!item->fg_passes)", "    return;", *statements]
     unwraps = [stream for stream in streams_of(gathered) if stream.seen]
-    return Step(unwraps, statements, lacking(args=takes_params(unit, names), i="i" in names))
+    unused = lacking(args=takes_params(unit, names), i="i" in names and not counted)
+    return Step(unwraps, statements, unused)
 
 
 def plan_leaf(unit: Unit, fold: Fold) -> Step:
@@ -64,7 +68,7 @@ def plan_leaf(unit: Unit, fold: Fold) -> Step:
     seen = [o for o in unit.operands if o.name in names or unit.map.unmapped]
     unused = lacking(
         args=takes_params(unit, names),
-        item=seen or unit.gated,
+        item=seen or unit.gated or names.intersection(unit.dims.names),
         i=fold.operator.needs_index or "i" in names,
     )
     return Step(streams_of(o for o in seen if not o.bare), list(unit.map.lift), unused)
@@ -78,11 +82,12 @@ def plan_output(unit: Unit, fold: Fold) -> Step:
     counting += [s for s in totals if s.operator.adder]
     counts = "n" in seen_by([fold.finish])
     unused = lacking(
-        args=fold.init or takes_params(unit, names),
+        args=fold.init or takes_params(unit, names) or names.intersection(unit.dims.kept),
         acc=fold.init or totals or any(s.tallied for s in counting) or (counts and unit.map.where),
         n=any(not s.tallied for s in counting) or (counts and not unit.map.where),
     )
-    return Step([], fold.output(values_of(unit.params)), unused)
+    indices = {dim: unit.dims.kept_index(dim) for dim in unit.dims.kept}
+    return Step([], fold.output(values_of(unit.params, (), unit.dims) | indices), unused)
 
 
 def plan_shims(unit: Unit) -> Shims:

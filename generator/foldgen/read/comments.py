@@ -1,9 +1,10 @@
 """The comment on a prototype: the user's own words, or else what the spec says it computes."""
 
+from ..model.dims import extent_of
 from ..model.folds import Fold, Strand
 from ..model.operands import Operand
-from ..model.params import Param
 from .document import Node
+from .maps import Scope
 from .snippets import read_snippet
 
 
@@ -47,11 +48,17 @@ def summarise(node: Node, fold: Fold | None, operands: list[Operand]) -> list[st
     return sentences
 
 
-def describe(node: Node, fold: Fold | None, params: list[Param], operands: list[Operand]) -> str:
+def describe(node: Node, fold: Fold | None, scope: Scope) -> str:
+    operands, dims = list(scope.operands), scope.dims
     sentences = [node["doc"].word()] if node["doc"] else summarise(node, fold, operands)
+    if dims:
+        over = " * ".join(map(extent_of, dims.over if fold else dims.names))
+        results = f", for each of results[{']['.join(dims.kept)}]" if fold and dims.kept else ""
+        sentences.append(f"The items are n = {over}{results}.")
     if references := [text for operand in operands if (text := operand.description)]:
-        sentences.append(f"For item i, {' and '.join(references)}.")
-    if pointers := [f"*{param.name}" for param in params if param.via == "pointer"]:
+        item = f"({', '.join(dims.names)})" if dims else "i"
+        sentences.append(f"For item {item}, {' and '.join(references)}.")
+    if pointers := [f"*{param.name}" for param in scope.params if param.via == "pointer"]:
         sentences.append(
             f"It reads {' and '.join(pointers)} from the policy's memory when it runs."
         )

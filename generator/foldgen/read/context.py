@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .. import limits
 from ..model.datatypes import DataType, struct_size
+from ..model.dims import Dims, extent_of
 from ..model.operands import Fields, Operand
 from ..model.params import Param
 from ..model.streams import Use
@@ -76,16 +77,18 @@ class Context:
             )
         return Param(node.key, datatype, "pointer" if ways else "")
 
-    def check_variable(self, node: Node, what: str) -> None:
-        name = check_identifier(node, node.key, what)
+    def check_variable(self, node: Node, what: str, name: str | None = None) -> None:
+        name = check_identifier(node, node.key if name is None else name, what)
         if name in SEEN_BY_SNIPPETS:
             raise node.error(f"{what} '{name}' would hide {SEEN_BY_SNIPPETS[name]}; rename it")
         if name in self.symbols:
             raise node.error(f"{what} '{name}' would hide a generated name; rename it")
 
 
-def check_arguments(unit: Node, params: list[Param], operands: list[Operand]) -> None:
-    owners = [(param.name, f"param '{param.name}'") for param in params]
+def check_arguments(unit: Node, dims: Dims, params: list[Param], operands: list[Operand]) -> None:
+    owners = [(name, f"dim '{name}'") for name in dims.names]
+    owners += [(extent_of(name), f"the extent of '{name}'") for name in dims.names]
+    owners += [(param.name, f"param '{param.name}'") for param in params]
     for operand in operands:
         names = [operand.name] if isinstance(operand.storage, Fields) else []
         owner = f"{operand.use} '{operand.name}'"
@@ -96,14 +99,17 @@ def check_arguments(unit: Node, params: list[Param], operands: list[Operand]) ->
             raise unit.error(f"{owner} needs two arguments called '{name}'; rename that field")
         if name in seen:
             hint = "; an array that is read and written goes in 'inouts'" * (
-                "param" not in seen[name]
+                seen[name].startswith(("input", "inout", "output"))
             )
             raise unit.error(f"{seen[name]} and {owner} both need the name '{name}'{hint}")
         seen[name] = owner
-    if len(seen) > limits.ARGUMENTS:
+    if len(seen) - len(dims.names) > limits.ARGUMENTS:
         raise unit.error(f"'{unit.key}' has more than the limit of {limits.ARGUMENTS} arguments")
     pointers = [(8, 8)] * sum(len(operand.arguments) for operand in operands)
     pointers += [(8, 8) for param in params if param.via]
+    if dims:  # Their extents, and a view with room for every track: see foldgen/core/levels.h.
+        tracks = len({operand.position.track for operand in operands}) + len(dims.names) + 1
+        pointers += [(8, 8)] * ((len(dims.names) + 2) * (tracks + 4) + 1)
     params = [param for param in params if param.via != "array"]
     if (size := sum(param.type.size for param in params)) > limits.PARAM_BYTES:
         raise unit["params"].error(

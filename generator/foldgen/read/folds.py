@@ -6,13 +6,14 @@ from dataclasses import replace
 from ..model.builtin_operators import widened
 from ..model.conversions import unstored
 from ..model.datatypes import DataType, Field
+from ..model.dims import extent_of
 from ..model.folds import Fold, Strand
 from ..model.operators import Operator
 from ..model.snippets import Function
 from ..model.units import Map
 from .context import Context
 from .document import Node
-from .maps import Scope, read_map, read_where
+from .maps import Scope, read_map, read_where, warn_of_division
 from .snippets import read_snippet
 
 STRAND_KEYS = ("operator", "map", "where", "accumulator", "finish", "result")
@@ -25,8 +26,16 @@ def read_finish(node: Node, scope: Scope, totals: Mapping[str, DataType], to: Da
         unit = node.document.root[str(node.path[0])][str(node.path[1])]
         raise unit["params"]["acc"].error("param 'acc' would hide the accumulator; rename it")
     sees |= {name: unstored(total) for name, total in totals.items()}
-    seen = [*scope.parameters, *((total.raw, name) for name, total in totals.items())]
     snippet, name = read_snippet(node["finish"]), f"{scope.impl}_finish"
+    for dim in scope.dims.over:
+        if dim in snippet.names - snippet.declared and dim not in types and not snippet.calls(dim):
+            raise node["finish"].error(
+                f"'finish' runs once '{dim}' is reduced, so it has no such index; its extent is "
+                f"'{extent_of(dim)}'"
+            )
+    warn_of_division(node["finish"], scope, sees)
+    seen = [own for own in scope.parameters(node["finish"]) if own[1] not in scope.dims.over]
+    seen += [(total.raw, name) for name, total in totals.items()]
     typing = replace(types.typing(generic, sees, to), signs_n="n" in snippet.names)
     return Function(
         name, to.raw, [*seen, ("size_t", "n")], snippet, types.scope(generic), mend=typing
@@ -81,6 +90,8 @@ def check_fold(context: Context, fold: Node, scope: Scope, others: set[str]) -> 
     if fold.key == "acc" or fold.key in scope.variables:
         what = "the accumulator" if fold.key == "acc" else "a param or an operand"
         raise fold.error(f"fold '{fold.key}' has the name of {what}; rename it")
+    if fold.key in (*scope.dims.names, *scope.dims.extents):
+        raise fold.error(f"fold '{fold.key}' has the name of a dim or of its extent; rename it")
     for key in ("map", "where", "finish"):
         if fold[key]:
             snippet = read_snippet(fold[key])

@@ -1,12 +1,13 @@
 """A unit's map stage: its `where` and `body`, and the `map` that gives each item's value."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..model.conversions import Code, unstored
 from ..model.datatypes import SCALARS, DataType
+from ..model.dims import Dims
 from ..model.operands import Operand
 from ..model.params import Param
 from ..model.snippets import Function
@@ -25,27 +26,31 @@ class Scope:
     impl: str
     params: Sequence[Param]
     operands: Sequence[Operand]
+    dims: Dims
 
     @property
     def variables(self) -> dict[str, DataType]:
         variables: list[Param | Operand] = [*self.params, *self.operands]
         return {variable.name: variable.type for variable in variables}
 
-    @property
-    def parameters(self) -> list[tuple[str, str]]:
-        """The params, as a snippet's function takes them."""
-        return [(param.seen, param.name) for param in self.params]
+    def parameters(self, node: Node) -> list[tuple[str, str]]:
+        """The params and the dims, as a snippet's function takes them. An index has a cost, so it
+        is passed only if the snippet itself names it."""
+        named = [name for name in self.dims.names if name in read_snippet(node).names]
+        sizes = [("size_t", name) for name in (*self.dims.extents, *named)]
+        return sizes + [(param.seen, param.name) for param in self.params]
 
     def on_item(self, name: str, node: Node, returns: DataType, **mends: Any) -> Function:
         """A function that gives a value for one item."""
         variables = {name: unstored(datatype) for name, datatype in self.variables.items()}
-        seen = [*self.parameters, *((o.type.raw, o.name) for o in self.operands), ("size_t", "i")]
+        operands = [(operand.type.raw, operand.name) for operand in self.operands]
+        seen = [*self.parameters(node), *operands, ("size_t", "i")]
         typing = replace(self.types.typing(self.generic, variables, returns), **mends)
         scope = self.types.scope(self.generic)
         return Function(name, returns.raw, seen, read_snippet(node), scope, mend=typing).pruned()
 
     def call(self, function: Function) -> str:
-        return function.call(values_of(self.params, self.operands))
+        return function.call(values_of(self.params, self.operands, self.dims))
 
 
 def cast_input(node: Node, source: DataType, value: str, target: DataType) -> str:
@@ -70,14 +75,16 @@ def warn_if_narrow(node: Node, implied: list[DataType], scope: Scope) -> None:
             return
 
 
-def warn_of_division(node: Node, scope: Scope) -> None:
+def warn_of_division(node: Node, scope: Scope, sees: Mapping[str, DataType] | None = None) -> None:
+    """`sees` are the variables of a `finish`, which has no `i`."""
     snippet = read_snippet(node)
-    if "i" in snippet.names and "i" not in snippet.declared:
-        typing = scope.types.typing(scope.generic, scope.variables, None)
-        for name in Code(snippet.text, typing).signed_dividends():
+    sizes = {*scope.dims.names, *scope.dims.extents, *([] if sees else ["i"])}
+    for size in sorted(sizes & snippet.names - snippet.declared):
+        typing = scope.types.typing(scope.generic, sees or scope.variables, None)
+        for name in Code(snippet.text, typing).signed_dividends(size):
             node.warn(
-                f"'i' is unsigned, so a negative '{name}' that is divided by it becomes huge; "
-                "write (i64)i"
+                f"'{size}' is unsigned, so a negative '{name}' that is divided by it becomes huge; "
+                f"write (i64){size}"
             )
 
 
@@ -154,7 +161,7 @@ def read_body(node: Node, scope: Scope) -> Function:
     body = Function(
         f"{scope.impl}_body",
         "void",
-        [*scope.parameters, (f"{scope.impl}_operands *", "fg_raw"), ("size_t", "i")],
+        [*scope.parameters(node["body"]), (f"{scope.impl}_operands *", "fg_raw"), ("size_t", "i")],
         snippet,
         scope.types.scope(scope.generic),
         [local(operand) for operand in scope.operands],

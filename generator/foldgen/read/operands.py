@@ -123,7 +123,7 @@ class Operands:
             element = self._types.read(node, generic)
             return Operand(node.key, use, element, element)
         with node.document.steps():
-            node.allow("type", "via", "field", "index")
+            node.allow("type", "via", "field", "index", "dims")
         element = seen = self._types.read(node["type"], generic)
         ways, steps = self._ways(node["via"]), list[str]()
         proxy = next((self._proxy(way, element) for way in ways if way in self._references), None)

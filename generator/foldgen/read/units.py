@@ -10,13 +10,14 @@ from ..model.streams import Use
 from ..model.units import Map, Unit
 from .comments import describe
 from .context import Context, check_arguments, read_block_sizes
+from .dims import place_operands, read_dims
 from .document import Node
 from .draws import read_unit_draws
 from .folds import STRAND_KEYS, read_fold
 from .maps import Scope, read_body, read_gate
 from .snippets import read_snippet
 
-COMMON_KEYS = ("doc", "types", "params", "inputs", "where", "block_sizes", "draw")
+COMMON_KEYS = ("doc", "types", "dims", "over", "params", "inputs", "where", "block_sizes", "draw")
 STORE_KEYS = ("inouts", "outputs", "body")
 FOLD_KEYS = ("map", "operator", "accumulator", "folds", "finish", "result", "init")
 KEYS = {
@@ -38,6 +39,10 @@ def refuse_misplaced(node: Node, keys: tuple[str, ...]) -> None:
         if node[key]:
             example = 'x = { type = "f32", via = "index", index = "i32" }'
             raise node[key].error(f"'{key}' goes beside an array's type, as in {example}")
+    if "dims" not in keys and (node["dims"] or node["over"]):
+        raise (node["dims"] or node["over"]).error(
+            f"[{node.path[0]}] has no dims: write [reduce.{node.key}]"
+        )
     for key in ("where", "folds"):
         if node[key] and key not in keys:
             raise node[key].error(
@@ -137,6 +142,8 @@ def read_unit(context: Context, node: Node, name: str, generic: DataType | None)
         with document.step():
             shapes = read_shapes(node)
         with document.step():
+            dims = read_dims(context, node)
+        with document.step():
             if stores:
                 read_snippet(node["body"], assigns=True)
         params, operands = context.signature(node, generic, GROUPS)
@@ -144,16 +151,18 @@ def read_unit(context: Context, node: Node, name: str, generic: DataType | None)
     operator = None
     if folds and not (node["inputs"] or stores):
         operands = default_inputs(context, node, generic)
+    operands = place_operands(node, dims, operands)
     if folds and not node["folds"]:
         item = generic or (operands[0].type if operands else None)
         operator = context.operators.read(node, name, generic, item)
         params += [Param("init", operator.type)] if node["init"].flag() else []
-    check_arguments(node, params, operands)
+    check_arguments(node, dims, params, operands)
 
     symbol = context.symbols.public(name, node, f"[{kind}.{node.key}]")
     for ending in (ending for shape in shapes for ending in SHAPES[shape].endings):
         context.symbols.public(f"{name}_{ending}", node, f"a shape of [{kind}.{node.key}]")
-    scope = Scope(context.types, generic, context.symbols.private(name, "unit"), params, operands)
+    impl = context.symbols.private(name, "unit")
+    scope = Scope(context.types, generic, impl, params, operands, dims)
     stage, fold = Map(read_gate(node, scope), read_body(node, scope) if stores else None), None
     if folds:
         fold, stage = read_fold(context, node, scope, name, operator, stage)
@@ -166,7 +175,8 @@ def read_unit(context: Context, node: Node, name: str, generic: DataType | None)
         line=node.line,
         map=stage,
         fold=fold,
-        doc=describe(node, fold, params, operands),
+        doc=describe(node, fold, scope),
+        dims=dims,
         params=tuple(params),
         operands=tuple(operands),
         shapes=shapes,

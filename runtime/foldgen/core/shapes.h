@@ -1,33 +1,20 @@
-/* Calls that make many reductions at once, and their checks. */
+/* A call with segments, and its checks. */
 #ifndef FOLDGEN_SHAPES_H
 #define FOLDGEN_SHAPES_H
 
 #include "foldgen/core/overlaps.h"
 
-/* `call` comes first in each, so a launcher that is given its address has the whole. */
-
+/* `call` comes first, so a launcher that is given its address has the whole. */
 typedef struct fg_segments_call {
     fg_call call;
     size_t count;
     fg_array begins, ends;
 } fg_segments_call;
 
-typedef struct fg_axis_call {
-    fg_call call;
-    size_t outer, length, inner;
-} fg_axis_call;
-
 /* Whether a segment lies within n items. Its offsets are signed. */
 FG_FUNCTION bool fg_is_segment(int64_t begin, int64_t end, size_t n)
 {
     return (uint64_t)begin <= (uint64_t)end && (uint64_t)end <= n;
-}
-
-static inline fg_status fg_check_results(fg_policy *policy, const fg_call *call, size_t results)
-{
-    FG_TRY(fg_check_arrays(policy, call));
-    FG_TRY(fg_check_array(policy, call, &call->result, results));
-    return fg_check_inputs_apart(policy, call, results);
 }
 
 static inline fg_status fg_check_segments(fg_policy *policy, const fg_segments_call *segments)
@@ -36,21 +23,11 @@ static inline fg_status fg_check_segments(fg_policy *policy, const fg_segments_c
     const size_t count = segments->count;
     FG_TRY(fg_check_array(policy, call, &segments->begins, count));
     FG_TRY(fg_check_array(policy, call, &segments->ends, count));
-    FG_TRY(fg_check_results(policy, call, count));
+    FG_TRY(fg_check_arrays(policy, call));
+    FG_TRY(fg_check_array(policy, call, &call->result, count));
+    FG_TRY(fg_check_inputs_apart(policy, call, count));
     FG_TRY(fg_check_apart(policy, call, count, &segments->begins, count));
     return fg_check_apart(policy, call, count, &segments->ends, count);
-}
-
-/* Also works out the call's n. */
-static inline fg_status fg_check_axis(fg_policy *policy, fg_axis_call *axis)
-{
-    size_t results;
-    if (__builtin_mul_overflow(axis->outer, axis->inner, &results) ||
-        __builtin_mul_overflow(results, axis->length, &axis->call.n) ||
-        (axis->outer | axis->length | axis->inner | results | axis->call.n) > PTRDIFF_MAX)
-        return fg_fail(policy, FG_ERROR_ARGUMENT, "%s: the dimensions %zu x %zu x %zu overflow",
-                       axis->call.name, axis->outer, axis->length, axis->inner);
-    return fg_check_results(policy, &axis->call, results);
 }
 
 #endif

@@ -21,11 +21,7 @@ typedef struct fg_host_reduction {
     void (*join)(void *left, const void *right);
     /* Writes the result of n items from their tree, which is not read if n is 0. */
     void (*deliver)(const void *args, const void *tree, size_t n, void *result);
-    /* For an axis: the trees of 1 to FG_STRIP_ROWS rows, `pitch` apart, for each of `width`
-     * columns. */
-    void (*strip)(const void *args, size_t at, size_t pitch, size_t i, size_t rows, size_t width,
-                  void *values);
-    void (*join_strips)(void *left, const void *right, size_t width);
+    const struct fg_host_strips *strips; /* for an axis */
     uint64_t identity; /* for pieces: the number by which a state knows its unit */
 } fg_host_reduction;
 

@@ -1,0 +1,71 @@
+"""How GPU threads take the items of a view: see foldgen/gpu/slots.h and columns.h."""
+
+from dataclasses import dataclass
+
+from ..model.folds import Fold
+from ..model.streams import Stream
+from ..model.units import Unit
+from . import sizes
+from .chunks import choose_slots, item_bytes
+from .sizes import Size
+
+COLUMN_BLOCK = 256
+CELL_BYTES = 32 << 10
+
+
+@dataclass(frozen=True)
+class Columns:
+    deep: Size
+    threads: Size
+    levels: Size
+    regroups: bool
+    gathers: bool
+    """Whether a thread can make its results in registers, and store them in wide accesses."""
+
+
+@dataclass(frozen=True)
+class Slots:
+    count: Size
+    small: dict[str, str]
+    """By name, the streams that wait in words, and the integer that is as large as their items."""
+    bytes: dict[str, Size]
+    """Of each stream in a chunk."""
+    counts_rows: bool
+    """Whether the accumulator is a value and its index, so that a short index will do at first."""
+    columns: Columns | None
+
+
+def is_small(stream: Stream, count: Size) -> bool:
+    size, alignment = stream.element_layout
+    plain = stream.read and stream.packed and not (stream.field or stream.type.opaque)
+    return plain and size == alignment <= 2 and isinstance(count, int) and size * count >= 4
+
+
+def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
+    acc, properties, result = (
+        sizes.of_raw(fold.operator.type),
+        fold.operator.properties,
+        fold.result,
+    )
+    larger = sizes.greatest(sizes.times(count, item_bytes(unit)), acc)
+    indexed = any(dim in finish.variables for finish in unit.finishes for dim in unit.dims.names)
+    return Columns(
+        deep=sizes.least(4, sizes.fit(larger, 128)),
+        threads=sizes.least(COLUMN_BLOCK, sizes.times(32, sizes.fit(acc, CELL_BYTES // 32))),
+        levels=sizes.by_size(acc, 16, 16, 24),
+        regroups=properties.order_free or properties.keeps == "index",
+        gathers=not (indexed or result.partial or result.opaque) and result.size <= 16,
+    )
+
+
+def plan_slots(unit: Unit) -> Slots:
+    count, fold = choose_slots(unit), unit.fold
+    named = count if isinstance(count, int) else f"{unit.impl}_SLOTS"
+    has_columns = fold and (unit.dims.kept or not unit.dims)
+    return Slots(
+        count=count,
+        small={s.name: f"uint{8 * s.type.size}_t" for s in unit.streams if is_small(s, count)},
+        bytes={s.name: sizes.times(named, sizes.of_stream(s)) for s in unit.streams},
+        counts_rows=bool(fold and fold.operator.properties.keeps == "index"),
+        columns=plan_columns(unit, fold, named) if fold and has_columns else None,
+    )
