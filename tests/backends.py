@@ -25,7 +25,8 @@ INCLUDES = [f"-I{TESTS / folder}" for folder in ("suite", "specs", "emulator")]
 # fused products and dropped casts whatever the other flags said.
 REFERENCE_FLAGS = ["-std=gnu11", "-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-w"]
 REFERENCE_FLAGS += ["-fno-tree-vectorize", "-fno-tree-slp-vectorize"]
-UNIT_SOURCES = ["harness.c", "trial.c", "test_units.c", "test_shapes.c"]
+UNIT_SOURCES = ["harness.c", "trial.c", "strides.c", "results.c"]
+UNIT_SOURCES += ["test_units.c", "test_shapes.c", "test_dims.c"]
 SAMPLED_SOURCES = [*UNIT_SOURCES, "test_sampled.c"]
 THOROUGH = bool(os.environ.get("FOLDGEN_THOROUGH"))
 

@@ -51,12 +51,12 @@ def test_case(name, test):
 
 
 @cache
-def fused_program(name):
+def program_of(spec, name):
     """The CPU's code for each instruction set is slow to compile, so it is for thorough runs."""
     chosen = backend(name)
     if name == "cpu" and not THOROUGH:
         chosen = replace(chosen, c=(*chosen.c, "-O1", "-DFG_NO_DISPATCH"))
-    return chosen, build(chosen, [TESTS / "specs/fused.toml"], SAMPLED_SOURCES)
+    return chosen, build(chosen, [TESTS / f"specs/{spec}.toml"], SAMPLED_SOURCES)
 
 
 def fused_tests(name):
@@ -67,7 +67,16 @@ def fused_tests(name):
 
 @pytest.mark.parametrize(("name", "words"), [on(n, t) for n in FILES for t in fused_tests(n)])
 def test_fused_passes(name, words):
-    run_suite(*fused_program(name), *words.split(), EMU_SEED=str(len(words)))
+    run_suite(*program_of("fused", name), *words.split(), EMU_SEED=str(len(words)))
+
+
+@pytest.mark.parametrize("name", [on(name) for name in FILES])
+def test_dims(name):
+    run_suite(*program_of("dims", name), "views")
+
+
+def test_dims_on_the_cpu_under_sanitizers():
+    run_suite(*program_of("dims", "emulated32"), "views", system="host")
 
 
 @pytest.mark.parametrize("test", UNIT_TESTS + names_in(EVERYWHERE))
@@ -109,10 +118,12 @@ def test_unoptimised_kernels():
         for part in ("fg_axpy_f32", "centroid", "large", "tint", "add_u8", "permute")
     ]
     + ["block_trees", "logical_warps", "bad_offsets", "misaligned_operands"]
-    + ["sampled fused_once", "sampled fused_survey", "sampled fused_scale"],
+    + ["sampled fused_once", "sampled fused_survey", "sampled fused_scale"]
+    + [f"sampled dims_{unit}" for unit in ("turn", "box", "interior", "columns", "once_kept")],
 )
 def test_compute_sanitizer(tool, words):
-    built = fused_program("gpu") if words.startswith("sampled") else program("gpu")
+    sampled = re.match(r"sampled ([a-z]+)_", words)
+    built = program_of(sampled[1], "gpu") if sampled else program("gpu")
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
     sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9"]

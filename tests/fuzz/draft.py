@@ -11,6 +11,7 @@ TRAITS = {
     "c_types": "structs and wrappers from the user's header",
     "classify": "the values of isinf and signbit, isnormal, fpclassify and the comparison macros",
     "complex": "cf32 and cf64",
+    "dims": "units with dims",
     "folds": "named folds",
     "fused": "reductions with a body",
     "helpers": "FG_FUNCTION helpers",

@@ -9,13 +9,14 @@ ARITHMETIC = ["sum", "sum", "product", "min", "max", "nanmin", "nanmax", "argmin
 MEMBERWISE = ["min", "max", "nanmin", "nanmax"]
 BITWISE = ["bit_and", "bit_or", "bit_xor"]
 LOGICAL = ["all", "any"]
+DIMS = ["outer", "block", "plane", "row", "col", "lane"]  # Kernels have such names of their own.
 
 
 class Unit:
     def __init__(self, draft):
         self.draft, self.types = draft, Types(draft)
         self.keys = {}
-        self.params = []  # the runs of those that are passed by value
+        self.params = []  # the runs of those passed by value, and of what `finish` sees of dims
         self.pointed = []  # and of the others, which the `finish` of pieces cannot see
         self.scope = []  # the runs that `where` and `body` see
         self.outputs = []  # those that only `map` and the folds see
@@ -33,7 +34,10 @@ class Unit:
             self.norm: 4 * draft.has("norm"),
             self.block: 4 * draft.has("blocks"),
         }
-        group = draft.weighted(kinds)()
+        kind = draft.weighted(kinds)
+        if kind != self.block and draft.chance(0.3, "dims"):
+            self.add_dims()
+        group = kind()
         if group != "block" and draft.chance(0.25, "where"):
             self.add_where()
         if "block_sizes" not in self.keys and draft.chance(0.6):
@@ -42,6 +46,28 @@ class Unit:
         draft.table(group, draft.name, **self.keys)
 
     # ---- Arguments ----
+
+    def add_dims(self):
+        """Snippets see the indices and extents only now and then, as kernels may not need them."""
+        draft = self.draft
+        dims = over = self.keys["dims"] = draft.sample(DIMS, draft.choice([1, 2, 2, 2, 3, 3, 4, 6]))
+        if draft.chance(0.75):
+            count = draft.randint(1, max(len(dims) - 1, 1))
+            over = self.keys["over"] = draft.sample(dims, count)
+        if draft.chance(0.5):
+            for name in draft.sample(dims + [f"n_{dim}" for dim in dims], min(len(dims) + 1, 4)):
+                self.scope.append(Run(f"(u8)({name} % 251)", "u8"))
+                self.params += self.scope[-1:] * (name not in over)
+
+    def own_dims(self, role):
+        """The key of an operand that transposes or broadcasts, or none."""
+        draft, dims = self.draft, self.keys.get("dims")
+        if not dims or draft.chance(0.55):
+            return {}
+        count = len(dims) if role != "inputs" or draft.chance(0.3) else draft.randrange(len(dims))
+        own = draft.sample(dims, count)
+        ordered = count < len(dims) and draft.chance(0.6)
+        return {"dims": sorted(own, key=dims.index) if ordered else own}
 
     def add_params(self):
         draft = self.draft
@@ -60,7 +86,8 @@ class Unit:
 
     def position(self):
         """The keys of a stride, of an index, or of neither."""
-        via = self.draft.choice([[]] * 6 + [["stride"], ["index"]])
+        strided = [["stride"]] * (5 if "dims" in self.keys else 1)
+        via = self.draft.choice([[]] * 6 + strided + [["index"]])
         narrow = via == ["index"] and self.draft.chance(0.5, "index32")
         return {"via": via, "index": "i32"} if narrow else {"via": via}
 
@@ -79,13 +106,13 @@ class Unit:
                 and draft.chance(0.12)
             ):
                 entry["via"].append(self.reference(element, role != "inputs"))
-        entry = {key: value for key, value in entry.items() if value}
+        entry = {key: value for key, value in entry.items() if value} | self.own_dims(role)
         self.keys.setdefault(role, {})[name] = entry if len(entry) > 1 else element.name
         self.see(name, seen, role)
         return seen
 
     def add_bitmap(self, name):
-        entry = {"type": "bool", **self.position()}
+        entry = {"type": "bool", **self.position(), **self.own_dims("inputs")}
         entry["via"].append("bits")
         self.keys.setdefault("inputs", {})[name] = entry
         self.see(name, scalar_type("bool"))
@@ -151,7 +178,7 @@ class Unit:
     def add_shapes(self, odds):
         draft = self.draft
         shapes = [shape for shape in ("segments", "axis", "pieces") if draft.chance(odds, "shapes")]
-        if not shapes or "body" in self.keys:
+        if not shapes or self.keys.keys() & {"body", "dims"}:
             return
         self.keys["shapes"] = shapes
         if "pieces" in shapes:
@@ -355,7 +382,7 @@ class Unit:
         self.keys["inputs"] = {"x": narrow}
         self.see("x", scalar_type(narrow))
         self.keys["map"] = "{" + ", ".join(f"({member})x" for member in members) + "}"
-        if draft.chance(0.8, "shapes"):
+        if draft.chance(0.8, "shapes") and "dims" not in self.keys:
             self.keys |= {"shapes": ["segments"], "offsets": offsets}
         return "reduce"
 

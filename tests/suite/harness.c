@@ -17,7 +17,7 @@ static struct {
     void (*run)(void);
 } tests[MOST_TESTS];
 static size_t test_count;
-static _Thread_local char context[256];
+static _Thread_local char context[640];
 static uint64_t seed, state;
 static struct {
     char *start;

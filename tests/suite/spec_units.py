@@ -3,6 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass
+from functools import partial
 
 from .spec_types import COMPLEX, Field, Type, Types
 
@@ -59,7 +60,7 @@ class Operator:
 
 @dataclass(frozen=True)
 class Argument:
-    """A C argument, with how the harness should draw it."""
+    """A C argument, with how the harness should draw it. Extents and strides come as one each."""
 
     name: str
     kind: str
@@ -67,6 +68,7 @@ class Argument:
     per_item: int = 1
     written: bool = False
     position: int = -1
+    dims: tuple = ()  # its operand's, as places among the unit's
 
 
 class Param:
@@ -92,11 +94,27 @@ class Operand:
         self.soa = "soa" in ways
         self.bits = "bits" in ways and not self.reference
         self.index = table.get("index", "i64") if self.position == "index" else ""
+        indices = unit.dims or ["fg_at"]  # With no dims, the item's number is its one index.
+        self.dims = listed(table.get("dims", indices))
+        self.places = tuple(map(indices.index, self.dims))
+
+    @property
+    def place(self):
+        """Where the item with the current indices is, as C."""
+        packed, *rest = self.dims or ["0"]
+        for dim in rest:
+            packed = f"({packed} * n_{dim} + {dim})"
+        if self.position == "index":
+            return f"(int64_t)((int{self.index[1:]}_t *)a_{self.name}_index)[{packed}]"
+        strides = f"((ptrdiff_t *)a_{self.name}_stride)"
+        steps = "".join(f" + (ptrdiff_t){dim} * {strides}[{k}]" for k, dim in enumerate(self.dims))
+        return f"(0{steps})" if self.position else packed
 
     def arguments(self, first):
+        shaped = partial(Argument, written=self.written, dims=self.places)
         if self.bits:
             arrays = []
-            yield Argument(self.name, "BITS", position=first + 2 if self.position else -1)
+            yield shaped(self.name, "BITS", position=first + 2 if self.position else -1)
             yield Argument(f"{self.name}_offset", "OFFSET")
         elif self.soa:
             arrays = [
@@ -106,10 +124,9 @@ class Operand:
             arrays = [(self.name, "u64" if self.reference else self.element.name, 1)]
         position = first + len(arrays) if self.position else -1
         for name, element, count in arrays:
-            yield Argument(name, "ARRAY", element, count, self.written, position)
+            yield shaped(name, "ARRAY", element, count, position=position)
         if self.position:
-            name = f"{self.name}_{self.position}"
-            yield Argument(name, self.position.upper(), self.index, written=self.written)
+            yield shaped(f"{self.name}_{self.position}", self.position.upper(), self.index)
 
 
 class Fold:
@@ -167,6 +184,9 @@ class Unit:
         self.name = f"{name}_{generic}" if generic else name
         self.symbol = f"{spec.prefix}_{self.name}"
         self.shapes = listed(table.get("shapes", []))
+        self.dims = listed(table.get("dims", []))
+        self.over = [dim for dim in self.dims if dim in listed(table.get("over", self.dims))]
+        self.kept = [dim for dim in self.dims if dim not in self.over]
         self.block_sizes = listed(table.get("block_sizes", spec.library.get("block_sizes", [])))
         params = {name: spelled_out(entry) for name, entry in table.get("params", {}).items()}
         self.params = [
@@ -183,13 +203,14 @@ class Unit:
         if table.get("init"):
             self.params.append(Param("init", self.folds[0].operator.type))
         self.result = self.read_result() if self.folds else None
-        self.arguments = [param.argument for param in self.params]
+        self.arguments = [Argument("fg_extents", "EXTENTS")] if self.dims else []
+        self.arguments += [param.argument for param in self.params]
         for operand in self.operands:
             self.arguments += operand.arguments(len(self.arguments))
 
     @property
     def variables(self):
-        return [variable.name for variable in (*self.params, *self.operands)]
+        return [variable.name for variable in (*self.params, *self.operands)] + self.dims
 
     def type(self, name):
         return self.generic if name == "T" else self.spec.types[name]

@@ -20,7 +20,7 @@ static bool print_hash(const unit *u)
         trial t;
         start_trial(&t, u, n);
         for (size_t i = 0; u->apply && i < n; i++)
-            u->apply(t.host, i);
+            u->apply(t.host, i, i);
         if (u->result) {
             _Alignas(16) char result[MOST_BYTES] = {0};
             expect(&t, 0, 1, n, result);

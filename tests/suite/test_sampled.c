@@ -27,6 +27,12 @@ static void sample_sizes(const unit *u)
     try_size(u, between(u, 9000, random_below(4) ? 70000 : 300000));
 }
 
+static void sample_views(const unit *u)
+{
+    try_views_along(u, random_below(u->rank), between(u, 1000, 9000));
+    try_views_along(u, random_below(u->rank), between(u, 9000, random_below(4) ? 30000 : 100000));
+}
+
 /* For lanes and teams, for warps, for blocks, and for the queue. */
 static void sample_segments(const unit *u)
 {
@@ -71,7 +77,9 @@ static void try_tile(const unit *u, const tile *shape, size_t valid)
 
 static void sample_functions(const unit *u)
 {
-    if (u->call)
+    if (u->rank)
+        sample_views(u);
+    else if (u->call)
         sample_sizes(u);
     if (u->segments)
         sample_segments(u);

@@ -4,41 +4,6 @@
 
 #include "units.h"
 
-/* Results with a margin after them, drawn so that one left alone is noticed. */
-typedef struct results {
-    const datatype *type;
-    size_t count, bytes;
-    char *before, *wanted, *placed;
-} results;
-
-static results draw_results(const unit *u, size_t count)
-{
-    results r = {u->result, count + 1, (count + 1) * u->result->size, NULL, NULL, NULL};
-    r.before = host_memory(r.bytes);
-    for (size_t k = 0; k < r.count; k++)
-        r.type->draw(r.before + k * r.type->size);
-    r.wanted = memcpy(host_memory(r.bytes), r.before, r.bytes);
-    r.placed = placed(r.before, r.bytes);
-    return r;
-}
-
-static void check_results(const results *r, fg_policy *policy)
-{
-    char *got = host_memory(r->bytes);
-    OK(fg_sync(policy));
-    OK(fg_copy(par, got, r->placed, r->bytes));
-    CHECK(same(r->type, got, r->wanted, r->count));
-    OK(fg_copy(par, r->placed, r->before, r->bytes));
-    free(got);
-}
-
-static void free_results(const results *r)
-{
-    free(r->before);
-    free(r->wanted);
-    release(r->placed);
-}
-
 /* ---- Segments ---- */
 
 static void *place_offsets(const unit *u, const int64_t *offsets, size_t count)
@@ -141,7 +106,7 @@ static bool axes(const unit *u)
 {
     static const size_t lengths[] = {0,   1,   2,   3,   4,   7,    16,   17,   32,   100,
                                      128, 129, 256, 500, 512, 1025, 4096, 4097, 20000};
-    static const size_t inners[] = {2, 3, 4, 9, 16, 17, 32, 33, 64, 100, 600};
+    static const size_t inners[] = {2, 3, 4, 5, 9, 16, 17, 32, 33, 64, 100, 600, 1001};
     if (!u->axis)
         return false;
     const size_t n = affordable(u, small ? 8000 : 200000);
@@ -155,6 +120,10 @@ static bool axes(const unit *u)
             if (length * inner < 8 * n)
                 try_axis(u, 1 + random_below(n / (length + 1) / inner + 2), length, inner);
         }
+    }
+    for (size_t k = 0; k < sizeof inners / sizeof *inners; k++) { /* short lengths, odd ones too */
+        const size_t length = 2 + random_below(k % 2 ? 69 : 14);
+        try_axis(u, 1 + random_below(n / 2 / length / inners[k] + 1), length, inners[k]);
     }
     const size_t tall = affordable(u, small ? 100000 : 3000000);
     try_axis(u, 1, tall / 3 - 1, 3);

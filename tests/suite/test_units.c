@@ -1,4 +1,5 @@
 /* Every unit against its reference, at sizes around every tile boundary. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,60 +54,106 @@ static size_t draw_replaced(const unit *u)
     return u->count;
 }
 
-static void try_reduction(const unit *u, size_t n)
+/* Says which call is being tried: its sizes, its strides and its policy. */
+static void announce(const trial *t, size_t policy)
 {
+    const unit *u = t->unit;
+    char sizes[512];
+    int used = snprintf(sizes, sizeof sizes, "%s %zu", u->rank ? "extents" : "n =", t->extents[0]);
+    for (size_t d = 1; d < u->rank; d++)
+        used += snprintf(sizes + used, sizeof sizes - used, " x %zu", t->extents[d]);
+    for (size_t k = 0; k < u->count; k++)
+        for (size_t d = 0; u->arguments[k].kind == STRIDE && d < u->arguments[k].rank; d++)
+            if (used < (int)sizeof sizes)
+                used += snprintf(sizes + used, sizeof sizes - used, "%s %td", d ? "" : ", strides",
+                                 ((ptrdiff_t *)t->host[k])[d]);
+    trying("%s, %s, policy %zu", u->name, sizes, policy);
+}
+
+static void try_reduction(trial *t, const snapshot *before)
+{
+    const unit *u = t->unit;
     const size_t size = u->result->size, replaced = draw_replaced(u);
     _Alignas(16) char old[MOST_BYTES], wanted[MOST_BYTES], got[MOST_BYTES];
-    trial t;
-    start_trial(&t, u, n);
-    const snapshot before = take_snapshot(&t);
     u->result->draw(old);
     if (replaced < u->count)
-        memcpy(old, t.host[replaced], size);
-    expect(&t, 0, 1, n, memcpy(wanted, old, size));
+        memcpy(old, t->host[replaced], size);
+    expect(t, 0, 1, t->n, memcpy(wanted, old, size));
     fg_policy *policy;
     for (size_t k = 0; (policy = nth_policy(u, k)); k++) {
-        trying("%s, n = %zu, policy %zu", u->name, n, k);
+        announce(t, k);
         memcpy(got, old, size);
         if (k == 0 || replaced < u->count) { /* the result in the system's own memory */
             void *result = placed(old, size);
             if (replaced < u->count)
-                t.placed[replaced] = result;
-            OK(u->call(policy, n, t.placed, result));
+                t->placed[replaced] = result;
+            OK(u->call(policy, t->n, t->placed, result));
             OK(fg_sync(policy));
             OK(fg_copy(par, got, result, size));
             release(result);
         } else {
-            OK(u->call(policy, n, t.placed, got));
+            OK(u->call(policy, t->n, t->placed, got));
         }
-        check_arrays(&t, &before);
+        check_arrays(t, before);
         CHECK(same(u->result, got, wanted, 1));
     }
-    free_snapshot(&before);
-    end_trial(&t);
 }
 
-static void try_transform(const unit *u, size_t n)
+/* A reduction that keeps some dims has a result for each row. */
+static void try_rows(const trial *t, const snapshot *before)
 {
-    trial t;
-    start_trial(&t, u, n);
-    const snapshot before = take_snapshot(&t);
-    for (size_t i = 0; i < n; i++)
-        u->apply(t.host, i);
+    const results r = draw_results(t->unit, t->rows);
+    for (size_t row = 0; row < t->rows; row++)
+        expect(t, row, 0, t->length, r.wanted + row * r.type->size);
+    fg_policy *policy;
+    for (size_t k = 0; (policy = nth_policy(t->unit, k)); k++) {
+        announce(t, k);
+        OK(t->unit->call(policy, t->n, t->placed, t->rows || k % 2 ? r.placed : NULL));
+        check_results(&r, policy);
+        check_arrays(t, before);
+    }
+    free_results(&r);
+}
+
+static void try_transform(const trial *t, const snapshot *before)
+{
+    const unit *u = t->unit;
+    for (size_t at = 0; at < t->n; at++)
+        u->apply(t->host, u->rank ? at / t->length : at, at % t->length);
     fg_policy *policy;
     for (size_t k = 0; (policy = nth_policy(u, k)); k++) {
-        trying("%s, n = %zu, policy %zu", u->name, n, k);
-        OK(u->call(policy, n, t.placed, NULL));
+        announce(t, k);
+        OK(u->call(policy, t->n, t->placed, NULL));
         OK(fg_sync(policy));
-        check_arrays(&t, &before);
+        check_arrays(t, before);
     }
+}
+
+static void try_and_end(trial *t)
+{
+    const snapshot before = take_snapshot(t);
+    if (t->unit->apply)
+        try_transform(t, &before);
+    else if (t->unit->kept)
+        try_rows(t, &before);
+    else
+        try_reduction(t, &before);
     free_snapshot(&before);
-    end_trial(&t);
+    end_trial(t);
 }
 
 void try_size(const unit *u, size_t n)
 {
-    (u->apply ? try_transform : try_reduction)(u, n);
+    trial t;
+    start_trial(&t, u, n);
+    try_and_end(&t);
+}
+
+void try_view(const unit *u, const size_t *extents)
+{
+    trial t;
+    start_view(&t, u, extents);
+    try_and_end(&t);
 }
 
 static bool try_sizes(const unit *u)

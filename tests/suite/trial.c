@@ -52,7 +52,7 @@ static fg_policy *block_policy(int size)
 /* Where the spec leaves them to foldgen, a unit's block sizes are those that it does not refuse. */
 static int find_block_sizes(const unit *listed)
 {
-    _Alignas(16) char result[MOST_BYTES];
+    void *result = placed(NULL, MOST_BYTES);
     int found = 0;
     trial t;
     start_trial(&t, listed, 1);
@@ -63,6 +63,7 @@ static int find_block_sizes(const unit *listed)
         found += status == FG_OK ? size : 0;
     }
     end_trial(&t);
+    release(result);
     CHECK(found);
     return found;
 }
@@ -132,12 +133,31 @@ static void fill(trial *t, size_t k, const datatype *type, size_t lead, size_t c
     t->host[k] = t->blocks[k] + lead * type->size;
 }
 
-static void draw_stride(trial *t, size_t k)
+/* How many items the operand of argument k has. */
+static size_t items_of(const trial *t, size_t k)
 {
-    static const ptrdiff_t strides[] = {1, 1, 1, 0, 0, -2, -1, 2, 3};
-    const ptrdiff_t stride = strides[random_below(sizeof strides / sizeof *strides)];
-    t->host[k] = t->blocks[k] = host_memory(t->bytes[k] = sizeof stride);
-    *(ptrdiff_t *)t->host[k] = stride == 0 && t->unit->arguments[k].written ? 1 : stride;
+    const argument *a = &t->unit->arguments[k];
+    size_t items = 1;
+    for (size_t d = 0; d < a->rank; d++)
+        items *= t->extents[a->dims[d]];
+    return items;
+}
+
+static void draw_stride(trial *t, size_t k, layout views)
+{
+    static const ptrdiff_t steps[] = {1, 1, 1, 0, 0, -2, -1, 2, 3};
+    const argument *a = &t->unit->arguments[k];
+    ptrdiff_t *strides = host_memory(t->bytes[k] = a->rank * sizeof *strides);
+    t->host[k] = t->blocks[k] = (char *)strides;
+    if (t->unit->rank) {
+        size_t extents[MOST_DIMS] = {0};
+        for (size_t d = 0; d < a->rank; d++)
+            extents[d] = t->extents[a->dims[d]];
+        draw_strides(views, a->written, a->rank, extents, strides);
+    } else {
+        const ptrdiff_t step = steps[random_below(sizeof steps / sizeof *steps)];
+        *strides = step == 0 && a->written ? 1 : step;
+    }
 }
 
 static void draw_offset(trial *t, size_t k)
@@ -150,9 +170,10 @@ static void draw_offset(trial *t, size_t k)
 static void draw_indices(trial *t, size_t k, bool aligned)
 {
     const argument *a = &t->unit->arguments[k];
-    int64_t *index = host_memory(t->n * sizeof *index);
-    for (size_t i = 0; i < t->n; i++) {
-        const size_t other = random_below(a->written ? i + 1 : t->n);
+    const size_t n = items_of(t, k);
+    int64_t *index = host_memory(n * sizeof *index);
+    for (size_t i = 0; i < n; i++) {
+        const size_t other = random_below(a->written ? i + 1 : n);
         index[i] = (int64_t)(a->written ? i : other);
         if (a->written) { /* a shuffle, so that no item is written twice */
             index[i] = index[other];
@@ -160,10 +181,10 @@ static void draw_indices(trial *t, size_t k, bool aligned)
         }
     }
     const size_t lead = aligned ? 0 : random_below(4) * a->type->size;
-    t->bytes[k] = lead + t->n * a->type->size;
+    t->bytes[k] = lead + n * a->type->size;
     t->blocks[k] = memset(host_memory(t->bytes[k]), 0, lead);
     t->host[k] = t->blocks[k] + lead;
-    for (size_t i = 0; i < t->n; i++) {
+    for (size_t i = 0; i < n; i++) {
         if (a->type->size == sizeof(int32_t))
             ((int32_t *)t->host[k])[i] = (int32_t)index[i];
         else
@@ -172,25 +193,35 @@ static void draw_indices(trial *t, size_t k, bool aligned)
     free(index);
 }
 
-/* The stride of array k. It is `indexed` if the array has indices. */
-static ptrdiff_t stride_of(const trial *t, size_t k, ptrdiff_t indexed)
+/* The places from array k's lowest item to its highest, and how many come before its first. */
+typedef struct span {
+    size_t places, before;
+} span;
+
+static span span_of(const trial *t, size_t k)
 {
-    const int position = t->unit->arguments[k].position;
-    if (position < 0)
-        return 1;
-    return t->unit->arguments[position].kind == STRIDE ? *(ptrdiff_t *)t->host[position] : indexed;
+    const argument *a = &t->unit->arguments[k];
+    if (a->position < 0 || t->unit->arguments[a->position].kind == INDEX || !items_of(t, k))
+        return (span){items_of(t, k), 0};
+    const ptrdiff_t *strides = t->host[a->position];
+    span whole = {1, 0};
+    for (size_t d = 0; d < a->rank; d++) {
+        const ptrdiff_t reach = (ptrdiff_t)(t->extents[a->dims[d]] - 1) * strides[d];
+        whole.places += (size_t)labs(reach);
+        whole.before += reach < 0 ? (size_t)-reach : 0;
+    }
+    return whole;
 }
 
 /* Runs of any length, each empty, full, sparse or even. No byte follows the last item's. */
 static void draw_bits(trial *t, size_t k, bool aligned)
 {
-    const ptrdiff_t stride = stride_of(t, k, 1);
-    const size_t reach = t->n ? (t->n - 1) * (size_t)labs(stride) : 0;
+    const span items = span_of(t, k);
     size_t *offset = t->host[k + 1];
     const size_t lead = aligned ? 0 : random_below(8);
     const size_t run = (size_t)1 << random_below(16);
-    t->bytes[k] = lead + (*offset + reach + (t->n > 0) + 7) / 8;
-    *offset += stride < 0 ? reach : 0;
+    t->bytes[k] = lead + (*offset + items.places + 7) / 8;
+    *offset += items.before;
     t->blocks[k] = host_memory(t->bytes[k]);
     t->host[k] = t->blocks[k] + lead;
     size_t kind = 0;
@@ -205,20 +236,22 @@ static void draw_bits(trial *t, size_t k, bool aligned)
 static void draw_array(trial *t, size_t k, bool aligned)
 {
     const argument *a = &t->unit->arguments[k];
-    const ptrdiff_t stride = stride_of(t, k, 1);
-    const size_t reach = t->n ? (t->n - 1) * (size_t)labs(stride) : 0;
+    const span items = span_of(t, k);
     const size_t lead = aligned ? 0 : random_below(4);
-    fill(t, k, a->type, lead, (reach + (t->n > 0) + (a->written ? MARGIN : 0)) * a->per_item);
-    if (stride < 0)
-        t->host[k] = (char *)t->host[k] + reach * a->per_item * a->type->size;
+    fill(t, k, a->type, lead, (items.places + (a->written ? MARGIN : 0)) * a->per_item);
+    t->host[k] = (char *)t->host[k] + items.before * a->per_item * a->type->size;
 }
 
-void start_trial(trial *t, const unit *listed, size_t n)
+void start_view(trial *t, const unit *listed, const size_t *extents)
 {
     const bool aligned = random_below(3) != 0;
-    *t = (trial){.unit = listed, .n = n};
+    const layout views = random_below(4) ? (layout)random_below(LAYOUTS) : ANY_VIEW;
+    *t = (trial){.unit = listed, .rows = 1, .length = 1};
+    for (size_t d = 0; d == 0 || d < listed->rank; d++)
+        *(listed->kept >> d & 1 ? &t->rows : &t->length) *= t->extents[d] = extents[d];
+    t->n = t->rows * t->length;
     flavour = random_below(2) ? SPREAD : (enum flavour)random_below(FLAVOURS);
-    special_one_in = n / 2 + 2;
+    special_one_in = t->length / 2 + 2;
     for (size_t k = listed->count; k-- > 0;) { /* positions come after their arrays */
         const argument *a = &listed->arguments[k];
         if (a->kind == PARAM || a->kind == POINTER)
@@ -229,15 +262,26 @@ void start_trial(trial *t, const unit *listed, size_t n)
             draw_bits(t, k, aligned);
         else if (a->kind == INDEX)
             draw_indices(t, k, aligned);
+        else if (a->kind == STRIDE)
+            draw_stride(t, k, views);
+        else if (a->kind == OFFSET)
+            draw_offset(t, k);
         else
-            (a->kind == STRIDE ? draw_stride : draw_offset)(t, k);
+            t->host[k] = t->extents;
         t->placed[k] = t->host[k];
-        if (a->kind != PARAM && a->kind != STRIDE && a->kind != OFFSET) {
+        if (a->kind == POINTER || a->kind == ARRAY || a->kind == BITS || a->kind == INDEX) {
             const ptrdiff_t lead = (char *)t->host[k] - t->blocks[k];
             t->copies[k] = placed(t->blocks[k], t->bytes[k]);
-            t->placed[k] = n || a->kind == POINTER ? t->copies[k] + lead : NULL;
+            t->placed[k] = items_of(t, k) ? t->copies[k] + lead : NULL;
         }
     }
+}
+
+void start_trial(trial *t, const unit *listed, size_t n)
+{
+    size_t extents[MOST_DIMS] = {1, 1, 1, 1, 1, 1};
+    extents[__builtin_ctz(~listed->kept)] = n;
+    start_view(t, listed, extents);
 }
 
 void end_trial(trial *t)
@@ -248,17 +292,26 @@ void end_trial(trial *t)
     }
 }
 
+/* The stride of array k, or 0 if it has indices. */
+static ptrdiff_t stride_of(const trial *t, size_t k)
+{
+    const int position = t->unit->arguments[k].position;
+    if (position < 0)
+        return 1;
+    return t->unit->arguments[position].kind == STRIDE ? *(ptrdiff_t *)t->host[position] : 0;
+}
+
 void skip_items(const trial *t, size_t first, skipped *moved)
 {
     const argument *all = t->unit->arguments;
     for (size_t k = 0; k < t->unit->count; k++) {
         ptrdiff_t step = all[k].kind == INDEX ? (ptrdiff_t)all[k].type->size : 0;
         if (all[k].kind == ARRAY)
-            step = (ptrdiff_t)(all[k].per_item * all[k].type->size) * stride_of(t, k, 0);
+            step = (ptrdiff_t)(all[k].per_item * all[k].type->size) * stride_of(t, k);
         moved->placed[k] =
             first < t->n && step ? (char *)t->placed[k] + step * (ptrdiff_t)first : t->placed[k];
         if (all[k].kind == OFFSET && first < t->n) {
-            moved->offsets[k] = *(size_t *)t->host[k] + first * (size_t)stride_of(t, k - 1, 0);
+            moved->offsets[k] = *(size_t *)t->host[k] + first * (size_t)stride_of(t, k - 1);
             moved->placed[k] = &moved->offsets[k];
         }
     }
@@ -284,7 +337,7 @@ void expect(const trial *t, size_t at, size_t pitch, size_t count, void *result)
     _Alignas(16) char acc[MOST_BYTES] = {0};
     if (count > 0)
         tree(t, at, pitch, 0, count, acc);
-    t->unit->finish(t->host, acc, result);
+    t->unit->finish(t->host, at, acc, result);
 }
 
 static void print_item(const char *label, const unsigned char *item, size_t size)

@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-enum { MOST_ARGUMENTS = 48, MOST_BYTES = 4096 };
+enum { MOST_ARGUMENTS = 48, MOST_BYTES = 4096, MOST_DIMS = 6 };
 
 typedef struct datatype {
     size_t size;
@@ -13,12 +13,14 @@ typedef struct datatype {
 } datatype;
 
 typedef struct argument {
-    /* A POINTER is a param in the policy's memory. BITS are followed by their OFFSET. */
-    enum { PARAM, POINTER, ARRAY, BITS, STRIDE, INDEX, OFFSET } kind;
+    /* A POINTER is a param in the policy's memory. BITS are followed by their OFFSET. EXTENTS
+     * hold a number for each of the unit's dims, and a STRIDE one for each of its operand's. */
+    enum { PARAM, POINTER, ARRAY, BITS, STRIDE, INDEX, OFFSET, EXTENTS } kind;
     const datatype *type;
     size_t per_item; /* elements in an array for each item, or behind a pointer */
     bool written;
-    int position; /* the stride or index argument that addresses an array, or -1 */
+    int position;                 /* the stride or index argument that addresses an array, or -1 */
+    size_t rank, dims[MOST_DIMS]; /* its operand's, as places in a trial's `extents` */
 } argument;
 
 /* Arguments are passed as pointers to their values, or as the arrays themselves. */
@@ -39,14 +41,19 @@ typedef struct unit {
     fg_status (*call)(fg_policy *, size_t n, arguments, void *result);
     const tile *tiles; /* a block unit has these, ended by zeros, in place of `call` */
 
+    /* A unit with dims takes EXTENTS in place of `n`. Its reference's `at` is a position over the
+     * kept dims, and `i` one over the others. */
+    size_t rank;
+    unsigned kept; /* a bit for each dim that is not in `over` */
+
     /* A transform's reference. */
-    void (*apply)(arguments, size_t i);
+    void (*apply)(arguments, size_t at, size_t i);
 
     /* A reduction's. `leaf` runs any `body`, and `finish` gets zeros for no items. */
     const datatype *result;
     void (*leaf)(arguments, size_t at, size_t i, void *acc);
     void (*combine)(void *left, const void *right);
-    void (*finish)(arguments, const void *acc, void *result);
+    void (*finish)(arguments, size_t at, const void *acc, void *result);
 
     size_t offset_size, state_size;
     fg_status (*segments)(fg_policy *, size_t n, size_t count, const void *begins, const void *ends,
@@ -67,15 +74,26 @@ void for_each_unit(bool (*check)(const unit *));
 /* Random arguments for n items, on the host and on the tested system. */
 typedef struct trial {
     const unit *unit;
-    size_t n;
+    size_t extents[MOST_DIMS];    /* n alone, if the unit has no dims */
+    size_t n, rows, length;       /* their product: of all, of the kept ones, and of the others */
     char *blocks[MOST_ARGUMENTS]; /* each array with its margins */
     size_t bytes[MOST_ARGUMENTS];
     char *copies[MOST_ARGUMENTS];
     void *host[MOST_ARGUMENTS], *placed[MOST_ARGUMENTS];
 } trial;
 
-void start_trial(trial *, const unit *, size_t n);
+void start_view(trial *, const unit *, const size_t *extents);
+void start_trial(trial *, const unit *, size_t n); /* with any dims, one row of n items */
 void end_trial(trial *);
+
+/* How the strided operands of a trial with dims lie in memory. */
+typedef enum layout { PACKED, BOX, FORTRAN_BOX, SHUFFLED, ANY_VIEW, LAYOUTS } layout;
+
+/* The numbers below `rank`, in a random order. */
+void shuffle_dims(size_t rank, size_t *order);
+
+/* Strides for an operand with these extents. No two items of a written one meet. */
+void draw_strides(layout, bool written, size_t rank, const size_t *extents, ptrdiff_t *strides);
 
 /* The placed arguments, moved on by `first` items. */
 typedef struct skipped {
@@ -91,6 +109,17 @@ void expect(const trial *, size_t at, size_t pitch, size_t count, void *result);
 /* Compares `count` items of each once they are settled, and prints the first that differ. */
 bool same(const datatype *, void *got, void *wanted, size_t count);
 
+/* Results with a margin after them, drawn so that one left alone is noticed. */
+typedef struct results {
+    const datatype *type;
+    size_t count, bytes;
+    char *before, *wanted, *placed;
+} results;
+
+results draw_results(const unit *, size_t count);
+void check_results(const results *, fg_policy *); /* and puts back what was there before */
+void free_results(const results *);
+
 /* The kth of the policies that a unit is tried under, or null after the last. They cover its block
  * sizes or several thread counts, the least workspace, and FG_NOSYNC. */
 fg_policy *nth_policy(const unit *, size_t k);
@@ -100,8 +129,12 @@ size_t affordable(const unit *, size_t n);
 
 /* Each compares one function with the reference, on random arguments. */
 void try_size(const unit *, size_t n);
+void try_view(const unit *, const size_t *extents);
 void try_segments(const unit *, size_t n, size_t count, size_t longest, bool skewed);
 void try_axis(const unit *, size_t outer, size_t length, size_t inner);
 void try_pieces(const unit *, size_t n);
+
+/* Views in which `dim` has each of several lengths, beside others that make about `items`. */
+void try_views_along(const unit *, size_t dim, size_t items);
 
 #endif
