@@ -31,6 +31,9 @@ def names_in(files):
     return [name for text in texts for name in re.findall(r"^TEST\((\w+)\)", text, re.MULTILINE)]
 
 
+DIMS_TESTS = names_in(["test_dims.c"])
+
+
 @cache
 def program(name):
     blocks = [TESTS / "specs/blocks.toml"] if name != "cpu" else []
@@ -70,13 +73,14 @@ def test_fused_passes(name, words):
     run_suite(*program_of("fused", name), *words.split(), EMU_SEED=str(len(words)))
 
 
-@pytest.mark.parametrize("name", [on(name) for name in FILES])
-def test_dims(name):
-    run_suite(*program_of("dims", name), "views")
+@pytest.mark.parametrize(("name", "test"), [on(n, t) for n in FILES for t in DIMS_TESTS])
+def test_dims(name, test):
+    run_suite(*program_of("dims", name), test, EMU_SEED=str(len(test)))
 
 
-def test_dims_on_the_cpu_under_sanitizers():
-    run_suite(*program_of("dims", "emulated32"), "views", system="host")
+@pytest.mark.parametrize("test", DIMS_TESTS)
+def test_dims_on_the_cpu_under_sanitizers(test):
+    run_suite(*program_of("dims", "emulated32"), test, system="host")
 
 
 @pytest.mark.parametrize("test", UNIT_TESTS + names_in(EVERYWHERE))

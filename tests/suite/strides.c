@@ -17,6 +17,8 @@ void shuffle_dims(size_t rank, size_t *order)
 /* From one item of a dim to the next, where the faster dims take `filled` places. */
 static size_t draw_pitch(layout kind, size_t filled, size_t faster_pitch)
 {
+    if (kind == PACKED || kind == REVERSED || kind == BROADCAST)
+        return filled;
     if (filled == 1)
         return kind == ANY_VIEW && random_below(3) == 0 ? 2 + random_below(2) : 1;
     const size_t pitches[] = {filled,     filled + faster_pitch,  filled + 2 * faster_pitch,
@@ -39,6 +41,7 @@ static ptrdiff_t distort(ptrdiff_t stride, size_t extent, bool written)
 void draw_strides(layout kind, bool written, size_t rank, const size_t *extents, ptrdiff_t *strides)
 {
     const bool shuffled = kind == SHUFFLED || (kind == ANY_VIEW && random_below(2));
+    const uint64_t chosen = random_below(3) ? random_bits() : ~(uint64_t)0; /* a bit for each dim */
     size_t order[MOST_DIMS] = {0}, items = 1;
     shuffle_dims(rank, order);
     for (size_t d = 0; d < rank; d++)
@@ -47,13 +50,18 @@ void draw_strides(layout kind, bool written, size_t rank, const size_t *extents,
     for (size_t k = 0; k < rank; k++) { /* the fastest first */
         const size_t d = shuffled ? order[k] : kind == FORTRAN_BOX ? k : rank - 1 - k;
         const size_t extent = extents[d] ? extents[d] : 1;
-        pitch = kind == PACKED ? filled : draw_pitch(kind, filled, pitch);
+        pitch = draw_pitch(kind, filled, pitch);
         if (pitch * slower_items > MOST_GROWTH * items + SPARE_PLACES)
             pitch = filled;
         strides[d] = (ptrdiff_t)pitch;
         if (kind == ANY_VIEW)
             strides[d] = distort(strides[d], extents[d], written);
-        filled = pitch * extent;
+        if (kind == REVERSED && (chosen >> d & 1))
+            strides[d] = -strides[d];
+        if (kind == BROADCAST && (chosen >> d & 1) && !written)
+            strides[d] = 0;
+        else
+            filled = pitch * extent;
         slower_items /= extent;
     }
 }

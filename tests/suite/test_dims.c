@@ -1,5 +1,10 @@
-/* Units with dims against their reference, with each dim in turn empty, short and long. */
+/* Units with dims against their reference, at the extents that choose between kernels. */
 #include "units.h"
+
+static layout any_layout(void)
+{
+    return (layout)random_below(LAYOUTS);
+}
 
 /* From half of `most` to all of it. Long ones are as often whole chunks as not. */
 static size_t draw_extent(size_t most)
@@ -9,8 +14,8 @@ static size_t draw_extent(size_t most)
     return extent > step && random_below(2) ? extent / step * step : extent;
 }
 
-/* `dim` has this length, and the others share at most `room` items: evenly, or a few take all. */
-static void try_length(const unit *u, size_t dim, size_t length, size_t room)
+/* `dim` has this length. The others share at most `room` items, and one takes most of them. */
+static void try_length(const unit *u, size_t dim, size_t length, size_t room, layout views)
 {
     static const size_t shorts[] = {1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 16, 17, 32, 33};
     size_t extents[MOST_DIMS] = {0}, order[MOST_DIMS] = {0}, left = u->rank - 1;
@@ -29,34 +34,109 @@ static void try_length(const unit *u, size_t dim, size_t length, size_t room)
         room /= extent;
     }
     extents[dim] = length;
-    try_view(u, extents);
+    try_view(u, extents, views);
 }
 
 void try_views_along(const unit *u, size_t dim, size_t items)
 {
-    try_length(u, dim, 0, 1 + random_below(200));
-    try_length(u, dim, 1 + random_below(5), 1 + random_below(64));
+    try_length(u, dim, 0, 1 + random_below(200), any_layout());
+    try_length(u, dim, 1 + random_below(5), 1 + random_below(64), any_layout());
     const size_t lengths[] = {2 + random_below(8), draw_extent(20 + random_below(120)),
                               draw_extent(items / (1 + random_below(12)) + 1)};
     for (size_t k = 0; k < sizeof lengths / sizeof *lengths; k++)
-        try_length(u, dim, lengths[k], items / lengths[k] + 1);
+        try_length(u, dim, lengths[k], items / lengths[k] + 1, any_layout());
 }
 
-static bool views(const unit *u)
+/* A fast back end draws each test's other extents, and its strides, several times. */
+static size_t rounds(void)
 {
-    if (!u->rank)
-        return false;
-    try_view(u, (size_t[MOST_DIMS]){0});
-    try_size(u, 1);
-    for (size_t dim = 0; dim < u->rank; dim++) {
-        for (int round = 0; round < (small ? 1 : 8); round++)
-            try_views_along(u, dim, affordable(u, 500 + random_below(8000)));
-        try_views_along(u, dim, affordable(u, (small ? 60000 : 900000) / u->rank));
+    return small ? 1 : 3;
+}
+
+/* Every set of dims has extents of 0, and then of 1. */
+static bool empty_and_single(const unit *u)
+{
+    for (size_t extent = 0; extent < 2; extent++) {
+        for (unsigned chosen = 1; chosen < 1U << u->rank; chosen++) {
+            size_t extents[MOST_DIMS] = {0};
+            for (size_t d = 0; d < u->rank; d++)
+                extents[d] = chosen >> d & 1 ? extent : 2 + random_below(u->rank > 3 ? 2 : 20);
+            try_view(u, extents, any_layout());
+        }
     }
-    return true;
+    return u->rank;
 }
 
-TEST(views)
+TEST(empty_and_single)
 {
-    for_each_unit(views);
+    for_each_unit(empty_and_single);
+}
+
+/* Each dim in turn has each length up to 9: many short rows, or many short columns. */
+static bool short_lines(const unit *u)
+{
+    for (size_t round = 0; round < rounds(); round++)
+        for (size_t dim = 0; dim < u->rank; dim++)
+            for (size_t length = 1; length <= 9; length++)
+                try_length(u, dim, length, (small ? 1500 : 30000) / u->rank / length, any_layout());
+    return u->rank;
+}
+
+TEST(short_lines)
+{
+    for_each_unit(short_lines);
+}
+
+/* The last dim has each size up to 70, and then multiples of 8. */
+static bool inner_sizes(const unit *u)
+{
+    for (size_t round = 0; u->rank && round < rounds(); round++)
+        for (size_t inner = 2; inner <= 1100; inner = inner < 70 ? inner + 1 : inner / 6 * 8)
+            try_length(u, u->rank - 1, inner, 3 + ((size_t)600 << 2 * round) / inner, any_layout());
+    return u->rank;
+}
+
+TEST(inner_sizes)
+{
+    for_each_unit(inner_sizes);
+}
+
+/* Two dims span several tiles of a transpose, whole or ragged, in every layout. */
+static bool planes(const unit *u)
+{
+    const size_t side = small ? 96 : 400;
+    for (size_t k = 0; u->rank > 1 && k < LAYOUTS * rounds(); k++) {
+        size_t extents[MOST_DIMS] = {1, 1, 1, 1, 1, 1}, order[MOST_DIMS] = {0};
+        shuffle_dims(u->rank, order);
+        extents[order[0]] = draw_extent(side);
+        extents[order[1]] = draw_extent(side);
+        if (u->rank > 2)
+            extents[order[2]] = 1 + random_below(3);
+        try_view(u, extents, (layout)(k % LAYOUTS));
+    }
+    return u->rank > 1;
+}
+
+TEST(planes)
+{
+    for_each_unit(planes);
+}
+
+/* Each dim in turn is so long that several blocks or threads share a line: beside very few others,
+ * and beside enough that their partial results may not fit in the least workspace. */
+static bool long_lines(const unit *u)
+{
+    const size_t items = affordable(u, (small ? 120000 : 1500000) / (u->rank + 1));
+    for (size_t dim = 0; dim < u->rank; dim++) {
+        try_length(u, dim, draw_extent(items / 3) | 1, 3, any_layout());
+        try_length(u, dim, draw_extent(items / 40), 40, dim % 2 ? BOX : PACKED);
+        if (!small)
+            try_length(u, dim, draw_extent(items / 600), 600, any_layout());
+    }
+    return u->rank;
+}
+
+TEST(long_lines)
+{
+    for_each_unit(long_lines);
 }

@@ -149,10 +149,10 @@ void try_size(const unit *u, size_t n)
     try_and_end(&t);
 }
 
-void try_view(const unit *u, const size_t *extents)
+void try_view(const unit *u, const size_t *extents, layout views)
 {
     trial t;
-    start_view(&t, u, extents);
+    start_view(&t, u, extents, views);
     try_and_end(&t);
 }
 

@@ -3,7 +3,7 @@
 
 #include "reference.h"
 
-enum { MOST_UNITS = 512, MARGIN = 2 };
+enum { MOST_UNITS = 512, MARGIN = 2, LEAST_WORKSPACE = 256 << 10 };
 
 enum flavour flavour;
 
@@ -70,13 +70,16 @@ static int find_block_sizes(const unit *listed)
 
 fg_policy *nth_policy(const unit *listed, size_t k)
 {
-    static const int threads[] = {1, 2, 3, 7};
+    static const fg_policy_options hosts[] = {{.threads = 1},
+                                              {.threads = 2},
+                                              {.threads = 3, .workspace_bytes = LEAST_WORKSPACE},
+                                              {.threads = 7}};
     if (tested == FG_HOST)
-        return k < 4 ? kept_policy(k, (fg_policy_options){.threads = threads[k]}) : NULL;
+        return k < sizeof hosts / sizeof *hosts ? kept_policy(k, hosts[k]) : NULL;
     block_sizes = block_sizes ? block_sizes : find_block_sizes(listed);
     if (k == 0)
         return kept_policy(0, (fg_policy_options){.flags = FG_NOSYNC | FG_CHECK_POINTERS,
-                                                  .workspace_bytes = 256 << 10});
+                                                  .workspace_bytes = LEAST_WORKSPACE});
     for (int size = 64; size <= 1024; size *= 2)
         if ((block_sizes & size) && --k == 0)
             return block_policy(size);
@@ -143,13 +146,29 @@ static size_t items_of(const trial *t, size_t k)
     return items;
 }
 
+/* Fields of one grid have the same strides. These are a later operand's that argument k can share. */
+static const ptrdiff_t *strides_to_share(const trial *t, size_t k)
+{
+    const argument *a = &t->unit->arguments[k];
+    for (size_t later = k + 1; later < t->unit->count; later++) {
+        const argument *b = &t->unit->arguments[later];
+        if (b->kind == STRIDE && b->written >= a->written && b->rank == a->rank &&
+            memcmp(a->dims, b->dims, sizeof a->dims) == 0)
+            return t->host[later];
+    }
+    return NULL;
+}
+
 static void draw_stride(trial *t, size_t k, layout views)
 {
     static const ptrdiff_t steps[] = {1, 1, 1, 0, 0, -2, -1, 2, 3};
     const argument *a = &t->unit->arguments[k];
     ptrdiff_t *strides = host_memory(t->bytes[k] = a->rank * sizeof *strides);
     t->host[k] = t->blocks[k] = (char *)strides;
-    if (t->unit->rank) {
+    const ptrdiff_t *shared = t->unit->rank ? strides_to_share(t, k) : NULL;
+    if (shared && random_below(2)) {
+        memcpy(strides, shared, t->bytes[k]);
+    } else if (t->unit->rank) {
         size_t extents[MOST_DIMS] = {0};
         for (size_t d = 0; d < a->rank; d++)
             extents[d] = t->extents[a->dims[d]];
@@ -242,10 +261,9 @@ static void draw_array(trial *t, size_t k, bool aligned)
     t->host[k] = (char *)t->host[k] + items.before * a->per_item * a->type->size;
 }
 
-void start_view(trial *t, const unit *listed, const size_t *extents)
+void start_view(trial *t, const unit *listed, const size_t *extents, layout views)
 {
     const bool aligned = random_below(3) != 0;
-    const layout views = random_below(4) ? (layout)random_below(LAYOUTS) : ANY_VIEW;
     *t = (trial){.unit = listed, .rows = 1, .length = 1};
     for (size_t d = 0; d == 0 || d < listed->rank; d++)
         *(listed->kept >> d & 1 ? &t->rows : &t->length) *= t->extents[d] = extents[d];
@@ -281,7 +299,7 @@ void start_trial(trial *t, const unit *listed, size_t n)
 {
     size_t extents[MOST_DIMS] = {1, 1, 1, 1, 1, 1};
     extents[__builtin_ctz(~listed->kept)] = n;
-    start_view(t, listed, extents);
+    start_view(t, listed, extents, ANY_VIEW);
 }
 
 void end_trial(trial *t)

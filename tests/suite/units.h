@@ -71,6 +71,18 @@ void add_unit(const unit *listed);
  * At least one must accept. A unit's random values do not depend on the other units. */
 void for_each_unit(bool (*check)(const unit *));
 
+/* How the strided operands of a trial with dims lie in memory. */
+typedef enum layout {
+    PACKED,      /* in C order, so that every dim merges */
+    BOX,         /* with halos, so that rows start anywhere */
+    FORTRAN_BOX, /* the same, with the first dim fastest */
+    SHUFFLED,    /* the same, with the dims in any order */
+    REVERSED,    /* packed, with some or all of the strides negative */
+    BROADCAST,   /* packed, with some or all of an input's strides zero */
+    ANY_VIEW,    /* all of those at once, and steps and sliding windows */
+    LAYOUTS
+} layout;
+
 /* Random arguments for n items, on the host and on the tested system. */
 typedef struct trial {
     const unit *unit;
@@ -82,12 +94,9 @@ typedef struct trial {
     void *host[MOST_ARGUMENTS], *placed[MOST_ARGUMENTS];
 } trial;
 
-void start_view(trial *, const unit *, const size_t *extents);
+void start_view(trial *, const unit *, const size_t *extents, layout);
 void start_trial(trial *, const unit *, size_t n); /* with any dims, one row of n items */
 void end_trial(trial *);
-
-/* How the strided operands of a trial with dims lie in memory. */
-typedef enum layout { PACKED, BOX, FORTRAN_BOX, SHUFFLED, ANY_VIEW, LAYOUTS } layout;
 
 /* The numbers below `rank`, in a random order. */
 void shuffle_dims(size_t rank, size_t *order);
@@ -129,12 +138,12 @@ size_t affordable(const unit *, size_t n);
 
 /* Each compares one function with the reference, on random arguments. */
 void try_size(const unit *, size_t n);
-void try_view(const unit *, const size_t *extents);
+void try_view(const unit *, const size_t *extents, layout);
 void try_segments(const unit *, size_t n, size_t count, size_t longest, bool skewed);
 void try_axis(const unit *, size_t outer, size_t length, size_t inner);
 void try_pieces(const unit *, size_t n);
 
-/* Views in which `dim` has each of several lengths, beside others that make about `items`. */
+/* Views in which `dim` is empty, short and long, beside others that make about `items`. */
 void try_views_along(const unit *, size_t dim, size_t items);
 
 #endif
