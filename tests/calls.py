@@ -45,6 +45,7 @@ class Library:
         objects = [compile_object(*job, made) for job in jobs]
         run(*chosen.link, *objects, "-lm", "-o", folder / "s.so")
         self.c, self.prefix = ctypes.CDLL(str(folder / "s.so")), library.prefix
+        self.c.fg_policy_message.restype = ctypes.c_char_p
         self.policy = ctypes.c_void_p()
         options = (ctypes.c_int * 32)(2 if chosen.gpu else 1)
         assert self.c.fg_policy_create(ctypes.byref(self.policy), options) == 0
@@ -52,20 +53,39 @@ class Library:
     def copy(self, to, source, array):
         assert self.c.fg_copy(self.policy, to, source, ctypes.c_size_t(array.nbytes)) == 0
 
+    def allocate(self, size):
+        memory = ctypes.c_void_p()
+        assert self.c.fg_malloc(self.policy, ctypes.byref(memory), ctypes.c_size_t(size)) == 0
+        return memory
+
+    def free(self, memory):
+        assert self.c.fg_free(self.policy, memory) == 0
+
+    def attempt(self, unit, *arguments):
+        """Gives a failed call's message, or None. Views of one array share one copy of it."""
+        placed = {}
+
+        def given(argument):
+            if not isinstance(argument, numpy.ndarray):
+                return ctypes.c_size_t(argument) if isinstance(argument, int) else argument
+            whole = argument.base if isinstance(argument.base, numpy.ndarray) else argument
+            own = ctypes.c_void_p(whole.ctypes.data)
+            if id(whole) not in placed:
+                placed[id(whole)] = own, self.allocate(whole.nbytes), whole
+                self.copy(placed[id(whole)][1], own, whole)
+            there = placed[id(whole)][1].value
+            return ctypes.c_void_p(there and there + argument.ctypes.data - own.value)
+
+        status = getattr(self.c, f"{self.prefix}_{unit}")(self.policy, *map(given, arguments))
+        message = self.c.fg_policy_message(self.policy).decode() if status else None
+        for own, there, whole in placed.values():
+            self.copy(own, there, whole)
+            self.free(there)
+        return message
+
     def __getattr__(self, unit):
         def call(*arguments):
-            given, placed = [], []
-            for argument in arguments:
-                given.append(ctypes.c_size_t(argument) if isinstance(argument, int) else argument)
-                if isinstance(argument, numpy.ndarray):
-                    given[-1], size = ctypes.c_void_p(), ctypes.c_size_t(argument.nbytes)
-                    assert self.c.fg_malloc(self.policy, ctypes.byref(given[-1]), size) == 0
-                    placed.append((ctypes.c_void_p(argument.ctypes.data), given[-1], argument))
-                    self.copy(given[-1], placed[-1][0], argument)
-            assert getattr(self.c, f"{self.prefix}_{unit}")(self.policy, *given) == 0
-            for own, there, array in placed:
-                self.copy(own, there, array)
-                assert self.c.fg_free(self.policy, there) == 0
+            assert self.attempt(unit, *arguments) is None
             return arguments[-1]
 
         return call
@@ -79,8 +99,8 @@ class Library:
         )
 
 
-def library_fixture(spec, header="", more=""):
-    @pytest.fixture(scope="module", params=SYSTEMS)
+def library_fixture(spec, header="", more="", systems=SYSTEMS):
+    @pytest.fixture(scope="module", params=systems)
     def library(request, tmp_path_factory):
         return Library(request.param, tmp_path_factory.mktemp("calls"), spec, header, more)
 

@@ -146,7 +146,8 @@ static size_t items_of(const trial *t, size_t k)
     return items;
 }
 
-/* Fields of one grid have the same strides. These are a later operand's that argument k can share. */
+/* Fields of one grid have the same strides. These are a later operand's that argument k can share.
+ */
 static const ptrdiff_t *strides_to_share(const trial *t, size_t k)
 {
     const argument *a = &t->unit->arguments[k];
