@@ -23,6 +23,7 @@ BLOCK = '[block.b]\ntypes = ["f64"]\noperator = "sum"\n'
 FUSED = '[reduce.r]\noperator = "sum"\noutputs.y = "f32"\nbody = "y = 1;"\n'
 FOLDED = UNIT + 'folds.a = { operator = "sum" }\n'
 POINTER = 'params.p = { type = "f32", via = "pointer" }\n'
+GRID = 'dims = ["row", "col"]\n'
 OPERATOR = '[operators.o]\ntype = "f32"\nidentity = "0"\ncombine = "a + b"\n'
 
 
@@ -96,6 +97,32 @@ MISTAKES = {
     "'bits' is for an input of type 'bool'": OPERAND + '{ type = "u8", via = "bits" } #!',
     'add via = "index"': OPERAND + '{ type = "u8", index = "i32" } #!',
     "index must be 'i32' or 'i64'": OPERAND + '{ type = "u8", via = "index", index = "u8" } #!',
+    # Dims
+    "'dims' is empty": SUMMED + "dims = [] #!",
+    "'dims' takes names": SUMMED + "dims = [3, 4] #!",
+    "'dims' lists 'row' twice": SUMMED + 'dims = ["row",\n"row"] #!',
+    "limit of 6": SUMMED + f"dims = {list('abcdefg')} #!",
+    "'over' is empty": SUMMED + GRID + "over = [] #!",
+    "'over' lists 'col' twice": SUMMED + GRID + 'over = ["col",\n"col"] #!',
+    "'over' names": SUMMED + 'over = ["row"] #!',
+    "did you mean 'col'?": SUMMED + GRID + 'over = ["row",\n"cols"] #!',
+    "'dims' has no 'shapes'": SUMMED + GRID + 'shapes = ["axis"] #!',
+    "[block] has no dims": BLOCK + 'dims = ["row"] #!',
+    "'x' has 'dims'": OPERAND + '{ type = "f32", dims = ["row"] } #!',
+    "'level' is not one": SUMMED + GRID + 'inputs.x = { type = "f32", dims = ["level"] } #!',
+    "'dims' lists 'col' twice": SUMMED + GRID + 'inputs.x = {type="u8", dims=["col", "col"]} #!',
+    "lacks 'row'": '[transform.t]\nbody = "y = 1;"\n'
+    + GRID
+    + 'outputs.y = { type = "f32", dims = ["col"] } #!',
+    "'col' is reduced": SUMMED + GRID + 'over = ["col"]\nfinish = "acc + row + col" #!',
+    "dim 'i' would hide": SUMMED + 'dims = ["i"] #!',
+    "dim 'n' would hide": SUMMED + 'dims = ["n"] #!',
+    "dim 'acc' would hide": SUMMED + 'dims = ["acc"] #!',
+    "dim 'for' is a keyword": SUMMED + 'dims = ["for"] #!',
+    "dim 'x' and input 'x'": SUMMED.replace("]", "] #!", 1) + 'dims = ["x"]',
+    "dim 'row' and param 'row'": SUMMED.replace("]", "] #!", 1) + GRID + 'params.row = "u8"',
+    "the name 'n_col'": SUMMED.replace("]", "] #!", 1) + GRID + 'params.n_col = "u8"',
+    "fold 'row' has the name of a dim": FOLDED + GRID + 'folds.row = { operator = "max" } #!',
     # Types
     "unknown type 'float'; did you mean 'f32'?": '[reduce.r]\noperator="sum"\ntypes = ["float"] #!',
     "unknown type 'piar'; did you mean 'pair'?": OPERAND + '"piar" #!',
@@ -278,6 +305,11 @@ operators.o = { type = "T", identity = "0", combine = "a + b" }
 references.p = { c_type = "int *", load = "ref[i]", store = "ref[i] = value;" }
 block.b = { types = ["u8"], operator = "o", block_sizes = [3], items_per_thread = [3] }
 transform.t = { inouts = { y = { type = "i32", via = "p" } }, body = "y++;", draw = { y = "1" } }
+[reduce.v]
+dims = ["j", "k"]
+over = ["k"]
+inputs.x = { type = "u8", via = "stride", dims = ["k", "j"] }
+operator = "max"
 [reduce.r]
 doc = "d"
 types = ["f32"]

@@ -46,6 +46,7 @@ def test_a_floating_map_stops_an_implied_integer_accumulator(tmp_path, keys, sto
 
 # ---- Warnings ----
 
+GRID = REDUCE + 'types = "i32"\ndims = ["row"]\n'
 FORTRAN = 'library.includes = "own.h"\ntypes.own = { c_type = "own", fields = { k = "i32" } }\n'
 
 
@@ -62,6 +63,10 @@ FORTRAN = 'library.includes = "own.h"\ntypes.own = { c_type = "own", fields = { 
         (REDUCE + 'types = "i32"\nmap = "x / (i + 1)"', "4: warning: 'i' is unsigned"),
         (REDUCE + 'types = "i32"\nmap = "x / ((i64)i + 1) + (f64)x / (i + 1)"', ""),
         (REDUCE + 'types = "f32"\nmap = "x / (i + 1)"', ""),
+        (GRID + 'map = "x / (row + 1)"', "5: warning: 'row' is unsigned"),
+        (GRID + 'map = "x % n_row"', "5: warning: 'n_row' is unsigned"),
+        (GRID + 'finish = "acc / n_row"', "5: warning: 'n_row' is unsigned"),
+        (GRID + 'map = "x / (i64)n_row + (f64)x / (row + 1)"', ""),
         (FORTRAN + SUM + 'params.p = "own"', "3: warning: s.f90 leaves out s_total"),
     ],
 )
