@@ -31,6 +31,7 @@ static void try_length(const unit *u, size_t dim, size_t length, size_t room, la
             extent = drawn <= most ? drawn : most < 2 ? 1 : 2;
         }
         extents[order[k]] = extent;
+        CHECK(extent > 0);
         room /= extent;
     }
     extents[dim] = length;
