@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import reduce
 
 from ..model.folds import Fold
+from ..model.operands import Operand
 from ..model.streams import ProxiedStream, Stream
 from ..model.units import Unit
 from . import sizes
@@ -14,7 +15,7 @@ from .tuning import Kind
 REDUCE_THREAD_BYTES = 64
 HEAVY_THREAD_BYTES = 128
 TRANSFORM_THREAD_BYTES = 16
-PATCH_THREAD_BYTES = 32
+PATCH_THREAD_BYTES = int(__import__("os").environ.get("PTB", 32))
 CHEAP_CHUNK_BYTES = 16
 COSTLY_CHUNK_BYTES = 32
 LOOSE_CHUNK_BYTES = 64
@@ -131,13 +132,15 @@ def choose_chunk(unit: Unit) -> Size:
     return fit_chunk(unit, length, 256)
 
 
+def whole_operands(unit: Unit) -> list[Operand]:
+    """Those that lack no dim."""
+    tracks = ((operand, operand.position.track) for operand in unit.operands)
+    return [o for o, track in tracks if not track or len(track.dims) == len(unit.dims.names)]
+
+
 def choose_view_loads(unit: Unit, chunk: Size) -> Size:
     """An operand that lacks a dim mostly comes from the cache, so it counts for nothing."""
-    whole = (
-        o
-        for o in unit.operands
-        if o.position.track and len(o.position.track.dims) == len(unit.dims.names)
-    )
+    whole = whole_operands(unit)
     read = traffic(stream for o in whole for stream in o.streams if stream.read) or item_bytes(unit)
     wanted = sizes.fit(
         sizes.times(chunk, read), REDUCE_THREAD_BYTES if unit.fold else PATCH_THREAD_BYTES

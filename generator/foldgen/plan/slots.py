@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 from ..model.folds import Fold
+from ..model.snippets import Function
 from ..model.streams import Stream
+from ..model.tokens import TOKEN
 from ..model.units import Unit
 from . import sizes
-from .chunks import choose_slots, item_bytes
+from .chunks import choose_slots, item_bytes, whole_operands
 from .sizes import Size
 
 COLUMN_BLOCK = 256
 CELL_BYTES = 32 << 10
+RISKS = frozenset("[ / % /= %= << >> <<= >>= -> & for while do goto".split())
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class Slots:
     """By name, the streams that wait in words, and the integer that is as large as their items."""
     bytes: dict[str, Size]
     """Of each stream in a chunk."""
+    once: set[str]
+    """The streams of which a call reads no item twice."""
+    eager: bool
+    """Whether its snippets may as well run for a slot with no item, which holds zeros."""
     counts_rows: bool
     """Whether the accumulator is a value and its index, so that a short index will do at first."""
     columns: Columns | None
@@ -39,6 +46,12 @@ def is_small(stream: Stream, count: Size) -> bool:
     size, alignment = stream.element_layout
     plain = stream.read and stream.packed and not (stream.field or stream.type.opaque)
     return plain and size == alignment <= 2 and isinstance(count, int) and size * count >= 4
+
+
+def is_harmless(function: Function) -> bool:
+    """Whether it is plain arithmetic, which takes any values and reaches no memory."""
+    words = set(TOKEN.findall(function.snippet.code))
+    return not (function.foreign or words & RISKS) and "return" not in words
 
 
 def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
@@ -61,11 +74,14 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
 def plan_slots(unit: Unit) -> Slots:
     count, fold = choose_slots(unit), unit.fold
     named = count if isinstance(count, int) else f"{unit.impl}_SLOTS"
+    bulky = any(stream.type.huge for stream in unit.streams)
     has_columns = fold and (unit.dims.kept or not unit.dims)
     return Slots(
         count=count,
         small={s.name: f"uint{8 * s.type.size}_t" for s in unit.streams if is_small(s, count)},
         bytes={s.name: sizes.times(named, sizes.of_stream(s)) for s in unit.streams},
+        once={s.name for o in whole_operands(unit) if not o.written for s in o.streams},
+        eager=all(map(is_harmless, unit.map.functions)) and not unit.proxied and not bulky,
         counts_rows=bool(fold and fold.operator.properties.keeps == "index"),
         columns=plan_columns(unit, fold, named) if fold and has_columns else None,
     )

@@ -49,6 +49,7 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
         return fg_enqueue_columns(policy, view, axis->tiles, plan->partial_words, *axis->columns,
                                   *axis->shallow);
 
+    fg_mark_regular(view, 0, plan->chunk);
     const size_t block = kernel->threads, rows = view->lines, length = view->length;
     fg_axis_job job = {0, 0, length, work->result, 1, 0, 1, fg_policy_meeting(policy)};
     if (axis->teamrows && length <= (size_t)plan->chunk * policy->warp) {

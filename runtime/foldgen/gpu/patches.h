@@ -38,7 +38,7 @@ FG_INLINE fg_patch_chunk fg_find_chunk(const fg_patches_job *job, size_t number)
 }
 
 /* Finds a chunk's slots, given the place of its line and the lead's position there. */
-FG_INLINE fg_slots fg_seek_chunk(size_t *at, fg_levels levels, const size_t *turn,
+FG_INLINE fg_slots fg_seek_chunk(size_t *at, fg_levels levels,
                                  const fg_patches_job *job, fg_patch_chunk own, size_t lead,
                                  const unsigned slots)
 {
@@ -46,7 +46,7 @@ FG_INLINE fg_slots fg_seek_chunk(size_t *at, fg_levels levels, const size_t *tur
     const unsigned first = own.chunk == 0 ? skew : 0;
     const size_t number = own.chunk * slots + first - skew;
     const bool exists = own.line < job->lines && number < job->length;
-    return fg_seek(at, levels, turn, number, first,
+    return fg_seek(at, levels, number, first,
                    exists ? (unsigned)fg_least(job->length - number, slots - first) : 0);
 }
 
@@ -54,7 +54,7 @@ FG_INLINE fg_slots fg_seek_chunk(size_t *at, fg_levels levels, const size_t *tur
 static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patches_job *job)
 {
     const fg_view_shape *shape = view->shape;
-    const bool straight = view->levels->last || fg_spare_steps(view)[shape->lead] == 1;
+    const bool straight = view->levels->last || fg_spare_steps(view)[shape->lead] == 0;
     size_t k = 0;
     while (k < view->call.array_count && shape->track_of[k] != (int)shape->lead)
         k++;

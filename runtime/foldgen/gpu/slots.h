@@ -1,5 +1,6 @@
 /* A chunk of a unit with dims. Its *slots* are a constant step apart, but for where they bend round
- * the end of the first level. Each stream moves in wide accesses if its own slots allow that. */
+ * the end of the first level. Kernels make as much of this constant as they can, so that most of
+ * the tests here are left to the compiler. */
 #ifndef FOLDGEN_GPU_SLOTS_H
 #define FOLDGEN_GPU_SLOTS_H
 
@@ -7,11 +8,19 @@
 #include "foldgen/gpu/stores.h"
 
 #define FG_KNOB(name, usual) (getenv("K_" name) ? (unsigned)atoi(getenv("K_" name)) : (usual))
+#ifndef K_WIDE
+#define K_WIDE 1
+#endif
+
+typedef enum fg_way {
+    FG_SINGLY, /* every stream moves item by item */
+    FG_MIXED,  /* each moves in the widest accesses that its own slots allow */
+    FG_ALIGNED /* the same, and those of small items are known to be aligned */
+} fg_way;
 
 typedef struct fg_slots {
     uint32_t taken; /* a bit for each that has an item */
-    uint32_t bends; /* and for each that is a turn, not a step, from the one before */
-    const size_t *step, *turn;
+    uint32_t bends; /* and for each that is a jump further from the one before than a step */
     bool broken; /* they run past the end of the second level, so none is taken */
 } fg_slots;
 
@@ -20,15 +29,24 @@ FG_INLINE uint32_t fg_low_bits(unsigned count)
     return (uint32_t)(((uint64_t)1 << count) - 1);
 }
 
-/* Finds `count` items of a line from `number` on. They take the slots from `first`. */
-FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, const size_t *turn, size_t number,
-                           unsigned first, unsigned count)
+/* How many of `count` items a chunk of `slots` at `offset` has. */
+FG_INLINE unsigned fg_count_from(unsigned offset, unsigned count, const unsigned slots)
 {
+    return FG_MIN(count - FG_MIN(offset, count), slots);
+}
+
+/* Finds `count` items of a line from `number` on. They take the slots from `first`. */
+FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, size_t number, unsigned first, unsigned count)
+{
+    fg_slots slots = {fg_low_bits(count) << first, 0, false};
+    if (levels.count == 1 || levels.level->last) {
+        fg_advance(at, levels.tracks, levels.steps, number - first);
+        return slots;
+    }
     const fg_digits digits = fg_locate(at, levels, number);
     fg_advance(at, levels.tracks, levels.steps, 0 - (size_t)first);
-    fg_slots slots = {fg_low_bits(count) << first, 0, levels.steps, turn, false};
     const size_t left = levels.level->extent - digits.first;
-    if (levels.count > 1 && count > 1 && left < count) {
+    if (count > 1 && left < count) {
         slots.bends = levels.level->starts << (left + first) & slots.taken;
         slots.broken =
             levels.count > 2 && digits.second + fg_bits_set(slots.bends) >= levels.level[1].extent;
@@ -37,75 +55,139 @@ FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, const size_t *turn, siz
     return slots;
 }
 
-/* Whether all `count` slots are taken, and consecutive on a track. */
-FG_INLINE bool fg_is_run(fg_slots slots, const unsigned count, const unsigned track)
+/* ---- A warp's run of chunks, which is found once ---- */
+
+typedef struct fg_stretch {
+    unsigned start; /* its place in the first level, if it passes the end of that */
+    bool near;      /* it ends within the second level, so one short division finds a chunk */
+    bool straight;  /* and no chunk bends */
+} fg_stretch;
+
+/* Moves `at` to the first of `count` items. */
+FG_INLINE fg_stretch fg_find_stretch(size_t *at, fg_levels levels, size_t number, unsigned count,
+                                     const unsigned slots)
 {
-    return slots.taken == fg_low_bits(count) &&
-           (count == 1 || (slots.step[track] == 1 && (!slots.bends || slots.turn[track] == 1)));
+    const fg_digits digits = fg_locate(at, levels, number);
+    const size_t extent = levels.level->extent;
+    fg_stretch stretch = {0, true, true};
+    if (levels.count > 1 && extent - digits.first < count) {
+        stretch.start = (unsigned)digits.first;
+        const unsigned bends = fg_narrow_quotient(levels.level, stretch.start + count - 1);
+        stretch.near = extent < (size_t)1 << 30 && digits.second + bends < levels.level[1].extent;
+        stretch.straight = stretch.near && extent % slots == 0;
+    }
+    return stretch;
 }
 
-/* How far a track moves to reach a slot from the one before. */
-FG_INLINE size_t fg_to_slot(fg_slots slots, unsigned slot, const unsigned track)
+/* Moves `at` on by `offset` items of a near stretch, and gives the bends in the slots there. */
+FG_INLINE uint32_t fg_seek_near(size_t *at, fg_levels levels, const size_t *step,
+                                const size_t *jump, fg_stretch stretch, unsigned offset)
 {
-    const size_t step = slots.step[track], turn = slots.turn[track];
-    return slot == 0 ? 0 : slots.bends >> slot & 1 ? turn : step;
+    fg_advance(at, levels.tracks, step, offset);
+    if (levels.count == 1)
+        return 0;
+    const unsigned passed = fg_narrow_quotient(levels.level, stretch.start + offset);
+    fg_advance(at, levels.tracks, jump, passed);
+    const size_t left = (passed + 1) * levels.level->extent - (stretch.start + offset);
+    return left < 32 ? levels.level->starts << left : 0;
+}
+
+/* ---- Moving streams ---- */
+
+/* A chunk's slots on one track. */
+typedef struct fg_walk {
+    fg_slots slots;
+    size_t step, jump;
+    fg_way way;
+} fg_walk;
+
+/* In a shim. Its `step` is never stored: that would make nvcc copy `args` to local memory. */
+#define FG_WALK(track) (fg_walk{chunk->slots, step[track], jump[track], way})
+
+/* Whether they can be moved as consecutive, and whether all `count` of them are taken too. */
+FG_INLINE bool fg_is_dense(fg_walk walk)
+{
+    return walk.way != FG_SINGLY && walk.step == 1 && (!walk.slots.bends || walk.jump == 0);
+}
+
+FG_INLINE bool fg_is_run(fg_walk walk, const unsigned count)
+{
+    return walk.slots.taken == fg_low_bits(count) && fg_is_dense(walk);
 }
 
 /* Runs a statement for each slot that a shim's `chunk` takes, as `item` at `place`. */
-#define FG_EACH_SLOT(count, ...)                                                   \
-    do {                                                                           \
-        auto place = chunk->at;                                                    \
-        FG_UNROLL                                                                  \
-        for (unsigned slot = 0; slot < (count); slot++) {                          \
-            FG_UNROLL                                                              \
-            for (unsigned on = 0; on < sizeof place.on / sizeof *place.on; on++)   \
-                place.on[on] += fg_to_slot(chunk->slots, slot, on);                \
-            if (chunk->slots.taken >> slot & 1) {                                  \
-                auto *item = chunk->items + slot;                                  \
-                __VA_ARGS__                                                        \
-            }                                                                      \
-        }                                                                          \
+#define FG_EACH_SLOT(count, ...)                                                        \
+    do {                                                                                \
+        auto bent = chunk->at;                                                          \
+        const unsigned tracks = sizeof bent.on / sizeof *bent.on;                       \
+        FG_UNROLL                                                                       \
+        for (unsigned slot = 0; slot < (count); slot++) {                               \
+            if (slot > 0 && chunk->slots.bends >> slot & 1)                             \
+                fg_advance(bent.on, tracks, jump, 1);                      \
+            auto place = bent;                                                          \
+            fg_advance(place.on, tracks, step, slot);                      \
+            auto *item = chunk->items + slot;                                           \
+            if (chunk->slots.taken >> slot & 1) {                                       \
+                __VA_ARGS__                                                             \
+            }                                                                           \
+        }                                                                               \
+    } while (0)
+
+/* The same for one array, which has the `slot` at `address`. That takes fewer instructions. */
+#define FG_EACH_ADDRESS(count, walk, start, ...)                                \
+    do {                                                                                \
+        auto *first = (start);                                                          \
+        if (fg_is_dense(walk)) {                            \
+            FG_UNROLL                                                                   \
+            for (unsigned slot = 0; slot < (count); slot++) {                           \
+                auto *address = first + slot;                                           \
+                if ((walk).slots.taken >> slot & 1)                                          \
+                    __VA_ARGS__                                                         \
+            }                                                                           \
+            break;                                                                      \
+        }                                                                               \
+        FG_UNROLL                                                                       \
+        for (unsigned slot = 0; slot < (count); slot++) {                               \
+            first += slot > 0 ? (ptrdiff_t)(walk).step : 0;  \
+            if (slot > 0 && (walk).slots.bends >> slot & 1) \
+                first += (ptrdiff_t)(walk).jump; \
+            auto *address = first; \
+            if ((walk).slots.taken >> slot & 1)                                              \
+                __VA_ARGS__                                                             \
+        }                                                                               \
     } while (0)
 
 /* ---- Items of one or two bytes ----
  *
- * Packing or unpacking them waits for their loads. So they are held as they arrive, whichever way
- * they were read, until all of a thread's loads are in flight. */
-
-enum { FG_ONE_BY_ONE, FG_PACKED, FG_ASKEW /* plus the items before the first whole word */ };
+ * Packing or unpacking them waits for their loads. So they are held as they arrive until all of a
+ * thread's loads are in flight: singly, or as whole words and then a word's worth from both ends. */
 
 template <class Part, unsigned count> struct fg_small {
     enum { EACH = 4 / sizeof(Part), WORDS = count / EACH, BITS = 8 * sizeof(Part) };
     uint32_t words[count];
-    unsigned way;
+    bool singly;
+    unsigned before; /* the items before the first whole word */
 };
 
 template <class Part, unsigned count>
-FG_INLINE void fg_fetch_small(fg_small<Part, count> *held, const void *memory, fg_slots slots,
-                              const unsigned track, const bool once)
+FG_INLINE void fg_fetch_small(fg_small<Part, count> *held, const void *memory, fg_walk walk, const bool once)
 {
     const unsigned each = held->EACH, words = held->WORDS;
-    const Part *first = (const Part *)memory;
-    if (!fg_is_run(slots, count, track)) {
-        held->way = FG_ONE_BY_ONE;
-        FG_UNROLL
-        for (unsigned slot = 0; slot < count; slot++) {
-            first += (ptrdiff_t)fg_to_slot(slots, slot, track);
-            if (slots.taken >> slot & 1)
-                held->words[slot] = *first;
-        }
-    } else if (fg_is_wide(memory, count * sizeof(Part))) {
-        held->way = FG_PACKED;
+    const Part *parts = (const Part *)memory;
+    held->singly = !fg_is_run(walk, count);
+    held->before = 0;
+    if (held->singly) {
+        FG_EACH_ADDRESS(count, walk, parts, held->words[slot] = *address;);
+    } else if (walk.way == FG_ALIGNED || fg_is_wide(memory, count * sizeof(Part))) {
         fg_load_wide(held->words, memory, count * sizeof(Part), once);
-    } else { /* the whole words in the middle, then the items at both ends */
-        const unsigned before = (0U - (unsigned)(uintptr_t)memory) % 4 / sizeof(Part);
-        held->way = FG_ASKEW + before;
+    } else {
+        held->before = (0U - (unsigned)(uintptr_t)memory) % 4 / sizeof(Part);
         FG_UNROLL
         for (unsigned k = 0; k + 1 < words; k++)
-            held->words[k] = ((const fg_bytes4 *)(first + before))[k];
+            held->words[k] = ((const fg_bytes4 *)(parts + held->before))[k];
         FG_UNROLL
         for (unsigned k = 0; k < each; k++)
-            held->words[words - 1 + k] = first[k < before ? k : count - each + k];
+            held->words[words - 1 + k] = parts[k < held->before ? k : count - each + k];
     }
 }
 
@@ -116,40 +198,40 @@ FG_INLINE uint32_t fg_pack_word(const fg_small<Part, count> *held, const unsigne
     uint32_t word = 0;
     FG_UNROLL
     for (unsigned k = 0; k < held->EACH; k++)
-        word |= held->words[first + k] << k * held->BITS;
+        word += held->words[first + k] << k * held->BITS;
     return word;
 }
 
 /* Leaves them in the first words, as they would be in memory. */
 template <class Part, unsigned count> FG_INLINE void fg_pack_small(fg_small<Part, count> *held)
 {
-    const unsigned words = held->WORDS;
-    if (held->way == FG_ONE_BY_ONE) {
+    const unsigned words = held->WORDS, before = held->before * held->BITS;
+    if (held->singly) {
         FG_UNROLL
         for (unsigned k = 0; k < words; k++)
             held->words[k] = fg_pack_word(held, k * held->EACH);
-    } else if (held->way != FG_PACKED) {
-        const unsigned before = (held->way - FG_ASKEW) * held->BITS;
-        const uint32_t ends = fg_pack_word(held, words - 1);
-        uint32_t low = (uint32_t)((uint64_t)ends << (32 - before));
-        FG_UNROLL
-        for (unsigned k = 0; k < words; k++) {
-            const uint32_t high = k + 1 < words ? held->words[k] : ends >> before;
-            held->words[k] = (uint32_t)(((uint64_t)high << 32 | low) >> (32 - before));
-            low = high;
-        }
+        return;
+    }
+    const uint32_t ends = fg_pack_word(held, words - 1);
+    uint32_t low = ends << (32 - before) % 32;
+    FG_UNROLL
+    for (unsigned k = 0; k < words; k++) {
+        const uint32_t high = k + 1 < words ? held->words[k] : ends >> before;
+        held->words[k] = (uint32_t)(((uint64_t)high << 32 | low) << before % 32 >> 32);
+        low = high;
     }
 }
 
-#define FG_UNPACK_SMALL(count, member, held)                                                   \
-    do {                                                                                       \
-        fg_pack_small(&(held));                                                                \
-        FG_UNROLL                                                                              \
-        for (unsigned slot = 0; slot < (count); slot++) {                                      \
-            const uint32_t word =                                                              \
-                (held).words[slot / (held).EACH] >> slot % (held).EACH * (held).BITS;          \
-            __builtin_memcpy(&chunk->items[slot].member, &word, sizeof chunk->items->member);  \
-        }                                                                                      \
+#define FG_UNPACK_SMALL(count, member, held)                                                  \
+    do {                                                                                      \
+        if (way != FG_SINGLY)                                                                 \
+            fg_pack_small(&(held));                                                           \
+        FG_UNROLL                                                                             \
+        for (unsigned slot = 0; slot < (count); slot++) {                                     \
+            const unsigned each = way == FG_SINGLY ? 1 : (held).EACH;                         \
+            const uint32_t word = (held).words[slot / each] >> slot % each * (held).BITS;     \
+            __builtin_memcpy(&chunk->items[slot].member, &word, sizeof chunk->items->member); \
+        }                                                                                     \
     } while (0)
 
 #endif
