@@ -15,7 +15,7 @@ from .tuning import Kind
 REDUCE_THREAD_BYTES = 64
 HEAVY_THREAD_BYTES = 128
 TRANSFORM_THREAD_BYTES = 16
-PATCH_THREAD_BYTES = int(__import__("os").environ.get("PTB", 32))
+PATCH_THREAD_BYTES = 32
 CHEAP_CHUNK_BYTES = 16
 COSTLY_CHUNK_BYTES = 32
 LOOSE_CHUNK_BYTES = 64
@@ -139,8 +139,8 @@ def whole_operands(unit: Unit) -> list[Operand]:
 
 
 def choose_view_loads(unit: Unit, chunk: Size) -> Size:
-    """An operand that lacks a dim mostly comes from the cache, so it counts for nothing."""
-    whole = whole_operands(unit)
+    """To a fold, an operand that lacks a dim counts for nothing: it is mostly in the cache."""
+    whole = whole_operands(unit) if unit.fold else unit.operands
     read = traffic(stream for o in whole for stream in o.streams if stream.read) or item_bytes(unit)
     wanted = sizes.fit(
         sizes.times(chunk, read), REDUCE_THREAD_BYTES if unit.fold else PATCH_THREAD_BYTES

@@ -12,7 +12,8 @@ from .chunks import choose_slots, item_bytes, whole_operands
 from .sizes import Size
 
 COLUMN_BLOCK = 256
-CELL_BYTES = 32 << 10
+CELL_BYTES = 16 << 10
+"""Of shared memory. Threads' stacks take half as much again, and with none the cells take double."""
 RISKS = frozenset("[ / % /= %= << >> <<= >>= -> & for while do goto".split())
 
 
@@ -20,8 +21,10 @@ RISKS = frozenset("[ / % /= %= << >> <<= >>= -> & for while do goto".split())
 class Columns:
     deep: Size
     threads: Size
+    turn_levels: Size
     levels: Size
     regroups: bool
+    """Whether the operator gives the same bits in any grouping."""
     gathers: bool
     """Whether a thread can make its results in registers, and store them in wide accesses."""
 
@@ -62,11 +65,13 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
     )
     larger = sizes.greatest(sizes.times(count, item_bytes(unit)), acc)
     indexed = any(dim in finish.variables for finish in unit.finishes for dim in unit.dims.names)
+    regroups, held = properties.order_free or properties.keeps == "index", sizes.times(count, acc)
     return Columns(
         deep=sizes.least(4, sizes.fit(larger, 128)),
-        threads=sizes.least(COLUMN_BLOCK, sizes.times(32, sizes.fit(acc, CELL_BYTES // 32))),
+        threads=sizes.least(COLUMN_BLOCK, sizes.times(16, sizes.fit(held, (CELL_BYTES << regroups) // 16))),
+        turn_levels=4 if regroups else sizes.by_size(held, 32, 3, 1),
         levels=sizes.by_size(acc, 16, 16, 24),
-        regroups=properties.order_free or properties.keeps == "index",
+        regroups=regroups,
         gathers=not (indexed or result.partial or result.opaque) and result.size <= 16,
     )
 

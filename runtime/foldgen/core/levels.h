@@ -68,6 +68,12 @@ FG_INLINE size_t fg_wide_quotient(const fg_level *level, size_t number)
            level->shift;
 }
 
+/* Lets a compiler use 32 bits for a number that is known to be narrow. */
+FG_INLINE size_t fg_cut(size_t number, bool narrow)
+{
+    return narrow ? (unsigned)number : number;
+}
+
 /* Divides a number by a level's extent, and returns the remainder. */
 FG_INLINE size_t fg_take_digit(size_t *number, const fg_level *level, bool narrow)
 {
@@ -102,9 +108,8 @@ FG_INLINE fg_digits fg_locate_as(size_t *at, fg_levels levels, size_t number, co
     FG_IN_FULL
     for (unsigned k = 0; k < levels.count; k++) {
         const bool last = k + 1 == levels.count || (levels.count > 3 && levels.level[k].last);
-        const size_t digit = !last    ? fg_take_digit(&number, &levels.level[k], narrow)
-                             : narrow ? (unsigned)number
-                                      : number;
+        const size_t digit =
+            last ? fg_cut(number, narrow) : fg_take_digit(&number, &levels.level[k], narrow);
         fg_advance(at, levels.tracks, levels.steps + (size_t)k * levels.tracks, digit);
         digits.first = k == 0 ? digit : digits.first;
         digits.second = k == 1 ? digit : digits.second;

@@ -14,8 +14,8 @@
 typedef struct fg_columns_plan {
     unsigned slots, deep; /* a thread has `deep` rows of its slots in flight */
     unsigned threads;     /* that have cells */
+    unsigned turn_levels; /* a group has at most 2^turn_levels turns of `deep` rows, or half again */
     unsigned levels;      /* the subtrees of steps that a column's stack holds */
-    bool regroups;        /* the operator gives the same bits in any grouping */
 } fg_columns_plan;
 
 typedef enum fg_direction { FG_ACROSS, FG_DOWN, FG_ALONG } fg_direction;
@@ -29,6 +29,7 @@ typedef struct fg_columns_job {
     fg_level width, columns;    /* of a tile: in the first level, and in both */
     fg_direction direction;     /* of the slots */
     unsigned row_gap, cell_gap; /* between them */
+    bool spread;                /* across, a slot is as far from the next as there are threads */
     bool backs;                 /* there are columns for a whole chunk of them */
     unsigned groups, depth;     /* of a tile: in a step, and in the second level */
     unsigned block;             /* threads launched */
@@ -96,19 +97,21 @@ FG_INLINE fg_tile fg_find_tile(const fg_columns_job *job, const fg_level *outer)
 FG_INLINE fg_seat fg_find_seat(const fg_columns_job *job, const fg_tile *tile, const unsigned slots,
                                const bool repeats)
 {
-    const bool across = job->direction == FG_ACROSS;
+    const bool across = job->direction == FG_ACROSS, adjacent = across && !job->spread;
     unsigned outer = fg_thread();
-    const unsigned column = fg_take_small(&outer, &job->threads[FG_ACROSS]) * (across ? slots : 1);
+    const unsigned column = fg_take_small(&outer, &job->threads[FG_ACROSS]) * (adjacent ? slots : 1);
     const unsigned group = fg_take_small(&outer, &job->threads[FG_DOWN]);
     unsigned count = slots;
     if (column >= tile->width || outer >= tile->depth || outer >= job->threads[FG_ALONG].extent)
         count = 0;
-    else if (across)
+    else if (adjacent)
         count = FG_MIN(tile->width - column, slots);
+    else if (across)
+        count = fg_narrow_quotient(&job->threads[FG_ACROSS], tile->width - column - 1) + 1;
     else if (job->direction == FG_ALONG)
         count = fg_narrow_quotient(&job->threads[FG_ALONG], tile->depth - outer - 1) + 1;
     fg_seat seat;
-    seat.back = repeats && across && count > 0 && job->backs ? slots - count : 0;
+    seat.back = repeats && adjacent && count > 0 && job->backs ? slots - count : 0;
     seat.taken = fg_low_bits(count + seat.back);
     seat.column = (int)column - (int)seat.back;
     seat.outer = outer;
@@ -141,6 +144,35 @@ FG_INLINE fg_group fg_find_group(const fg_columns_job *job, const fg_seat *seat,
 FG_INLINE uint32_t fg_slots_with_row(const fg_group *group, unsigned row, const unsigned slots)
 {
     return group->whole ? fg_low_bits(slots) : group->taken >> (row >= group->shorter);
+}
+
+FG_INLINE void fg_put_part(fg_bytes16 *to, const void *value, size_t bytes, size_t k)
+{
+    fg_bytes16 part = FG_ZERO;
+    __builtin_memcpy(&part, (const char *)value + 16 * k, fg_least(16, bytes - 16 * k));
+    *to = part;
+}
+
+FG_INLINE void fg_get_part(fg_bytes16 part, void *value, size_t bytes, size_t k)
+{
+    __builtin_memcpy((char *)value + 16 * k, &part, fg_least(16, bytes - 16 * k));
+}
+
+/* A level of this thread's stack. Those of `threads` threads lie side by side in shared memory. */
+#define FG_PARTS(bytes) (((bytes) + 15) / 16)
+
+FG_INLINE void fg_push(fg_bytes16 *stacks, const size_t threads, unsigned level, const void *value,
+                       size_t bytes)
+{
+    fg_bytes16 *own = stacks + (unsigned)(level * FG_PARTS(bytes) * threads + fg_thread());
+    FG_EACH_PART(FG_PARTS(bytes), bytes, fg_put_part(&own[k * threads], value, bytes, k));
+}
+
+FG_INLINE void fg_peek(const fg_bytes16 *stacks, const size_t threads, unsigned level, void *value,
+                       size_t bytes)
+{
+    const fg_bytes16 *own = stacks + (unsigned)(level * FG_PARTS(bytes) * threads + fg_thread());
+    FG_EACH_PART(FG_PARTS(bytes), bytes, fg_get_part(own[k * threads], value, bytes, k));
 }
 
 /* Each word of the cells has an array of its own, padded so that regular strides miss no bank. */
@@ -187,24 +219,35 @@ static inline void fg_shape_tile(const fg_policy *policy, const fg_view *view,
     const unsigned first = view->shape->inner;
     const size_t columns = view->levels[first].extent, outers = view->levels[first + 1].extent;
     const size_t slots = plan->slots, most = FG_KNOB("THREADS", plan->threads);
-    const bool wide = columns % slots == 0 || columns >= FG_KNOB("WIDE", 2) * slots;
 
-    /* Long groups spare the block work, but keep few columns' neighbours apart in memory. */
-    const bool broad = columns >= FG_KNOB("BROAD", 2) * slots;
-    const bool plenty = view->lines / slots >= (size_t)policy->processors * 512;
-    const size_t alone = !broad ? 3 : plan->regroups && plenty ? FG_KNOB("TURNS", 16) : 6;
-    const size_t turns = !broad ? FG_KNOB("NARROW", 2) : plan->regroups ? FG_KNOB("FREE", 8) : FG_KNOB("GROUP", 4);
-    job->row_shift = fg_log2_up(view->length <= alone * plan->deep ? view->length : turns * plan->deep);
+    /* Long groups spare the block work. But a few columns need groups that are close in memory. */
+    const size_t longest = (size_t)plan->deep << plan->turn_levels;
+    const size_t share = view->call.n / slots / ((size_t)policy->processors * FG_KNOB("FILL", 2048));
+    const size_t rows = columns < FG_KNOB("BROAD", 2) * slots
+                            ? 2 * (size_t)plan->deep
+                            : FG_MAX(fg_least(share, longest), 2 * (size_t)plan->deep);
+    job->row_shift = view->length <= rows + rows / 2 ? fg_log2_up(view->length)
+                                                                        : fg_top_bit(rows);
     const size_t groups = fg_shift_up(view->length, job->row_shift);
-    const bool fits = columns * groups <= most && outers >= slots;
-    job->direction = wide ? FG_ACROSS : fits ? FG_ALONG : view->levels->last && groups > 1 ? FG_DOWN : FG_ACROSS;
+    job->direction = FG_ACROSS;
+    if (columns % slots != 0 && columns < FG_KNOB("WIDE", 8) * slots) {
+        if (columns * groups <= most && outers >= slots)
+            job->direction = FG_ALONG;
+        else if (columns < 2 * slots && view->levels->last && groups > 1)
+            job->direction = FG_DOWN;
+    }
+    /* A thread's results fill only part of each sector unless one access stores them. That matters
+     * where they are many, and large beside the items. */
+    const size_t stored = view->call.result.size * slots;
+    job->spread = job->direction == FG_ACROSS && slots > 4 && columns >= 8 * slots &&
+                  view->length * 16 <= FG_KNOB("SPREAD", 4) * stored && (columns % slots != 0 || stored > 32) && groups == 1 && view->length < 8;
 
     size_t each[3] = {1, 1, 1}, threads[3];
     each[job->direction] = slots;
     const size_t chunks = fg_divide_up(columns, each[FG_ACROSS]);
     const size_t wanted = fg_divide_up(groups, each[FG_DOWN]);
     /* With several steps, each column needs a thread, and a step's groups must be a subtree. */
-    threads[FG_ACROSS] = fg_even_part(chunks, fg_least(FG_KNOB("ACROSS", 32), most / FG_MAX(each[FG_ACROSS], 2)));
+    threads[FG_ACROSS] = fg_even_part(chunks, fg_least(FG_KNOB("ACROSS", 16), most / FG_MAX(each[FG_ACROSS], 2)));
     threads[FG_DOWN] = (size_t)1 << fg_top_bit(most / threads[FG_ACROSS]);
     threads[FG_ALONG] = 1;
     if (wanted <= most / threads[FG_ACROSS] || job->direction == FG_ALONG) {
@@ -222,9 +265,10 @@ static inline void fg_shape_tile(const fg_policy *policy, const fg_view *view,
     job->block =
         policy->warp * (unsigned)fg_divide_up(threads[0] * threads[1] * threads[2], policy->warp);
 
+    const size_t gap = job->spread ? threads[FG_ACROSS] : 1;
     const unsigned levels[3] = {first, 0, first + 1};
-    const size_t gaps[3] = {1, threads[FG_DOWN] << job->row_shift, threads[FG_ALONG]};
-    const size_t cells[3] = {1, threads[FG_DOWN] * job->columns.extent,
+    const size_t gaps[3] = {gap, threads[FG_DOWN] << job->row_shift, threads[FG_ALONG]};
+    const size_t cells[3] = {gap, threads[FG_DOWN] * job->columns.extent,
                              threads[FG_ALONG] * job->width.extent};
     job->row_gap = job->direction == FG_DOWN ? (unsigned)gaps[FG_DOWN] : 0;
     job->cell_gap = (unsigned)cells[job->direction];
@@ -270,7 +314,7 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     job.parts = (unsigned)parts;
     job.fan = 2 + fg_top_bit((size_t)plan->threads * plan->slots / columns);
 
-    kernel = job.groups == 1 && FG_KNOB("SHALLOW", 1) ? shallow : kernel;
+    kernel = job.groups == 1 ? shallow : kernel;
     kernel.threads = job.block;
     const size_t most = parts > 1 ? room / parts : FG_MAX_BLOCKS;
     for (; job.first < tiles; job.first += most) {

@@ -21,33 +21,35 @@ typedef struct fg_patches_job {
     /* A line's first chunk leaves (skew + the lead's position) & skew_mask slots empty, so that the
      * lead's later chunks are aligned. */
     unsigned skew, skew_mask;
+    bool narrow;  /* every number of a chunk, a line or an item in one is below 2^31 */
+    bool regular; /* and no chunk is skewed, bent or ragged */
 } fg_patches_job;
 
-typedef struct fg_patch_chunk {
-    size_t line, chunk;
-} fg_patch_chunk;
-
-FG_INLINE fg_patch_chunk fg_find_chunk(const fg_patches_job *job, size_t number)
+/* Finds the slots of the chunk that has this number. With `regular`, all are taken or none. */
+FG_INLINE fg_slots fg_find_chunk(size_t *at, const unsigned lead, fg_levels inner, fg_levels outer,
+                                 const fg_patches_job *job, size_t number, const unsigned slots,
+                                 const bool narrow, const bool regular)
 {
-    size_t band = number >> (job->chunk_bits + job->line_bits);
-    const size_t patch = fg_take_digit(&band, &job->across, job->across.narrow);
-    const unsigned chunk = (unsigned)number & ((1U << job->chunk_bits) - 1);
-    const unsigned line = (unsigned)number >> job->chunk_bits & ((1U << job->line_bits) - 1);
-    const fg_patch_chunk found = {band << job->line_bits | line, patch << job->chunk_bits | chunk};
-    return found;
-}
+    size_t line = fg_cut(number, narrow) >> (job->chunk_bits + job->line_bits);
+    size_t chunk = fg_take_digit(&line, &job->across, narrow);
+    if (job->line_bits > 0) {
+        chunk = fg_cut(chunk << job->chunk_bits | (number & fg_low_bits(job->chunk_bits)), narrow);
+        const unsigned own = (unsigned)number >> job->chunk_bits & fg_low_bits(job->line_bits);
+        line = fg_cut(line << job->line_bits | own, narrow);
+    }
+    (void)(narrow ? fg_locate_as(at, outer, line, true) : fg_locate(at, outer, line));
 
-/* Finds a chunk's slots, given the place of its line and the lead's position there. */
-FG_INLINE fg_slots fg_seek_chunk(size_t *at, fg_levels levels,
-                                 const fg_patches_job *job, fg_patch_chunk own, size_t lead,
-                                 const unsigned slots)
-{
-    const unsigned skew = (job->skew + (unsigned)lead) & job->skew_mask;
-    const unsigned first = own.chunk == 0 ? skew : 0;
-    const size_t number = own.chunk * slots + first - skew;
-    const bool exists = own.line < job->lines && number < job->length;
-    return fg_seek(at, levels, number, first,
-                   exists ? (unsigned)fg_least(job->length - number, slots - first) : 0);
+    const unsigned skew = regular ? 0 : (job->skew + (unsigned)at[lead]) & job->skew_mask;
+    const unsigned first = chunk == 0 ? skew : 0;
+    const size_t item = fg_cut(chunk * slots + first - skew, narrow);
+    const size_t length = fg_cut(job->length, narrow);
+    const bool exists = (line < fg_cut(job->lines, narrow)) & (item < length);
+    if (regular) {
+        fg_advance(at, inner.tracks, inner.steps, item);
+        return fg_slots{exists ? fg_low_bits(slots) : 0, 0, false};
+    }
+    const unsigned count = (unsigned)fg_least(fg_cut(length - item, narrow), slots - first);
+    return fg_seek(at, inner, item, first, exists ? count : 0, narrow);
 }
 
 /* Sets the skew, if the lead is consecutive along a line and some line starts it misaligned. */
@@ -101,8 +103,12 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     }
     const size_t across = fg_shift_up(chunks, job.chunk_bits);
     const size_t patches = across * fg_shift_up(job.lines, job.line_bits);
-    job.across = fg_level_of(across, patches + tile);
     const size_t end = patches << (job.chunk_bits + job.line_bits);
+    const size_t greatest = FG_MAX(end + tile, job.length + 2 * tile * plan->slots);
+    job.across = fg_level_of(across, greatest);
+    job.narrow = job.across.narrow;
+    fg_mark_regular(&view, 0, plan->slots);
+    job.regular = job.narrow && view.levels->last && !job.skew_mask && job.length % plan->slots == 0;
     for (; job.first < end; job.first += FG_MAX_BLOCKS * tile)
         FG_TRY(fg_launch(policy, work->call, kernel,
                          fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS), FG_KNOB("BALLAST", 0) * kernel->threads, &job));

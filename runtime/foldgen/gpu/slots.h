@@ -8,14 +8,15 @@
 #include "foldgen/gpu/stores.h"
 
 #define FG_KNOB(name, usual) (getenv("K_" name) ? (unsigned)atoi(getenv("K_" name)) : (usual))
-#ifndef K_WIDE
-#define K_WIDE 1
+#ifndef K_AHEAD
+#define K_AHEAD 0
 #endif
 
 typedef enum fg_way {
     FG_SINGLY, /* every stream moves item by item */
     FG_MIXED,  /* each moves in the widest accesses that its own slots allow */
-    FG_ALIGNED /* the same, and those of small items are known to be aligned */
+    FG_ASKEW,  /* the same, but small items are taken to be misaligned, which needs no branch */
+    FG_ALIGNED /* the same, and small items are known to be aligned */
 } fg_way;
 
 typedef struct fg_slots {
@@ -35,17 +36,18 @@ FG_INLINE unsigned fg_count_from(unsigned offset, unsigned count, const unsigned
     return FG_MIN(count - FG_MIN(offset, count), slots);
 }
 
-/* Finds `count` items of a line from `number` on. They take the slots from `first`. */
-FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, size_t number, unsigned first, unsigned count)
+/* Finds `count` items of a line from `number` on. They take the slots from `first`. `narrow` says
+ * that the line is known to be. */
+FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, size_t number, unsigned first, unsigned count, const bool narrow)
 {
     fg_slots slots = {fg_low_bits(count) << first, 0, false};
     if (levels.count == 1 || levels.level->last) {
-        fg_advance(at, levels.tracks, levels.steps, number - first);
+        fg_advance(at, levels.tracks, levels.steps, narrow ? (size_t)(int)(number - first) : number - first);
         return slots;
     }
-    const fg_digits digits = fg_locate(at, levels, number);
+    const fg_digits digits = narrow ? fg_locate_as(at, levels, number, true) : fg_locate(at, levels, number);
     fg_advance(at, levels.tracks, levels.steps, 0 - (size_t)first);
-    const size_t left = levels.level->extent - digits.first;
+    const size_t left = fg_cut(levels.level->extent - digits.first, narrow);
     if (count > 1 && left < count) {
         slots.bends = levels.level->starts << (left + first) & slots.taken;
         slots.broken =
@@ -58,37 +60,36 @@ FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, size_t number, unsigned
 /* ---- A warp's run of chunks, which is found once ---- */
 
 typedef struct fg_stretch {
-    unsigned start; /* its place in the first level, if it passes the end of that */
-    bool near;      /* it ends within the second level, so one short division finds a chunk */
-    bool straight;  /* and no chunk bends */
+    bool passes;    /* the end of the first level */
+    unsigned start; /* its place in that level, if so */
+    bool near;      /* it ends within the second, so one short division finds a chunk */
 } fg_stretch;
 
 /* Moves `at` to the first of `count` items. */
-FG_INLINE fg_stretch fg_find_stretch(size_t *at, fg_levels levels, size_t number, unsigned count,
-                                     const unsigned slots)
+FG_INLINE fg_stretch fg_find_stretch(size_t *at, fg_levels levels, size_t number, unsigned count)
 {
+    fg_stretch stretch = {false, 0, true};
+    if (levels.count == 1 || levels.level->last) {
+        fg_advance(at, levels.tracks, levels.steps, number);
+        return stretch;
+    }
     const fg_digits digits = fg_locate(at, levels, number);
     const size_t extent = levels.level->extent;
-    fg_stretch stretch = {0, true, true};
-    if (levels.count > 1 && extent - digits.first < count) {
-        stretch.start = (unsigned)digits.first;
-        const unsigned bends = fg_narrow_quotient(levels.level, stretch.start + count - 1);
-        stretch.near = extent < (size_t)1 << 30 && digits.second + bends < levels.level[1].extent;
-        stretch.straight = stretch.near && extent % slots == 0;
-    }
+    stretch.passes = extent - digits.first < count;
+    stretch.start = (unsigned)digits.first;
+    const unsigned bends = fg_narrow_quotient(levels.level, stretch.start + count - 1);
+    stretch.near = !stretch.passes ||
+                   ((extent < (size_t)1 << 30) & (digits.second + bends < levels.level[1].extent));
     return stretch;
 }
 
-/* Moves `at` on by `offset` items of a near stretch, and gives the bends in the slots there. */
-FG_INLINE uint32_t fg_seek_near(size_t *at, fg_levels levels, const size_t *step,
-                                const size_t *jump, fg_stretch stretch, unsigned offset)
+/* Adds to `at` the jumps before item `offset` of a near stretch. Gives the bends from there on. */
+FG_INLINE uint32_t fg_pass_ends(size_t *at, fg_levels levels, const size_t *jump,
+                                fg_stretch stretch, unsigned offset)
 {
-    fg_advance(at, levels.tracks, step, offset);
-    if (levels.count == 1)
-        return 0;
     const unsigned passed = fg_narrow_quotient(levels.level, stretch.start + offset);
     fg_advance(at, levels.tracks, jump, passed);
-    const size_t left = (passed + 1) * levels.level->extent - (stretch.start + offset);
+    const unsigned left = (passed + 1) * (unsigned)levels.level->extent - (stretch.start + offset);
     return left < 32 ? levels.level->starts << left : 0;
 }
 
@@ -107,12 +108,12 @@ typedef struct fg_walk {
 /* Whether they can be moved as consecutive, and whether all `count` of them are taken too. */
 FG_INLINE bool fg_is_dense(fg_walk walk)
 {
-    return walk.way != FG_SINGLY && walk.step == 1 && (!walk.slots.bends || walk.jump == 0);
+    return (walk.way != FG_SINGLY) & (walk.step == 1) & (!walk.slots.bends | (walk.jump == 0));
 }
 
 FG_INLINE bool fg_is_run(fg_walk walk, const unsigned count)
 {
-    return walk.slots.taken == fg_low_bits(count) && fg_is_dense(walk);
+    return (walk.slots.taken == fg_low_bits(count)) & (int)fg_is_dense(walk);
 }
 
 /* Runs a statement for each slot that a shim's `chunk` takes, as `item` at `place`. */
@@ -146,15 +147,16 @@ FG_INLINE bool fg_is_run(fg_walk walk, const unsigned count)
             }                                                                           \
             break;                                                                      \
         }                                                                               \
-        FG_UNROLL                                                                       \
-        for (unsigned slot = 0; slot < (count); slot++) {                               \
-            first += slot > 0 ? (ptrdiff_t)(walk).step : 0;  \
-            if (slot > 0 && (walk).slots.bends >> slot & 1) \
-                first += (ptrdiff_t)(walk).jump; \
+        const ptrdiff_t on = (ptrdiff_t)((walk).step * sizeof *first); \
+        const ptrdiff_t round = (ptrdiff_t)(((walk).step + (walk).jump) * sizeof *first); \
+        FG_UNROLL \
+        for (unsigned slot = 0; slot < (count); slot++) { \
+            if (slot > 0) \
+                first = (decltype(first))((const char *)first + ((walk).slots.bends >> slot & 1 ? round : on)); \
             auto *address = first; \
-            if ((walk).slots.taken >> slot & 1)                                              \
-                __VA_ARGS__                                                             \
-        }                                                                               \
+            if ((walk).slots.taken >> slot & 1) \
+                __VA_ARGS__ \
+        } \
     } while (0)
 
 /* ---- Items of one or two bytes ----
@@ -178,7 +180,7 @@ FG_INLINE void fg_fetch_small(fg_small<Part, count> *held, const void *memory, f
     held->before = 0;
     if (held->singly) {
         FG_EACH_ADDRESS(count, walk, parts, held->words[slot] = *address;);
-    } else if (walk.way == FG_ALIGNED || fg_is_wide(memory, count * sizeof(Part))) {
+    } else if (walk.way == FG_ALIGNED || (walk.way == FG_MIXED && fg_is_wide(memory, count * sizeof(Part)))) {
         fg_load_wide(held->words, memory, count * sizeof(Part), once);
     } else {
         held->before = (0U - (unsigned)(uintptr_t)memory) % 4 / sizeof(Part);
