@@ -81,6 +81,11 @@ def tidy_commands(generated: Path) -> list[list[object]]:
     for header in sorted((ROOT / "runtime/foldgen").glob("*/*.h")):
         if header.name in ("cuda.h", "hip.h"):
             continue  # They are read with the runtime's GPU source.
+        if header.parent.name == "fortran":
+            if shutil.which("gfortran"):
+                folder = subprocess.getoutput("gfortran -print-file-name=include")
+                commands.append(command(header, ["-xc", "-DFG_WITH_MPI", f"-idirafter{folder}"]))
+            continue
         on_gpu = header.parent.name == "gpu"
         commands.append(command(header, ["-xc++", "-std=c++17", *EMULATED] if on_gpu else ["-xc"]))
     return commands

@@ -1,8 +1,12 @@
-"""A spec's types and functions as a Fortran module, through iso_c_binding."""
+"""A spec's types and functions as Fortran modules, through iso_c_binding.
+
+One has the C functions as they are. The other has the same names for functions of assumed-shape
+arrays. Both are only interfaces, so a program links what it calls and no more.
+"""
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import resources
@@ -11,9 +15,12 @@ from ..model.arguments import Argument, Prototype
 from ..model.datatypes import DataType
 from ..model.forms import Functions, State
 from ..model.library import Library
-from . import render
+from ..model.sections import Sectioned, sectioned
+from ..model.units import Unit
+from . import descriptors, render
 
 TEMPLATE = "module.f90.j2"
+WRAPPERS_TEMPLATE = "fortran.c.j2"
 RUNTIME = "fg_runtime.f90"
 NAME_LENGTH = 63
 WIDTH = 100
@@ -52,6 +59,9 @@ class Group:
     name: str
     variables: tuple[Variable, ...]
     doc: str = ""
+    label: str = ""
+    """A function's name in C, if that is another."""
+    shapes: tuple[str, ...] = ()
 
     @property
     def unspellable(self) -> list[str]:
@@ -80,12 +90,22 @@ class Module:
         self._spellings = INTRINSIC | {datatype.c: f"type({datatype.c})" for datatype in known}
         self.types = [self._derived(datatype) for datatype in known]
         self.functions: list[Group] = []
+        self.on_arrays: list[Group] = []
+        self.sectioned: dict[str, Sectioned] = {}
         self.lines: dict[str, int] = {}
         """Of each function's unit."""
         for unit, forms in library.forms.items():
             for form in forms:
                 self._add(form)
-                self.lines |= {function.symbol: unit.line for function in form.linked}
+                self._add_on_arrays(unit, form)
+                every = filter(None, (*form.linked, form.collective))
+                self.lines |= {function.symbol: unit.line for function in every}
+
+    @property
+    def shared(self) -> list[str]:
+        """The names that mean the same in both modules."""
+        items = (*self.types, *self.functions)
+        return [i.name for i in items if i.name not in self.sectioned and not i.unspellable]
 
     def _derived(self, datatype: DataType) -> Group:
         components = [
@@ -102,6 +122,8 @@ class Module:
         name, spelling = argument.name, self._spellings.get(argument.type.c)
         if argument.role == "policy":
             return Variable(name, "type(c_ptr)", "value")
+        if argument.role == "communicator":
+            return Variable(name, INTRINSIC["int"], "value")
         if argument.passing == "value":
             return Variable(name, spelling, "value")
         # A refused call writes nothing, so no argument is intent(out).
@@ -125,15 +147,37 @@ class Module:
             self._function(function, DOCS.get(form.name)) for function in form.linked
         ]
 
+    def _add_on_arrays(self, unit: Unit, form: Functions) -> None:
+        for function in filter(None, (form.run, form.collective)):
+            taking = self.sectioned[function.symbol] = sectioned(unit, form.name, function)
+            variables, shapes = [], []
+            for argument in taking.arguments:
+                section = taking.sections.get(argument.name)
+                bounds = "" if not section else f"({', '.join(':' * (section.rank or 0)) or '..'})"
+                variables.append(replace(self._argument(argument), bounds=bounds))
+                if section and section.extents:
+                    extents = (*map(str, section.item), *(section.extents or ()))
+                    shapes.append(f"{argument.name}({', '.join(extents)})")
+            made = group(function.symbol, variables, DOCS.get(form.name) or function.doc)
+            label = descriptors.label(function.symbol)
+            self.on_arrays.append(replace(made, label=label, shapes=tuple(shapes)))
 
-def check_names(spec: Path, name: str, module: Module, runtime: str) -> None:
-    taken = {word.lower(): word for word in re.findall(r"\b(?:fg|FG|c)_\w+|foldgen", runtime)}
-    for symbol in (name, *(item.name for item in (*module.types, *module.functions))):
+
+class Names:
+    """Those that a program sees, which Fortran must be able to tell apart."""
+
+    def __init__(self, runtime: str) -> None:
+        words = re.findall(r"\b(?:fg|FG|c)_\w+|foldgen", runtime)
+        self._taken = {word.lower(): word for word in words}
+
+    def claim(self, symbol: str) -> str:
+        """Takes a name, or says why it cannot."""
         if len(symbol) > NAME_LENGTH:
-            raise failure(spec, f"'{symbol}' is past Fortran's limit of {NAME_LENGTH} characters")
-        if other := taken.get(symbol.lower()):
-            raise failure(spec, f"'{symbol}' and '{other}' are one name in Fortran; rename one")
-        taken[symbol.lower()] = symbol
+            return f"'{symbol}' is past Fortran's limit of {NAME_LENGTH} characters"
+        if other := self._taken.get(symbol.lower()):
+            return f"'{symbol}' and '{other}' are one name in Fortran; rename one"
+        self._taken[symbol.lower()] = symbol
+        return ""
 
 
 def wrapped(line: str) -> str:
@@ -160,18 +204,44 @@ def render_spec(library: Library, spec: Path) -> dict[str, str]:
     name = re.sub(r"[^A-Za-z0-9]+", "_", library.stem).strip("_")
     name = name if name[:1].isalpha() else library.prefix
     module, file = Module(library), file_name(library)
-    check_names(spec, name, module, render_shared()[RUNTIME])
-    for function in module.functions:
+    names, arrays = Names(render_shared()[RUNTIME]), f"fg_{name}_arrays"
+    for symbol in (name, *(item.name for item in (*module.types, *module.functions))):
+        if why := names.claim(symbol):
+            raise failure(spec, why)
+
+    def leave_out(symbol: str, why: str) -> None:
+        message = f"{file} leaves out {symbol}, as {why}"
+        warn(Problem(str(spec), module.lines.get(symbol, 0), message))
+
+    # The first module can do without the second, and that without its collective functions.
+    direct = {function.name for function in module.functions}
+    collective = [function for function in module.on_arrays if function.name not in direct]
+    for function in (*module.functions, *collective):
         if function.unspellable:
-            message = (
-                f"{file} leaves out {function.name}, as Fortran cannot spell the type of its "
-                f"'{function.unspellable[0]}': define that type by 'fields' alone, with no 'c_type'"
+            leave_out(
+                function.name,
+                f"Fortran cannot spell the type of its '{function.unspellable[0]}': define that "
+                "type by 'fields' alone, with no 'c_type'",
             )
-            warn(Problem(str(spec), module.lines[function.name], message))
-    text = render.fill(TEMPLATE, name=name, module=module)
+    for function in collective:
+        if why := names.claim(function.name):
+            leave_out(function.name, why)
+            module.on_arrays.remove(function)
+    if why := names.claim(arrays):
+        leave_out(arrays, why)
+        arrays, module.on_arrays = "", []
+
+    c_file = render.FORTRAN_WRAPPERS.format(library.stem)
+    text = render.fill(TEMPLATE, name=name, module=module, arrays=arrays, wrappers=c_file)
     lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.split("\n"))
     head = render.spec_banner(library, file, TEMPLATE, " --fortran")
-    return {file: head + "\n".join(map(wrapped, lines))}
+    c_head = render.spec_banner(library, c_file, WRAPPERS_TEMPLATE, " --fortran")
+    kept = [module.sectioned[f.name] for f in module.on_arrays if not f.unspellable]
+    wrappers = [*map(descriptors.Wrapper, kept)]
+    return {
+        file: head + "\n".join(map(wrapped, lines)),
+        c_file: render.fill_c(WRAPPERS_TEMPLATE, c_file, c_head, lib=library, wrappers=wrappers),
+    }
 
 
 def render_shared() -> dict[str, str]:

@@ -28,6 +28,7 @@ SPEC_FILES = {
     "{}.c": "host.c.j2",
     "{}_gpu.cu": "gpu.cu.j2",
 }
+FORTRAN_WRAPPERS = "{}.fortran.c"
 
 
 @cache

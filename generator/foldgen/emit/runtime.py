@@ -33,7 +33,8 @@ def head(path: Path) -> str:
 def neighbours(folder: Path, files: dict[str, str]) -> Iterator[str]:
     """The starts of the other specs' sources."""
     for stem in output.stems_in(folder):
-        for name in (pattern.format(stem) for pattern in render.SPEC_FILES):
+        for pattern in (*render.SPEC_FILES, render.FORTRAN_WRAPPERS):
+            name = pattern.format(stem)
             if name not in files and output.origin(folder / name):
                 yield head(folder / name)
 
