@@ -1,0 +1,4 @@
+struct own {
+    int id;
+    double mass;
+};
