@@ -7,7 +7,7 @@ import pytest
 
 from backends import backend
 from projects import SUM, copy_example, promised_output, write
-from support import CC, ROOT, WARNINGS, foldgen, need, run
+from support import CC, ROOT, WARNINGS, foldgen, gpu_vendor, need, run
 from test_mpi import mpiexec
 
 HERE = ROOT / "tests/fortran"
@@ -84,6 +84,8 @@ def test_refusals_name_their_cause_and_no_call_touches_an_array(built, tmp_path)
 
 
 def link_for_the_gpu(spec, program, folder):
+    if not gpu_vendor():
+        pytest.skip("there is no GPU")
     chosen = backend("gpu")
     generate(spec, folder)
     includes = ["-I.", f"-I{spec.parent}"]

@@ -92,7 +92,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="what `tune` wrote; by default NAME.tuning.toml beside the spec, if it exists",
     )
-    command.add_argument("--fortran", action="store_true", help="also write a Fortran module")
+    command.add_argument("--fortran", action="store_true", help="also write Fortran modules")
     command.add_argument(
         "--no-runtime", action="store_true", help="leave out the runtime and the build files"
     )
