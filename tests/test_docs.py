@@ -76,8 +76,9 @@ def library_of(page, once):
                 names.append(spec[1])
                 arguments = ["generate", str(write(folder / spec[1], text)), "-o", str(folder)]
                 assert cli.main(arguments + ["--fortran"] * any(fenced(page, "fortran"))) == 0
-        for name in names:
-            run(CC, *FLAGS, *WARNINGS, "-I.", "-c", name.removesuffix("toml") + "c", cwd=folder)
+        sources = [name.removesuffix("toml") + "c" for name in names]
+        for source in (*sources, *folder.glob("*.fortran.c")):
+            run(CC, *FLAGS, *WARNINGS, "-I.", "-c", source, cwd=folder)
 
     need(CC)
     return once(page.name, fill)

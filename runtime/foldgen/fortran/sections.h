@@ -103,7 +103,7 @@ static inline void fg_fortran_count(fg_fortran_call *call, const fg_fortran_arra
 static inline void fg_fortran_steps(fg_fortran_call *call, const fg_fortran_array *array)
 {
     const CFI_cdesc_t *given = array->given;
-    const ptrdiff_t item = (ptrdiff_t)array->item_bytes;
+    const ptrdiff_t item = array->item_bytes ? (ptrdiff_t)array->item_bytes : 1;
     ptrdiff_t next = (ptrdiff_t)given->elem_len;
     fg_fortran_number *stride = NULL;
     for (int dim = 0; dim < given->rank; dim++) {
