@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fg_check.h"
+#include "foldgen/core/policy.h"
 
 enum { ALIGNMENT = 4096, UNWRITTEN = 0xa5 };
 
@@ -30,18 +31,6 @@ void *fg_check_provide(const char *name, const fg_check_type *type, size_t count
     *memory = (fg_check_memory){name, type, count, written, fg_check_allocate(bytes), NULL, NULL};
     last = &memory->next;
     return memory->start;
-}
-
-ptrdiff_t fg_check_stride(size_t n, size_t operand)
-{
-    static const ptrdiff_t strides[] = {2, -1, 1, -2, 3};
-    return strides[(n + operand) % (sizeof strides / sizeof *strides)];
-}
-
-/* The step is a prime above any n, so no place is taken twice. */
-size_t fg_check_shuffle(size_t n, size_t operand, size_t i)
-{
-    return (i + operand + 1) * 2654435761U % n;
 }
 
 static void set_offset(void *offsets, size_t bytes, size_t k, size_t offset)
@@ -76,10 +65,13 @@ fg_check_arguments fg_check_draw(const fg_check_unit *unit, const fg_check_funct
                                  fg_check_job job)
 {
     fg_check_arguments drawn = {unit, function, job, fg_check_allocate(unit->given_bytes), NULL};
-    printf(FG_CHECK_EVENT "doing %zu in a 'draw', with n = %zu\n", job.n, job.n);
+    for (unsigned dim = 0; dim < unit->dims.count; dim++)
+        memcpy((char *)drawn.given + unit->sizes[dim].offset, &job.extents[dim], sizeof(size_t));
+    printf(FG_CHECK_EVENT "doing %zu in a 'draw', with %s\n", job.n,
+           fg_check_sizes(&(fg_check_arguments){.unit = unit, .job = job, .given = drawn.given}));
     last = &drawn.memories;
     fg_check_seed(job.before + job.n + job.after);
-    unit->draw(drawn.given, job.before, job.n);
+    unit->draw(drawn.given, &job);
     if (function && function->form == FG_CHECK_SEGMENTS)
         draw_offsets(function, &drawn.job);
     if (function && function->form == FG_CHECK_PIECES && job.count == 0)
@@ -155,10 +147,13 @@ void fg_check_call(fg_policy *policy, fg_check_arguments *arguments)
     const bool on_gpu = fg_policy_system(policy) == FG_DEVICE;
     const fg_check_job job = on_gpu ? mirror(policy, arguments) : arguments->job;
     printf(FG_CHECK_EVENT "doing %zu in %s on the %s, with %s\n", job.n, function->name,
-           on_gpu ? "GPU" : "CPU", fg_check_sizes(function, &job));
+           on_gpu ? "GPU" : "CPU", fg_check_sizes(arguments));
+    const unsigned processors = policy->processors;
+    policy->processors = on_gpu && job.crowded ? 1 : processors;
     fg_check_as_linked(true);
     const fg_status status = function->call(policy, arguments->given, &job);
     fg_check_as_linked(false);
+    policy->processors = processors;
     fg_check_must(policy, status);
     for (fg_check_memory *memory = arguments->memories; on_gpu && memory; memory = memory->next) {
         if (memory->written)

@@ -1,11 +1,10 @@
 /* The sizes at which each form is called: enough to reach each of its kernels and loops. */
 #include <stdio.h>
+#include <string.h>
 
 #include "fg_check.h"
 #include "foldgen/core/policy.h"
 #include "foldgen/core/sizes.h"
-
-#define COUNT(table) (sizeof(table) / sizeof *(table))
 
 enum { MOST_BYTES = 64 << 20, MANY = 0, ALIKE = 32, VALID_COUNTS = 7 };
 
@@ -23,15 +22,8 @@ static const size_t segments[][3] = {
     {70001, 1, 70001},                    /* for the largest of blocks */
 };
 
-/* outer, length and inner. */
-static const size_t axes[][3] = {
-    {0, 3, 1},    {3, 0, 2},     {5, 1, 3},    /* nothing to fold */
-    {300, 3, 1},  {70, 29, 1},                 /* rows for teams of lanes */
-    {9, 50, 1},   {5, 200, 1},   {3, 1500, 1}, /* for warps */
-    {4, 4096, 1}, {3, 20011, 1},               /* for blocks */
-    {1, 7, 2},    {2, 300, 3},   {1, 5003, 5}, /* columns that are fewer than lanes */
-    {3, 37, 70},  {1, 1031, 64}, {1, 9, 2100},
-};
+/* Outer, length and inner are a dim each. */
+static const fg_check_dims axis = {3, 2, {{1, 2, 4}, {1, 2, 4}}};
 
 static const unsigned widths[] = {1, 2, 3, 4, 7, 8, 16, 31, 32, 33, 64};
 
@@ -48,16 +40,6 @@ static fg_check_job segments_case(const fg_check_unit *unit, const fg_policy *gp
     return (fg_check_job){.n = fg_check_fitting(unit, sizes[0]),
                           .count = fg_check_fitting(unit, sizes[1] == MANY ? many : sizes[1]),
                           .longest = fg_check_fitting(unit, sizes[2])};
-}
-
-static fg_check_job axis_case(const fg_check_unit *unit, const size_t *sizes)
-{
-    fg_check_job job = {.outer = sizes[0], .length = sizes[1], .inner = sizes[2]};
-    job.count = job.outer * job.inner;
-    if (job.count > 0)
-        job.length = fg_check_fitting(unit, job.count * job.length) / job.count;
-    job.n = job.count * job.length;
-    return job;
 }
 
 /* One block of threads, in teams of `width`. Each thread has a result. */
@@ -82,32 +64,31 @@ bool fg_check_case(const fg_check_unit *unit, const fg_check_function *function,
     switch (function->form) {
     case FG_CHECK_TRANSFORM:
     case FG_CHECK_REDUCE:
-        if (k >= COUNT(plain))
+        if (unit->dims.count)
+            return fg_check_box_case(unit, &unit->dims, k, job);
+        if (k >= FG_CHECK_COUNT(plain))
             return false;
         *job = (fg_check_job){.n = fg_check_fitting(unit, plain[k]), .count = 1};
         break;
     case FG_CHECK_PIECES:
-        if (k >= COUNT(pieces))
+        if (k >= FG_CHECK_COUNT(pieces))
             return false;
         *job = (fg_check_job){.n = fg_check_fitting(unit, pieces[k]), .count = 1};
         break;
     case FG_CHECK_SEGMENTS:
-        if (k >= COUNT(segments))
+        if (k >= FG_CHECK_COUNT(segments))
             return false;
         *job = segments_case(unit, gpu, segments[k]);
         break;
     case FG_CHECK_AXIS:
-        if (k >= COUNT(axes))
-            return false;
-        *job = axis_case(unit, axes[k]);
-        break;
+        return fg_check_box_case(unit, &axis, k, job);
     case FG_CHECK_BLOCK:
         if (!gpu || k >= each)
             return false;
         *job = team_case(function, function->threads, function->threads, k);
         break;
     case FG_CHECK_WARP:
-        if (!gpu || k / each >= COUNT(widths) || widths[k / each] > gpu->warp)
+        if (!gpu || k / each >= FG_CHECK_COUNT(widths) || widths[k / each] > gpu->warp)
             return false;
         *job = team_case(function, widths[k / each], 1U << fg_log2_up(widths[k / each]), k % each);
         break;
@@ -124,38 +105,54 @@ static fg_check_range segment(const fg_check_job *job, size_t k)
     fg_check_seed(k);
     const size_t drawn = most - fg_check_bits() % (most / 2 + 1);
     const size_t length = k > 0 && k == job->count - 1 ? 0 : drawn;
-    return (fg_check_range){fg_check_bits() % (job->n - length + 1), 1, length};
+    return (fg_check_range){fg_check_bits() % (job->n - length + 1), length};
 }
 
 fg_check_range fg_check_range_of(const fg_check_function *function, const fg_check_job *job,
                                  size_t result)
 {
+    if (job->dims)
+        return (fg_check_range){fg_check_spread(job, ~job->over, result), job->n / job->count};
     switch (function->form) {
     case FG_CHECK_SEGMENTS:
         return segment(job, result);
-    case FG_CHECK_AXIS:
-        return (fg_check_range){result / job->inner * job->length * job->inner +
-                                    result % job->inner,
-                                job->inner, job->length};
     case FG_CHECK_BLOCK:
     case FG_CHECK_WARP:
         return (fg_check_range){
-            result / job->width * job->span, 1,
+            result / job->width * job->span,
             fg_least((size_t)FG_MAX(job->valid, 0), (size_t)job->width * function->items)};
     default:
-        return (fg_check_range){0, 1, job->n};
+        return (fg_check_range){0, job->n};
     }
 }
 
-const char *fg_check_sizes(const fg_check_function *function, const fg_check_job *job)
+/* A stride is 0 only until it is drawn. */
+static void name_sizes(const fg_check_arguments *arguments, char *text, size_t room)
 {
-    static char text[128];
-    const fg_check_form form = function->form;
-    if (form == FG_CHECK_SEGMENTS)
+    const fg_check_unit *unit = arguments->unit;
+    text[0] = '\0';
+    for (size_t k = 0; unit->sizes[k].name; k++) {
+        ptrdiff_t size;
+        memcpy(&size, (const char *)arguments->given + unit->sizes[k].offset, sizeof size);
+        const size_t end = strlen(text);
+        if (k < unit->dims.count || size != 0)
+            (void)snprintf(text + end, room - end, "%s%s = %td", k ? ", " : "", unit->sizes[k].name,
+                           size);
+    }
+}
+
+const char *fg_check_sizes(const fg_check_arguments *arguments)
+{
+    static char text[4096];
+    const fg_check_job *job = &arguments->job;
+    const fg_check_form form = arguments->function ? arguments->function->form : FG_CHECK_REDUCE;
+    if (arguments->unit->dims.count)
+        name_sizes(arguments, text, sizeof text);
+    else if (form == FG_CHECK_SEGMENTS)
         (void)snprintf(text, sizeof text, "n = %zu, count = %zu", job->n, job->count);
     else if (form == FG_CHECK_AXIS)
-        (void)snprintf(text, sizeof text, "outer = %zu, length = %zu, inner = %zu", job->outer,
-                       job->length, job->inner);
+        (void)snprintf(text, sizeof text, "outer = %zu, length = %zu, inner = %zu", job->extents[0],
+                       job->extents[1], job->extents[2]);
     else if (form == FG_CHECK_PIECES && job->count == 0)
         (void)snprintf(text, sizeof text, "first = %zu, n = %zu", job->before, job->n);
     else if (form == FG_CHECK_WARP)

@@ -18,6 +18,8 @@
 /* Starts an event, and sets it apart from what snippets print. */
 #define FG_CHECK_EVENT "\036"
 
+#define FG_CHECK_COUNT(table) (sizeof(table) / sizeof *(table))
+
 /* ---- Values ---- */
 
 typedef enum {
@@ -97,13 +99,37 @@ typedef enum {
     FG_CHECK_WARP
 } fg_check_form;
 
+enum { FG_CHECK_DIMS = 6 };
+
+/* How strides space an operand's items. */
+typedef enum {
+    FG_CHECK_SCATTERED, /* 1 to 3 places apart, and either way along each dim */
+    FG_CHECK_PACKED,
+    FG_CHECK_PADDED, /* with gaps that keep lines aligned */
+    FG_CHECK_HALO,   /* with gaps that do not */
+    FG_CHECK_BENT,   /* the same, and the fastest dims are the shortest */
+    FG_CHECK_TURNED  /* every other operand is in Fortran's order */
+} fg_check_spacing;
+
+/* A set of dims has a bit for each. */
+typedef struct {
+    unsigned count;
+    unsigned over; /* in a transform, all */
+    /* The dims that share each of a case's three sizes: if the last is 1, and if it is more. */
+    unsigned groups[2][3];
+} fg_check_dims;
+
 /* One call's sizes, and its arguments that are foldgen's own. */
 typedef struct {
     size_t n;
     size_t before, after; /* the items of other pieces */
     size_t count;         /* of results; 0 for one piece, which gives a state */
     size_t longest;       /* segment */
-    size_t outer, length, inner;
+    unsigned dims, over;  /* of a box: a call with dims, or along an axis */
+    size_t extents[FG_CHECK_DIMS];
+    fg_check_spacing spacing;
+    unsigned nearest; /* the dims that strides make the fastest */
+    bool crowded;     /* the GPU is told that it has one processor, so that few items fill it */
     unsigned threads;
     unsigned width; /* the threads that share a result */
     unsigned span;  /* from the first of them to the first of the next */
@@ -137,8 +163,14 @@ typedef struct {
     const fg_check_type *type;
     void (*identity)(void *value);
     void (*combine)(const void *a, const void *b, void *value);
-    void (*sample)(const void *given, size_t i, void *value);
+    void (*sample)(const void *given, size_t number, void *value);
 } fg_check_operator;
+
+/* An extent or a stride. */
+typedef struct {
+    const char *name; /* null after the last */
+    size_t offset;    /* in `given` */
+} fg_check_size;
 
 typedef struct {
     const fg_check_function *functions;
@@ -146,22 +178,26 @@ typedef struct {
     bool approximate; /* it calls functions whose last bits differ between vendors */
     size_t given_bytes;
     size_t item_bytes; /* about as much memory as testing one item takes */
-    /* Draws the params, and items `first` to `first + n - 1` of each operand. */
-    void (*draw)(void *given, size_t first, size_t n);
+    fg_check_dims dims;
+    const fg_check_size *sizes; /* if it has dims: their extents, and then its strides */
+    size_t table;               /* the values in its shortest array param, if it has one */
+    /* Draws the params, and the job's items of each operand. */
+    void (*draw)(void *given, const fg_check_job *job);
 
-    /* A reduction's definition: the accumulator of the item at `at`, and the result of n such. */
+    /* Items are numbered in C order over a box. A reduction's definition is the accumulator of an
+     * item, and result k of n such. */
     const fg_check_type *result;
     size_t leaf_bytes;
-    void (*leaf)(const void *given, size_t at, size_t i, void *leaf);
-    void (*fold)(const void *given, const void *leaves, size_t n, void *result);
-    /* If its accumulator is implied: whether item i keeps its value in it. */
-    bool (*fits)(const void *given, size_t i);
+    void (*leaf)(const void *given, size_t number, size_t i, void *leaf);
+    void (*fold)(const void *given, const void *leaves, size_t n, void *results, size_t k);
+    /* If its accumulator is implied: whether an item keeps its value in it. */
+    bool (*fits)(const void *given, size_t number);
 
     /* A transform's definition. */
-    void (*apply)(const void *given, size_t i);
+    void (*apply)(const void *given, size_t number);
     /* If it has outputs: runs its body on them as they are, and stores nothing. */
     const fg_check_type *outputs;
-    void (*body)(const void *given, size_t i, void *outputs);
+    void (*body)(const void *given, size_t number, void *outputs);
     int body_line;
 } fg_check_unit;
 
@@ -171,9 +207,9 @@ extern const fg_check_unit *const fg_check_units[];
 
 /* ---- Cases ---- */
 
-/* The items that one result is made of. */
+/* The items that one result is made of. In a box they go along the dims that are reduced. */
 typedef struct {
-    size_t at, step, length;
+    size_t at, length;
 } fg_check_range;
 
 /* As many of n items as fit in memory with ease. */
@@ -186,8 +222,35 @@ bool fg_check_case(const fg_check_unit *unit, const fg_check_function *function,
 fg_check_range fg_check_range_of(const fg_check_function *function, const fg_check_job *job,
                                  size_t result);
 
-/* The sizes in words, until the next call. */
-const char *fg_check_sizes(const fg_check_function *function, const fg_check_job *job);
+/* As fg_check_case, for a box. */
+bool fg_check_box_case(const fg_check_unit *unit, const fg_check_dims *dims, size_t k,
+                       fg_check_job *job);
+
+/* The sizes of n items, or of as many as fit. */
+fg_check_job fg_check_items(const fg_check_unit *unit, size_t n);
+
+/* The item that has this number among some dims of a box, and is the first in the others. */
+size_t fg_check_spread(const fg_check_job *job, unsigned dims, size_t number);
+
+/* ---- Places ---- */
+
+/* An operand's items lie among `count` places, and its pointers point at `start`. */
+typedef struct {
+    size_t items, count, start;
+    unsigned dims;
+    size_t extents[FG_CHECK_DIMS];
+    ptrdiff_t strides[FG_CHECK_DIMS]; /* if it is strided */
+} fg_check_places;
+
+/* For a unit's `draw`. `dims` has a digit for each of the operand's, or is null in a flat unit.
+ * `operand` counts those that have strides. If it is `forwards`, no place is negative. */
+fg_check_places fg_check_packed(const fg_check_job *job, const char *dims);
+fg_check_places fg_check_strided(const fg_check_job *job, const char *dims, size_t operand,
+                                 bool forwards);
+
+/* The place of a strided operand's item i, and one among n for each of n items. */
+ptrdiff_t fg_check_place(const fg_check_places *places, size_t i);
+size_t fg_check_shuffle(size_t n, size_t operand, size_t i);
 
 /* ---- Arguments ---- */
 
@@ -217,9 +280,8 @@ void fg_check_release(fg_check_arguments *arguments);
 /* For a unit's `draw`: zeroed memory that belongs to the arguments being drawn. */
 void *fg_check_provide(const char *name, const fg_check_type *type, size_t count, bool written);
 
-/* For a unit's `draw`: a stride of 1 to 3 either way, and a place among n for each of n items. */
-ptrdiff_t fg_check_stride(size_t n, size_t operand);
-size_t fg_check_shuffle(size_t n, size_t operand, size_t i);
+/* The sizes in words, until the next call. */
+const char *fg_check_sizes(const fg_check_arguments *arguments);
 
 /* Calls the function on the policy's system, and leaves what it wrote in host memory. */
 void fg_check_call(fg_policy *policy, fg_check_arguments *arguments);

@@ -12,9 +12,9 @@ enum { SIZES = sizeof sizes / sizeof *sizes, PATH_BYTES = 256 };
 
 static fg_check_arguments draw_items(const fg_check_unit *unit, size_t k, const char *snippet)
 {
-    const size_t n = fg_check_fitting(unit, sizes[k]);
-    const fg_check_arguments drawn = fg_check_draw(unit, NULL, (fg_check_job){.n = n});
-    printf(FG_CHECK_EVENT "doing %zu in its '%s', with n = %zu\n", n, snippet, n);
+    const fg_check_arguments drawn = fg_check_draw(unit, NULL, fg_check_items(unit, sizes[k]));
+    printf(FG_CHECK_EVENT "doing %zu in its '%s', with %s\n", drawn.job.n, snippet,
+           fg_check_sizes(&drawn));
     return drawn;
 }
 

@@ -28,8 +28,8 @@ static bool check_operators(const fg_check_unit *unit)
 {
     if (!unit->operators->name)
         return true;
-    const size_t n = fg_check_fitting(unit, LAW_ITEMS);
-    fg_check_arguments drawn = fg_check_draw(unit, NULL, (fg_check_job){.n = n});
+    fg_check_arguments drawn = fg_check_draw(unit, NULL, fg_check_items(unit, LAW_ITEMS));
+    const size_t n = drawn.job.n;
     bool lawful = true;
     for (const fg_check_operator *op = unit->operators; op->name; op++) {
         printf(FG_CHECK_EVENT "doing %zu in the test of operator '%s'\n", n, op->name);

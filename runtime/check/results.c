@@ -23,7 +23,7 @@ static fg_check_arguments draw_piece(const fg_check_arguments *whole, size_t pie
 static void announce(const fg_check_arguments *arguments)
 {
     printf(FG_CHECK_EVENT "doing %zu in the definition of %s, with %s\n", arguments->job.n,
-           arguments->function->name, fg_check_sizes(arguments->function, &arguments->job));
+           arguments->function->name, fg_check_sizes(arguments));
 }
 
 static void define_pieces(const fg_check_arguments *whole, char *leaves)
@@ -36,7 +36,7 @@ static void define_pieces(const fg_check_arguments *whole, char *leaves)
             unit->leaf(piece.given, at, i, leaves + i * unit->leaf_bytes);
         fg_check_release(&piece);
     }
-    unit->fold(whole->given, leaves, whole->job.n, whole->job.results);
+    unit->fold(whole->given, leaves, whole->job.n, whole->job.results, 0);
 }
 
 static void define_ranges(const fg_check_arguments *arguments, char *leaves)
@@ -52,9 +52,9 @@ static void define_ranges(const fg_check_arguments *arguments, char *leaves)
         }
         const fg_check_range range = fg_check_range_of(arguments->function, job, k);
         for (size_t i = 0; i < range.length; i++)
-            unit->leaf(arguments->given, range.at + i * range.step, i,
+            unit->leaf(arguments->given, range.at + fg_check_spread(job, job->over, i), i,
                        leaves + i * unit->leaf_bytes);
-        unit->fold(arguments->given, leaves, range.length, result);
+        unit->fold(arguments->given, leaves, range.length, job->results, k);
     }
 }
 
@@ -116,10 +116,11 @@ static bool memory_agrees(const fg_check_arguments *arguments, bool on_gpu,
         if (fg_check_compare(type, expected->start + at, found->start + at, scale) <= allowed)
             continue;
         printf(FG_CHECK_EVENT "differs %s %s\n", on_gpu ? "GPU" : "CPU", function->name);
-        printf(FG_CHECK_EVENT "note %s, at %s[%zu]", fg_check_sizes(function, job), expected->name,
-               k);
+        printf(FG_CHECK_EVENT "note %s, at %s[%zu]", fg_check_sizes(arguments), expected->name, k);
         if (function->form == FG_CHECK_SEGMENTS)
             printf(", a segment of %zu", fg_check_range_of(function, job, k).length);
+        if (on_gpu && job->crowded)
+            printf(", with the work shared out as for a GPU of one processor");
         printf("\n");
         fg_check_note("expected", type, expected->start + at);
         fg_check_note("found", type, found->start + at);

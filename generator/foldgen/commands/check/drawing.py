@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from ...errors import FoldgenError, suggest
 from ...model.datatypes import SCALARS, SPELLINGS, DataType
-from ...model.operands import Bits, Fields, Indexed, Operand, Proxy, Strided
+from ...model.dims import Dims
+from ...model.operands import Bits, Fields, Indexed, Operand, Proxy
 from ...model.params import Param
 from ...model.snippets import Function, Snippet
 from ...read import Spec
@@ -24,7 +25,8 @@ DEFAULT_DRAWS = {
 }
 LONGEST_STRIDE = 3
 FIRST_BIT = 11
-# The most that an array param has. A 32nd as much lies before its start.
+# The most that an array param has. A 32nd as much lies before its start or, as a stencil with dims
+# reaches back by whole planes, half as much.
 TABLE_ITEMS, TABLE_BYTES = 1 << 17, 8 << 20
 
 
@@ -50,13 +52,26 @@ class Reference:
 
 
 @dataclass
+class Filling:
+    """The statements that draw one operand."""
+
+    places: str
+    """Its fg_check_places, which the others know by that name."""
+    arrays: list[str] = field(default_factory=list)
+    items: list[str] = field(default_factory=list)
+    """They draw item i of each array."""
+
+
+@dataclass
 class Drawn:
     """The statements that fill a unit's `given`."""
 
     params: list[str] = field(default_factory=list)
-    arrays: list[str] = field(default_factory=list)
-    items: list[str] = field(default_factory=list)
-    """They draw item i of each array."""
+    operands: list[Filling] = field(default_factory=list)
+    strided: int = 0
+    """How many of those have strides."""
+    tables: list[int] = field(default_factory=list)
+    """The length of each array param."""
     item_bytes: list[str] = field(default_factory=list)
     unreachable: dict[str, str] = field(default_factory=dict)
     """For each operand whose reference has no draw, a function that stands in for its `load`."""
@@ -124,42 +139,48 @@ class Drawing:
         self.references.append(Reference(function, arrays, operand.written))
         return name
 
-    def _position(self, drawn: Drawn, operand: Operand, k: int) -> tuple[str, str, str]:
-        """How many places operand k has, which its pointers point at, and which item i is at."""
-        if isinstance(operand.position, Indexed):
-            index = f"{operand.name}_index"
-            layout = self._layouts.of(held := operand.position.index)
-            drawn.arrays.append(
-                f'given->{index} = fg_check_provide("{index}", &{layout}, n, false);'
-            )
-            drawn.items.append(f"(({held.c} *)given->{index})[i] = fg_check_shuffle(n, {k}, i);")
-            drawn.item_bytes.append("8")
-            return "n", "0", f"given->{index}[i]"
-        if isinstance(operand.position, Strided):
-            stride, value = f"given->{operand.name}_stride", f"fg_check_stride(n, {k})"
-            # A reference's items count from 0.
-            drawn.arrays.append(f"{stride} = {f'labs({value})' if operand.proxy else value};")
-            start = f"({stride} < 0 && n > 0 ? (n - 1) * -{stride} : 0)"
-            return f"n * labs({stride})", start, f"(ptrdiff_t)i * {stride}"
-        return "n", "0", "i"
+    def _position(self, drawn: Drawn, operand: Operand, dims: Dims) -> tuple[Filling, str]:
+        """Starts an operand's filling, and gives the place of its item i."""
+        position, k = operand.position, len(drawn.operands)
+        digits = "NULL"
+        if position.track:
+            digits = '"' + "".join(str(dims.names.index(d)) for d in position.track.dims) + '"'
+        strides = [argument.name for argument in operand.arguments if argument.role == "stride"]
+        drawn.item_bytes.append(f"{LONGEST_STRIDE if strides else 1} * sizeof({operand.element.c})")
+        if strides:
+            forwards = int(bool(operand.proxy))  # A reference's items count from 0.
+            places = f"fg_check_strided(job, {digits}, {drawn.strided}, {forwards})"
+            drawn.strided += 1
+            given = [f"given->{name} = places.strides[{j}];" for j, name in enumerate(strides)]
+            return Filling(places, given), "fg_check_place(&places, i)"
+        filling = Filling(f"fg_check_packed(job, {digits})")
+        if not isinstance(position, Indexed):
+            return filling, "i"
+        index, held = f"{operand.name}_index", position.index
+        memory = f'fg_check_provide("{index}", &{self._layouts.of(held)}, places.items, false)'
+        place = f"fg_check_shuffle(places.items, {k}, i)"
+        filling.arrays.append(f"given->{index} = {memory};")
+        filling.items.append(f"(({held.c} *)given->{index})[i] = {place};")
+        drawn.item_bytes.append("8")
+        return filling, f"given->{index}[i]"
 
-    def _operand(self, drawn: Drawn, operand: Operand, k: int, draws: UnitDraws) -> None:
+    def _operand(self, drawn: Drawn, operand: Operand, dims: Dims, draws: UnitDraws) -> None:
         name, element, proxy = operand.name, operand.element, operand.proxy
-        places, start, at = self._position(drawn, operand, k)
-        spread = LONGEST_STRIDE if isinstance(operand.position, Strided) else 1
-        drawn.item_bytes.append(f"{spread} * sizeof({element.c})")
+        filling, at = self._position(drawn, operand, dims)
+        places, start = "places.count", "places.start"
+        drawn.operands.append(filling)
 
         def array(name: str, held: DataType, width: int) -> str:
             """Provides an array, and gives its pointer."""
             layout, written = self._layouts.of(held, compared=operand.written), int(operand.written)
             memory = f'fg_check_provide("{name}", &{layout}, {places} * {width}, {written})'
-            drawn.arrays.append(f"given->{name} = ({held.c} *){memory} + {start} * {width};")
+            filling.arrays.append(f"given->{name} = ({held.c} *){memory} + {start} * {width};")
             return f"(({held.carrier} *)given->{name})"
 
         if proxy and proxy.name in self._draws.references:
             made = f"{self._of_reference(operand, proxy, draws)}({places})"
-            drawn.arrays.append(f"{proxy.argument.declared} ref{k} = {made};")
-            drawn.arrays.append(f"memcpy((void *)&given->{name}, &ref{k}, sizeof ref{k});")
+            filling.arrays.append(f"{proxy.argument.declared} fg_ref = {made};")
+            filling.arrays.append(f"memcpy((void *)&given->{name}, &fg_ref, sizeof fg_ref);")
             return
         draw = self._of_variable(draws, name, element)
         if proxy:
@@ -167,27 +188,28 @@ class Drawing:
         elif isinstance(operand.storage, Bits):
             byte, bit = self._layouts.of(SCALARS["u8"]), f"(given->{name}_offset + {at})"
             memory = f'fg_check_provide("{name}", &{byte}, ({FIRST_BIT} + {places} + 7) / 8, false)'
-            drawn.arrays.append(f"given->{name} = {memory};")
-            drawn.arrays.append(f"given->{name}_offset = {FIRST_BIT} + {start};")
-            value = f"(unsigned){draw}(first + i) << {bit} % 8"
-            drawn.items.append(f"((uint8_t *)given->{name})[{bit} / 8] |= {value};")
+            filling.arrays.append(f"given->{name} = {memory};")
+            filling.arrays.append(f"given->{name}_offset = {FIRST_BIT} + {start};")
+            value = f"(unsigned){draw}(job->before + i) << {bit} % 8"
+            filling.items.append(f"((uint8_t *)given->{name})[{bit} / 8] |= {value};")
         elif isinstance(operand.storage, Fields):
-            drawn.items.append(f"const {element.raw} whole{k} = {draw}(first + i);")
+            filling.items.append(f"const {element.raw} whole = {draw}(job->before + i);")
             for f in element.core.fields:
                 place = f"{array(f'{name}_{f.name}', f.type, f.count)}[{at} * {f.count} + k]"
-                store = f.type.wrap(place, f"whole{k}.{f.element('k')}")
-                drawn.items.append(f"for (int k = 0; k < {f.count}; k++) {store}")
+                store = f.type.wrap(place, f"whole.{f.element('k')}")
+                filling.items.append(f"for (int k = 0; k < {f.count}; k++) {store}")
         else:
-            drawn.items.append(
-                element.wrap(f"{array(name, element, 1)}[{at}]", f"{draw}(first + i)")
+            filling.items.append(
+                element.wrap(f"{array(name, element, 1)}[{at}]", f"{draw}(job->before + i)")
             )
 
-    def _param(self, param: Param, draw: str) -> list[str]:
+    def _param(self, drawn: Drawn, param: Param, dims: Dims, draw: str) -> list[str]:
         name, held = param.name, param.type
         if not param.via:
             return [held.wrap(f"*({held.carrier} *)&given->{name}", f"{draw}(0)")]
         count = min(TABLE_ITEMS, TABLE_BYTES // held.size) if param.via == "array" else 1
-        layout, lead = self._layouts.of(held, compared=False), count // 32
+        layout, lead = self._layouts.of(held, compared=False), count // (2 if dims else 32)
+        drawn.tables += [count] * (param.via == "array")
         memory = f'fg_check_provide("{name}", &{layout}, {lead + count}, false)'
         store = held.wrap(f"(({held.carrier} *)given->{name})[k]", f"{draw}(k < 0 ? 0 : k)")
         return [
@@ -196,11 +218,12 @@ class Drawing:
         ]
 
     def of_unit(
-        self, params: Sequence[Param], operands: Sequence[Operand], draws: UnitDraws
+        self, params: Sequence[Param], operands: Sequence[Operand], dims: Dims, draws: UnitDraws
     ) -> Drawn:
         drawn = Drawn()
         for param in params:
-            drawn.params += self._param(param, self._of_variable(draws, param.name, param.type))
-        for k, operand in enumerate(operands):
-            self._operand(drawn, operand, k, draws)
+            draw = self._of_variable(draws, param.name, param.type)
+            drawn.params += self._param(drawn, param, dims, draw)
+        for operand in operands:
+            self._operand(drawn, operand, dims, draws)
         return drawn

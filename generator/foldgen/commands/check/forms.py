@@ -7,6 +7,7 @@ from ... import limits
 from ...model.arguments import Prototype
 from ...model.blocks import BlockFunctions, BlockLayout, BlockUnit
 from ...model.forms import Functions
+from ...plan.views import AXIS
 
 GIVEN = "const void *fg_given, const fg_check_job *fg_job"
 WARP_THREADS = 128
@@ -18,6 +19,7 @@ VALUES = {
     **dict.fromkeys(("result", "state"), "fg_job->results"),
     **{name: name for name in ("left", "right")},
     "whole": "fg_state",
+    **{name: f"fg_job->extents[{k}]" for k, name in enumerate(AXIS.names)},
 }
 # The parameters of each member of an fg_check_function.
 PARAMETERS = {

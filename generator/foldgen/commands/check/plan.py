@@ -7,6 +7,7 @@ from typing import Literal
 from ...model.arguments import Argument
 from ...model.blocks import BlockUnit
 from ...model.datatypes import Field
+from ...model.dims import Dims
 from ...model.folds import Fold
 from ...model.operands import Operand
 from ...model.operators import Operator
@@ -14,6 +15,7 @@ from ...model.snippets import Function
 from ...model.units import Unit, values_of
 from ...model.vocabulary import C_MATH
 from ...read import Spec
+from .boxes import Boxes, plan_boxes
 from .drawing import Drawing, Drawn
 from .forms import Form, Kernel, can_declare, form_of, kernels_of
 from .layouts import Layouts, UntestableError
@@ -62,6 +64,8 @@ class UnitTest:
     arguments: Sequence[Argument]
     drawn: Drawn
     operator: Operator | None = None
+    boxes: Boxes | None = None
+    """If it has dims."""
     forms: list[Form] = field(default_factory=list)
     """Empty if it cannot be called."""
     kernels: list[Kernel] = field(default_factory=list)
@@ -136,7 +140,7 @@ class Plan:
         ]
         if not targets or fold.named or unit.map.where or unit.store:
             return
-        places = values_of(unit.params, unit.operands)
+        places = values_of(unit.params, unit.operands, unit.dims)
         types = {p.name: p.type for p in unit.params if p.via != "array"} | {
             o.name: o.type for o in unit.operands
         }
@@ -161,12 +165,13 @@ class Plan:
             test.outputs = self.layouts.of_members(f"{unit.impl}_operands", outputs)
             given = [(c, name, f"fg_raw->{name}") for c, name, _ in body.locals]
             test.snippets.append(own := replace(body, name=f"{test.id}_snippet", locals=given))
-            test.body = own.call(values_of(unit.params) | {"fg_raw": "&raw", "i": "at"})
+            test.body = own.call(values_of(unit.params, (), unit.dims) | {"fg_raw": "&raw"})
 
     def _unit(self, unit: Unit, name: str) -> UnitTest:
         draws = self.spec.draws.units[unit.symbol]
-        drawn = self.drawing.of_unit(unit.params, unit.operands, draws)
+        drawn = self.drawing.of_unit(unit.params, unit.operands, unit.dims, draws)
         test = UnitTest(unit, "transform", name, draws.line, unit.arguments, drawn)
+        test.boxes = plan_boxes(unit)
         if fold := unit.fold:
             test.kind, test.result = "reduce", self.layouts.of(fold.result)
             test.operator, test.laws = fold.operator, self._laws(fold.operator)
@@ -188,7 +193,7 @@ class Plan:
             self.spec.draws.blocks[unit.symbol],
             Operand("x", "input", unit.type, unit.type),
         )
-        drawn = self.drawing.of_unit([], [item], draws)
+        drawn = self.drawing.of_unit([], [item], Dims(), draws)
         test = UnitTest(unit, "block", name, draws.line, item.arguments, drawn, unit.operator)
         test.laws, test.result = self._laws(unit.operator), self.layouts.of(unit.operator.type)
         if not self._gpu:
