@@ -5,9 +5,13 @@ import re
 import pytest
 
 from backends import UNIT_SOURCES, backend, build, run_suite
-from foldgen.commands import tune
+from foldgen.commands import toolchain, tune
 from foldgen.plan.tuning import Choice
+from foldgen.read import read_library
+from projects import write
 from support import foldgen, gpu_vendor
+from test_check_faults import emulated_nvcc
+from test_suite import DIMS_TESTS
 
 SPEC = """
 [types.rgb]
@@ -39,7 +43,29 @@ where = "on"
 body = "y += a * u[i % 256];"
 folds.most = { operator = "max", map = "y" }
 """
-UNITS = ["sum_f32", "most_u8", "where", "smooth", "swap"]
+DIMS = """
+[reduce.rows]
+dims = ["row", "col"]
+over = ["col"]
+inputs.x = { type = "bf16", via = "stride" }
+inputs.w = { type = "f64", via = "index", dims = ["col"] }
+map = "x * w"
+operator = "sum"
+
+[reduce.columns]
+dims = ["row", "col"]
+over = ["row"]
+inputs.x = "u8"
+operator = "argmax"
+
+[transform.turn]
+dims = ["z", "y", "x"]
+inputs.on = { type = "bool", via = "bits", dims = ["y"] }
+inputs.u = { type = "u8", dims = ["z", "x", "y"] }
+outputs.v = { type = "u8", via = "stride" }
+body = "v = on ? u : 1;"
+"""
+UNITS = ["sum_f32", "most_u8", "where", "smooth", "rows", "columns", "swap", "turn"]
 
 # Version 1, as the first release wrote it. Every later release must read this text.
 VERSION_1 = """# Written by foldgen tune. It changes speed, never a result.
@@ -87,14 +113,38 @@ def test_a_wrong_file_is_refused(spec, old, new, message):
     assert not (spec.parent / "out").exists()
 
 
-@pytest.mark.parametrize(("block", "loads"), [(64, 8), (128, 2), (1024, 1)])
+@pytest.mark.parametrize(
+    ("block", "loads", "dims"), [(64, 8, False), (128, 2, False), (1024, 1, False), (64, 8, True)]
+)
 @pytest.mark.parametrize("name", ["emulated32", pytest.param("gpu", marks=pytest.mark.gpu)])
-def test_tuning_changes_no_bit(spec, name, block, loads):
+def test_tuning_changes_no_bit(spec, name, block, loads, dims):
+    spec.write_text(DIMS if dims else SPEC)
     choices = "".join(f"{unit} = {{ block_size = {block}, loads = {loads} }}\n" for unit in UNITS)
     spec.with_name("tuned.tuning.toml").write_text(VERSION_1.split("sum_f32")[0] + choices)
     program = build(backend(name), [spec], UNIT_SOURCES)
-    for test in ("units", "segments", "axes"):
+    for test in DIMS_TESTS if dims else ("units", "segments", "axes"):
         run_suite(backend(name), program, test, SUITE_SMALL="1")
+
+
+def test_dims_are_timed_on_a_box_that_is_nearly_a_cube(tmp_path, monkeypatch):
+    # Two bytes an item leave `turn` 4,096 items.
+    cube = "if (n_z != 16 || n_y != 16 || n_x != 16) abort();"
+    text = "library.block_sizes = [64]\n" + DIMS.replace('body = "', f'body = "{cube} ')
+    spec = write(tmp_path / "s.toml", text)
+    for variable, value in (emulated_nvcc(tmp_path, []) | {"CFLAGS": "-DFG_NO_DISPATCH"}).items():
+        monkeypatch.setenv(variable, value)
+    monkeypatch.setattr(tune, "CALL_BYTES", 8192)
+    _, timings = tune.measure(spec, read_library(spec), None, [], toolchain.find_cuda(False))
+    assert {unit: list(blocks) for unit, blocks in timings.items()} == {
+        unit: [64] for unit in ("rows", "columns", "turn")
+    }
+
+
+def test_only_choices_that_reach_a_kernel_with_dims_are_tried(tmp_path):
+    library = read_library(write(tmp_path / "s.toml", DIMS))
+    largest = {unit.name: max(unit.block_sizes) for unit in tune.candidates(library, 2).units}
+    assert largest == {"rows": 256, "turn": 1024}
+    assert len(tune.candidates(library, None).units) == 3
 
 
 def test_only_a_clear_gain_is_kept():
@@ -116,6 +166,7 @@ def test_tune_needs_a_gpu(spec):
 @pytest.mark.gpu
 @pytest.mark.skipif(gpu_vendor() is None, reason="this machine has no GPU")
 def test_tune_writes_a_file_that_generate_reads(spec):
+    spec.write_text(SPEC + DIMS)
     done = foldgen("tune", spec)
     assert "[5/5]" in done.stderr
     assert [line.split(":")[0] for line in done.stdout.splitlines()[:-1]] == UNITS

@@ -3,17 +3,20 @@
 import os
 import sys
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..emit import output, render, runtime
 from ..errors import failure
 from ..model.arguments import Argument
+from ..model.dims import Track
 from ..model.library import Library
 from ..model.units import Unit
 from ..plan import tuning
 from ..plan.chunks import choose_kind
+from ..plan.launches import MANY_BLOCK
 from ..plan.tuning import LOADS, Choice, Tuned
+from ..plan.views import choose_lead
 from ..read import read_library, tuning_file
 from ..targets import BLOCK_SIZES
 from . import toolchain
@@ -21,34 +24,78 @@ from . import toolchain
 # A choice must beat the default by more than timings vary.
 WORTHWHILE = 0.99
 MOST_THREAD_BYTES = 256
+# Each call moves about this much, several times any GPU's cache.
+CALL_BYTES = 256 << 20
 
 Timings = dict[str, dict[int, float]]
 """Microseconds, by unit and block size."""
+
+
+@dataclass(frozen=True)
+class Array:
+    argument: Argument
+    items: str
+    streamed: bool
+    """Whether it grows as the items of a call do."""
+
+
+def block_sizes(unit: Unit) -> tuple[int, ...]:
+    """Unless the spec lists them, rows get no larger blocks than MANY_BLOCK."""
+    rows = unit.fold and unit.dims.kept
+    return unit.block_sizes or tuple(b for b in BLOCK_SIZES if not rows or b <= MANY_BLOCK)
+
+
+def has_columns(unit: Unit) -> bool:
+    """Whether the timer's call takes the kernels for columns, which no choice changes."""
+    lead = choose_lead(unit) if unit.fold and unit.dims else None
+    dims = lead.position.track.dims if lead and lead.position.track else ()
+    return bool(dims) and dims[-1] in unit.dims.kept
 
 
 def candidates(library: Library, loads: int | None) -> Library:
     """The units to time with this many loads, or with their default, at every size they allow."""
 
     units = tuple(
-        replace(unit, shapes=(), block_sizes=unit.block_sizes or BLOCK_SIZES)
+        replace(unit, shapes=(), block_sizes=block_sizes(unit))
         for unit in library.units
         if not unit.proxied
+        and not (loads and has_columns(unit))
         and (loads or 0) * sum(s.count * s.type.size for s in unit.streams) <= MOST_THREAD_BYTES
     )
     return replace(library, units=units, blocks=())
 
 
+def timed_arrays(unit: Unit) -> list[Array]:
+    """In the order of its arguments."""
+    arrays = [
+        Array(param.argument, "3 * n" if param.via == "array" else "1", param.via == "array")
+        for param in unit.params
+        if param.via
+    ]
+    for operand in unit.operands:
+        own = operand.position.track.dims if operand.position.track else ()
+        whole = len(own) == len(unit.dims.names)
+        items = "n" if whole else unit.dims.count(own)
+        arrays += [Array(a, items, whole) for a in operand.arguments if a.extent]
+    return arrays
+
+
 def timed_call(library: Library, unit: Unit) -> str:
-    """The plain function, on the timer's arrays. Params are variables of their own names."""
+    """The plain function, on the timer's arrays. Params and extents are variables of their own
+    names, and strides pack each operand."""
     function = library.forms[unit][0].run
     arrays = [argument for argument in function.arguments if argument.extent]
+    tracks = [operand.position.track for operand in unit.operands if operand.position.track]
+    strides = {t.stride(d): Track(t.dims).stride(d) for t in tracks if t.owner for d in t.dims}
 
     def value(argument: Argument) -> str:
         if argument.extent:
             array = f"fg_arrays[{arrays.index(argument)}]"
             # A stencil reaches before its table's start.
             return f"({argument.declared}){array} + n" if argument.role == "table" else array
-        return {"policy": "fg_with", "stride": "1", "offset": "0"}.get(argument.role, argument.name)
+        if argument.role == "stride":
+            return f"(ptrdiff_t)({strides.get(argument.name, 1)})"
+        return {"policy": "fg_with", "offset": "0"}.get(argument.role, argument.name)
 
     return f"{function.symbol}({', '.join(map(value, function.arguments))})"
 
@@ -60,7 +107,10 @@ def measure(
     choices = {unit.name: Choice(256, loads) for unit in library.units if loads}
     files = render.render_spec(library, Tuned("nvidia", (9, 0), choices))
     calls = {unit: timed_call(library, unit) for unit in library.units}
-    files["timer/main.c"] = render.fill("tune.c.j2", lib=library, calls=calls)
+    arrays = {unit: timed_arrays(unit) for unit in library.units}
+    files["timer/main.c"] = render.fill(
+        "tune.c.j2", lib=library, calls=calls, arrays=arrays, call_bytes=CALL_BYTES
+    )
     with tempfile.TemporaryDirectory(prefix="foldgen-") as name:
         folder = Path(name)
         output.write_files(folder, runtime.with_runtime(files, []), spec)
