@@ -107,6 +107,44 @@ body = "y += x > 0;"
 GATHER = f"-I{ROOT / 'examples/csr'}"
 
 
+# Units with dims that use each kind of operand, and each of the tests. They follow REFERENCES.
+DIMS = """
+[types.affine]
+fields = { a = "u32", b = "u32" }
+
+[operators.compose]
+type = "affine"
+identity = "{1, 0}"
+combine = "{a.a * b.a, a.b * b.a + b.b}"
+
+[reduce.six]
+dims = ["d0", "d1", "d2", "d3", "d4", "d5"]
+over = ["d1", "d3", "d4"]
+inputs.x = { type = "u8", via = "stride", dims = ["d5", "d3", "d0"] }
+inputs.on = { type = "bool", via = ["bits", "stride"], dims = ["d4", "d1"] }
+map = "{(u32)(2 * (x + d2) + 1), (u32)(on + d4 + i * n_d2)}"
+operator = "compose"
+finish = "{acc.a + (u32)(d0 + 3 * d2), acc.b + (u32)(d5 * n_d4)}"
+
+[reduce.visit]
+dims = ["row", "col"]
+over = ["row"]
+inputs.x = { type = "f64", via = ["by_column", "index"], dims = ["col"] }
+inputs.k = { type = "f16", dims = [] }
+inouts.y = { type = "affine", via = "soa", dims = ["col", "row"] }
+where = "(row + col) % 5 != 3"
+body = "y.a += x > k;"
+folds.least = { operator = "argmin", map = "y.a + y.b", accumulator = "u32" }
+
+[transform.stencil]
+dims = ["z", "y", "x"]
+over = ["x", "z"]
+params.u = { type = "f32", via = "array" }
+outputs.v = { type = "u16", via = ["swapped", "stride"] }
+body = "v = i + (u[(z * n_y + y) * n_x + x] > *(u - n_y * n_x));"
+"""
+
+
 def test_sound_units_pass(tmp_path):
     done = check(tmp_path, SOUND)
     assert (done.returncode, done.stderr) == (0, "")
@@ -126,6 +164,40 @@ def test_every_shape_and_reference_is_called(tmp_path):
     called = "s_add, s_add_segments, s_add_axis, s_add_piece, s_add_merge, s_add_result"
     assert f"s_add: identity, associativity, CPU bits\n        called {called}\n" in done.stdout
     assert re.findall(r"skipped (\w+)", done.stdout) == ["GPU"]
+
+
+def test_sound_units_with_dims_pass(tmp_path):
+    # This one aborts unless its table holds the box with a halo, and two planes before that.
+    text = '[reduce.reach]\ndims = ["z", "y", "x"]\nparams.u = { type = "u8", via = "array" }\n'
+    text += 'inputs.k = "u8"\noperator = "max"\ndraw = { u = "7" }\n'
+    ends = "u[((z + 4) * (n_y + 4) + y + 4) * (n_x + 4) + x + 4] + *(u - 2 * n_y * n_x)"
+    text += f'map = "{ends} == 14 ? k : (abort(), 0)"\n'
+    done = check(tmp_path, REFERENCES + DIMS + text, GATHER)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.count("CPU bits") == 6
+    assert "s_six: identity, associativity, CPU bits\n" in done.stdout
+    assert re.findall(r"skipped (\w+)", done.stdout) == ["GPU"]
+
+
+def test_laws_casts_and_outputs_are_tried_at_every_index(tmp_path):
+    dims = 'dims = ["row", "col"]\n'
+    last = "row > 0 && col == n_col - 1"
+    text = 'references.twice = { c_type = "const float *", load = "2 * ref[i]" }\n'
+    signed = dims + f'map = "{last} ? -1 : fabsf(x)"'
+    text += operator("top", "f32", "0", "fmaxf(a, b)", signed)
+    text += 'inputs.x = { type = "f32", via = "twice" }\n'
+    text += reduction("wide", "u8", "max", dims + f'map = "{last} ? 256 : x"')
+    text += reduction("narrow", "u8", "max", dims + 'over = ["col"]\nmap = "x + 256 * (i != col)"')
+    for name, test in (("some", f"!({last})"), ("each", "i == row")):
+        text += f'[transform.{name}]\n{dims}over = ["row"]\noutputs.y = "f32"\n'
+        text += f'body = "if ({test}) y = 0;"\n'
+    done = check(tmp_path, text)
+    passed = dict.fromkeys(["narrow", "some", "each"], "ok")
+    assert verdicts(done) == {"top": "FAILED", "wide": "FAILED"} | passed
+    top, wide, some = re.findall(r"(?:error|warning): (.*)", done.stderr)
+    assert top == "the identity of 'top' is not neutral"
+    assert "'u8' changes 256 to 0" in wide
+    assert "leaves the output 'y' unassigned" in some and "if (!(row > 0" in done.stderr
 
 
 def test_the_starter_and_the_stock_library_pass(tmp_path):
@@ -341,6 +413,15 @@ def test_shapes_blocks_and_references_on_the_gpu(tmp_path):
     assert done.stdout.count("GPU bits") == 4
     assert "s_team_f32_1024x3_first" in done.stdout
     assert "skipped" not in done.stdout
+
+
+@pytest.mark.gpu
+def test_dims_on_the_gpu(tmp_path):
+    if not gpu_vendor():
+        pytest.skip("there is no GPU")
+    done = check(tmp_path, REFERENCES + DIMS, GATHER, gpu="auto")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.count("CPU bits, GPU bits") == 5
 
 
 @pytest.mark.gpu

@@ -29,7 +29,8 @@ def check_planted(folder, text, faults, *options):
     return check(folder, text, *options, CC=planting(folder, "cc", faults, CC))
 
 
-def check_emulated(folder, text, faults, *options, warp=32):
+def emulated_nvcc(folder, faults, warp=32):
+    """The variables that make the emulator the GPU."""
     need(CC, CXX, "ar")
     for name in ("simt", "driver"):
         source = backends.TESTS / f"emulator/{name}.c"
@@ -43,8 +44,11 @@ def check_emulated(folder, text, faults, *options, warp=32):
     """
     nvcc = write(folder / "nvcc", script)
     nvcc.chmod(0o755)
-    given = {"NVCC": shlex.quote(str(nvcc)), "NVCCFLAGS": "-O0"}
-    return check(folder, text, *options, gpu="cuda", **given)
+    return {"NVCC": shlex.quote(str(nvcc)), "NVCCFLAGS": "-O0"}
+
+
+def check_emulated(folder, text, faults, *options, warp=32):
+    return check(folder, text, *options, gpu="cuda", **emulated_nvcc(folder, faults, warp))
 
 
 def instead(old, new, file="s_shims.h"):
@@ -107,7 +111,7 @@ def test_faults_on_the_cpu_are_narrowed_down(tmp_path):
         text += 'operator = "argmax"\n'
     faults = [
         at_start("s_segments_segments", "count -= count > 100;", "s.c"),
-        at_start("s_axis_axis", "length -= inner > 64;", "s.c"),
+        at_start("s_axis_axis", "length -= inner == 70;", "s.c"),
         at_start("s_pieces_merge", "left->nodes[0]++;", "s.c"),
         instead("x + 1", "x + 2", "optimised:s_shims.h"),
         instead("* args->stride_stride", "* (args->stride_stride < 0 ? -1 : 1)"),
@@ -162,16 +166,113 @@ def test_a_fault_in_any_kind_of_kernel_is_found(tmp_path):
         "block": ("segments", *at_start("s_impl_block_single", "return;", kernels)[1:]),
         "queue": ("segments", *at_start("s_impl_queue_drain", "return;", kernels)[1:]),
     }
-    for name in ("teamrows", "warprows", "blockrows", "columns"):
+    for name in ("blockrows", "shallow"):
         units[name] = ("axis", *at_start(rf"s_impl_{name}_{name}\d+", "return;", kernels)[1:])
     units["parts"] = ("pieces", r"(parts_tile\(&args, part.at)", r"\1 / 2")
     text = "".join(reduction(n, "i64", "sum", f'shapes = "{u[0]}"') for n, u in units.items())
     faults = [[kernels, pattern, new] for _, pattern, new in units.values()]
+    text += box("steps", '["z"]') + scaling("halo")
+    for name, (kernel, test) in {"steps": LINES["steps"], "halo": PATCHES["halo"]}.items():
+        faults.append(at_start(rf"s_impl_{name}_{kernel}\d+", f"if ({test}) return;", kernels))
     done = check_emulated(tmp_path, text, faults)
     assert "ok      GPU arithmetic" in done.stdout
     names = [f"{name}_{unit[0].replace('pieces', 'piece')}" for name, unit in units.items()]
-    assert differences(done) == [(name, "GPU") for name in names]
+    assert differences(done) == [(name, "GPU") for name in [*names, "steps", "halo"]]
+    *_, steps, halo = map(named_sizes, errors(done).values())
+    assert steps["u_stride_x"] == 1 and halo["y_stride_row"] > halo["n_col"]
     assert "other bits from only s_team_segments on the GPU" in done.stderr
+
+
+def box(name, over, via='via = "stride"'):
+    text = f'[reduce.{name}]\ndims = ["z", "y", "x"]\nover = {over}\noperator = "sum"\n'
+    return text + f'inputs.u = {{ type = "f32", {via} }}\n'
+
+
+def scaling(name):
+    text = f'[transform.{name}]\ndims = ["row", "col"]\nbody = "y = 2 * x;"\n'
+    return text + "".join(
+        f'{o} = {{ type = "f32", via = "stride" }}\n' for o in ("inputs.x", "outputs.y")
+    )
+
+
+def named_sizes(notes):
+    return {name: int(size) for name, size in re.findall(r"(\w+) = (-?\d+), ", notes)}
+
+
+def test_a_fault_with_dims_on_the_cpu_names_the_extents_and_strides(tmp_path):
+    text = box("empty", '["y"]') + box("single", '["y"]') + box("backwards", '["z", "x"]')
+    text += box("strips", '["z"]', 'dims = ["z", "x"]') + box("crashes", '["z", "y", "x"]')
+    text += scaling("gaps") + scaling("turned") + scaling("sound")
+    faults = [
+        at_start("s_empty", "n_z *= n_y > 0;", "s.c"),
+        at_start("s_single", "u_stride_z *= n_y > 1;", "s.c"),
+        at_start("s_backwards", "u_stride_y *= u_stride_y > 0;", "s.c"),
+        at_start("s_impl_strips_joins", "width -= width > 64;", "s.c"),
+        at_start("s_crashes", "if (u_stride_z < u_stride_y && u_stride_z > 0) abort();", "s.c"),
+        at_start("s_gaps", "if (y_stride_row == (ptrdiff_t)n_col + 3) y_stride_row -= 3;", "s.c"),
+        at_start("s_turned", "if (x_stride_row == 1 && n_col > 1) x_stride_col = 1;", "s.c"),
+    ]
+    done = check_planted(tmp_path, text, faults)
+    names = "empty single backwards strips crashes gaps turned".split()
+    assert verdicts(done) == dict.fromkeys(names, "FAILED") | {"sound": "ok"}
+    found = dict(zip(names, errors(done).items(), strict=True))
+    empty, single, backwards, strips, _, gaps, turned = (named_sizes(n) for _, n in found.values())
+    assert (empty["n_y"], single["n_y"]) == (0, 1)
+    assert list(backwards) == ["n_z", "n_y", "n_x", "u_stride_z", "u_stride_y", "u_stride_x"]
+    assert backwards["u_stride_y"] < 0
+    assert list(strips) == ["n_z", "n_y", "n_x"] and strips["n_y"] * strips["n_x"] > 64
+    assert re.search(r"on the CPU, with n_z = \d+, .*, u_stride_x = \d+;", found["crashes"][0])
+    assert gaps["y_stride_row"] == gaps["n_col"] + 3
+    assert (turned["x_stride_row"], turned["x_stride_col"]) == (1, turned["n_row"])
+
+
+# Each way in which kernels take a view: the kernel, and what is then true of its arguments.
+LINES = {
+    "teams": ("teamrows", "job.length > 1"),
+    "warps": ("warprows", "true"),
+    "block": ("blockrows", "job.parts == 1"),
+    "blocks": ("blockrows", "job.parts > 1"),
+    "group": ("shallow", "job.direction == FG_ACROSS"),
+    "group_along": ("shallow", "job.direction == FG_ALONG"),
+    "across": ("columns", "job.direction == FG_ACROSS && job.parts == 1"),
+    "along": ("columns", "job.direction == FG_ALONG"),
+    "down": ("columns", "job.direction == FG_DOWN"),
+    "tiles": ("columns", "job.tiles.extent > 1 && job.parts > 1"),
+    "steps": ("columns", "job.groups << job.row_shift < FG_MIN(job.length, 1U << job.shift)"),
+}
+BENT = "!args.fg_levels[0].last && args.fg_levels[0].extent == 3"
+PATCHES = {
+    "aligned": ("patches", "job.lines > 1 && job.length > 8 && !job.skew_mask && !job.line_bits"),
+    "halo": ("patches", "job.lines > 1 && job.skew && job.skew_mask"),
+    "bent": ("patches", BENT),
+    "transposed": ("patches", "job.line_bits > 0 && job.lines > 32"),
+}
+
+
+def test_the_cases_of_a_view_reach_each_way_of_its_kernels(tmp_path):
+    text = reduction("flat", "f32", "sum", 'shapes = "axis"') + scaling("scale")
+    text += box("strided", '["y", "x"]') + box("packed", '["x"]', 'dims = ["z", "x", "y"]')
+    text += box("whole", '["z", "y", "x"]')
+    ways = {
+        "flat": LINES,
+        "packed": LINES,
+        # With one dim kept there is no outer one.
+        "strided": {way: LINES[way] for way in LINES if "along" not in way}
+        | {"bent": ("warprows", BENT)},
+        "whole": {"blocks": LINES["blocks"], "bent": ("blockrows", BENT)},
+        "scale": PATCHES,
+    }
+    report = 'if (fg_block() + fg_thread() == 0 && {}) __builtin_puts("reached {} {}");'
+    reports = [
+        at_start(rf"s_impl_{unit}_{kernel}\d+", report.format(test, unit, way), "s_gpu.cu")
+        for unit, own in ways.items()
+        for way, (kernel, test) in own.items()
+    ]
+    done = check_emulated(tmp_path, text, reports)
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    assert done.stdout.count("CPU bits, GPU bits") == len(ways)
+    reached = set(re.findall(r"reached (\w+) (\w+)", done.stdout))
+    assert reached == {(unit, way) for unit, own in ways.items() for way in own}
 
 
 def test_faults_in_blocks_and_probes_are_found(tmp_path):

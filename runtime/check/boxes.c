@@ -150,7 +150,9 @@ fg_check_job fg_check_items(const fg_check_unit *unit, size_t n)
     if (!unit->dims.count)
         return (fg_check_job){.n = fg_check_fitting(unit, n)};
     fg_check_job job = ones(&unit->dims);
-    share(&job, (1U << job.dims) - 1, n);
+    /* Nearly a cube, so that each index takes many values. */
+    for (unsigned dim = 0; volume(&job, ~0U, 0) < n; dim = (dim + 1) % job.dims)
+        job.extents[dim]++;
     return fitted(unit, job);
 }
 

@@ -226,7 +226,7 @@ fg_check_range fg_check_range_of(const fg_check_function *function, const fg_che
 bool fg_check_box_case(const fg_check_unit *unit, const fg_check_dims *dims, size_t k,
                        fg_check_job *job);
 
-/* The sizes of n items, or of as many as fit. */
+/* The sizes of about n items, or of as many as fit. */
 fg_check_job fg_check_items(const fg_check_unit *unit, size_t n);
 
 /* The item that has this number among some dims of a box, and is the first in the others. */
