@@ -25,6 +25,7 @@ static const box lines[] = {
     {{3, 1500, 1}, FG_CHECK_HALO, false},
     /* and for blocks. */
     {{4, 4096, 1}, FG_CHECK_PACKED, false},
+    {{2, 16384, 1}, FG_CHECK_PADDED, false},
     {{3, 20025, 1}, FG_CHECK_HALO, false},
     /* Columns of one group, */
     {{1, 7, 2}, FG_CHECK_SCATTERED, false},

@@ -37,7 +37,7 @@ def plan_boxes(unit: Unit) -> Boxes | None:
         return None
     names, lead = unit.dims.names, view.tracks[view.lead].dims
     order = [*(dim for dim in names if dim not in lead), *lead]
-    groups: list[Groups] = 2 * [(order[:-2], order[-2:-1], order[-1:])]
+    groups: Sequence[Groups] = 2 * [(order[:-2], order[-2:-1], order[-1:])]
     if unit.fold and unit.dims.kept:
         groups = rows_and_columns(view, order)
     masks = [[sum(1 << names.index(dim) for dim in group) for group in three] for three in groups]
