@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from backends import UNIT_SOURCES, backend, build, run_suite
+from backends import THOROUGH, UNIT_SOURCES, backend, build, run_suite
 from foldgen.commands import toolchain, tune
-from foldgen.plan.tuning import Choice
-from foldgen.read import read_library
+from foldgen.plan.tuning import Choice, Tuned
+from foldgen.read import read_library, tuning_file
 from projects import write
 from support import foldgen, gpu_vendor
 from test_check_faults import emulated_nvcc
@@ -118,6 +118,8 @@ def test_a_wrong_file_is_refused(spec, old, new, message):
 )
 @pytest.mark.parametrize("name", ["emulated32", pytest.param("gpu", marks=pytest.mark.gpu)])
 def test_tuning_changes_no_bit(spec, name, block, loads, dims):
+    if dims and name != "gpu" and not THOROUGH:
+        pytest.skip("FOLDGEN_THOROUGH is not set")
     spec.write_text(DIMS if dims else SPEC)
     choices = "".join(f"{unit} = {{ block_size = {block}, loads = {loads} }}\n" for unit in UNITS)
     spec.with_name("tuned.tuning.toml").write_text(VERSION_1.split("sum_f32")[0] + choices)
@@ -145,6 +147,16 @@ def test_only_choices_that_reach_a_kernel_with_dims_are_tried(tmp_path):
     largest = {unit.name: max(unit.block_sizes) for unit in tune.candidates(library, 2).units}
     assert largest == {"rows": 256, "turn": 1024}
     assert len(tune.candidates(library, None).units) == 3
+
+
+def test_a_choice_for_a_unit_with_dims_is_read_again(spec):
+    spec.write_text(DIMS)
+    tuned = Tuned("nvidia", (9, 0), {"rows": Choice(64, 8), "turn": Choice(1024, 8)})
+    spec.with_name("tuned.tuning.toml").write_text(tuning_file.spell(tuned))
+    foldgen("generate", spec, "-o", spec.parent / "out")
+    kernels = (spec.parent / "out/tuned_gpu.cu").read_text()
+    for words in ("rows_LOADS = 8", "rows_blockrows64", "turn_LOADS = 8", "turn_patches1024"):
+        assert words in kernels
 
 
 def test_only_a_clear_gain_is_kept():
