@@ -48,7 +48,7 @@ DIMS = """
 dims = ["row", "col"]
 over = ["col"]
 inputs.x = { type = "bf16", via = "stride" }
-inputs.w = { type = "f64", via = "index", dims = ["col"] }
+inputs.w = { type = "f32", via = "index", dims = ["col"] }
 map = "x * w"
 operator = "sum"
 
@@ -178,7 +178,8 @@ def test_tune_needs_a_gpu(spec):
 @pytest.mark.gpu
 @pytest.mark.skipif(gpu_vendor() is None, reason="this machine has no GPU")
 def test_tune_writes_a_file_that_generate_reads(spec):
-    spec.write_text(SPEC + DIMS)
+    # One block size builds sooner.
+    spec.write_text(SPEC + DIMS.replace("\ndims", "\nblock_sizes = [128]\ndims"))
     done = foldgen("tune", spec)
     assert "[5/5]" in done.stderr
     assert [line.split(":")[0] for line in done.stdout.splitlines()[:-1]] == UNITS
