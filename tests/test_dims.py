@@ -123,7 +123,7 @@ def test_a_view_has_the_bits_of_the_plain_function_on_a_packed_copy(library, nam
     view = VIEWS[name]()
     got = library.interior(*view.shape, *strided(view), unwritten(1))
     assert got.tobytes() == library.reduce("flat", "f4", view.flatten()).tobytes()
-    assert got[0] == pytest.approx(view.sum(dtype="f8"), abs=1e-6 * abs(view).sum())
+    assert got[0] == pytest.approx(view.sum(dtype="f8"), abs=1e-6 * abs(view).sum(dtype="f8"))
 
 
 @pytest.mark.parametrize("name", VIEWS)

@@ -56,34 +56,37 @@ static void extents_that_overflow(void)
     EXPECT(refused(views_middle(cpu, big, 0, big, x, 0, 0, 0, sums), "overflow"));
 
     /* The items can be counted, but not their bytes. */
-    EXPECT(refused(views_bias(cpu, big, big / 4, x, a, y), "overflow"));
-    EXPECT(refused(views_middle(cpu, big, 1, big / 4, x, 0, 0, 0, sums), "overflow"));
+    EXPECT(refused(views_bias(cpu, big, big / 4, x, a, y), "x would be larger"));
+    EXPECT(
+        refused(views_middle(cpu, big, 1, big / 4, x, 0, 0, 0, sums), "results would be larger"));
 }
 
 static void strides_that_overflow(void)
 {
     const ptrdiff_t half = PTRDIFF_MAX / 2 / (ptrdiff_t)sizeof *x + 1;
-    EXPECT(refused(views_twice(cpu, 3, 2, x, PTRDIFF_MAX, 1, y, 2, 1), "overflow"));
-    EXPECT(refused(views_twice(cpu, 2, 2, x, 2, 1, y, 2, PTRDIFF_MIN), "overflow"));
-    EXPECT(refused(views_twice(cpu, 5, 1, x, (ptrdiff_t)1 << 62, 1, y, 1, 1), "overflow"));
-    EXPECT(refused(views_interior(cpu, 1, 1, 2, x, 0, 0, 2 * half, sums), "overflow"));
-    EXPECT(refused(views_interior(cpu, 1, 1, 2, x, 0, 0, -4 * (half - 1), sums), "overflow"));
+    EXPECT(refused(views_twice(cpu, 3, 2, x, PTRDIFF_MAX, 1, y, 2, 1), "x would be larger"));
+    EXPECT(refused(views_twice(cpu, 2, 2, x, 2, 1, y, 2, PTRDIFF_MIN), "y would be larger"));
+    EXPECT(refused(views_twice(cpu, 5, 1, x, (ptrdiff_t)1 << 62, 1, y, 1, 1), "x would be larger"));
+    EXPECT(refused(views_interior(cpu, 1, 1, 2, x, 0, 0, 2 * half, sums), "t would be larger"));
+    EXPECT(
+        refused(views_interior(cpu, 1, 1, 2, x, 0, 0, -4 * (half - 1), sums), "t would be larger"));
 
     /* Each dim's reach fits, but not their sum. */
-    EXPECT(refused(views_interior(cpu, 2, 1, 2, x, half, 0, half, sums), "overflow"));
-    EXPECT(refused(views_middle(cpu, 2, 2, 1, x, half, -half, 0, sums), "overflow"));
+    EXPECT(refused(views_interior(cpu, 2, 1, 2, x, half, 0, half, sums), "t would be larger"));
+    EXPECT(refused(views_middle(cpu, 2, 2, 1, x, half, -half, 0, sums), "t would be larger"));
 
     /* The stride of a single item reaches nowhere. */
     EXPECT(!views_twice(cpu, 1, 2, x, PTRDIFF_MIN, 1, y, PTRDIFF_MAX, 1) && y[1] == 2);
 }
 
-static void written_zero_strides(void)
+static void outputs_that_overlap_themselves(void)
 {
-    EXPECT(refused(views_twice(cpu, 2, 3, x, 3, 1, y, 0, 1), "stride"));
-    EXPECT(refused(views_twice(cpu, 2, 3, x, 3, 1, y, 3, 0), "stride"));
-    EXPECT(refused(views_twice(cpu, 2, 3, x, 0, 1, x, 0, 1), "stride"));
-    EXPECT(refused(views_step(cpu, 2, 3, a, y, 0, 1, sums), "stride"));
-    EXPECT(refused(views_step_all(cpu, 2, 3, y, 1, 0, sums), "stride"));
+    EXPECT(refused(views_twice(cpu, 2, 3, x, 3, 1, y, 0, 1), "y is written"));
+    EXPECT(refused(views_twice(cpu, 2, 3, x, 3, 1, y, 3, 0), "y is written"));
+    EXPECT(refused(views_twice(cpu, 2, 3, x, 0, 1, x, 0, 1), "y is written"));
+    EXPECT(refused(views_step(cpu, 2, 3, a, y, 0, 1, sums), "v is written"));
+    EXPECT(refused(views_step_all(cpu, 2, 3, y, 1, 0, sums), "v is written"));
+    EXPECT(refused(views_twice(cpu, 2, 3, x, 3, 1, y, 2, 1), "y is written"));
 
     EXPECT(!views_twice(cpu, 1, 3, x, 3, 1, y, 0, 1) && y[2] == 4);
     EXPECT(!views_twice(cpu, 2, 3, x + 5, 0, 0, y, 3, 1) && y[0] == 10 && y[5] == 10);
@@ -106,7 +109,7 @@ static void operands_that_overlap(void)
 
     /* Two outputs, of which one has the other's second half. */
     double *const counts = (double *)(void *)room;
-    EXPECT(refused(views_number(cpu, 2, 2, x + 1, 8, 4, counts, 4, 2), "counts overlaps places"));
+    EXPECT(refused(views_number(cpu, 2, 2, x + 1, 8, 4, counts, 4, 2), "places overlaps counts"));
     EXPECT(!views_number(cpu, 2, 2, x + 2, 8, 4, counts, 4, 2) && x[14] == 112);
 
     EXPECT(!views_bias(cpu, 2, 3, x, a, x) && x[5] == 5 + 98);
@@ -152,7 +155,7 @@ int main(void)
     EXPECT(fg_policy_create(&cpu, &(fg_policy_options){.system = FG_HOST}) == FG_OK);
     extents_that_overflow();
     strides_that_overflow();
-    written_zero_strides();
+    outputs_that_overlap_themselves();
     operands_that_overlap();
     results_that_overlap();
     null_pointers();
