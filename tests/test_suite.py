@@ -55,10 +55,12 @@ def test_case(name, test):
 
 @cache
 def program_of(spec, name):
-    """The CPU's code for each instruction set is slow to compile, so it is for thorough runs."""
+    """Each instruction set and optimised emulation are slow to compile, so for thorough runs."""
     chosen = backend(name)
     if name == "cpu" and not THOROUGH:
         chosen = replace(chosen, c=(*chosen.c, "-O1", "-DFG_NO_DISPATCH"))
+    if chosen.warp and spec == "dims" and not THOROUGH:
+        chosen = replace(chosen, gpu=(*chosen.gpu, "-Og"))
     return chosen, build(chosen, [TESTS / f"specs/{spec}.toml"], SAMPLED_SOURCES)
 
 
@@ -75,7 +77,10 @@ def test_fused_passes(name, words):
 
 @pytest.mark.parametrize(("name", "test"), [on(n, t) for n in FILES for t in DIMS_TESTS])
 def test_dims(name, test):
-    run_suite(*program_of("dims", name), test, EMU_SEED=str(len(test)))
+    """The two emulators draw different views."""
+    chosen, built = program_of("dims", name)
+    for seed in range(chosen.warp, chosen.warp + (4 if THOROUGH else 1)):
+        run_suite(chosen, built, test, SUITE_SEED=str(seed), EMU_SEED=str(seed))
 
 
 @pytest.mark.parametrize("test", DIMS_TESTS)

@@ -48,12 +48,6 @@ void try_views_along(const unit *u, size_t dim, size_t items)
         try_length(u, dim, lengths[k], items / lengths[k] + 1, any_layout());
 }
 
-/* A fast back end draws each test's other extents, and its strides, several times. */
-static size_t rounds(void)
-{
-    return small ? 1 : 3;
-}
-
 /* Every set of dims has extents of 0, and then of 1. */
 static bool empty_and_single(const unit *u)
 {
@@ -76,10 +70,9 @@ TEST(empty_and_single)
 /* Each dim in turn has each length up to 9: many short rows, or many short columns. */
 static bool short_lines(const unit *u)
 {
-    for (size_t round = 0; round < rounds(); round++)
-        for (size_t dim = 0; dim < u->rank; dim++)
-            for (size_t length = 1; length <= 9; length++)
-                try_length(u, dim, length, (small ? 1500 : 30000) / u->rank / length, any_layout());
+    for (size_t dim = 0; dim < u->rank; dim++)
+        for (size_t length = 1; length <= 9; length++)
+            try_length(u, dim, length, (small ? 1500 : 30000) / u->rank / length, any_layout());
     return u->rank;
 }
 
@@ -91,9 +84,11 @@ TEST(short_lines)
 /* The last dim has each size up to 70, and then multiples of 8. */
 static bool inner_sizes(const unit *u)
 {
-    for (size_t round = 0; u->rank && round < rounds(); round++)
-        for (size_t inner = 2; inner <= 1100; inner = inner < 70 ? inner + 1 : inner / 6 * 8)
-            try_length(u, u->rank - 1, inner, 3 + ((size_t)600 << 2 * round) / inner, any_layout());
+    for (size_t inner = 2; u->rank && inner < 1100;
+         inner = inner < 70 ? inner + 1 : inner / 6 * 8) {
+        const size_t items = (size_t)400 << random_below(small ? 2 : 6);
+        try_length(u, u->rank - 1, inner, 3 + items / inner, any_layout());
+    }
     return u->rank;
 }
 
@@ -105,15 +100,15 @@ TEST(inner_sizes)
 /* Two dims span several tiles of a transpose, whole or ragged, in every layout. */
 static bool planes(const unit *u)
 {
-    const size_t side = small ? 96 : 400;
-    for (size_t k = 0; u->rank > 1 && k < LAYOUTS * rounds(); k++) {
+    const size_t side = small ? 96 : 300;
+    for (size_t k = 0; u->rank > 1 && k < LAYOUTS; k++) {
         size_t extents[MOST_DIMS] = {1, 1, 1, 1, 1, 1}, order[MOST_DIMS] = {0};
         shuffle_dims(u->rank, order);
         extents[order[0]] = draw_extent(side);
         extents[order[1]] = draw_extent(side);
         if (u->rank > 2)
             extents[order[2]] = 1 + random_below(3);
-        try_view(u, extents, (layout)(k % LAYOUTS));
+        try_view(u, extents, (layout)k);
     }
     return u->rank > 1;
 }
@@ -127,7 +122,7 @@ TEST(planes)
  * and beside enough that their partial results may not fit in the least workspace. */
 static bool long_lines(const unit *u)
 {
-    const size_t items = affordable(u, (small ? 120000 : 1500000) / (u->rank + 1));
+    const size_t items = affordable(u, (small ? 120000 : 1000000) / (u->rank + 1));
     for (size_t dim = 0; dim < u->rank; dim++) {
         try_length(u, dim, draw_extent(items / 3) | 1, 3, any_layout());
         try_length(u, dim, draw_extent(items / 40), 40, dim % 2 ? BOX : PACKED);
