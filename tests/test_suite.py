@@ -55,12 +55,13 @@ def test_case(name, test):
 
 @cache
 def program_of(spec, name):
-    """Each instruction set and optimised emulation are slow to compile, so for thorough runs."""
+    """What is slow to compile is for thorough runs: the CPU's code for each instruction set, and
+    sanitizers in the kernels of dims at a second warp width."""
     chosen = backend(name)
     if name == "cpu" and not THOROUGH:
         chosen = replace(chosen, c=(*chosen.c, "-O1", "-DFG_NO_DISPATCH"))
-    if chosen.warp and spec == "dims" and not THOROUGH:
-        chosen = replace(chosen, gpu=(*chosen.gpu, "-Og"))
+    if (spec, name) == ("dims", "emulated64") and not THOROUGH:
+        chosen = replace(chosen, gpu=(*chosen.gpu, "-fno-sanitize=all"))
     return chosen, build(chosen, [TESTS / f"specs/{spec}.toml"], SAMPLED_SOURCES)
 
 

@@ -118,16 +118,19 @@ TEST(planes)
     for_each_unit(planes);
 }
 
-/* Each dim in turn is so long that several blocks or threads share a line: beside very few others,
- * and beside enough that their partial results may not fit in the least workspace. */
+/* Each dim in turn is so long that several blocks or threads share a line: alone, beside very few
+ * others, and beside enough that their partial results may not fit in the least workspace. */
 static bool long_lines(const unit *u)
 {
-    const size_t items = affordable(u, (small ? 120000 : 1000000) / (u->rank + 1));
+    const size_t over = u->rank - (size_t)__builtin_popcount(u->kept);
     for (size_t dim = 0; dim < u->rank; dim++) {
-        try_length(u, dim, draw_extent(items / 3) | 1, 3, any_layout());
-        try_length(u, dim, draw_extent(items / 40), 40, dim % 2 ? BOX : PACKED);
+        const bool reduced = u->result && !(u->kept >> dim & 1);
+        const size_t items = affordable(u, (small ? 40000 : 700000) / (reduced ? over : 8));
+        try_length(u, dim, draw_extent(items) | 1, 1, any_layout());
+        try_length(u, dim, draw_extent(items / 3), 4, BOX);
+        try_length(u, dim, draw_extent(items / 40), 40, any_layout());
         if (!small)
-            try_length(u, dim, draw_extent(items / 600), 600, any_layout());
+            try_length(u, dim, draw_extent(items / 600 + 1), 600, any_layout());
     }
     return u->rank;
 }
