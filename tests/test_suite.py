@@ -31,9 +31,6 @@ def names_in(files):
     return [name for text in texts for name in re.findall(r"^TEST\((\w+)\)", text, re.MULTILINE)]
 
 
-DIMS_TESTS = names_in(["test_dims.c"])
-
-
 @cache
 def program(name):
     blocks = [TESTS / "specs/blocks.toml"] if name != "cpu" else []
@@ -56,12 +53,14 @@ def test_case(name, test):
 @cache
 def program_of(spec, name):
     """What is slow to compile is for thorough runs: the CPU's code for each instruction set, and
-    sanitizers in the kernels of dims at a second warp width."""
+    for dims, UBSan on the CPU and sanitizers at a second warp width."""
     chosen = backend(name)
     if name == "cpu" and not THOROUGH:
         chosen = replace(chosen, c=(*chosen.c, "-O1", "-DFG_NO_DISPATCH"))
-    if (spec, name) == ("dims", "emulated64") and not THOROUGH:
-        chosen = replace(chosen, gpu=(*chosen.gpu, "-fno-sanitize=all"))
+    if spec == "dims" and chosen.warp and not THOROUGH:
+        chosen = replace(chosen, c=(*chosen.c, "-fno-sanitize=undefined"))
+        if chosen.warp == 64:
+            chosen = replace(chosen, gpu=(*chosen.gpu, "-fno-sanitize=all"))
     return chosen, build(chosen, [TESTS / f"specs/{spec}.toml"], SAMPLED_SOURCES)
 
 
@@ -76,12 +75,19 @@ def test_fused_passes(name, words):
     run_suite(*program_of("fused", name), *words.split(), EMU_SEED=str(len(words)))
 
 
-@pytest.mark.parametrize(("name", "test"), [on(n, t) for n in FILES for t in DIMS_TESTS])
-def test_dims(name, test):
+DIMS_TESTS = ["empty_and_single", "short_lines", "inner_sizes", "planes", "long_lines"]
+
+
+def dims_tests(name):
+    return [*DIMS_TESTS, "crowded" if THOROUGH or name == "gpu" else "crowded middle"]
+
+
+@pytest.mark.parametrize(("name", "words"), [on(n, t) for n in FILES for t in dims_tests(n)])
+def test_dims(name, words):
     """The two emulators draw different views."""
     chosen, built = program_of("dims", name)
-    for seed in range(chosen.warp, chosen.warp + (4 if THOROUGH else 1)):
-        run_suite(chosen, built, test, SUITE_SEED=str(seed), EMU_SEED=str(seed))
+    for seed in map(str, range(chosen.warp, chosen.warp + (4 if THOROUGH else 1))):
+        run_suite(chosen, built, *words.split(), SUITE_SEED=seed, EMU_SEED=seed)
 
 
 @pytest.mark.parametrize("test", DIMS_TESTS)

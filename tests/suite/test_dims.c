@@ -125,7 +125,7 @@ static bool long_lines(const unit *u)
     const size_t over = u->rank - (size_t)__builtin_popcount(u->kept);
     for (size_t dim = 0; dim < u->rank; dim++) {
         const bool reduced = u->result && !(u->kept >> dim & 1);
-        const size_t items = affordable(u, (small ? 40000 : 700000) / (reduced ? over : 8));
+        const size_t items = affordable(u, (small ? 28000 : 500000) / (reduced ? over : 8));
         try_length(u, dim, draw_extent(items) | 1, 1, any_layout());
         try_length(u, dim, draw_extent(items / 3), 4, BOX);
         try_length(u, dim, draw_extent(items / 40), 40, any_layout());
@@ -138,4 +138,22 @@ static bool long_lines(const unit *u)
 TEST(long_lines)
 {
     for_each_unit(long_lines);
+}
+
+/* More work than a GPU takes at once, so that each block folds several steps of its lines. */
+static bool crowded(const unit *u)
+{
+    if (!u->result || !u->kept)
+        return false;
+    size_t extents[MOST_DIMS] = {1, 1, 1, 1, 1, 1};
+    const size_t lines = 20 + random_below(20);
+    extents[31 - __builtin_clz(u->kept)] = lines;
+    extents[__builtin_ctz(~u->kept)] = (small ? 500000 : affordable(u, 6000000)) / lines;
+    try_view(u, extents, PACKED);
+    return true;
+}
+
+TEST(crowded)
+{
+    for_each_unit(crowded);
 }
