@@ -7,6 +7,7 @@ import numpy
 import pytest
 from numpy.testing import assert_array_equal
 
+from backends import THOROUGH
 from calls import library_fixture
 from projects import build_and_run
 from support import ROOT, WARNINGS, foldgen
@@ -199,7 +200,7 @@ def test_one_result_of_more_than_2_to_the_32_items(large):
     assert got == (ROWS * sum(x.tolist()) + n * (n - 1) // 2) % 2**64
 
 
-@pytest.mark.parametrize(("rows", "cols"), [(ROWS, COLS), (1, 2**32 + 5)])
+@pytest.mark.parametrize(("rows", "cols"), [(ROWS, COLS)] + [(1, 2**32 + 5)] * THOROUGH)
 def test_rows_of_more_than_2_to_the_32_items(large, rows, cols):
     x = numpy.resize(numpy.arange(1, 252, dtype="u1"), rows)
     got = large.rows(rows, cols, x, 1, 0, numpy.zeros(rows, "u8"))
@@ -207,9 +208,8 @@ def test_rows_of_more_than_2_to_the_32_items(large, rows, cols):
 
 
 def test_a_transform_of_more_than_2_to_the_32_items(large):
-    wanted = ROWS * COLS - 2
-    (got,) = large.mark(ROWS, COLS, wanted, numpy.zeros(1, "u8")).tolist()
-    assert got == wanted + ((ROWS - 1) << 40)
+    (got,) = large.mark(ROWS, COLS, numpy.zeros(1, "u8")).tolist()
+    assert got == 2 * (ROWS * COLS - 2)
 
 
 def test_rows_that_lie_more_than_2_to_the_32_items_apart(large):

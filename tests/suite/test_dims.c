@@ -125,10 +125,10 @@ static bool long_lines(const unit *u)
     const size_t over = u->rank - (size_t)__builtin_popcount(u->kept);
     for (size_t dim = 0; dim < u->rank; dim++) {
         const bool reduced = u->result && !(u->kept >> dim & 1);
-        const size_t items = affordable(u, (small ? 28000 : 500000) / (reduced ? over : 8));
-        try_length(u, dim, draw_extent(items) | 1, 1, any_layout());
-        try_length(u, dim, draw_extent(items / 3), 4, BOX);
-        try_length(u, dim, draw_extent(items / 40), 40, any_layout());
+        const size_t items = affordable(u, (small ? 38000 : 500000) / (reduced ? over : 8));
+        try_length(u, dim, (items - random_below(items / 8 + 1)) | 1, 1, any_layout());
+        try_length(u, dim, draw_extent(items / 5), 4, BOX);
+        try_length(u, dim, draw_extent(items / 50), 24, any_layout());
         if (!small)
             try_length(u, dim, draw_extent(items / 600 + 1), 600, any_layout());
     }
