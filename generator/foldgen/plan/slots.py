@@ -25,6 +25,8 @@ class Columns:
     levels: Size
     regroups: bool
     """Whether the operator gives the same bits in any grouping."""
+    kernel: str
+    """The macro that declares their main kernel."""
     gathers: bool
     """Whether a thread can make its results in registers, and store them in wide accesses."""
 
@@ -66,12 +68,15 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
     larger = sizes.greatest(sizes.times(count, item_bytes(unit)), acc)
     indexed = any(dim in finish.variables for finish in unit.finishes for dim in unit.dims.names)
     regroups, held = properties.order_free or properties.keeps == "index", sizes.times(count, acc)
+    bare = len(unit.streams) == 1 and not (unit.map.functions or fold.compound)
+    lean = bare and properties.keeps == "index" and len(unit.dims.over) <= 1
     return Columns(
         deep=sizes.least(4, sizes.fit(larger, 128)),
         threads=sizes.least(COLUMN_BLOCK, sizes.times(16, sizes.fit(held, (CELL_BYTES << regroups) // 16))),
         turn_levels=4 if regroups else sizes.by_size(held, 32, 3, 1),
         levels=sizes.by_size(acc, 16, 16, 24),
         regroups=regroups,
+        kernel="FG_LEAN_KERNEL" if lean else "FG_KERNEL",
         gathers=not (indexed or result.partial or result.opaque) and result.size <= 16,
     )
 

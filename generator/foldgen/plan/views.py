@@ -120,6 +120,8 @@ def plan_view(unit: Unit) -> View | None:
 
     def loop(level: int, dim: str) -> Loop:
         likely = [likely_step(track, dim) if track in used else None for track in tracks]
+        if likely[lead] is None and tracks[lead] in used:  # The dims after it then have one item.
+            likely[lead] = 1
         return Loop(f"fg_steps + {level * len(tracks)}", likely)
 
     inner, outer = min(len(dims.names), 2), max(len(dims.names) - 1, 1)

@@ -6,6 +6,7 @@
 
 #include "foldgen/core/levels.h"
 #include "foldgen/gpu/stores.h"
+#include "foldgen/platform/scheduling.h"
 
 #define FG_KNOB(name, usual) (getenv("K_" name) ? (unsigned)atoi(getenv("K_" name)) : (usual))
 #ifndef K_AHEAD
