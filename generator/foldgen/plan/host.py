@@ -25,6 +25,8 @@ STAGED_BYTES = 20480
 """The most that a leaf's values take on the stack."""
 MOST_LANE_BYTES = 128
 """Each lane of a stretch keeps a total on the stack."""
+INDEXED_ROWS = 1024
+"""Of the lines that argmin and argmax take side by side."""
 BITS_LEAF = 1024
 """The items of a transform whose bits are spread at once."""
 
@@ -81,12 +83,16 @@ class HostPlan:
     apart: bool
     staged: bool
     """Whether a first pass takes each item once, and leaves their values in arrays for those."""
+    windowed: bool
+    """Whether that pass instead takes a stretch at a time, when the method is about to."""
     stores_in_loops: bool
     """Whether, with no such pass, the loops that fold also store. A float sum then takes its ragged
     end in a loop that vectorises; otherwise that is quicker four items at a time."""
     bitmaps: list[Stream]
     strips: dict[str, Size]
     """The members of its fg_host_strips, if it folds lines side by side."""
+    strips_index: bool
+    """Whether those keep values and indices in arrays of their own, as only that vectorises."""
     column_levels: Size
     """The room for the partial results of one of those."""
 
@@ -101,6 +107,11 @@ class HostPlan:
         """Whether a whole one follows `done`. A compiler must see that a short leaf has none."""
         short = self.staged and not (isinstance(self.leaf, int) and self.leaf >= STRETCH)
         return f"{self.leaf} >= FG_STRETCH && " * short + "done + FG_STRETCH <= count"
+
+    @property
+    def source(self) -> str:
+        """The variable that has a leaf's items, and the end of its type's name."""
+        return "walker" if self.windowed else "staged" if self.staged else "args"
 
     @property
     def args(self) -> str:
@@ -133,8 +144,15 @@ def is_staged(unit: Unit, fold: Fold) -> bool:
     )
 
 
+def is_windowed(unit: Unit, fold: Fold) -> bool:
+    """Reading memory then overlaps with folding, if one method takes each value once."""
+    small = not fold.operator.type.opaque and fold.operator.type.raw_size <= MOST_LANE_BYTES
+    single = not (fold.compound or fold.operator.parts or fold.operator.adder)
+    return bool(unit.dims) and small and single
+
+
 def choose_leaf(unit: Unit, fold: Fold) -> Size:
-    if is_staged(unit, fold):
+    if is_staged(unit, fold) and not is_windowed(unit, fold):
         parts, tallies = fold.operator.independents, fold.tallies
         size = sizes.total(1 if path in tallies else sizes.of_raw(op.type) for op, path in parts)
         longer = sizes.by_size(size, STAGED_BYTES // 4096, 4096, 1024)
@@ -169,8 +187,9 @@ def has_strips(unit: Unit) -> bool:
     return bool(unit.fold and unit.dims.kept) or "axis" in unit.shapes
 
 
-def describe_strips(impl: str, rows: Size) -> dict[str, Size]:
-    members: dict[str, Size] = {"fold": f"{impl}_strip", "column": f"{impl}_column"}
+def describe_strips(impl: str, rows: Size, indexed: bool) -> dict[str, Size]:
+    members: dict[str, Size] = {"fold": f"{impl}_strip", "any_rows": INDEXED_ROWS * indexed}
+    members["column"] = f"{impl}_column"
     return members | {"column_rows": rows, "join": f"{impl}_joins", "deliver": f"{impl}_delivers"}
 
 
@@ -202,6 +221,8 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         leaves = [plan_leaves(unit.impl, fold.operator, "", leaf, {})]
     widths = "FG_VECTORISED_UNFUSED" if hazards.alternates else "FG_VECTORISED"
     rows = sizes.by_size(sizes.of_raw(fold.operator.type), 32, 256, 16) if fold else 0
+    indexed = bool(fold and choose_method(fold.operator) == "indexed")
+    rows = INDEXED_ROWS if indexed else rows
     kind = "reduction" if fold else "patches" if unit.dims else "transform"
     return HostPlan(
         qualifiers=f"{widths} FG_NEVER_NARROWS" if guarded and not hazards.narrows else widths,
@@ -219,9 +240,11 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         leaf=leaf,
         leaves=leaves,
         bitmaps=[stream for stream in unit.streams if stream.bitmap],
-        strips=describe_strips(unit.impl, rows) if has_strips(unit) else {},
+        strips=describe_strips(unit.impl, rows, indexed) if has_strips(unit) else {},
+        strips_index=indexed,
         column_levels=room_for(rows),
         apart=apart,
         staged=staged,
+        windowed=bool(fold and is_windowed(unit, fold)),
         stores_in_loops=bool(unit.store) and not staged,
     )

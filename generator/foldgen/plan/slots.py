@@ -25,8 +25,8 @@ class Columns:
     levels: Size
     regroups: bool
     """Whether the operator gives the same bits in any grouping."""
-    kernel: str
-    """The macro that declares their main kernel."""
+    lean: int
+    """If it is known, how many threads of their main kernel can run at once with no spill."""
     gathers: bool
     """Whether a thread can make its results in registers, and store them in wide accesses."""
 
@@ -44,6 +44,8 @@ class Slots:
     """Whether its snippets may as well run for a slot with no item, which holds zeros."""
     counts_rows: bool
     """Whether the accumulator is a value and its index, so that a short index will do at first."""
+    lean: int
+    """As for columns, of the kernel for long rows."""
     columns: Columns | None
 
 
@@ -59,6 +61,13 @@ def is_harmless(function: Function) -> bool:
     return not (function.foreign or words & RISKS) and "return" not in words
 
 
+def is_bare(unit: Unit, fold: Fold) -> bool:
+    """Whether a built-in operator folds one array of scalars, so that its registers are known."""
+    operator, streams = fold.operator, unit.streams
+    simple = operator.builtin and operator.item.is_scalar and not operator.parts
+    return simple and not unit.map.functions and len(streams) == 1 and streams[0].type.size > 1
+
+
 def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
     acc, properties, result = (
         sizes.of_raw(fold.operator.type),
@@ -68,15 +77,13 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
     larger = sizes.greatest(sizes.times(count, item_bytes(unit)), acc)
     indexed = any(dim in finish.variables for finish in unit.finishes for dim in unit.dims.names)
     regroups, held = properties.order_free or properties.keeps == "index", sizes.times(count, acc)
-    bare = len(unit.streams) == 1 and not (unit.map.functions or fold.compound)
-    lean = bare and properties.keeps == "index" and len(unit.dims.over) <= 1
     return Columns(
         deep=sizes.least(4, sizes.fit(larger, 128)),
         threads=sizes.least(COLUMN_BLOCK, sizes.times(16, sizes.fit(held, (CELL_BYTES << regroups) // 16))),
         turn_levels=4 if regroups else sizes.by_size(held, 32, 3, 1),
         levels=sizes.by_size(acc, 16, 16, 24),
         regroups=regroups,
-        kernel="FG_LEAN_KERNEL" if lean else "FG_KERNEL",
+        lean=768 * (is_bare(unit, fold) and properties.keeps == "index" and len(unit.dims.over) < 2),
         gathers=not (indexed or result.partial or result.opaque) and result.size <= 16,
     )
 
@@ -93,5 +100,6 @@ def plan_slots(unit: Unit) -> Slots:
         once={s.name for o in whole_operands(unit) if not o.written for s in o.streams},
         eager=all(map(is_harmless, unit.map.functions)) and not unit.proxied and not bulky,
         counts_rows=bool(fold and fold.operator.properties.keeps == "index"),
+        lean=1024 * bool(fold and unit.dims and is_bare(unit, fold) and fold.operator.type.size <= 4),
         columns=plan_columns(unit, fold, named) if fold and has_columns else None,
     )

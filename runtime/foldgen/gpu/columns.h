@@ -222,7 +222,7 @@ static inline void fg_shape_tile(const fg_policy *policy, const fg_view *view,
 
     /* Long groups spare the block work. But a few columns need groups that are close in memory. */
     const size_t longest = (size_t)plan->deep << plan->turn_levels;
-    const size_t share = view->call.n / slots / ((size_t)policy->processors * FG_KNOB("FILL", 2048));
+    const size_t share = view->call.n / slots / ((size_t)policy->processors * FG_KNOB("FILL", 1024));
     const size_t rows = columns < FG_KNOB("BROAD", 2) * slots
                             ? 2 * (size_t)plan->deep
                             : FG_MAX(fg_least(share, longest), 2 * (size_t)plan->deep);
@@ -300,7 +300,7 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     const size_t room =
         fg_least(fg_least(policy->ticket_count, FG_MAX_BLOCKS),
                  policy->scratch_bytes / (sizeof(uint32_t) * partial_words * columns));
-    const size_t enough = fg_least(room, (size_t)policy->processors * FG_KNOB("BLOCKS", 16));
+    const size_t enough = fg_least(room, (size_t)policy->processors * (tiles < 8 ? FG_KNOB("FEW", 32) : FG_KNOB("BLOCKS", 12)));
     job.shift = job.row_shift + fg_log2_up(job.groups);
     const unsigned deepest = job.shift + plan->levels;
     while (job.shift < deepest && job.length > (size_t)1 << job.shift &&

@@ -13,6 +13,14 @@ typedef struct fg_patches_plan {
     const fg_kernel *patches;
 } fg_patches_plan;
 
+/* What it takes to find a call's chunks. Each allows for those before it. */
+typedef enum fg_course {
+    FG_STRAIGHT,
+    FG_BENT,
+    FG_SKEWED,
+    FG_VAST /* the number of a chunk, a line or an item may reach 2^31 */
+} fg_course;
+
 typedef struct fg_patches_job {
     size_t first; /* this launch's first chunk */
     size_t length, lines;
@@ -21,15 +29,16 @@ typedef struct fg_patches_job {
     /* A line's first chunk leaves (skew + the lead's position) & skew_mask slots empty, so that the
      * lead's later chunks are aligned. */
     unsigned skew, skew_mask;
-    bool narrow;  /* every number of a chunk, a line or an item in one is below 2^31 */
-    bool regular; /* and no chunk is skewed, bent or ragged */
+    fg_course course;
 } fg_patches_job;
 
-/* Finds the slots of the chunk that has this number. With `regular`, all are taken or none. */
+/* Finds the slots of the chunk that has this number. On a straight course, a ragged one
+ * takes none. */
 FG_INLINE fg_slots fg_find_chunk(size_t *at, const unsigned lead, fg_levels inner, fg_levels outer,
                                  const fg_patches_job *job, size_t number, const unsigned slots,
-                                 const bool narrow, const bool regular)
+                                 const fg_course course)
 {
+    const bool narrow = course != FG_VAST;
     size_t line = fg_cut(number, narrow) >> (job->chunk_bits + job->line_bits);
     size_t chunk = fg_take_digit(&line, &job->across, narrow);
     if (job->line_bits > 0) {
@@ -39,14 +48,14 @@ FG_INLINE fg_slots fg_find_chunk(size_t *at, const unsigned lead, fg_levels inne
     }
     (void)(narrow ? fg_locate_as(at, outer, line, true) : fg_locate(at, outer, line));
 
-    const unsigned skew = regular ? 0 : (job->skew + (unsigned)at[lead]) & job->skew_mask;
+    const unsigned skew = course < FG_SKEWED ? 0 : (job->skew + (unsigned)at[lead]) & job->skew_mask;
     const unsigned first = chunk == 0 ? skew : 0;
     const size_t item = fg_cut(chunk * slots + first - skew, narrow);
     const size_t length = fg_cut(job->length, narrow);
     const bool exists = (line < fg_cut(job->lines, narrow)) & (item < length);
-    if (regular) {
+    if (course == FG_STRAIGHT) {
         fg_advance(at, inner.tracks, inner.steps, item);
-        return fg_slots{exists ? fg_low_bits(slots) : 0, 0, false};
+        return fg_slots{exists && length - item >= slots ? fg_low_bits(slots) : 0, 0, false};
     }
     const unsigned count = (unsigned)fg_least(fg_cut(length - item, narrow), slots - first);
     return fg_seek(at, inner, item, first, exists ? count : 0, narrow);
@@ -106,12 +115,12 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     const size_t end = patches << (job.chunk_bits + job.line_bits);
     const size_t greatest = FG_MAX(end + tile, job.length + 2 * tile * plan->slots);
     job.across = fg_level_of(across, greatest);
-    job.narrow = job.across.narrow;
     fg_mark_regular(&view, 0, plan->slots);
-    job.regular = job.narrow && view.levels->last && !job.skew_mask && job.length % plan->slots == 0;
+    job.course = view.levels->last ? FG_STRAIGHT : FG_BENT;
+    job.course = !job.across.narrow ? FG_VAST : job.skew_mask ? FG_SKEWED : job.course;
     for (; job.first < end; job.first += FG_MAX_BLOCKS * tile)
         FG_TRY(fg_launch(policy, work->call, kernel,
-                         fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS), FG_KNOB("BALLAST", 0) * kernel->threads, &job));
+                         fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS), 0, &job));
     return FG_OK;
 }
 

@@ -9,9 +9,6 @@
 #include "foldgen/platform/scheduling.h"
 
 #define FG_KNOB(name, usual) (getenv("K_" name) ? (unsigned)atoi(getenv("K_" name)) : (usual))
-#ifndef K_AHEAD
-#define K_AHEAD 0
-#endif
 
 typedef enum fg_way {
     FG_SINGLY, /* every stream moves item by item */

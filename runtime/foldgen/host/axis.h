@@ -4,11 +4,11 @@
 #define FOLDGEN_HOST_AXIS_H
 
 #include "foldgen/core/view_checks.h"
+#include "foldgen/host/cursor.h"
 #include "foldgen/host/segments.h"
 
 enum {
     FG_STRIP_BYTES = 8192, /* of accumulators */
-    FG_STRIP_ROWS = 4,
     FG_NARROW_STRIP = 8, /* a loop over fewer lines than this costs more than it saves */
     FG_SHORT_LINE = 16
 };
@@ -16,8 +16,9 @@ enum {
 /* A strip is `width` lines from `line`, all in the first outer level. Generated code reaches its
  * accumulators as <unit>_cell, which may alias any bytes. */
 typedef struct fg_host_strips {
-    /* The trees of 1 or FG_STRIP_ROWS items from `i`. */
+    /* The trees of 1, 2 or 4 items from `i`, or of any number up to `any_rows`. */
     void (*fold)(const void *args, size_t line, size_t width, size_t i, size_t rows, void *trees);
+    size_t any_rows;
     /* The tree of up to `column_rows` items from `i`, of one line. */
     void (*column)(const void *args, size_t line, size_t i, size_t rows, void *tree);
     size_t column_rows;
@@ -59,7 +60,7 @@ static inline void fg_strip_tree(const fg_strips_job *job, fg_strip strip, size_
     if (strip.width < FG_NARROW_STRIP && rows <= unit->column_rows) {
         for (size_t k = 0; k < strip.width; k++)
             unit->column(args, strip.line + k, i, rows, values + k * job->size);
-    } else if (rows == 1 || rows == FG_STRIP_ROWS) {
+    } else if (rows <= 2 || rows == 4 || rows <= unit->any_rows) {
         unit->fold(args, strip.line, strip.width, i, rows, values);
     } else {
         const size_t left = (size_t)1 << (fg_log2_up(rows) - 1);

@@ -8,6 +8,7 @@
 
 enum {
     FG_PATCH_ITEMS = 8192,
+    FG_NARROW_PATCH = 8, /* has too few items in a line to repay starting a vector loop */
     FG_CROSSWISE_WIDTH = 64 /* so that the cache keeps a transposed array's part of a patch */
 };
 

@@ -20,11 +20,12 @@ FG_INLINE void fg_after_loads(void)
 #define fg_after_loads() ((void)0)
 #endif
 
-/* For a kernel that fits, with no spill, the registers with which 768 threads run. */
+/* For a kernel that fits, with no spill, the registers with which so many `threads` run. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 900
-#define FG_LEAN_KERNEL(block) static __global__ void __launch_bounds__(block, 768 / (block))
+#define FG_LEAN_KERNEL(block, threads) \
+    static __global__ void __launch_bounds__(block, (threads) / (block))
 #else
-#define FG_LEAN_KERNEL FG_KERNEL
+#define FG_LEAN_KERNEL(block, threads) FG_KERNEL(block)
 #endif
 
 #endif
