@@ -1353,6 +1353,14 @@ static void fg_impl_sum_f32_deliver(const void *given, const void *tree, size_t 
     fg_impl_sum_f32_output(given, value, n, result);
 }
 
+/* Asks for the memory of `count` items that are consecutive in the largest arrays. */
+FG_INLINE void fg_impl_sum_f32_ask(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place place,
+                                   size_t count)
+{
+    const size_t at = place.on[0];
+    fg_ask_for(args->x + at, count * 4);
+}
+
 typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_sum_f32_cell;
@@ -1364,25 +1372,48 @@ FG_INLINE float fg_impl_sum_f32_beside(const fg_impl_sum_f32_args *args, fg_impl
     return fg_impl_sum_f32_one(args, fg_impl_sum_f32_moved(at, step, k).on[0], i, 0);
 }
 
+/* The place of a strip's row. A narrow strip's rows are too short for the CPU to ask ahead. */
+FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_row(const fg_impl_sum_f32_args *args,
+                                                    fg_impl_sum_f32_place top, size_t i,
+                                                    size_t width, const size_t *step)
+{
+    const fg_impl_sum_f32_place at = fg_impl_sum_f32_along(args, top, i);
+    const size_t bytes = width * 4;
+    if (step[0] == 1 && bytes >= 128 && bytes < FG_AHEAD)
+        fg_impl_sum_f32_ask(args,
+                            fg_impl_sum_f32_along(args, top, i + (bytes < FG_AHEAD / 8 ? 16 : 4)),
+                            width);
+    return at;
+}
+
 FG_INLINE void fg_impl_sum_f32_rows(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place top,
                                     size_t width, size_t i, size_t rows,
                                     fg_impl_sum_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_sum_f32_place a = fg_impl_sum_f32_along(args, top, i);
+    const fg_impl_sum_f32_place a = fg_impl_sum_f32_row(args, top, i, width, step);
+    if (rows == 4) {
+        const fg_impl_sum_f32_place b = fg_impl_sum_f32_row(args, top, i + 1, width, step),
+            c = fg_impl_sum_f32_row(args, top, i + 2, width, step),
+            d = fg_impl_sum_f32_row(args, top, i + 3, width, step);
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            trees[k].value = fg_impl_sum_f32_four(fg_impl_sum_f32_beside(args, a, i, step, k),
+                                                  fg_impl_sum_f32_beside(args, b, i + 1, step, k),
+                                                  fg_impl_sum_f32_beside(args, c, i + 2, step, k),
+                                                  fg_impl_sum_f32_beside(args, d, i + 3, step, k));
+        return;
+    }
     if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
             trees[k].value = fg_impl_sum_f32_beside(args, a, i, step, k);
         return;
     }
-    const fg_impl_sum_f32_place b = fg_impl_sum_f32_along(args, top, i + 1),
-        c = fg_impl_sum_f32_along(args, top, i + 2), d = fg_impl_sum_f32_along(args, top, i + 3);
+    const fg_impl_sum_f32_place b = fg_impl_sum_f32_row(args, top, i + 1, width, step);
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_sum_f32_four(fg_impl_sum_f32_beside(args, a, i, step, k),
-                                              fg_impl_sum_f32_beside(args, b, i + 1, step, k),
-                                              fg_impl_sum_f32_beside(args, c, i + 2, step, k),
-                                              fg_impl_sum_f32_beside(args, d, i + 3, step, k));
+        trees[k].value = fg_impl_sum_f32_combine(fg_impl_sum_f32_beside(args, a, i, step, k),
+                                                 fg_impl_sum_f32_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, size_t line,
@@ -1451,6 +1482,7 @@ FG_VECTORISED void fg_impl_sum_f32_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_sum_f32_strips = {
     .fold = fg_impl_sum_f32_strip,
+    .any_rows = 0,
     .column = fg_impl_sum_f32_column,
     .column_rows = 256,
     .join = fg_impl_sum_f32_joins,
@@ -1648,6 +1680,14 @@ static void fg_impl_sum_f64_deliver(const void *given, const void *tree, size_t 
     fg_impl_sum_f64_output(given, value, n, result);
 }
 
+/* Asks for the memory of `count` items that are consecutive in the largest arrays. */
+FG_INLINE void fg_impl_sum_f64_ask(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place place,
+                                   size_t count)
+{
+    const size_t at = place.on[0];
+    fg_ask_for(args->x + at, count * 8);
+}
+
 typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_sum_f64_cell;
@@ -1659,25 +1699,48 @@ FG_INLINE double fg_impl_sum_f64_beside(const fg_impl_sum_f64_args *args, fg_imp
     return fg_impl_sum_f64_one(args, fg_impl_sum_f64_moved(at, step, k).on[0], i, 0);
 }
 
+/* The place of a strip's row. A narrow strip's rows are too short for the CPU to ask ahead. */
+FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_row(const fg_impl_sum_f64_args *args,
+                                                    fg_impl_sum_f64_place top, size_t i,
+                                                    size_t width, const size_t *step)
+{
+    const fg_impl_sum_f64_place at = fg_impl_sum_f64_along(args, top, i);
+    const size_t bytes = width * 8;
+    if (step[0] == 1 && bytes >= 128 && bytes < FG_AHEAD)
+        fg_impl_sum_f64_ask(args,
+                            fg_impl_sum_f64_along(args, top, i + (bytes < FG_AHEAD / 8 ? 16 : 4)),
+                            width);
+    return at;
+}
+
 FG_INLINE void fg_impl_sum_f64_rows(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place top,
                                     size_t width, size_t i, size_t rows,
                                     fg_impl_sum_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_sum_f64_place a = fg_impl_sum_f64_along(args, top, i);
+    const fg_impl_sum_f64_place a = fg_impl_sum_f64_row(args, top, i, width, step);
+    if (rows == 4) {
+        const fg_impl_sum_f64_place b = fg_impl_sum_f64_row(args, top, i + 1, width, step),
+            c = fg_impl_sum_f64_row(args, top, i + 2, width, step),
+            d = fg_impl_sum_f64_row(args, top, i + 3, width, step);
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            trees[k].value = fg_impl_sum_f64_four(fg_impl_sum_f64_beside(args, a, i, step, k),
+                                                  fg_impl_sum_f64_beside(args, b, i + 1, step, k),
+                                                  fg_impl_sum_f64_beside(args, c, i + 2, step, k),
+                                                  fg_impl_sum_f64_beside(args, d, i + 3, step, k));
+        return;
+    }
     if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
             trees[k].value = fg_impl_sum_f64_beside(args, a, i, step, k);
         return;
     }
-    const fg_impl_sum_f64_place b = fg_impl_sum_f64_along(args, top, i + 1),
-        c = fg_impl_sum_f64_along(args, top, i + 2), d = fg_impl_sum_f64_along(args, top, i + 3);
+    const fg_impl_sum_f64_place b = fg_impl_sum_f64_row(args, top, i + 1, width, step);
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_sum_f64_four(fg_impl_sum_f64_beside(args, a, i, step, k),
-                                              fg_impl_sum_f64_beside(args, b, i + 1, step, k),
-                                              fg_impl_sum_f64_beside(args, c, i + 2, step, k),
-                                              fg_impl_sum_f64_beside(args, d, i + 3, step, k));
+        trees[k].value = fg_impl_sum_f64_combine(fg_impl_sum_f64_beside(args, a, i, step, k),
+                                                 fg_impl_sum_f64_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, size_t line,
@@ -1746,6 +1809,7 @@ FG_VECTORISED void fg_impl_sum_f64_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_sum_f64_strips = {
     .fold = fg_impl_sum_f64_strip,
+    .any_rows = 0,
     .column = fg_impl_sum_f64_column,
     .column_rows = 256,
     .join = fg_impl_sum_f64_joins,
@@ -1933,6 +1997,14 @@ static void fg_impl_min_f32_deliver(const void *given, const void *tree, size_t 
     fg_impl_min_f32_output(given, value, n, result);
 }
 
+/* Asks for the memory of `count` items that are consecutive in the largest arrays. */
+FG_INLINE void fg_impl_min_f32_ask(const fg_impl_min_f32_args *args, fg_impl_min_f32_place place,
+                                   size_t count)
+{
+    const size_t at = place.on[0];
+    fg_ask_for(args->x + at, count * 4);
+}
+
 typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_min_f32_cell;
@@ -1944,25 +2016,48 @@ FG_INLINE float fg_impl_min_f32_beside(const fg_impl_min_f32_args *args, fg_impl
     return fg_impl_min_f32_one(args, fg_impl_min_f32_moved(at, step, k).on[0], i, 0);
 }
 
+/* The place of a strip's row. A narrow strip's rows are too short for the CPU to ask ahead. */
+FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_row(const fg_impl_min_f32_args *args,
+                                                    fg_impl_min_f32_place top, size_t i,
+                                                    size_t width, const size_t *step)
+{
+    const fg_impl_min_f32_place at = fg_impl_min_f32_along(args, top, i);
+    const size_t bytes = width * 4;
+    if (step[0] == 1 && bytes >= 128 && bytes < FG_AHEAD)
+        fg_impl_min_f32_ask(args,
+                            fg_impl_min_f32_along(args, top, i + (bytes < FG_AHEAD / 8 ? 16 : 4)),
+                            width);
+    return at;
+}
+
 FG_INLINE void fg_impl_min_f32_rows(const fg_impl_min_f32_args *args, fg_impl_min_f32_place top,
                                     size_t width, size_t i, size_t rows,
                                     fg_impl_min_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_min_f32_place a = fg_impl_min_f32_along(args, top, i);
+    const fg_impl_min_f32_place a = fg_impl_min_f32_row(args, top, i, width, step);
+    if (rows == 4) {
+        const fg_impl_min_f32_place b = fg_impl_min_f32_row(args, top, i + 1, width, step),
+            c = fg_impl_min_f32_row(args, top, i + 2, width, step),
+            d = fg_impl_min_f32_row(args, top, i + 3, width, step);
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            trees[k].value = fg_impl_min_f32_four(fg_impl_min_f32_beside(args, a, i, step, k),
+                                                  fg_impl_min_f32_beside(args, b, i + 1, step, k),
+                                                  fg_impl_min_f32_beside(args, c, i + 2, step, k),
+                                                  fg_impl_min_f32_beside(args, d, i + 3, step, k));
+        return;
+    }
     if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
             trees[k].value = fg_impl_min_f32_beside(args, a, i, step, k);
         return;
     }
-    const fg_impl_min_f32_place b = fg_impl_min_f32_along(args, top, i + 1),
-        c = fg_impl_min_f32_along(args, top, i + 2), d = fg_impl_min_f32_along(args, top, i + 3);
+    const fg_impl_min_f32_place b = fg_impl_min_f32_row(args, top, i + 1, width, step);
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_min_f32_four(fg_impl_min_f32_beside(args, a, i, step, k),
-                                              fg_impl_min_f32_beside(args, b, i + 1, step, k),
-                                              fg_impl_min_f32_beside(args, c, i + 2, step, k),
-                                              fg_impl_min_f32_beside(args, d, i + 3, step, k));
+        trees[k].value = fg_impl_min_f32_combine(fg_impl_min_f32_beside(args, a, i, step, k),
+                                                 fg_impl_min_f32_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, size_t line,
@@ -2031,6 +2126,7 @@ FG_VECTORISED void fg_impl_min_f32_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_min_f32_strips = {
     .fold = fg_impl_min_f32_strip,
+    .any_rows = 0,
     .column = fg_impl_min_f32_column,
     .column_rows = 256,
     .join = fg_impl_min_f32_joins,
@@ -2219,6 +2315,14 @@ static void fg_impl_min_f64_deliver(const void *given, const void *tree, size_t 
     fg_impl_min_f64_output(given, value, n, result);
 }
 
+/* Asks for the memory of `count` items that are consecutive in the largest arrays. */
+FG_INLINE void fg_impl_min_f64_ask(const fg_impl_min_f64_args *args, fg_impl_min_f64_place place,
+                                   size_t count)
+{
+    const size_t at = place.on[0];
+    fg_ask_for(args->x + at, count * 8);
+}
+
 typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_min_f64_cell;
@@ -2230,25 +2334,48 @@ FG_INLINE double fg_impl_min_f64_beside(const fg_impl_min_f64_args *args, fg_imp
     return fg_impl_min_f64_one(args, fg_impl_min_f64_moved(at, step, k).on[0], i, 0);
 }
 
+/* The place of a strip's row. A narrow strip's rows are too short for the CPU to ask ahead. */
+FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_row(const fg_impl_min_f64_args *args,
+                                                    fg_impl_min_f64_place top, size_t i,
+                                                    size_t width, const size_t *step)
+{
+    const fg_impl_min_f64_place at = fg_impl_min_f64_along(args, top, i);
+    const size_t bytes = width * 8;
+    if (step[0] == 1 && bytes >= 128 && bytes < FG_AHEAD)
+        fg_impl_min_f64_ask(args,
+                            fg_impl_min_f64_along(args, top, i + (bytes < FG_AHEAD / 8 ? 16 : 4)),
+                            width);
+    return at;
+}
+
 FG_INLINE void fg_impl_min_f64_rows(const fg_impl_min_f64_args *args, fg_impl_min_f64_place top,
                                     size_t width, size_t i, size_t rows,
                                     fg_impl_min_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_min_f64_place a = fg_impl_min_f64_along(args, top, i);
+    const fg_impl_min_f64_place a = fg_impl_min_f64_row(args, top, i, width, step);
+    if (rows == 4) {
+        const fg_impl_min_f64_place b = fg_impl_min_f64_row(args, top, i + 1, width, step),
+            c = fg_impl_min_f64_row(args, top, i + 2, width, step),
+            d = fg_impl_min_f64_row(args, top, i + 3, width, step);
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            trees[k].value = fg_impl_min_f64_four(fg_impl_min_f64_beside(args, a, i, step, k),
+                                                  fg_impl_min_f64_beside(args, b, i + 1, step, k),
+                                                  fg_impl_min_f64_beside(args, c, i + 2, step, k),
+                                                  fg_impl_min_f64_beside(args, d, i + 3, step, k));
+        return;
+    }
     if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
             trees[k].value = fg_impl_min_f64_beside(args, a, i, step, k);
         return;
     }
-    const fg_impl_min_f64_place b = fg_impl_min_f64_along(args, top, i + 1),
-        c = fg_impl_min_f64_along(args, top, i + 2), d = fg_impl_min_f64_along(args, top, i + 3);
+    const fg_impl_min_f64_place b = fg_impl_min_f64_row(args, top, i + 1, width, step);
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_min_f64_four(fg_impl_min_f64_beside(args, a, i, step, k),
-                                              fg_impl_min_f64_beside(args, b, i + 1, step, k),
-                                              fg_impl_min_f64_beside(args, c, i + 2, step, k),
-                                              fg_impl_min_f64_beside(args, d, i + 3, step, k));
+        trees[k].value = fg_impl_min_f64_combine(fg_impl_min_f64_beside(args, a, i, step, k),
+                                                 fg_impl_min_f64_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, size_t line,
@@ -2317,6 +2444,7 @@ FG_VECTORISED void fg_impl_min_f64_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_min_f64_strips = {
     .fold = fg_impl_min_f64_strip,
+    .any_rows = 0,
     .column = fg_impl_min_f64_column,
     .column_rows = 256,
     .join = fg_impl_min_f64_joins,
@@ -2504,6 +2632,14 @@ static void fg_impl_max_f32_deliver(const void *given, const void *tree, size_t 
     fg_impl_max_f32_output(given, value, n, result);
 }
 
+/* Asks for the memory of `count` items that are consecutive in the largest arrays. */
+FG_INLINE void fg_impl_max_f32_ask(const fg_impl_max_f32_args *args, fg_impl_max_f32_place place,
+                                   size_t count)
+{
+    const size_t at = place.on[0];
+    fg_ask_for(args->x + at, count * 4);
+}
+
 typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_max_f32_cell;
@@ -2515,25 +2651,48 @@ FG_INLINE float fg_impl_max_f32_beside(const fg_impl_max_f32_args *args, fg_impl
     return fg_impl_max_f32_one(args, fg_impl_max_f32_moved(at, step, k).on[0], i, 0);
 }
 
+/* The place of a strip's row. A narrow strip's rows are too short for the CPU to ask ahead. */
+FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_row(const fg_impl_max_f32_args *args,
+                                                    fg_impl_max_f32_place top, size_t i,
+                                                    size_t width, const size_t *step)
+{
+    const fg_impl_max_f32_place at = fg_impl_max_f32_along(args, top, i);
+    const size_t bytes = width * 4;
+    if (step[0] == 1 && bytes >= 128 && bytes < FG_AHEAD)
+        fg_impl_max_f32_ask(args,
+                            fg_impl_max_f32_along(args, top, i + (bytes < FG_AHEAD / 8 ? 16 : 4)),
+                            width);
+    return at;
+}
+
 FG_INLINE void fg_impl_max_f32_rows(const fg_impl_max_f32_args *args, fg_impl_max_f32_place top,
                                     size_t width, size_t i, size_t rows,
                                     fg_impl_max_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_max_f32_place a = fg_impl_max_f32_along(args, top, i);
+    const fg_impl_max_f32_place a = fg_impl_max_f32_row(args, top, i, width, step);
+    if (rows == 4) {
+        const fg_impl_max_f32_place b = fg_impl_max_f32_row(args, top, i + 1, width, step),
+            c = fg_impl_max_f32_row(args, top, i + 2, width, step),
+            d = fg_impl_max_f32_row(args, top, i + 3, width, step);
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            trees[k].value = fg_impl_max_f32_four(fg_impl_max_f32_beside(args, a, i, step, k),
+                                                  fg_impl_max_f32_beside(args, b, i + 1, step, k),
+                                                  fg_impl_max_f32_beside(args, c, i + 2, step, k),
+                                                  fg_impl_max_f32_beside(args, d, i + 3, step, k));
+        return;
+    }
     if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
             trees[k].value = fg_impl_max_f32_beside(args, a, i, step, k);
         return;
     }
-    const fg_impl_max_f32_place b = fg_impl_max_f32_along(args, top, i + 1),
-        c = fg_impl_max_f32_along(args, top, i + 2), d = fg_impl_max_f32_along(args, top, i + 3);
+    const fg_impl_max_f32_place b = fg_impl_max_f32_row(args, top, i + 1, width, step);
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_max_f32_four(fg_impl_max_f32_beside(args, a, i, step, k),
-                                              fg_impl_max_f32_beside(args, b, i + 1, step, k),
-                                              fg_impl_max_f32_beside(args, c, i + 2, step, k),
-                                              fg_impl_max_f32_beside(args, d, i + 3, step, k));
+        trees[k].value = fg_impl_max_f32_combine(fg_impl_max_f32_beside(args, a, i, step, k),
+                                                 fg_impl_max_f32_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, size_t line,
@@ -2602,6 +2761,7 @@ FG_VECTORISED void fg_impl_max_f32_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_max_f32_strips = {
     .fold = fg_impl_max_f32_strip,
+    .any_rows = 0,
     .column = fg_impl_max_f32_column,
     .column_rows = 256,
     .join = fg_impl_max_f32_joins,
@@ -2790,6 +2950,14 @@ static void fg_impl_max_f64_deliver(const void *given, const void *tree, size_t 
     fg_impl_max_f64_output(given, value, n, result);
 }
 
+/* Asks for the memory of `count` items that are consecutive in the largest arrays. */
+FG_INLINE void fg_impl_max_f64_ask(const fg_impl_max_f64_args *args, fg_impl_max_f64_place place,
+                                   size_t count)
+{
+    const size_t at = place.on[0];
+    fg_ask_for(args->x + at, count * 8);
+}
+
 typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_max_f64_cell;
@@ -2801,25 +2969,48 @@ FG_INLINE double fg_impl_max_f64_beside(const fg_impl_max_f64_args *args, fg_imp
     return fg_impl_max_f64_one(args, fg_impl_max_f64_moved(at, step, k).on[0], i, 0);
 }
 
+/* The place of a strip's row. A narrow strip's rows are too short for the CPU to ask ahead. */
+FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_row(const fg_impl_max_f64_args *args,
+                                                    fg_impl_max_f64_place top, size_t i,
+                                                    size_t width, const size_t *step)
+{
+    const fg_impl_max_f64_place at = fg_impl_max_f64_along(args, top, i);
+    const size_t bytes = width * 8;
+    if (step[0] == 1 && bytes >= 128 && bytes < FG_AHEAD)
+        fg_impl_max_f64_ask(args,
+                            fg_impl_max_f64_along(args, top, i + (bytes < FG_AHEAD / 8 ? 16 : 4)),
+                            width);
+    return at;
+}
+
 FG_INLINE void fg_impl_max_f64_rows(const fg_impl_max_f64_args *args, fg_impl_max_f64_place top,
                                     size_t width, size_t i, size_t rows,
                                     fg_impl_max_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_max_f64_place a = fg_impl_max_f64_along(args, top, i);
+    const fg_impl_max_f64_place a = fg_impl_max_f64_row(args, top, i, width, step);
+    if (rows == 4) {
+        const fg_impl_max_f64_place b = fg_impl_max_f64_row(args, top, i + 1, width, step),
+            c = fg_impl_max_f64_row(args, top, i + 2, width, step),
+            d = fg_impl_max_f64_row(args, top, i + 3, width, step);
+        FG_INDEPENDENT
+        for (size_t k = 0; k < width; k++)
+            trees[k].value = fg_impl_max_f64_four(fg_impl_max_f64_beside(args, a, i, step, k),
+                                                  fg_impl_max_f64_beside(args, b, i + 1, step, k),
+                                                  fg_impl_max_f64_beside(args, c, i + 2, step, k),
+                                                  fg_impl_max_f64_beside(args, d, i + 3, step, k));
+        return;
+    }
     if (rows == 1) {
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
             trees[k].value = fg_impl_max_f64_beside(args, a, i, step, k);
         return;
     }
-    const fg_impl_max_f64_place b = fg_impl_max_f64_along(args, top, i + 1),
-        c = fg_impl_max_f64_along(args, top, i + 2), d = fg_impl_max_f64_along(args, top, i + 3);
+    const fg_impl_max_f64_place b = fg_impl_max_f64_row(args, top, i + 1, width, step);
     FG_INDEPENDENT
     for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_max_f64_four(fg_impl_max_f64_beside(args, a, i, step, k),
-                                              fg_impl_max_f64_beside(args, b, i + 1, step, k),
-                                              fg_impl_max_f64_beside(args, c, i + 2, step, k),
-                                              fg_impl_max_f64_beside(args, d, i + 3, step, k));
+        trees[k].value = fg_impl_max_f64_combine(fg_impl_max_f64_beside(args, a, i, step, k),
+                                                 fg_impl_max_f64_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, size_t line,
@@ -2888,6 +3079,7 @@ FG_VECTORISED void fg_impl_max_f64_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_max_f64_strips = {
     .fold = fg_impl_max_f64_strip,
+    .any_rows = 0,
     .column = fg_impl_max_f64_column,
     .column_rows = 256,
     .join = fg_impl_max_f64_joins,

@@ -4143,81 +4143,127 @@ static const fg_columns_plan fg_impl_sum_f32_tiles = {
     .slots = fg_impl_sum_f32_SLOTS,
     .deep = fg_impl_sum_f32_DEEP,
     .threads = fg_impl_sum_f32_SEATS,
+    .turn_levels = 3,
     .levels = 16,
-    .regroups = false,
 };
 
-/* The place of a column's first item. */
+/* The place of the first item of a tile's column. */
 FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_top(const fg_impl_sum_f32_args *args,
-                                                    const fg_tile *tile, size_t column,
-                                                    size_t outer)
+                                                    const fg_tile *tile, int column, unsigned outer)
 {
     const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
     fg_impl_sum_f32_place at = FG_ZERO;
     (void)fg_locate(at.on, rest, tile->rest);
-    return fg_impl_sum_f32_moved(fg_impl_sum_f32_moved(at, args->fg_steps + 2, column),
-                                 args->fg_steps + 4, outer);
+    return fg_impl_sum_f32_moved(fg_impl_sum_f32_moved(at, args->fg_steps + 2,
+                                                       tile->column + column),
+                                 args->fg_steps + 4, tile->outer + outer);
 }
 
-/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
- * rows came before. */
-FG_INLINE void fg_impl_sum_f32_turn(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_slots *rows,
-                                    size_t i, unsigned gap, unsigned done, float *trees,
-                                    const bool whole)
+FG_INLINE void fg_impl_sum_f32_row(const fg_impl_sum_f32_args *args, const fg_group *group,
+                                   const size_t *step, const fg_way way, fg_impl_sum_f32_place top,
+                                   size_t i, unsigned row, fg_impl_sum_f32_slots *chunk)
 {
-    float pairs[2][fg_impl_sum_f32_SLOTS] = FG_ZERO;
+    row = FG_MIN(row, group->rows - 1);
+    chunk->at = fg_impl_sum_f32_along(args, top, i + row);
+    chunk->slots.taken = fg_slots_with_row(group, row, fg_impl_sum_f32_SLOTS);
+    fg_impl_sum_f32_fetch(args, chunk, step, way, false);
+}
+
+/* Folds a turn of a group's rows: those from row `done` of the group that starts at item `i`. */
+FG_INLINE void fg_impl_sum_f32_turn(const fg_impl_sum_f32_args *args, const fg_group *group,
+                                    const size_t *step, const fg_way way, fg_impl_sum_f32_place top,
+                                    size_t i, unsigned done, float *trees)
+{
+    fg_impl_sum_f32_slots rows[4] = FG_ZERO;
+    /* Rows are fetched in pairs, past the end too. The pair that needs a branch goes first, or a
+     * compiler would start to wait before it; in rare cases it goes last, to spare registers. */
+    const bool later_pair = fg_impl_sum_f32_DEEP > 2 && done + 2 < group->rows;
+    if (group->whole && later_pair) {
+        fg_impl_sum_f32_row(args, group, step, way, top, i, done + 2, &rows[2]);
+        fg_impl_sum_f32_row(args, group, step, way, top, i, done + 3, &rows[3]);
+    }
+    fg_impl_sum_f32_row(args, group, step, way, top, i, done, &rows[0]);
+    if (fg_impl_sum_f32_DEEP > 1)
+        fg_impl_sum_f32_row(args, group, step, way, top, i, done + 1, &rows[1]);
+    fg_after_loads();
+    float later[fg_impl_sum_f32_SLOTS] = FG_ZERO;
     FG_UNROLL
     for (unsigned row = 0; row < fg_impl_sum_f32_DEEP; row++) {
-        if (!whole && !rows[row].slots.taken)
+        if (row > 0 && done + row >= group->rows)
             break;
-        fg_impl_sum_f32_settle(args, &rows[row], i + done + row, gap);
+        if (!group->whole && row == 2) {
+            fg_impl_sum_f32_row(args, group, step, way, top, i, done + 2, &rows[2]);
+            fg_impl_sum_f32_row(args, group, step, way, top, i, done + 3, &rows[3]);
+        }
+        fg_impl_sum_f32_settle(args, &rows[row], step, way, i + done + row, group->gap);
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++) {
-            if (whole || rows[row].slots.taken >> slot & 1) {
-                float value =
-                    fg_impl_sum_f32_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
-                pairs[row / 2][slot] =
-                    row % 2 ? fg_impl_sum_f32_combine(pairs[row / 2][slot], value) : value;
+            if ((row % 2 == 0) ||
+                fg_slots_with_row(group, done + row, fg_impl_sum_f32_SLOTS) >> slot & 1) {
+                float value = fg_impl_sum_f32_leaf(args, &rows[row].items[slot],
+                                                   i + done + row + slot * group->gap);
+                if (row < 2)
+                    trees[slot] = row % 2 ? fg_impl_sum_f32_combine(trees[slot], value) : value;
+                else
+                    later[slot] = row % 2 ? fg_impl_sum_f32_combine(later[slot], value) : value;
             }
         }
     }
     FG_UNROLL
-    for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++) {
-        if (fg_impl_sum_f32_DEEP > 2 &&
-            (whole || rows[fg_impl_sum_f32_DEEP / 2].slots.taken >> slot & 1))
-            pairs[0][slot] = fg_impl_sum_f32_combine(pairs[0][slot], pairs[1][slot]);
-        if (whole || rows[0].slots.taken >> slot & 1)
-            trees[slot] =
-                done > 0 ? fg_impl_sum_f32_combine(trees[slot], pairs[0][slot]) : pairs[0][slot];
+    for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
+        if (later_pair && fg_slots_with_row(group, done + 2, fg_impl_sum_f32_SLOTS) >> slot & 1)
+            trees[slot] = fg_impl_sum_f32_combine(trees[slot], later[slot]);
+}
+
+/* Subtrees of turns wait on a stack, as in a binary counter. */
+FG_INLINE void fg_impl_sum_f32_turns(const fg_impl_sum_f32_args *args, fg_group group,
+                                     const size_t *step, const fg_way way, const bool whole,
+                                     fg_impl_sum_f32_place top, size_t i, float *trees,
+                                     fg_bytes16 *stacks)
+{
+    group.whole = whole;
+    FG_ROLLED
+    for (unsigned done = 0; done < group.rows; done += fg_impl_sum_f32_DEEP) {
+        fg_impl_sum_f32_turn(args, &group, step, way, top, i, done, trees);
+        const bool last = done + fg_impl_sum_f32_DEEP >= group.rows;
+        unsigned first = done;
+        FG_ROLLED
+        for (; first & (last ? ~0U : ~(done + fg_impl_sum_f32_DEEP)); first &= first - 1) {
+            float left[fg_impl_sum_f32_SLOTS];
+            fg_peek(stacks, fg_impl_sum_f32_SEATS, fg_bits_set(first) - 1, left, sizeof left);
+            FG_UNROLL
+            for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
+                trees[slot] = fg_slots_with_row(&group, first, fg_impl_sum_f32_SLOTS) >> slot & 1
+                                  ? fg_impl_sum_f32_combine(left[slot], trees[slot])
+                                  : left[slot];
+        }
+        if (last)
+            return;
+        fg_push(stacks, fg_impl_sum_f32_SEATS, fg_bits_set(first), trees,
+                fg_impl_sum_f32_SLOTS * sizeof *trees);
     }
 }
 
 /* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
 FG_INLINE void fg_impl_sum_f32_groups(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
                                       const fg_seat *seat, fg_impl_sum_f32_place top, size_t i,
-                                      unsigned count, float *trees)
+                                      unsigned count, float *trees, fg_bytes16 *stacks)
 {
+    const fg_group group = fg_find_group(job, seat, count, fg_impl_sum_f32_SLOTS);
     i += seat->row;
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
         trees[slot] = fg_impl_sum_f32_identity();
-    FG_ROLLED
-    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
-         done += fg_impl_sum_f32_DEEP) {
-        fg_impl_sum_f32_slots rows[fg_impl_sum_f32_DEEP] = FG_ZERO;
-        FG_UNROLL
-        for (unsigned row = 0; row < fg_impl_sum_f32_DEEP; row++) {
-            rows[row].at = fg_impl_sum_f32_along(args, top, i + done + row);
-            rows[row].slots.step = rows[row].slots.turn = fg_impl_sum_f32_spare(args);
-            rows[row].slots.taken =
-                fg_slots_with_row(job, seat, done + row, count, fg_impl_sum_f32_SLOTS);
-            if (rows[row].slots.taken)
-                fg_impl_sum_f32_fetch(args, &rows[row], false);
-        }
-        if (rows[fg_impl_sum_f32_DEEP - 1].slots.taken == fg_low_bits(fg_impl_sum_f32_SLOTS))
-            fg_impl_sum_f32_turn(args, rows, i, seat->row_gap, done, trees, true);
-        else
-            fg_impl_sum_f32_turn(args, rows, i, seat->row_gap, done, trees, false);
+    const size_t *step = args->fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (group.whole && job->direction == FG_ACROSS && !job->spread && step[0] == 1) {
+        fg_impl_sum_f32_turns(args, group, likely, FG_MIXED, true, top, i, trees, stacks);
+    } else if (group.whole) {
+        fg_impl_sum_f32_turns(args, group, fg_impl_sum_f32_spare(args), FG_SINGLY, true, top, i,
+                              trees, stacks);
+    } else if (fg_impl_sum_f32_SLOTS > 1) {
+        fg_impl_sum_f32_turns(args, group, fg_impl_sum_f32_spare(args), FG_SINGLY, false, top, i,
+                              trees, stacks);
     }
 }
 
@@ -4269,9 +4315,9 @@ FG_INLINE float fg_impl_sum_f32_cell(const uint32_t *cells, unsigned cell)
 /* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
  * counter. */
 FG_INLINE void fg_impl_sum_f32_descend(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
-                                       const fg_tile *tile, uint32_t *cells)
+                                       const fg_tile *tile, uint32_t *cells, fg_bytes16 *stacks)
 {
-    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_sum_f32_SLOTS);
+    const fg_seat seat = fg_find_seat(job, tile, fg_impl_sum_f32_SLOTS, true);
     const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(args, tile, seat.column, seat.outer);
     const unsigned most = job->groups << job->row_shift;
     size_t i = (size_t)tile->part << job->shift,
@@ -4280,19 +4326,21 @@ FG_INLINE void fg_impl_sum_f32_descend(const fg_impl_sum_f32_args *args, const f
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most);
         float trees[fg_impl_sum_f32_SLOTS];
-        fg_impl_sum_f32_groups(args, job, &seat, top, i, count, trees);
+        fg_impl_sum_f32_groups(args, job, &seat, top, i, count, trees, stacks);
         if (step > 0)
             fg_barrier();
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
             if (seat.seated)
-                fg_put_cell(cells, fg_impl_sum_f32_CELLS, seat.cell + slot * seat.cell_gap,
+                fg_put_cell(cells, fg_impl_sum_f32_CELLS,
+                            seat.cell + (slot - seat.back) % fg_impl_sum_f32_SLOTS * seat.cell_gap,
                             &trees[slot], 4);
         fg_impl_sum_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
         const bool last = left <= most;
         if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
             float value = fg_impl_sum_f32_cell(cells, fg_thread());
             unsigned depth = fg_bits_set(step);
+            FG_ROLLED
             for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
                 value = fg_impl_sum_f32_combine(stack[depth - 1], value);
             if (last)
@@ -4334,10 +4382,7 @@ FG_INLINE bool fg_impl_sum_f32_gather(const fg_columns_job *job, const fg_tile *
 FG_INLINE void fg_impl_sum_f32_results(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, const uint32_t *cells)
 {
-    const fg_level *levels = args->fg_levels + 1;
-    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
-    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
-    const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(args, tile, tile->column, tile->outer);
+    const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(args, tile, 0, 0);
     FG_ROLLED
     for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
         unsigned outer = cell;
@@ -4345,26 +4390,28 @@ FG_INLINE void fg_impl_sum_f32_results(const fg_impl_sum_f32_args *args, const f
         const fg_impl_sum_f32_place at = fg_impl_sum_f32_moved(fg_impl_sum_f32_moved(
                                                                    top, args->fg_steps + 2, column),
                                                                args->fg_steps + 4, outer);
-        if (column < width && outer < depth)
+        if (column < tile->width && outer < tile->depth)
             fg_impl_sum_f32_output(args, fg_impl_sum_f32_cell(cells, cell), job->length,
                                    args->fg_results + at.on[1]);
     }
 }
 
 /* For columns of one group, a thread has the whole trees. */
-FG_INLINE void fg_impl_sum_f32_alone(const fg_impl_sum_f32_args *args, const fg_columns_job *job)
+FG_INLINE void fg_impl_sum_f32_alone(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
+                                     fg_bytes16 *stacks)
 {
-    const fg_tile tile = fg_find_tile(job);
-    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_sum_f32_SLOTS);
+    const fg_tile tile = fg_find_tile(job, args->fg_levels + 1);
+    const fg_seat seat = fg_find_seat(job, &tile, fg_impl_sum_f32_SLOTS, true);
     const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(args, &tile, seat.column, seat.outer);
     const size_t gap = fg_impl_sum_f32_spare(args)[1];
     float trees[fg_impl_sum_f32_SLOTS];
     if (!seat.taken)
         return;
-    fg_impl_sum_f32_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    fg_impl_sum_f32_groups(args, job, &seat, top, 0, (unsigned)job->length, trees, stacks);
+    const uint32_t own = seat.taken >> seat.back << seat.back;
     float *first = args->fg_results + top.on[1];
     float results[fg_impl_sum_f32_SLOTS];
-    if (seat.taken == fg_low_bits(fg_impl_sum_f32_SLOTS) && gap == 1 &&
+    if (own == fg_low_bits(fg_impl_sum_f32_SLOTS) && gap == 1 &&
         fg_is_wide(first, sizeof results)) {
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
@@ -4374,25 +4421,29 @@ FG_INLINE void fg_impl_sum_f32_alone(const fg_impl_sum_f32_args *args, const fg_
     }
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++)
-        if (seat.taken >> slot & 1)
+        if (own >> slot & 1)
             fg_impl_sum_f32_output(args, trees[slot], job->length, first + slot * gap);
 }
 
 FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const fg_columns_job job)
 {
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_sum_f32_CELLS));
+    FG_SHARED(fg_bytes16, stacks,
+              FG_PARTS(sizeof(float) * fg_impl_sum_f32_SLOTS) * fg_impl_sum_f32_SEATS * 3);
     FG_SHARED(bool, answer, 1);
-    const fg_tile tile = fg_find_tile(&job);
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
     fg_await_inputs();
-    fg_impl_sum_f32_descend(&args, &job, &tile, cells);
+    fg_impl_sum_f32_descend(&args, &job, &tile, cells, stacks);
     if (fg_impl_sum_f32_gather(&job, &tile, cells, answer))
         fg_impl_sum_f32_results(&args, &job, &tile, cells);
 }
 
 FG_KERNEL(256) fg_impl_sum_f32_shallow256(const fg_impl_sum_f32_args args, const fg_columns_job job)
 {
+    FG_SHARED(fg_bytes16, stacks,
+              FG_PARTS(sizeof(float) * fg_impl_sum_f32_SLOTS) * fg_impl_sum_f32_SEATS * 3);
     fg_await_inputs();
-    fg_impl_sum_f32_alone(&args, &job);
+    fg_impl_sum_f32_alone(&args, &job, stacks);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
@@ -4846,81 +4897,127 @@ static const fg_columns_plan fg_impl_sum_f64_tiles = {
     .slots = fg_impl_sum_f64_SLOTS,
     .deep = fg_impl_sum_f64_DEEP,
     .threads = fg_impl_sum_f64_SEATS,
+    .turn_levels = 3,
     .levels = 16,
-    .regroups = false,
 };
 
-/* The place of a column's first item. */
+/* The place of the first item of a tile's column. */
 FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_top(const fg_impl_sum_f64_args *args,
-                                                    const fg_tile *tile, size_t column,
-                                                    size_t outer)
+                                                    const fg_tile *tile, int column, unsigned outer)
 {
     const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
     fg_impl_sum_f64_place at = FG_ZERO;
     (void)fg_locate(at.on, rest, tile->rest);
-    return fg_impl_sum_f64_moved(fg_impl_sum_f64_moved(at, args->fg_steps + 2, column),
-                                 args->fg_steps + 4, outer);
+    return fg_impl_sum_f64_moved(fg_impl_sum_f64_moved(at, args->fg_steps + 2,
+                                                       tile->column + column),
+                                 args->fg_steps + 4, tile->outer + outer);
 }
 
-/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
- * rows came before. */
-FG_INLINE void fg_impl_sum_f64_turn(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_slots *rows,
-                                    size_t i, unsigned gap, unsigned done, double *trees,
-                                    const bool whole)
+FG_INLINE void fg_impl_sum_f64_row(const fg_impl_sum_f64_args *args, const fg_group *group,
+                                   const size_t *step, const fg_way way, fg_impl_sum_f64_place top,
+                                   size_t i, unsigned row, fg_impl_sum_f64_slots *chunk)
 {
-    double pairs[2][fg_impl_sum_f64_SLOTS] = FG_ZERO;
+    row = FG_MIN(row, group->rows - 1);
+    chunk->at = fg_impl_sum_f64_along(args, top, i + row);
+    chunk->slots.taken = fg_slots_with_row(group, row, fg_impl_sum_f64_SLOTS);
+    fg_impl_sum_f64_fetch(args, chunk, step, way, false);
+}
+
+/* Folds a turn of a group's rows: those from row `done` of the group that starts at item `i`. */
+FG_INLINE void fg_impl_sum_f64_turn(const fg_impl_sum_f64_args *args, const fg_group *group,
+                                    const size_t *step, const fg_way way, fg_impl_sum_f64_place top,
+                                    size_t i, unsigned done, double *trees)
+{
+    fg_impl_sum_f64_slots rows[4] = FG_ZERO;
+    /* Rows are fetched in pairs, past the end too. The pair that needs a branch goes first, or a
+     * compiler would start to wait before it; in rare cases it goes last, to spare registers. */
+    const bool later_pair = fg_impl_sum_f64_DEEP > 2 && done + 2 < group->rows;
+    if (group->whole && later_pair) {
+        fg_impl_sum_f64_row(args, group, step, way, top, i, done + 2, &rows[2]);
+        fg_impl_sum_f64_row(args, group, step, way, top, i, done + 3, &rows[3]);
+    }
+    fg_impl_sum_f64_row(args, group, step, way, top, i, done, &rows[0]);
+    if (fg_impl_sum_f64_DEEP > 1)
+        fg_impl_sum_f64_row(args, group, step, way, top, i, done + 1, &rows[1]);
+    fg_after_loads();
+    double later[fg_impl_sum_f64_SLOTS] = FG_ZERO;
     FG_UNROLL
     for (unsigned row = 0; row < fg_impl_sum_f64_DEEP; row++) {
-        if (!whole && !rows[row].slots.taken)
+        if (row > 0 && done + row >= group->rows)
             break;
-        fg_impl_sum_f64_settle(args, &rows[row], i + done + row, gap);
+        if (!group->whole && row == 2) {
+            fg_impl_sum_f64_row(args, group, step, way, top, i, done + 2, &rows[2]);
+            fg_impl_sum_f64_row(args, group, step, way, top, i, done + 3, &rows[3]);
+        }
+        fg_impl_sum_f64_settle(args, &rows[row], step, way, i + done + row, group->gap);
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++) {
-            if (whole || rows[row].slots.taken >> slot & 1) {
-                double value =
-                    fg_impl_sum_f64_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
-                pairs[row / 2][slot] =
-                    row % 2 ? fg_impl_sum_f64_combine(pairs[row / 2][slot], value) : value;
+            if ((row % 2 == 0) ||
+                fg_slots_with_row(group, done + row, fg_impl_sum_f64_SLOTS) >> slot & 1) {
+                double value = fg_impl_sum_f64_leaf(args, &rows[row].items[slot],
+                                                    i + done + row + slot * group->gap);
+                if (row < 2)
+                    trees[slot] = row % 2 ? fg_impl_sum_f64_combine(trees[slot], value) : value;
+                else
+                    later[slot] = row % 2 ? fg_impl_sum_f64_combine(later[slot], value) : value;
             }
         }
     }
     FG_UNROLL
-    for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++) {
-        if (fg_impl_sum_f64_DEEP > 2 &&
-            (whole || rows[fg_impl_sum_f64_DEEP / 2].slots.taken >> slot & 1))
-            pairs[0][slot] = fg_impl_sum_f64_combine(pairs[0][slot], pairs[1][slot]);
-        if (whole || rows[0].slots.taken >> slot & 1)
-            trees[slot] =
-                done > 0 ? fg_impl_sum_f64_combine(trees[slot], pairs[0][slot]) : pairs[0][slot];
+    for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
+        if (later_pair && fg_slots_with_row(group, done + 2, fg_impl_sum_f64_SLOTS) >> slot & 1)
+            trees[slot] = fg_impl_sum_f64_combine(trees[slot], later[slot]);
+}
+
+/* Subtrees of turns wait on a stack, as in a binary counter. */
+FG_INLINE void fg_impl_sum_f64_turns(const fg_impl_sum_f64_args *args, fg_group group,
+                                     const size_t *step, const fg_way way, const bool whole,
+                                     fg_impl_sum_f64_place top, size_t i, double *trees,
+                                     fg_bytes16 *stacks)
+{
+    group.whole = whole;
+    FG_ROLLED
+    for (unsigned done = 0; done < group.rows; done += fg_impl_sum_f64_DEEP) {
+        fg_impl_sum_f64_turn(args, &group, step, way, top, i, done, trees);
+        const bool last = done + fg_impl_sum_f64_DEEP >= group.rows;
+        unsigned first = done;
+        FG_ROLLED
+        for (; first & (last ? ~0U : ~(done + fg_impl_sum_f64_DEEP)); first &= first - 1) {
+            double left[fg_impl_sum_f64_SLOTS];
+            fg_peek(stacks, fg_impl_sum_f64_SEATS, fg_bits_set(first) - 1, left, sizeof left);
+            FG_UNROLL
+            for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
+                trees[slot] = fg_slots_with_row(&group, first, fg_impl_sum_f64_SLOTS) >> slot & 1
+                                  ? fg_impl_sum_f64_combine(left[slot], trees[slot])
+                                  : left[slot];
+        }
+        if (last)
+            return;
+        fg_push(stacks, fg_impl_sum_f64_SEATS, fg_bits_set(first), trees,
+                fg_impl_sum_f64_SLOTS * sizeof *trees);
     }
 }
 
 /* The trees of the groups in a thread's slots, in the step of `count` rows from `i`. */
 FG_INLINE void fg_impl_sum_f64_groups(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
                                       const fg_seat *seat, fg_impl_sum_f64_place top, size_t i,
-                                      unsigned count, double *trees)
+                                      unsigned count, double *trees, fg_bytes16 *stacks)
 {
+    const fg_group group = fg_find_group(job, seat, count, fg_impl_sum_f64_SLOTS);
     i += seat->row;
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
         trees[slot] = fg_impl_sum_f64_identity();
-    FG_ROLLED
-    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
-         done += fg_impl_sum_f64_DEEP) {
-        fg_impl_sum_f64_slots rows[fg_impl_sum_f64_DEEP] = FG_ZERO;
-        FG_UNROLL
-        for (unsigned row = 0; row < fg_impl_sum_f64_DEEP; row++) {
-            rows[row].at = fg_impl_sum_f64_along(args, top, i + done + row);
-            rows[row].slots.step = rows[row].slots.turn = fg_impl_sum_f64_spare(args);
-            rows[row].slots.taken =
-                fg_slots_with_row(job, seat, done + row, count, fg_impl_sum_f64_SLOTS);
-            if (rows[row].slots.taken)
-                fg_impl_sum_f64_fetch(args, &rows[row], false);
-        }
-        if (rows[fg_impl_sum_f64_DEEP - 1].slots.taken == fg_low_bits(fg_impl_sum_f64_SLOTS))
-            fg_impl_sum_f64_turn(args, rows, i, seat->row_gap, done, trees, true);
-        else
-            fg_impl_sum_f64_turn(args, rows, i, seat->row_gap, done, trees, false);
+    const size_t *step = args->fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (group.whole && job->direction == FG_ACROSS && !job->spread && step[0] == 1) {
+        fg_impl_sum_f64_turns(args, group, likely, FG_MIXED, true, top, i, trees, stacks);
+    } else if (group.whole) {
+        fg_impl_sum_f64_turns(args, group, fg_impl_sum_f64_spare(args), FG_SINGLY, true, top, i,
+                              trees, stacks);
+    } else if (fg_impl_sum_f64_SLOTS > 1) {
+        fg_impl_sum_f64_turns(args, group, fg_impl_sum_f64_spare(args), FG_SINGLY, false, top, i,
+                              trees, stacks);
     }
 }
 
@@ -4972,9 +5069,9 @@ FG_INLINE double fg_impl_sum_f64_cell(const uint32_t *cells, unsigned cell)
 /* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
  * counter. */
 FG_INLINE void fg_impl_sum_f64_descend(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
-                                       const fg_tile *tile, uint32_t *cells)
+                                       const fg_tile *tile, uint32_t *cells, fg_bytes16 *stacks)
 {
-    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_sum_f64_SLOTS);
+    const fg_seat seat = fg_find_seat(job, tile, fg_impl_sum_f64_SLOTS, true);
     const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(args, tile, seat.column, seat.outer);
     const unsigned most = job->groups << job->row_shift;
     size_t i = (size_t)tile->part << job->shift,
@@ -4983,19 +5080,21 @@ FG_INLINE void fg_impl_sum_f64_descend(const fg_impl_sum_f64_args *args, const f
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most);
         double trees[fg_impl_sum_f64_SLOTS];
-        fg_impl_sum_f64_groups(args, job, &seat, top, i, count, trees);
+        fg_impl_sum_f64_groups(args, job, &seat, top, i, count, trees, stacks);
         if (step > 0)
             fg_barrier();
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
             if (seat.seated)
-                fg_put_cell(cells, fg_impl_sum_f64_CELLS, seat.cell + slot * seat.cell_gap,
+                fg_put_cell(cells, fg_impl_sum_f64_CELLS,
+                            seat.cell + (slot - seat.back) % fg_impl_sum_f64_SLOTS * seat.cell_gap,
                             &trees[slot], 8);
         fg_impl_sum_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
         const bool last = left <= most;
         if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
             double value = fg_impl_sum_f64_cell(cells, fg_thread());
             unsigned depth = fg_bits_set(step);
+            FG_ROLLED
             for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
                 value = fg_impl_sum_f64_combine(stack[depth - 1], value);
             if (last)
@@ -5038,10 +5137,7 @@ FG_INLINE bool fg_impl_sum_f64_gather(const fg_columns_job *job, const fg_tile *
 FG_INLINE void fg_impl_sum_f64_results(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, const uint32_t *cells)
 {
-    const fg_level *levels = args->fg_levels + 1;
-    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
-    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
-    const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(args, tile, tile->column, tile->outer);
+    const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(args, tile, 0, 0);
     FG_ROLLED
     for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
         unsigned outer = cell;
@@ -5049,26 +5145,28 @@ FG_INLINE void fg_impl_sum_f64_results(const fg_impl_sum_f64_args *args, const f
         const fg_impl_sum_f64_place at = fg_impl_sum_f64_moved(fg_impl_sum_f64_moved(
                                                                    top, args->fg_steps + 2, column),
                                                                args->fg_steps + 4, outer);
-        if (column < width && outer < depth)
+        if (column < tile->width && outer < tile->depth)
             fg_impl_sum_f64_output(args, fg_impl_sum_f64_cell(cells, cell), job->length,
                                    args->fg_results + at.on[1]);
     }
 }
 
 /* For columns of one group, a thread has the whole trees. */
-FG_INLINE void fg_impl_sum_f64_alone(const fg_impl_sum_f64_args *args, const fg_columns_job *job)
+FG_INLINE void fg_impl_sum_f64_alone(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
+                                     fg_bytes16 *stacks)
 {
-    const fg_tile tile = fg_find_tile(job);
-    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_sum_f64_SLOTS);
+    const fg_tile tile = fg_find_tile(job, args->fg_levels + 1);
+    const fg_seat seat = fg_find_seat(job, &tile, fg_impl_sum_f64_SLOTS, true);
     const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(args, &tile, seat.column, seat.outer);
     const size_t gap = fg_impl_sum_f64_spare(args)[1];
     double trees[fg_impl_sum_f64_SLOTS];
     if (!seat.taken)
         return;
-    fg_impl_sum_f64_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    fg_impl_sum_f64_groups(args, job, &seat, top, 0, (unsigned)job->length, trees, stacks);
+    const uint32_t own = seat.taken >> seat.back << seat.back;
     double *first = args->fg_results + top.on[1];
     double results[fg_impl_sum_f64_SLOTS];
-    if (seat.taken == fg_low_bits(fg_impl_sum_f64_SLOTS) && gap == 1 &&
+    if (own == fg_low_bits(fg_impl_sum_f64_SLOTS) && gap == 1 &&
         fg_is_wide(first, sizeof results)) {
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
@@ -5078,25 +5176,29 @@ FG_INLINE void fg_impl_sum_f64_alone(const fg_impl_sum_f64_args *args, const fg_
     }
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++)
-        if (seat.taken >> slot & 1)
+        if (own >> slot & 1)
             fg_impl_sum_f64_output(args, trees[slot], job->length, first + slot * gap);
 }
 
 FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const fg_columns_job job)
 {
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_sum_f64_CELLS) * 2);
+    FG_SHARED(fg_bytes16, stacks,
+              FG_PARTS(sizeof(double) * fg_impl_sum_f64_SLOTS) * fg_impl_sum_f64_SEATS * 3);
     FG_SHARED(bool, answer, 1);
-    const fg_tile tile = fg_find_tile(&job);
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
     fg_await_inputs();
-    fg_impl_sum_f64_descend(&args, &job, &tile, cells);
+    fg_impl_sum_f64_descend(&args, &job, &tile, cells, stacks);
     if (fg_impl_sum_f64_gather(&job, &tile, cells, answer))
         fg_impl_sum_f64_results(&args, &job, &tile, cells);
 }
 
 FG_KERNEL(256) fg_impl_sum_f64_shallow256(const fg_impl_sum_f64_args args, const fg_columns_job job)
 {
+    FG_SHARED(fg_bytes16, stacks,
+              FG_PARTS(sizeof(double) * fg_impl_sum_f64_SLOTS) * fg_impl_sum_f64_SEATS * 3);
     fg_await_inputs();
-    fg_impl_sum_f64_alone(&args, &job);
+    fg_impl_sum_f64_alone(&args, &job, stacks);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
@@ -5570,42 +5672,77 @@ static const fg_columns_plan fg_impl_min_f32_tiles = {
     .slots = fg_impl_min_f32_SLOTS,
     .deep = fg_impl_min_f32_DEEP,
     .threads = fg_impl_min_f32_SEATS,
+    .turn_levels = 4,
     .levels = 16,
-    .regroups = true,
 };
 
-/* The place of a column's first item. */
+/* The place of the first item of a tile's column. */
 FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_top(const fg_impl_min_f32_args *args,
-                                                    const fg_tile *tile, size_t column,
-                                                    size_t outer)
+                                                    const fg_tile *tile, int column, unsigned outer)
 {
     const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
     fg_impl_min_f32_place at = FG_ZERO;
     (void)fg_locate(at.on, rest, tile->rest);
-    return fg_impl_min_f32_moved(fg_impl_min_f32_moved(at, args->fg_steps + 2, column),
-                                 args->fg_steps + 4, outer);
+    return fg_impl_min_f32_moved(fg_impl_min_f32_moved(at, args->fg_steps + 2,
+                                                       tile->column + column),
+                                 args->fg_steps + 4, tile->outer + outer);
 }
 
-/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
- * rows came before. */
-FG_INLINE void fg_impl_min_f32_turn(const fg_impl_min_f32_args *args, fg_impl_min_f32_slots *rows,
-                                    size_t i, unsigned gap, unsigned done, float *trees,
-                                    const bool whole)
+FG_INLINE void fg_impl_min_f32_row(const fg_impl_min_f32_args *args, const fg_group *group,
+                                   const size_t *step, const fg_way way, fg_impl_min_f32_place top,
+                                   size_t i, unsigned row, fg_impl_min_f32_slots *chunk)
 {
+    row = FG_MIN(row, group->rows - 1);
+    chunk->at = fg_impl_min_f32_along(args, top, i + row);
+    chunk->slots.taken = fg_slots_with_row(group, row, fg_impl_min_f32_SLOTS);
+    fg_impl_min_f32_fetch(args, chunk, step, way, false);
+}
+
+/* Folds a turn of a group's rows: those from row `done` of the group that starts at item `i`. */
+FG_INLINE void fg_impl_min_f32_turn(const fg_impl_min_f32_args *args, const fg_group *group,
+                                    const size_t *step, const fg_way way, fg_impl_min_f32_place top,
+                                    size_t i, unsigned done, float *trees)
+{
+    fg_impl_min_f32_slots rows[4] = FG_ZERO;
+    /* Rows are fetched in pairs, past the end too. The pair that needs a branch goes first, or a
+     * compiler would start to wait before it; in rare cases it goes last, to spare registers. */
+    const bool later_pair = fg_impl_min_f32_DEEP > 2 && done + 2 < group->rows;
+    if (group->whole && later_pair) {
+        fg_impl_min_f32_row(args, group, step, way, top, i, done + 2, &rows[2]);
+        fg_impl_min_f32_row(args, group, step, way, top, i, done + 3, &rows[3]);
+    }
+    fg_impl_min_f32_row(args, group, step, way, top, i, done, &rows[0]);
+    if (fg_impl_min_f32_DEEP > 1)
+        fg_impl_min_f32_row(args, group, step, way, top, i, done + 1, &rows[1]);
+    fg_after_loads();
     FG_UNROLL
     for (unsigned row = 0; row < fg_impl_min_f32_DEEP; row++) {
-        if (!whole && !rows[row].slots.taken)
+        if (row > 0 && done + row >= group->rows)
             break;
-        fg_impl_min_f32_settle(args, &rows[row], i + done + row, gap);
+        if (!group->whole && row == 2) {
+            fg_impl_min_f32_row(args, group, step, way, top, i, done + 2, &rows[2]);
+            fg_impl_min_f32_row(args, group, step, way, top, i, done + 3, &rows[3]);
+        }
+        fg_impl_min_f32_settle(args, &rows[row], step, way, i + done + row, group->gap);
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++) {
-            if (whole || rows[row].slots.taken >> slot & 1) {
-                float value =
-                    fg_impl_min_f32_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
-                trees[slot] =
-                    row > 0 || done > 0 ? fg_impl_min_f32_combine(trees[slot], value) : value;
+            if (fg_slots_with_row(group, done + row, fg_impl_min_f32_SLOTS) >> slot & 1) {
+                float value = fg_impl_min_f32_leaf(args, &rows[row].items[slot],
+                                                   i + done + row + slot * group->gap);
+                trees[slot] = fg_impl_min_f32_combine(trees[slot], value);
             }
         }
+    }
+}
+
+FG_INLINE void fg_impl_min_f32_turns(const fg_impl_min_f32_args *args, fg_group group,
+                                     const size_t *step, const fg_way way, const bool whole,
+                                     fg_impl_min_f32_place top, size_t i, float *trees)
+{
+    group.whole = whole;
+    FG_ROLLED
+    for (unsigned done = 0; done < group.rows; done += fg_impl_min_f32_DEEP) {
+        fg_impl_min_f32_turn(args, &group, step, way, top, i, done, trees);
     }
 }
 
@@ -5614,27 +5751,21 @@ FG_INLINE void fg_impl_min_f32_groups(const fg_impl_min_f32_args *args, const fg
                                       const fg_seat *seat, fg_impl_min_f32_place top, size_t i,
                                       unsigned count, float *trees)
 {
+    const fg_group group = fg_find_group(job, seat, count, fg_impl_min_f32_SLOTS);
     i += seat->row;
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
         trees[slot] = fg_impl_min_f32_identity();
-    FG_ROLLED
-    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
-         done += fg_impl_min_f32_DEEP) {
-        fg_impl_min_f32_slots rows[fg_impl_min_f32_DEEP] = FG_ZERO;
-        FG_UNROLL
-        for (unsigned row = 0; row < fg_impl_min_f32_DEEP; row++) {
-            rows[row].at = fg_impl_min_f32_along(args, top, i + done + row);
-            rows[row].slots.step = rows[row].slots.turn = fg_impl_min_f32_spare(args);
-            rows[row].slots.taken =
-                fg_slots_with_row(job, seat, done + row, count, fg_impl_min_f32_SLOTS);
-            if (rows[row].slots.taken)
-                fg_impl_min_f32_fetch(args, &rows[row], false);
-        }
-        if (rows[fg_impl_min_f32_DEEP - 1].slots.taken == fg_low_bits(fg_impl_min_f32_SLOTS))
-            fg_impl_min_f32_turn(args, rows, i, seat->row_gap, done, trees, true);
-        else
-            fg_impl_min_f32_turn(args, rows, i, seat->row_gap, done, trees, false);
+    const size_t *step = args->fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (group.whole && job->direction == FG_ACROSS && !job->spread && step[0] == 1) {
+        fg_impl_min_f32_turns(args, group, likely, FG_MIXED, true, top, i, trees);
+    } else if (group.whole) {
+        fg_impl_min_f32_turns(args, group, fg_impl_min_f32_spare(args), FG_SINGLY, true, top, i,
+                              trees);
+    } else if (fg_impl_min_f32_SLOTS > 1) {
+        fg_impl_min_f32_turns(args, group, fg_impl_min_f32_spare(args), FG_SINGLY, false, top, i,
+                              trees);
     }
 }
 
@@ -5688,7 +5819,7 @@ FG_INLINE float fg_impl_min_f32_cell(const uint32_t *cells, unsigned cell)
 FG_INLINE void fg_impl_min_f32_descend(const fg_impl_min_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
-    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_min_f32_SLOTS);
+    const fg_seat seat = fg_find_seat(job, tile, fg_impl_min_f32_SLOTS, true);
     const fg_impl_min_f32_place top = fg_impl_min_f32_top(args, tile, seat.column, seat.outer);
     const unsigned most = job->groups << job->row_shift;
     size_t i = (size_t)tile->part << job->shift,
@@ -5703,13 +5834,15 @@ FG_INLINE void fg_impl_min_f32_descend(const fg_impl_min_f32_args *args, const f
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
             if (seat.seated)
-                fg_put_cell(cells, fg_impl_min_f32_CELLS, seat.cell + slot * seat.cell_gap,
+                fg_put_cell(cells, fg_impl_min_f32_CELLS,
+                            seat.cell + (slot - seat.back) % fg_impl_min_f32_SLOTS * seat.cell_gap,
                             &trees[slot], 4);
         fg_impl_min_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
         const bool last = left <= most;
         if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
             float value = fg_impl_min_f32_cell(cells, fg_thread());
             unsigned depth = fg_bits_set(step);
+            FG_ROLLED
             for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
                 value = fg_impl_min_f32_combine(stack[depth - 1], value);
             if (last)
@@ -5751,10 +5884,7 @@ FG_INLINE bool fg_impl_min_f32_gather(const fg_columns_job *job, const fg_tile *
 FG_INLINE void fg_impl_min_f32_results(const fg_impl_min_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, const uint32_t *cells)
 {
-    const fg_level *levels = args->fg_levels + 1;
-    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
-    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
-    const fg_impl_min_f32_place top = fg_impl_min_f32_top(args, tile, tile->column, tile->outer);
+    const fg_impl_min_f32_place top = fg_impl_min_f32_top(args, tile, 0, 0);
     FG_ROLLED
     for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
         unsigned outer = cell;
@@ -5762,7 +5892,7 @@ FG_INLINE void fg_impl_min_f32_results(const fg_impl_min_f32_args *args, const f
         const fg_impl_min_f32_place at = fg_impl_min_f32_moved(fg_impl_min_f32_moved(
                                                                    top, args->fg_steps + 2, column),
                                                                args->fg_steps + 4, outer);
-        if (column < width && outer < depth)
+        if (column < tile->width && outer < tile->depth)
             fg_impl_min_f32_output(args, fg_impl_min_f32_cell(cells, cell), job->length,
                                    args->fg_results + at.on[1]);
     }
@@ -5771,17 +5901,18 @@ FG_INLINE void fg_impl_min_f32_results(const fg_impl_min_f32_args *args, const f
 /* For columns of one group, a thread has the whole trees. */
 FG_INLINE void fg_impl_min_f32_alone(const fg_impl_min_f32_args *args, const fg_columns_job *job)
 {
-    const fg_tile tile = fg_find_tile(job);
-    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_min_f32_SLOTS);
+    const fg_tile tile = fg_find_tile(job, args->fg_levels + 1);
+    const fg_seat seat = fg_find_seat(job, &tile, fg_impl_min_f32_SLOTS, true);
     const fg_impl_min_f32_place top = fg_impl_min_f32_top(args, &tile, seat.column, seat.outer);
     const size_t gap = fg_impl_min_f32_spare(args)[1];
     float trees[fg_impl_min_f32_SLOTS];
     if (!seat.taken)
         return;
     fg_impl_min_f32_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    const uint32_t own = seat.taken >> seat.back << seat.back;
     float *first = args->fg_results + top.on[1];
     float results[fg_impl_min_f32_SLOTS];
-    if (seat.taken == fg_low_bits(fg_impl_min_f32_SLOTS) && gap == 1 &&
+    if (own == fg_low_bits(fg_impl_min_f32_SLOTS) && gap == 1 &&
         fg_is_wide(first, sizeof results)) {
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
@@ -5791,7 +5922,7 @@ FG_INLINE void fg_impl_min_f32_alone(const fg_impl_min_f32_args *args, const fg_
     }
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++)
-        if (seat.taken >> slot & 1)
+        if (own >> slot & 1)
             fg_impl_min_f32_output(args, trees[slot], job->length, first + slot * gap);
 }
 
@@ -5799,7 +5930,7 @@ FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const
 {
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_min_f32_CELLS));
     FG_SHARED(bool, answer, 1);
-    const fg_tile tile = fg_find_tile(&job);
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
     fg_await_inputs();
     fg_impl_min_f32_descend(&args, &job, &tile, cells);
     if (fg_impl_min_f32_gather(&job, &tile, cells, answer))
@@ -6282,42 +6413,77 @@ static const fg_columns_plan fg_impl_min_f64_tiles = {
     .slots = fg_impl_min_f64_SLOTS,
     .deep = fg_impl_min_f64_DEEP,
     .threads = fg_impl_min_f64_SEATS,
+    .turn_levels = 4,
     .levels = 16,
-    .regroups = true,
 };
 
-/* The place of a column's first item. */
+/* The place of the first item of a tile's column. */
 FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_top(const fg_impl_min_f64_args *args,
-                                                    const fg_tile *tile, size_t column,
-                                                    size_t outer)
+                                                    const fg_tile *tile, int column, unsigned outer)
 {
     const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
     fg_impl_min_f64_place at = FG_ZERO;
     (void)fg_locate(at.on, rest, tile->rest);
-    return fg_impl_min_f64_moved(fg_impl_min_f64_moved(at, args->fg_steps + 2, column),
-                                 args->fg_steps + 4, outer);
+    return fg_impl_min_f64_moved(fg_impl_min_f64_moved(at, args->fg_steps + 2,
+                                                       tile->column + column),
+                                 args->fg_steps + 4, tile->outer + outer);
 }
 
-/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
- * rows came before. */
-FG_INLINE void fg_impl_min_f64_turn(const fg_impl_min_f64_args *args, fg_impl_min_f64_slots *rows,
-                                    size_t i, unsigned gap, unsigned done, double *trees,
-                                    const bool whole)
+FG_INLINE void fg_impl_min_f64_row(const fg_impl_min_f64_args *args, const fg_group *group,
+                                   const size_t *step, const fg_way way, fg_impl_min_f64_place top,
+                                   size_t i, unsigned row, fg_impl_min_f64_slots *chunk)
 {
+    row = FG_MIN(row, group->rows - 1);
+    chunk->at = fg_impl_min_f64_along(args, top, i + row);
+    chunk->slots.taken = fg_slots_with_row(group, row, fg_impl_min_f64_SLOTS);
+    fg_impl_min_f64_fetch(args, chunk, step, way, false);
+}
+
+/* Folds a turn of a group's rows: those from row `done` of the group that starts at item `i`. */
+FG_INLINE void fg_impl_min_f64_turn(const fg_impl_min_f64_args *args, const fg_group *group,
+                                    const size_t *step, const fg_way way, fg_impl_min_f64_place top,
+                                    size_t i, unsigned done, double *trees)
+{
+    fg_impl_min_f64_slots rows[4] = FG_ZERO;
+    /* Rows are fetched in pairs, past the end too. The pair that needs a branch goes first, or a
+     * compiler would start to wait before it; in rare cases it goes last, to spare registers. */
+    const bool later_pair = fg_impl_min_f64_DEEP > 2 && done + 2 < group->rows;
+    if (group->whole && later_pair) {
+        fg_impl_min_f64_row(args, group, step, way, top, i, done + 2, &rows[2]);
+        fg_impl_min_f64_row(args, group, step, way, top, i, done + 3, &rows[3]);
+    }
+    fg_impl_min_f64_row(args, group, step, way, top, i, done, &rows[0]);
+    if (fg_impl_min_f64_DEEP > 1)
+        fg_impl_min_f64_row(args, group, step, way, top, i, done + 1, &rows[1]);
+    fg_after_loads();
     FG_UNROLL
     for (unsigned row = 0; row < fg_impl_min_f64_DEEP; row++) {
-        if (!whole && !rows[row].slots.taken)
+        if (row > 0 && done + row >= group->rows)
             break;
-        fg_impl_min_f64_settle(args, &rows[row], i + done + row, gap);
+        if (!group->whole && row == 2) {
+            fg_impl_min_f64_row(args, group, step, way, top, i, done + 2, &rows[2]);
+            fg_impl_min_f64_row(args, group, step, way, top, i, done + 3, &rows[3]);
+        }
+        fg_impl_min_f64_settle(args, &rows[row], step, way, i + done + row, group->gap);
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++) {
-            if (whole || rows[row].slots.taken >> slot & 1) {
-                double value =
-                    fg_impl_min_f64_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
-                trees[slot] =
-                    row > 0 || done > 0 ? fg_impl_min_f64_combine(trees[slot], value) : value;
+            if (fg_slots_with_row(group, done + row, fg_impl_min_f64_SLOTS) >> slot & 1) {
+                double value = fg_impl_min_f64_leaf(args, &rows[row].items[slot],
+                                                    i + done + row + slot * group->gap);
+                trees[slot] = fg_impl_min_f64_combine(trees[slot], value);
             }
         }
+    }
+}
+
+FG_INLINE void fg_impl_min_f64_turns(const fg_impl_min_f64_args *args, fg_group group,
+                                     const size_t *step, const fg_way way, const bool whole,
+                                     fg_impl_min_f64_place top, size_t i, double *trees)
+{
+    group.whole = whole;
+    FG_ROLLED
+    for (unsigned done = 0; done < group.rows; done += fg_impl_min_f64_DEEP) {
+        fg_impl_min_f64_turn(args, &group, step, way, top, i, done, trees);
     }
 }
 
@@ -6326,27 +6492,21 @@ FG_INLINE void fg_impl_min_f64_groups(const fg_impl_min_f64_args *args, const fg
                                       const fg_seat *seat, fg_impl_min_f64_place top, size_t i,
                                       unsigned count, double *trees)
 {
+    const fg_group group = fg_find_group(job, seat, count, fg_impl_min_f64_SLOTS);
     i += seat->row;
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
         trees[slot] = fg_impl_min_f64_identity();
-    FG_ROLLED
-    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
-         done += fg_impl_min_f64_DEEP) {
-        fg_impl_min_f64_slots rows[fg_impl_min_f64_DEEP] = FG_ZERO;
-        FG_UNROLL
-        for (unsigned row = 0; row < fg_impl_min_f64_DEEP; row++) {
-            rows[row].at = fg_impl_min_f64_along(args, top, i + done + row);
-            rows[row].slots.step = rows[row].slots.turn = fg_impl_min_f64_spare(args);
-            rows[row].slots.taken =
-                fg_slots_with_row(job, seat, done + row, count, fg_impl_min_f64_SLOTS);
-            if (rows[row].slots.taken)
-                fg_impl_min_f64_fetch(args, &rows[row], false);
-        }
-        if (rows[fg_impl_min_f64_DEEP - 1].slots.taken == fg_low_bits(fg_impl_min_f64_SLOTS))
-            fg_impl_min_f64_turn(args, rows, i, seat->row_gap, done, trees, true);
-        else
-            fg_impl_min_f64_turn(args, rows, i, seat->row_gap, done, trees, false);
+    const size_t *step = args->fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (group.whole && job->direction == FG_ACROSS && !job->spread && step[0] == 1) {
+        fg_impl_min_f64_turns(args, group, likely, FG_MIXED, true, top, i, trees);
+    } else if (group.whole) {
+        fg_impl_min_f64_turns(args, group, fg_impl_min_f64_spare(args), FG_SINGLY, true, top, i,
+                              trees);
+    } else if (fg_impl_min_f64_SLOTS > 1) {
+        fg_impl_min_f64_turns(args, group, fg_impl_min_f64_spare(args), FG_SINGLY, false, top, i,
+                              trees);
     }
 }
 
@@ -6400,7 +6560,7 @@ FG_INLINE double fg_impl_min_f64_cell(const uint32_t *cells, unsigned cell)
 FG_INLINE void fg_impl_min_f64_descend(const fg_impl_min_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
-    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_min_f64_SLOTS);
+    const fg_seat seat = fg_find_seat(job, tile, fg_impl_min_f64_SLOTS, true);
     const fg_impl_min_f64_place top = fg_impl_min_f64_top(args, tile, seat.column, seat.outer);
     const unsigned most = job->groups << job->row_shift;
     size_t i = (size_t)tile->part << job->shift,
@@ -6415,13 +6575,15 @@ FG_INLINE void fg_impl_min_f64_descend(const fg_impl_min_f64_args *args, const f
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
             if (seat.seated)
-                fg_put_cell(cells, fg_impl_min_f64_CELLS, seat.cell + slot * seat.cell_gap,
+                fg_put_cell(cells, fg_impl_min_f64_CELLS,
+                            seat.cell + (slot - seat.back) % fg_impl_min_f64_SLOTS * seat.cell_gap,
                             &trees[slot], 8);
         fg_impl_min_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
         const bool last = left <= most;
         if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
             double value = fg_impl_min_f64_cell(cells, fg_thread());
             unsigned depth = fg_bits_set(step);
+            FG_ROLLED
             for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
                 value = fg_impl_min_f64_combine(stack[depth - 1], value);
             if (last)
@@ -6464,10 +6626,7 @@ FG_INLINE bool fg_impl_min_f64_gather(const fg_columns_job *job, const fg_tile *
 FG_INLINE void fg_impl_min_f64_results(const fg_impl_min_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, const uint32_t *cells)
 {
-    const fg_level *levels = args->fg_levels + 1;
-    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
-    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
-    const fg_impl_min_f64_place top = fg_impl_min_f64_top(args, tile, tile->column, tile->outer);
+    const fg_impl_min_f64_place top = fg_impl_min_f64_top(args, tile, 0, 0);
     FG_ROLLED
     for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
         unsigned outer = cell;
@@ -6475,7 +6634,7 @@ FG_INLINE void fg_impl_min_f64_results(const fg_impl_min_f64_args *args, const f
         const fg_impl_min_f64_place at = fg_impl_min_f64_moved(fg_impl_min_f64_moved(
                                                                    top, args->fg_steps + 2, column),
                                                                args->fg_steps + 4, outer);
-        if (column < width && outer < depth)
+        if (column < tile->width && outer < tile->depth)
             fg_impl_min_f64_output(args, fg_impl_min_f64_cell(cells, cell), job->length,
                                    args->fg_results + at.on[1]);
     }
@@ -6484,17 +6643,18 @@ FG_INLINE void fg_impl_min_f64_results(const fg_impl_min_f64_args *args, const f
 /* For columns of one group, a thread has the whole trees. */
 FG_INLINE void fg_impl_min_f64_alone(const fg_impl_min_f64_args *args, const fg_columns_job *job)
 {
-    const fg_tile tile = fg_find_tile(job);
-    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_min_f64_SLOTS);
+    const fg_tile tile = fg_find_tile(job, args->fg_levels + 1);
+    const fg_seat seat = fg_find_seat(job, &tile, fg_impl_min_f64_SLOTS, true);
     const fg_impl_min_f64_place top = fg_impl_min_f64_top(args, &tile, seat.column, seat.outer);
     const size_t gap = fg_impl_min_f64_spare(args)[1];
     double trees[fg_impl_min_f64_SLOTS];
     if (!seat.taken)
         return;
     fg_impl_min_f64_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    const uint32_t own = seat.taken >> seat.back << seat.back;
     double *first = args->fg_results + top.on[1];
     double results[fg_impl_min_f64_SLOTS];
-    if (seat.taken == fg_low_bits(fg_impl_min_f64_SLOTS) && gap == 1 &&
+    if (own == fg_low_bits(fg_impl_min_f64_SLOTS) && gap == 1 &&
         fg_is_wide(first, sizeof results)) {
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
@@ -6504,7 +6664,7 @@ FG_INLINE void fg_impl_min_f64_alone(const fg_impl_min_f64_args *args, const fg_
     }
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++)
-        if (seat.taken >> slot & 1)
+        if (own >> slot & 1)
             fg_impl_min_f64_output(args, trees[slot], job->length, first + slot * gap);
 }
 
@@ -6512,7 +6672,7 @@ FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const
 {
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_min_f64_CELLS) * 2);
     FG_SHARED(bool, answer, 1);
-    const fg_tile tile = fg_find_tile(&job);
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
     fg_await_inputs();
     fg_impl_min_f64_descend(&args, &job, &tile, cells);
     if (fg_impl_min_f64_gather(&job, &tile, cells, answer))
@@ -6995,42 +7155,77 @@ static const fg_columns_plan fg_impl_max_f32_tiles = {
     .slots = fg_impl_max_f32_SLOTS,
     .deep = fg_impl_max_f32_DEEP,
     .threads = fg_impl_max_f32_SEATS,
+    .turn_levels = 4,
     .levels = 16,
-    .regroups = true,
 };
 
-/* The place of a column's first item. */
+/* The place of the first item of a tile's column. */
 FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_top(const fg_impl_max_f32_args *args,
-                                                    const fg_tile *tile, size_t column,
-                                                    size_t outer)
+                                                    const fg_tile *tile, int column, unsigned outer)
 {
     const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
     fg_impl_max_f32_place at = FG_ZERO;
     (void)fg_locate(at.on, rest, tile->rest);
-    return fg_impl_max_f32_moved(fg_impl_max_f32_moved(at, args->fg_steps + 2, column),
-                                 args->fg_steps + 4, outer);
+    return fg_impl_max_f32_moved(fg_impl_max_f32_moved(at, args->fg_steps + 2,
+                                                       tile->column + column),
+                                 args->fg_steps + 4, tile->outer + outer);
 }
 
-/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
- * rows came before. */
-FG_INLINE void fg_impl_max_f32_turn(const fg_impl_max_f32_args *args, fg_impl_max_f32_slots *rows,
-                                    size_t i, unsigned gap, unsigned done, float *trees,
-                                    const bool whole)
+FG_INLINE void fg_impl_max_f32_row(const fg_impl_max_f32_args *args, const fg_group *group,
+                                   const size_t *step, const fg_way way, fg_impl_max_f32_place top,
+                                   size_t i, unsigned row, fg_impl_max_f32_slots *chunk)
 {
+    row = FG_MIN(row, group->rows - 1);
+    chunk->at = fg_impl_max_f32_along(args, top, i + row);
+    chunk->slots.taken = fg_slots_with_row(group, row, fg_impl_max_f32_SLOTS);
+    fg_impl_max_f32_fetch(args, chunk, step, way, false);
+}
+
+/* Folds a turn of a group's rows: those from row `done` of the group that starts at item `i`. */
+FG_INLINE void fg_impl_max_f32_turn(const fg_impl_max_f32_args *args, const fg_group *group,
+                                    const size_t *step, const fg_way way, fg_impl_max_f32_place top,
+                                    size_t i, unsigned done, float *trees)
+{
+    fg_impl_max_f32_slots rows[4] = FG_ZERO;
+    /* Rows are fetched in pairs, past the end too. The pair that needs a branch goes first, or a
+     * compiler would start to wait before it; in rare cases it goes last, to spare registers. */
+    const bool later_pair = fg_impl_max_f32_DEEP > 2 && done + 2 < group->rows;
+    if (group->whole && later_pair) {
+        fg_impl_max_f32_row(args, group, step, way, top, i, done + 2, &rows[2]);
+        fg_impl_max_f32_row(args, group, step, way, top, i, done + 3, &rows[3]);
+    }
+    fg_impl_max_f32_row(args, group, step, way, top, i, done, &rows[0]);
+    if (fg_impl_max_f32_DEEP > 1)
+        fg_impl_max_f32_row(args, group, step, way, top, i, done + 1, &rows[1]);
+    fg_after_loads();
     FG_UNROLL
     for (unsigned row = 0; row < fg_impl_max_f32_DEEP; row++) {
-        if (!whole && !rows[row].slots.taken)
+        if (row > 0 && done + row >= group->rows)
             break;
-        fg_impl_max_f32_settle(args, &rows[row], i + done + row, gap);
+        if (!group->whole && row == 2) {
+            fg_impl_max_f32_row(args, group, step, way, top, i, done + 2, &rows[2]);
+            fg_impl_max_f32_row(args, group, step, way, top, i, done + 3, &rows[3]);
+        }
+        fg_impl_max_f32_settle(args, &rows[row], step, way, i + done + row, group->gap);
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++) {
-            if (whole || rows[row].slots.taken >> slot & 1) {
-                float value =
-                    fg_impl_max_f32_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
-                trees[slot] =
-                    row > 0 || done > 0 ? fg_impl_max_f32_combine(trees[slot], value) : value;
+            if (fg_slots_with_row(group, done + row, fg_impl_max_f32_SLOTS) >> slot & 1) {
+                float value = fg_impl_max_f32_leaf(args, &rows[row].items[slot],
+                                                   i + done + row + slot * group->gap);
+                trees[slot] = fg_impl_max_f32_combine(trees[slot], value);
             }
         }
+    }
+}
+
+FG_INLINE void fg_impl_max_f32_turns(const fg_impl_max_f32_args *args, fg_group group,
+                                     const size_t *step, const fg_way way, const bool whole,
+                                     fg_impl_max_f32_place top, size_t i, float *trees)
+{
+    group.whole = whole;
+    FG_ROLLED
+    for (unsigned done = 0; done < group.rows; done += fg_impl_max_f32_DEEP) {
+        fg_impl_max_f32_turn(args, &group, step, way, top, i, done, trees);
     }
 }
 
@@ -7039,27 +7234,21 @@ FG_INLINE void fg_impl_max_f32_groups(const fg_impl_max_f32_args *args, const fg
                                       const fg_seat *seat, fg_impl_max_f32_place top, size_t i,
                                       unsigned count, float *trees)
 {
+    const fg_group group = fg_find_group(job, seat, count, fg_impl_max_f32_SLOTS);
     i += seat->row;
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
         trees[slot] = fg_impl_max_f32_identity();
-    FG_ROLLED
-    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
-         done += fg_impl_max_f32_DEEP) {
-        fg_impl_max_f32_slots rows[fg_impl_max_f32_DEEP] = FG_ZERO;
-        FG_UNROLL
-        for (unsigned row = 0; row < fg_impl_max_f32_DEEP; row++) {
-            rows[row].at = fg_impl_max_f32_along(args, top, i + done + row);
-            rows[row].slots.step = rows[row].slots.turn = fg_impl_max_f32_spare(args);
-            rows[row].slots.taken =
-                fg_slots_with_row(job, seat, done + row, count, fg_impl_max_f32_SLOTS);
-            if (rows[row].slots.taken)
-                fg_impl_max_f32_fetch(args, &rows[row], false);
-        }
-        if (rows[fg_impl_max_f32_DEEP - 1].slots.taken == fg_low_bits(fg_impl_max_f32_SLOTS))
-            fg_impl_max_f32_turn(args, rows, i, seat->row_gap, done, trees, true);
-        else
-            fg_impl_max_f32_turn(args, rows, i, seat->row_gap, done, trees, false);
+    const size_t *step = args->fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (group.whole && job->direction == FG_ACROSS && !job->spread && step[0] == 1) {
+        fg_impl_max_f32_turns(args, group, likely, FG_MIXED, true, top, i, trees);
+    } else if (group.whole) {
+        fg_impl_max_f32_turns(args, group, fg_impl_max_f32_spare(args), FG_SINGLY, true, top, i,
+                              trees);
+    } else if (fg_impl_max_f32_SLOTS > 1) {
+        fg_impl_max_f32_turns(args, group, fg_impl_max_f32_spare(args), FG_SINGLY, false, top, i,
+                              trees);
     }
 }
 
@@ -7113,7 +7302,7 @@ FG_INLINE float fg_impl_max_f32_cell(const uint32_t *cells, unsigned cell)
 FG_INLINE void fg_impl_max_f32_descend(const fg_impl_max_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
-    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_max_f32_SLOTS);
+    const fg_seat seat = fg_find_seat(job, tile, fg_impl_max_f32_SLOTS, true);
     const fg_impl_max_f32_place top = fg_impl_max_f32_top(args, tile, seat.column, seat.outer);
     const unsigned most = job->groups << job->row_shift;
     size_t i = (size_t)tile->part << job->shift,
@@ -7128,13 +7317,15 @@ FG_INLINE void fg_impl_max_f32_descend(const fg_impl_max_f32_args *args, const f
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
             if (seat.seated)
-                fg_put_cell(cells, fg_impl_max_f32_CELLS, seat.cell + slot * seat.cell_gap,
+                fg_put_cell(cells, fg_impl_max_f32_CELLS,
+                            seat.cell + (slot - seat.back) % fg_impl_max_f32_SLOTS * seat.cell_gap,
                             &trees[slot], 4);
         fg_impl_max_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
         const bool last = left <= most;
         if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
             float value = fg_impl_max_f32_cell(cells, fg_thread());
             unsigned depth = fg_bits_set(step);
+            FG_ROLLED
             for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
                 value = fg_impl_max_f32_combine(stack[depth - 1], value);
             if (last)
@@ -7176,10 +7367,7 @@ FG_INLINE bool fg_impl_max_f32_gather(const fg_columns_job *job, const fg_tile *
 FG_INLINE void fg_impl_max_f32_results(const fg_impl_max_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, const uint32_t *cells)
 {
-    const fg_level *levels = args->fg_levels + 1;
-    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
-    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
-    const fg_impl_max_f32_place top = fg_impl_max_f32_top(args, tile, tile->column, tile->outer);
+    const fg_impl_max_f32_place top = fg_impl_max_f32_top(args, tile, 0, 0);
     FG_ROLLED
     for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
         unsigned outer = cell;
@@ -7187,7 +7375,7 @@ FG_INLINE void fg_impl_max_f32_results(const fg_impl_max_f32_args *args, const f
         const fg_impl_max_f32_place at = fg_impl_max_f32_moved(fg_impl_max_f32_moved(
                                                                    top, args->fg_steps + 2, column),
                                                                args->fg_steps + 4, outer);
-        if (column < width && outer < depth)
+        if (column < tile->width && outer < tile->depth)
             fg_impl_max_f32_output(args, fg_impl_max_f32_cell(cells, cell), job->length,
                                    args->fg_results + at.on[1]);
     }
@@ -7196,17 +7384,18 @@ FG_INLINE void fg_impl_max_f32_results(const fg_impl_max_f32_args *args, const f
 /* For columns of one group, a thread has the whole trees. */
 FG_INLINE void fg_impl_max_f32_alone(const fg_impl_max_f32_args *args, const fg_columns_job *job)
 {
-    const fg_tile tile = fg_find_tile(job);
-    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_max_f32_SLOTS);
+    const fg_tile tile = fg_find_tile(job, args->fg_levels + 1);
+    const fg_seat seat = fg_find_seat(job, &tile, fg_impl_max_f32_SLOTS, true);
     const fg_impl_max_f32_place top = fg_impl_max_f32_top(args, &tile, seat.column, seat.outer);
     const size_t gap = fg_impl_max_f32_spare(args)[1];
     float trees[fg_impl_max_f32_SLOTS];
     if (!seat.taken)
         return;
     fg_impl_max_f32_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    const uint32_t own = seat.taken >> seat.back << seat.back;
     float *first = args->fg_results + top.on[1];
     float results[fg_impl_max_f32_SLOTS];
-    if (seat.taken == fg_low_bits(fg_impl_max_f32_SLOTS) && gap == 1 &&
+    if (own == fg_low_bits(fg_impl_max_f32_SLOTS) && gap == 1 &&
         fg_is_wide(first, sizeof results)) {
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
@@ -7216,7 +7405,7 @@ FG_INLINE void fg_impl_max_f32_alone(const fg_impl_max_f32_args *args, const fg_
     }
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++)
-        if (seat.taken >> slot & 1)
+        if (own >> slot & 1)
             fg_impl_max_f32_output(args, trees[slot], job->length, first + slot * gap);
 }
 
@@ -7224,7 +7413,7 @@ FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const
 {
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_max_f32_CELLS));
     FG_SHARED(bool, answer, 1);
-    const fg_tile tile = fg_find_tile(&job);
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
     fg_await_inputs();
     fg_impl_max_f32_descend(&args, &job, &tile, cells);
     if (fg_impl_max_f32_gather(&job, &tile, cells, answer))
@@ -7707,42 +7896,77 @@ static const fg_columns_plan fg_impl_max_f64_tiles = {
     .slots = fg_impl_max_f64_SLOTS,
     .deep = fg_impl_max_f64_DEEP,
     .threads = fg_impl_max_f64_SEATS,
+    .turn_levels = 4,
     .levels = 16,
-    .regroups = true,
 };
 
-/* The place of a column's first item. */
+/* The place of the first item of a tile's column. */
 FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_top(const fg_impl_max_f64_args *args,
-                                                    const fg_tile *tile, size_t column,
-                                                    size_t outer)
+                                                    const fg_tile *tile, int column, unsigned outer)
 {
     const fg_levels rest = {args->fg_levels + 3, args->fg_steps + 6, 0, 2};
     fg_impl_max_f64_place at = FG_ZERO;
     (void)fg_locate(at.on, rest, tile->rest);
-    return fg_impl_max_f64_moved(fg_impl_max_f64_moved(at, args->fg_steps + 2, column),
-                                 args->fg_steps + 4, outer);
+    return fg_impl_max_f64_moved(fg_impl_max_f64_moved(at, args->fg_steps + 2,
+                                                       tile->column + column),
+                                 args->fg_steps + 4, tile->outer + outer);
 }
 
-/* Adds a turn of fetched rows to each slot's tree. `i` is the first of the group, and `done` of its
- * rows came before. */
-FG_INLINE void fg_impl_max_f64_turn(const fg_impl_max_f64_args *args, fg_impl_max_f64_slots *rows,
-                                    size_t i, unsigned gap, unsigned done, double *trees,
-                                    const bool whole)
+FG_INLINE void fg_impl_max_f64_row(const fg_impl_max_f64_args *args, const fg_group *group,
+                                   const size_t *step, const fg_way way, fg_impl_max_f64_place top,
+                                   size_t i, unsigned row, fg_impl_max_f64_slots *chunk)
 {
+    row = FG_MIN(row, group->rows - 1);
+    chunk->at = fg_impl_max_f64_along(args, top, i + row);
+    chunk->slots.taken = fg_slots_with_row(group, row, fg_impl_max_f64_SLOTS);
+    fg_impl_max_f64_fetch(args, chunk, step, way, false);
+}
+
+/* Folds a turn of a group's rows: those from row `done` of the group that starts at item `i`. */
+FG_INLINE void fg_impl_max_f64_turn(const fg_impl_max_f64_args *args, const fg_group *group,
+                                    const size_t *step, const fg_way way, fg_impl_max_f64_place top,
+                                    size_t i, unsigned done, double *trees)
+{
+    fg_impl_max_f64_slots rows[4] = FG_ZERO;
+    /* Rows are fetched in pairs, past the end too. The pair that needs a branch goes first, or a
+     * compiler would start to wait before it; in rare cases it goes last, to spare registers. */
+    const bool later_pair = fg_impl_max_f64_DEEP > 2 && done + 2 < group->rows;
+    if (group->whole && later_pair) {
+        fg_impl_max_f64_row(args, group, step, way, top, i, done + 2, &rows[2]);
+        fg_impl_max_f64_row(args, group, step, way, top, i, done + 3, &rows[3]);
+    }
+    fg_impl_max_f64_row(args, group, step, way, top, i, done, &rows[0]);
+    if (fg_impl_max_f64_DEEP > 1)
+        fg_impl_max_f64_row(args, group, step, way, top, i, done + 1, &rows[1]);
+    fg_after_loads();
     FG_UNROLL
     for (unsigned row = 0; row < fg_impl_max_f64_DEEP; row++) {
-        if (!whole && !rows[row].slots.taken)
+        if (row > 0 && done + row >= group->rows)
             break;
-        fg_impl_max_f64_settle(args, &rows[row], i + done + row, gap);
+        if (!group->whole && row == 2) {
+            fg_impl_max_f64_row(args, group, step, way, top, i, done + 2, &rows[2]);
+            fg_impl_max_f64_row(args, group, step, way, top, i, done + 3, &rows[3]);
+        }
+        fg_impl_max_f64_settle(args, &rows[row], step, way, i + done + row, group->gap);
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++) {
-            if (whole || rows[row].slots.taken >> slot & 1) {
-                double value =
-                    fg_impl_max_f64_leaf(args, &rows[row].items[slot], i + done + row + slot * gap);
-                trees[slot] =
-                    row > 0 || done > 0 ? fg_impl_max_f64_combine(trees[slot], value) : value;
+            if (fg_slots_with_row(group, done + row, fg_impl_max_f64_SLOTS) >> slot & 1) {
+                double value = fg_impl_max_f64_leaf(args, &rows[row].items[slot],
+                                                    i + done + row + slot * group->gap);
+                trees[slot] = fg_impl_max_f64_combine(trees[slot], value);
             }
         }
+    }
+}
+
+FG_INLINE void fg_impl_max_f64_turns(const fg_impl_max_f64_args *args, fg_group group,
+                                     const size_t *step, const fg_way way, const bool whole,
+                                     fg_impl_max_f64_place top, size_t i, double *trees)
+{
+    group.whole = whole;
+    FG_ROLLED
+    for (unsigned done = 0; done < group.rows; done += fg_impl_max_f64_DEEP) {
+        fg_impl_max_f64_turn(args, &group, step, way, top, i, done, trees);
     }
 }
 
@@ -7751,27 +7975,21 @@ FG_INLINE void fg_impl_max_f64_groups(const fg_impl_max_f64_args *args, const fg
                                       const fg_seat *seat, fg_impl_max_f64_place top, size_t i,
                                       unsigned count, double *trees)
 {
+    const fg_group group = fg_find_group(job, seat, count, fg_impl_max_f64_SLOTS);
     i += seat->row;
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
         trees[slot] = fg_impl_max_f64_identity();
-    FG_ROLLED
-    for (unsigned done = 0; done >> job->row_shift == 0 && seat->row + done < count;
-         done += fg_impl_max_f64_DEEP) {
-        fg_impl_max_f64_slots rows[fg_impl_max_f64_DEEP] = FG_ZERO;
-        FG_UNROLL
-        for (unsigned row = 0; row < fg_impl_max_f64_DEEP; row++) {
-            rows[row].at = fg_impl_max_f64_along(args, top, i + done + row);
-            rows[row].slots.step = rows[row].slots.turn = fg_impl_max_f64_spare(args);
-            rows[row].slots.taken =
-                fg_slots_with_row(job, seat, done + row, count, fg_impl_max_f64_SLOTS);
-            if (rows[row].slots.taken)
-                fg_impl_max_f64_fetch(args, &rows[row], false);
-        }
-        if (rows[fg_impl_max_f64_DEEP - 1].slots.taken == fg_low_bits(fg_impl_max_f64_SLOTS))
-            fg_impl_max_f64_turn(args, rows, i, seat->row_gap, done, trees, true);
-        else
-            fg_impl_max_f64_turn(args, rows, i, seat->row_gap, done, trees, false);
+    const size_t *step = args->fg_steps + 2;
+    const size_t likely[] = {1, step[1]};
+    if (group.whole && job->direction == FG_ACROSS && !job->spread && step[0] == 1) {
+        fg_impl_max_f64_turns(args, group, likely, FG_MIXED, true, top, i, trees);
+    } else if (group.whole) {
+        fg_impl_max_f64_turns(args, group, fg_impl_max_f64_spare(args), FG_SINGLY, true, top, i,
+                              trees);
+    } else if (fg_impl_max_f64_SLOTS > 1) {
+        fg_impl_max_f64_turns(args, group, fg_impl_max_f64_spare(args), FG_SINGLY, false, top, i,
+                              trees);
     }
 }
 
@@ -7825,7 +8043,7 @@ FG_INLINE double fg_impl_max_f64_cell(const uint32_t *cells, unsigned cell)
 FG_INLINE void fg_impl_max_f64_descend(const fg_impl_max_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
-    const fg_seat seat = fg_find_seat(job, tile, args->fg_levels + 1, fg_impl_max_f64_SLOTS);
+    const fg_seat seat = fg_find_seat(job, tile, fg_impl_max_f64_SLOTS, true);
     const fg_impl_max_f64_place top = fg_impl_max_f64_top(args, tile, seat.column, seat.outer);
     const unsigned most = job->groups << job->row_shift;
     size_t i = (size_t)tile->part << job->shift,
@@ -7840,13 +8058,15 @@ FG_INLINE void fg_impl_max_f64_descend(const fg_impl_max_f64_args *args, const f
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
             if (seat.seated)
-                fg_put_cell(cells, fg_impl_max_f64_CELLS, seat.cell + slot * seat.cell_gap,
+                fg_put_cell(cells, fg_impl_max_f64_CELLS,
+                            seat.cell + (slot - seat.back) % fg_impl_max_f64_SLOTS * seat.cell_gap,
                             &trees[slot], 8);
         fg_impl_max_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
         const bool last = left <= most;
         if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
             double value = fg_impl_max_f64_cell(cells, fg_thread());
             unsigned depth = fg_bits_set(step);
+            FG_ROLLED
             for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
                 value = fg_impl_max_f64_combine(stack[depth - 1], value);
             if (last)
@@ -7889,10 +8109,7 @@ FG_INLINE bool fg_impl_max_f64_gather(const fg_columns_job *job, const fg_tile *
 FG_INLINE void fg_impl_max_f64_results(const fg_impl_max_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, const uint32_t *cells)
 {
-    const fg_level *levels = args->fg_levels + 1;
-    const unsigned width = (unsigned)fg_least(levels[0].extent - tile->column, job->width.extent);
-    const unsigned depth = (unsigned)fg_least(levels[1].extent - tile->outer, job->depth);
-    const fg_impl_max_f64_place top = fg_impl_max_f64_top(args, tile, tile->column, tile->outer);
+    const fg_impl_max_f64_place top = fg_impl_max_f64_top(args, tile, 0, 0);
     FG_ROLLED
     for (unsigned cell = fg_thread(); cell < job->columns.extent; cell += job->block) {
         unsigned outer = cell;
@@ -7900,7 +8117,7 @@ FG_INLINE void fg_impl_max_f64_results(const fg_impl_max_f64_args *args, const f
         const fg_impl_max_f64_place at = fg_impl_max_f64_moved(fg_impl_max_f64_moved(
                                                                    top, args->fg_steps + 2, column),
                                                                args->fg_steps + 4, outer);
-        if (column < width && outer < depth)
+        if (column < tile->width && outer < tile->depth)
             fg_impl_max_f64_output(args, fg_impl_max_f64_cell(cells, cell), job->length,
                                    args->fg_results + at.on[1]);
     }
@@ -7909,17 +8126,18 @@ FG_INLINE void fg_impl_max_f64_results(const fg_impl_max_f64_args *args, const f
 /* For columns of one group, a thread has the whole trees. */
 FG_INLINE void fg_impl_max_f64_alone(const fg_impl_max_f64_args *args, const fg_columns_job *job)
 {
-    const fg_tile tile = fg_find_tile(job);
-    const fg_seat seat = fg_find_seat(job, &tile, args->fg_levels + 1, fg_impl_max_f64_SLOTS);
+    const fg_tile tile = fg_find_tile(job, args->fg_levels + 1);
+    const fg_seat seat = fg_find_seat(job, &tile, fg_impl_max_f64_SLOTS, true);
     const fg_impl_max_f64_place top = fg_impl_max_f64_top(args, &tile, seat.column, seat.outer);
     const size_t gap = fg_impl_max_f64_spare(args)[1];
     double trees[fg_impl_max_f64_SLOTS];
     if (!seat.taken)
         return;
     fg_impl_max_f64_groups(args, job, &seat, top, 0, (unsigned)job->length, trees);
+    const uint32_t own = seat.taken >> seat.back << seat.back;
     double *first = args->fg_results + top.on[1];
     double results[fg_impl_max_f64_SLOTS];
-    if (seat.taken == fg_low_bits(fg_impl_max_f64_SLOTS) && gap == 1 &&
+    if (own == fg_low_bits(fg_impl_max_f64_SLOTS) && gap == 1 &&
         fg_is_wide(first, sizeof results)) {
         FG_UNROLL
         for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
@@ -7929,7 +8147,7 @@ FG_INLINE void fg_impl_max_f64_alone(const fg_impl_max_f64_args *args, const fg_
     }
     FG_UNROLL
     for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++)
-        if (seat.taken >> slot & 1)
+        if (own >> slot & 1)
             fg_impl_max_f64_output(args, trees[slot], job->length, first + slot * gap);
 }
 
@@ -7937,7 +8155,7 @@ FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const
 {
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_max_f64_CELLS) * 2);
     FG_SHARED(bool, answer, 1);
-    const fg_tile tile = fg_find_tile(&job);
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
     fg_await_inputs();
     fg_impl_max_f64_descend(&args, &job, &tile, cells);
     if (fg_impl_max_f64_gather(&job, &tile, cells, answer))

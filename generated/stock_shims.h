@@ -1006,12 +1006,17 @@ FG_INLINE fg_levels fg_impl_sum_f32_inner(const fg_impl_sum_f32_args *args)
     return levels;
 }
 
+FG_INLINE fg_levels fg_impl_sum_f32_outer(const fg_impl_sum_f32_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    return levels;
+}
+
 /* The place of a line's first item, and of its item `i`. */
 FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_line(const fg_impl_sum_f32_args *args, size_t line)
 {
-    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
     fg_impl_sum_f32_place at = FG_ZERO;
-    (void)fg_locate(at.on, levels, line);
+    (void)fg_locate(at.on, fg_impl_sum_f32_outer(args), line);
     return at;
 }
 
@@ -1062,22 +1067,27 @@ FG_INLINE const size_t *fg_impl_sum_f32_spare(const fg_impl_sum_f32_args *args)
     return args->fg_steps + 6;
 }
 
+/* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_sum_f32_fetch(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_slots *chunk,
-                                     const bool once)
+                                     const size_t *step, const fg_way way, const bool once)
 {
+    const size_t *jump = fg_impl_sum_f32_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)once;
     const auto at = chunk->at.on[0];
-    if (fg_is_run(chunk->slots, fg_impl_sum_f32_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+    if (fg_is_run(FG_WALK(0), fg_impl_sum_f32_SLOTS) && fg_is_wide(args->x + at, 16))
         FG_READ_CHUNK(chunk->items, fg_impl_sum_f32_SLOTS, x, args->x + at, once);
     else
-        FG_EACH_SLOT(fg_impl_sum_f32_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
-                     item->x = args->x[at];);
+        FG_EACH_ADDRESS(fg_impl_sum_f32_SLOTS, FG_WALK(0), args->x + at,
+                        chunk->items[slot].x = *address;);
 }
 
 /* Completes the items. The first is item `i`, and the others follow `gap` apart. */
 FG_INLINE void fg_impl_sum_f32_settle(const fg_impl_sum_f32_args *args,
-                                      fg_impl_sum_f32_slots *chunk, size_t i, size_t gap)
+                                      fg_impl_sum_f32_slots *chunk, const size_t *step,
+                                      const fg_way way, size_t i, size_t gap)
 {
-    (void)args, (void)chunk, (void)i, (void)gap;
+    const size_t *jump = fg_impl_sum_f32_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)i, (void)gap;
 }
 #endif
 
@@ -1132,12 +1142,17 @@ FG_INLINE fg_levels fg_impl_sum_f64_inner(const fg_impl_sum_f64_args *args)
     return levels;
 }
 
+FG_INLINE fg_levels fg_impl_sum_f64_outer(const fg_impl_sum_f64_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    return levels;
+}
+
 /* The place of a line's first item, and of its item `i`. */
 FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_line(const fg_impl_sum_f64_args *args, size_t line)
 {
-    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
     fg_impl_sum_f64_place at = FG_ZERO;
-    (void)fg_locate(at.on, levels, line);
+    (void)fg_locate(at.on, fg_impl_sum_f64_outer(args), line);
     return at;
 }
 
@@ -1188,22 +1203,27 @@ FG_INLINE const size_t *fg_impl_sum_f64_spare(const fg_impl_sum_f64_args *args)
     return args->fg_steps + 6;
 }
 
+/* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_sum_f64_fetch(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_slots *chunk,
-                                     const bool once)
+                                     const size_t *step, const fg_way way, const bool once)
 {
+    const size_t *jump = fg_impl_sum_f64_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)once;
     const auto at = chunk->at.on[0];
-    if (fg_is_run(chunk->slots, fg_impl_sum_f64_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+    if (fg_is_run(FG_WALK(0), fg_impl_sum_f64_SLOTS) && fg_is_wide(args->x + at, 16))
         FG_READ_CHUNK(chunk->items, fg_impl_sum_f64_SLOTS, x, args->x + at, once);
     else
-        FG_EACH_SLOT(fg_impl_sum_f64_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
-                     item->x = args->x[at];);
+        FG_EACH_ADDRESS(fg_impl_sum_f64_SLOTS, FG_WALK(0), args->x + at,
+                        chunk->items[slot].x = *address;);
 }
 
 /* Completes the items. The first is item `i`, and the others follow `gap` apart. */
 FG_INLINE void fg_impl_sum_f64_settle(const fg_impl_sum_f64_args *args,
-                                      fg_impl_sum_f64_slots *chunk, size_t i, size_t gap)
+                                      fg_impl_sum_f64_slots *chunk, const size_t *step,
+                                      const fg_way way, size_t i, size_t gap)
 {
-    (void)args, (void)chunk, (void)i, (void)gap;
+    const size_t *jump = fg_impl_sum_f64_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)i, (void)gap;
 }
 #endif
 
@@ -1258,12 +1278,17 @@ FG_INLINE fg_levels fg_impl_min_f32_inner(const fg_impl_min_f32_args *args)
     return levels;
 }
 
+FG_INLINE fg_levels fg_impl_min_f32_outer(const fg_impl_min_f32_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    return levels;
+}
+
 /* The place of a line's first item, and of its item `i`. */
 FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_line(const fg_impl_min_f32_args *args, size_t line)
 {
-    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
     fg_impl_min_f32_place at = FG_ZERO;
-    (void)fg_locate(at.on, levels, line);
+    (void)fg_locate(at.on, fg_impl_min_f32_outer(args), line);
     return at;
 }
 
@@ -1314,22 +1339,27 @@ FG_INLINE const size_t *fg_impl_min_f32_spare(const fg_impl_min_f32_args *args)
     return args->fg_steps + 6;
 }
 
+/* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_min_f32_fetch(const fg_impl_min_f32_args *args, fg_impl_min_f32_slots *chunk,
-                                     const bool once)
+                                     const size_t *step, const fg_way way, const bool once)
 {
+    const size_t *jump = fg_impl_min_f32_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)once;
     const auto at = chunk->at.on[0];
-    if (fg_is_run(chunk->slots, fg_impl_min_f32_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+    if (fg_is_run(FG_WALK(0), fg_impl_min_f32_SLOTS) && fg_is_wide(args->x + at, 16))
         FG_READ_CHUNK(chunk->items, fg_impl_min_f32_SLOTS, x, args->x + at, once);
     else
-        FG_EACH_SLOT(fg_impl_min_f32_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
-                     item->x = args->x[at];);
+        FG_EACH_ADDRESS(fg_impl_min_f32_SLOTS, FG_WALK(0), args->x + at,
+                        chunk->items[slot].x = *address;);
 }
 
 /* Completes the items. The first is item `i`, and the others follow `gap` apart. */
 FG_INLINE void fg_impl_min_f32_settle(const fg_impl_min_f32_args *args,
-                                      fg_impl_min_f32_slots *chunk, size_t i, size_t gap)
+                                      fg_impl_min_f32_slots *chunk, const size_t *step,
+                                      const fg_way way, size_t i, size_t gap)
 {
-    (void)args, (void)chunk, (void)i, (void)gap;
+    const size_t *jump = fg_impl_min_f32_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)i, (void)gap;
 }
 #endif
 
@@ -1384,12 +1414,17 @@ FG_INLINE fg_levels fg_impl_min_f64_inner(const fg_impl_min_f64_args *args)
     return levels;
 }
 
+FG_INLINE fg_levels fg_impl_min_f64_outer(const fg_impl_min_f64_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    return levels;
+}
+
 /* The place of a line's first item, and of its item `i`. */
 FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_line(const fg_impl_min_f64_args *args, size_t line)
 {
-    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
     fg_impl_min_f64_place at = FG_ZERO;
-    (void)fg_locate(at.on, levels, line);
+    (void)fg_locate(at.on, fg_impl_min_f64_outer(args), line);
     return at;
 }
 
@@ -1440,22 +1475,27 @@ FG_INLINE const size_t *fg_impl_min_f64_spare(const fg_impl_min_f64_args *args)
     return args->fg_steps + 6;
 }
 
+/* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_min_f64_fetch(const fg_impl_min_f64_args *args, fg_impl_min_f64_slots *chunk,
-                                     const bool once)
+                                     const size_t *step, const fg_way way, const bool once)
 {
+    const size_t *jump = fg_impl_min_f64_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)once;
     const auto at = chunk->at.on[0];
-    if (fg_is_run(chunk->slots, fg_impl_min_f64_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+    if (fg_is_run(FG_WALK(0), fg_impl_min_f64_SLOTS) && fg_is_wide(args->x + at, 16))
         FG_READ_CHUNK(chunk->items, fg_impl_min_f64_SLOTS, x, args->x + at, once);
     else
-        FG_EACH_SLOT(fg_impl_min_f64_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
-                     item->x = args->x[at];);
+        FG_EACH_ADDRESS(fg_impl_min_f64_SLOTS, FG_WALK(0), args->x + at,
+                        chunk->items[slot].x = *address;);
 }
 
 /* Completes the items. The first is item `i`, and the others follow `gap` apart. */
 FG_INLINE void fg_impl_min_f64_settle(const fg_impl_min_f64_args *args,
-                                      fg_impl_min_f64_slots *chunk, size_t i, size_t gap)
+                                      fg_impl_min_f64_slots *chunk, const size_t *step,
+                                      const fg_way way, size_t i, size_t gap)
 {
-    (void)args, (void)chunk, (void)i, (void)gap;
+    const size_t *jump = fg_impl_min_f64_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)i, (void)gap;
 }
 #endif
 
@@ -1510,12 +1550,17 @@ FG_INLINE fg_levels fg_impl_max_f32_inner(const fg_impl_max_f32_args *args)
     return levels;
 }
 
+FG_INLINE fg_levels fg_impl_max_f32_outer(const fg_impl_max_f32_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    return levels;
+}
+
 /* The place of a line's first item, and of its item `i`. */
 FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_line(const fg_impl_max_f32_args *args, size_t line)
 {
-    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
     fg_impl_max_f32_place at = FG_ZERO;
-    (void)fg_locate(at.on, levels, line);
+    (void)fg_locate(at.on, fg_impl_max_f32_outer(args), line);
     return at;
 }
 
@@ -1566,22 +1611,27 @@ FG_INLINE const size_t *fg_impl_max_f32_spare(const fg_impl_max_f32_args *args)
     return args->fg_steps + 6;
 }
 
+/* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_max_f32_fetch(const fg_impl_max_f32_args *args, fg_impl_max_f32_slots *chunk,
-                                     const bool once)
+                                     const size_t *step, const fg_way way, const bool once)
 {
+    const size_t *jump = fg_impl_max_f32_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)once;
     const auto at = chunk->at.on[0];
-    if (fg_is_run(chunk->slots, fg_impl_max_f32_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+    if (fg_is_run(FG_WALK(0), fg_impl_max_f32_SLOTS) && fg_is_wide(args->x + at, 16))
         FG_READ_CHUNK(chunk->items, fg_impl_max_f32_SLOTS, x, args->x + at, once);
     else
-        FG_EACH_SLOT(fg_impl_max_f32_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
-                     item->x = args->x[at];);
+        FG_EACH_ADDRESS(fg_impl_max_f32_SLOTS, FG_WALK(0), args->x + at,
+                        chunk->items[slot].x = *address;);
 }
 
 /* Completes the items. The first is item `i`, and the others follow `gap` apart. */
 FG_INLINE void fg_impl_max_f32_settle(const fg_impl_max_f32_args *args,
-                                      fg_impl_max_f32_slots *chunk, size_t i, size_t gap)
+                                      fg_impl_max_f32_slots *chunk, const size_t *step,
+                                      const fg_way way, size_t i, size_t gap)
 {
-    (void)args, (void)chunk, (void)i, (void)gap;
+    const size_t *jump = fg_impl_max_f32_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)i, (void)gap;
 }
 #endif
 
@@ -1636,12 +1686,17 @@ FG_INLINE fg_levels fg_impl_max_f64_inner(const fg_impl_max_f64_args *args)
     return levels;
 }
 
+FG_INLINE fg_levels fg_impl_max_f64_outer(const fg_impl_max_f64_args *args)
+{
+    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
+    return levels;
+}
+
 /* The place of a line's first item, and of its item `i`. */
 FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_line(const fg_impl_max_f64_args *args, size_t line)
 {
-    const fg_levels levels = {args->fg_levels + 1, args->fg_steps + 2, 2, 2};
     fg_impl_max_f64_place at = FG_ZERO;
-    (void)fg_locate(at.on, levels, line);
+    (void)fg_locate(at.on, fg_impl_max_f64_outer(args), line);
     return at;
 }
 
@@ -1692,22 +1747,27 @@ FG_INLINE const size_t *fg_impl_max_f64_spare(const fg_impl_max_f64_args *args)
     return args->fg_steps + 6;
 }
 
+/* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_max_f64_fetch(const fg_impl_max_f64_args *args, fg_impl_max_f64_slots *chunk,
-                                     const bool once)
+                                     const size_t *step, const fg_way way, const bool once)
 {
+    const size_t *jump = fg_impl_max_f64_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)once;
     const auto at = chunk->at.on[0];
-    if (fg_is_run(chunk->slots, fg_impl_max_f64_SLOTS, 0) && fg_is_wide(args->x + at, 16))
+    if (fg_is_run(FG_WALK(0), fg_impl_max_f64_SLOTS) && fg_is_wide(args->x + at, 16))
         FG_READ_CHUNK(chunk->items, fg_impl_max_f64_SLOTS, x, args->x + at, once);
     else
-        FG_EACH_SLOT(fg_impl_max_f64_SLOTS, const auto at FG_MAYBE_UNUSED = place.on[0];
-                     item->x = args->x[at];);
+        FG_EACH_ADDRESS(fg_impl_max_f64_SLOTS, FG_WALK(0), args->x + at,
+                        chunk->items[slot].x = *address;);
 }
 
 /* Completes the items. The first is item `i`, and the others follow `gap` apart. */
 FG_INLINE void fg_impl_max_f64_settle(const fg_impl_max_f64_args *args,
-                                      fg_impl_max_f64_slots *chunk, size_t i, size_t gap)
+                                      fg_impl_max_f64_slots *chunk, const size_t *step,
+                                      const fg_way way, size_t i, size_t gap)
 {
-    (void)args, (void)chunk, (void)i, (void)gap;
+    const size_t *jump = fg_impl_max_f64_spare(args);
+    (void)chunk, (void)step, (void)jump, (void)way, (void)i, (void)gap;
 }
 #endif
 
@@ -2103,7 +2163,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 2107 "stock_shims.h"
+#line 2167 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2171,7 +2231,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 2175 "stock_shims.h"
+#line 2235 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2355,7 +2415,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2359 "stock_shims.h"
+#line 2419 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2363,7 +2423,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2367 "stock_shims.h"
+#line 2427 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2428,7 +2488,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2432 "stock_shims.h"
+#line 2492 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2436,7 +2496,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2440 "stock_shims.h"
+#line 2500 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2511,7 +2571,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2515 "stock_shims.h"
+#line 2575 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2593,7 +2653,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2597 "stock_shims.h"
+#line 2657 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2671,7 +2731,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2675 "stock_shims.h"
+#line 2735 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2745,7 +2805,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2749 "stock_shims.h"
+#line 2809 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2819,7 +2879,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2823 "stock_shims.h"
+#line 2883 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2881,7 +2941,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2885 "stock_shims.h"
+#line 2945 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2943,7 +3003,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2947 "stock_shims.h"
+#line 3007 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3005,7 +3065,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 3009 "stock_shims.h"
+#line 3069 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3071,7 +3131,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3075 "stock_shims.h"
+#line 3135 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3144,7 +3204,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3148 "stock_shims.h"
+#line 3208 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3222,7 +3282,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3226 "stock_shims.h"
+#line 3286 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3295,7 +3355,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3299 "stock_shims.h"
+#line 3359 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3368,7 +3428,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3372 "stock_shims.h"
+#line 3432 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3445,7 +3505,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3449 "stock_shims.h"
+#line 3509 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3522,7 +3582,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3526 "stock_shims.h"
+#line 3586 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3599,7 +3659,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3603 "stock_shims.h"
+#line 3663 "stock_shims.h"
     fg_raw->y = y;
 }
 

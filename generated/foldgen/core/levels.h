@@ -23,24 +23,26 @@
 
 typedef struct fg_level {
     size_t extent;
-    uint64_t factor; /* with `shift`, divides by the extent */
-    uint32_t starts; /* a bit at each multiple of the extent */
-    unsigned char shift;
-    bool narrow; /* only numbers below 2^31 are divided */
-    bool last;   /* the levels after it have an extent of 1 */
+    uint64_t factor;       /* with `shift`, divides by the extent, unless the level is narrow */
+    uint32_t small_factor; /* does so for numbers below 2^31 */
+    uint32_t starts;       /* a bit at each multiple of the extent */
+    unsigned shift;
+    bool regular; /* see fg_mark_regular */
+    bool narrow;  /* only numbers below 2^31 are divided */
+    bool last;    /* the levels after it have an extent of 1 */
 } fg_level;
 
 /* A level that divides the numbers below `count`, which is at most 2^63. */
 static inline fg_level fg_level_of(size_t extent, size_t count)
 {
     const bool narrow = FG_MAX(count, extent) < (size_t)1 << 31;
-    fg_level level = {extent, 0, 1, (unsigned char)fg_log2_up(extent), narrow, true};
+    fg_level level = {extent, 0, 0, 1, fg_log2_up(extent), false, narrow, true};
     for (size_t bit = extent; bit < 32; bit += extent)
         level.starts |= (uint32_t)1 << bit;
-    /* The factor is 2^(31 + shift) / extent, or 2^(63 + shift) / extent, rounded up. */
+    /* The factors are 2^(31 + shift) / extent and 2^(63 + shift) / extent, rounded up. */
     uint64_t rest = ((uint64_t)1 << level.shift) - 1;
-    if (narrow)
-        level.factor = (rest << 31 | 0x7fffffff) / extent;
+    if (extent < (size_t)1 << 31)
+        level.small_factor = (uint32_t)((rest << 31 | 0x7fffffff) / extent + 1);
     for (unsigned bit = 0; !narrow && bit < 64; bit++) {
         level.factor = 2 * level.factor + (rest >= extent);
         rest = 2 * (rest >= extent ? rest - extent : rest) + 1;
@@ -51,7 +53,11 @@ static inline fg_level fg_level_of(size_t extent, size_t count)
 
 FG_INLINE unsigned fg_narrow_quotient(const fg_level *level, unsigned number)
 {
-    return (unsigned)((uint64_t)(2 * number) * (uint32_t)level->factor >> 32) >> level->shift;
+#ifdef __CUDA_ARCH__ /* where the plain product takes three instructions */
+    return __umulhi(2 * number, level->small_factor) >> level->shift;
+#else
+    return (unsigned)((uint64_t)(2 * number) * level->small_factor >> 32) >> level->shift % 32;
+#endif
 }
 
 FG_INLINE size_t fg_wide_quotient(const fg_level *level, size_t number)
@@ -63,13 +69,19 @@ FG_INLINE size_t fg_wide_quotient(const fg_level *level, size_t number)
            level->shift;
 }
 
+/* Lets a compiler use 32 bits for a number that is known to be narrow. */
+FG_INLINE size_t fg_cut(size_t number, bool narrow)
+{
+    return narrow ? (unsigned)number : number;
+}
+
 /* Divides a number by a level's extent, and returns the remainder. */
 FG_INLINE size_t fg_take_digit(size_t *number, const fg_level *level, bool narrow)
 {
     const size_t whole = *number;
     *number = narrow ? fg_narrow_quotient(level, (unsigned)whole) : fg_wide_quotient(level, whole);
-    const size_t digit = whole - *number * level->extent;
-    return narrow ? (unsigned)digit : digit;
+    return narrow ? (unsigned)whole - (unsigned)*number * (unsigned)level->extent
+                  : whole - *number * level->extent;
 }
 
 FG_INLINE void fg_advance(size_t *at, const unsigned tracks, const size_t *step, size_t count)
@@ -96,10 +108,9 @@ FG_INLINE fg_digits fg_locate_as(size_t *at, fg_levels levels, size_t number, co
     fg_digits digits = {0, 0};
     FG_IN_FULL
     for (unsigned k = 0; k < levels.count; k++) {
-        const bool last = k + 1 == levels.count || levels.level[k].last;
-        const size_t digit = !last    ? fg_take_digit(&number, &levels.level[k], narrow)
-                             : narrow ? (unsigned)number
-                                      : number;
+        const bool last = k + 1 == levels.count || (levels.count > 3 && levels.level[k].last);
+        const size_t digit =
+            last ? fg_cut(number, narrow) : fg_take_digit(&number, &levels.level[k], narrow);
         fg_advance(at, levels.tracks, levels.steps + (size_t)k * levels.tracks, digit);
         digits.first = k == 0 ? digit : digits.first;
         digits.second = k == 1 ? digit : digits.second;

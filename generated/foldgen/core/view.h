@@ -128,14 +128,27 @@ static inline size_t fg_set_levels(const fg_view *view, bool outer, const fg_ord
     return count;
 }
 
-/* Sets the inner levels, and the spare row to the *turn*: the step from the last item of the first
- * level to the one after it. */
+/* Notes whether a track that steps by 1 along a level reaches every chunk of `slots` there at a
+ * multiple of that number. */
+static inline void fg_mark_regular(const fg_view *view, unsigned level, unsigned slots)
+{
+    const fg_view_shape *shape = view->shape;
+    size_t offsets = view->lines == 1 && view->levels->last ? 0 : view->levels[level].extent;
+    for (unsigned track = 0; track < shape->tracks; track++)
+        for (unsigned other = 0; other < shape->inner + shape->outer; other++)
+            if (other != level && fg_steps(view, level)[track] == 1)
+                offsets |= fg_steps(view, other)[track];
+    view->levels[level].regular = offsets % slots == 0;
+}
+
+/* Sets the inner levels, and the spare row to the *jump*: how much more than a step it is from the
+ * last item of the first level to the one after it. */
 static inline void fg_set_line(fg_view *view, const fg_order *order, unsigned end)
 {
     view->length = fg_set_levels(view, false, order, 0, end);
     for (unsigned track = 0; end > 1 && track < view->shape->tracks; track++)
         fg_spare_steps(view)[track] =
-            fg_steps(view, 1)[track] - (view->levels->extent - 1) * view->steps[track];
+            fg_steps(view, 1)[track] - view->levels->extent * view->steps[track];
 }
 
 /* Arranges a reduction that has results. Unless it is crosswise, line k is that of result k.

@@ -140,7 +140,8 @@ static inline fg_status fg_check_view_results(fg_policy *policy, const fg_view *
     for (size_t k = 0; k < call->array_count; k++) {
         const fg_array *array = &call->arrays[k];
         const bool exactly = array->start == call->result.start && array->size == call->result.size;
-        if (single && (array->use & FG_ONCE ? !array->bytes || exactly : !(array->use & FG_WRITTEN)))
+        if (single &&
+            (array->use & FG_ONCE ? !array->bytes || exactly : !(array->use & FG_WRITTEN)))
             continue;
         fg_box box;
         (void)fg_box_of(view, k, &box);

@@ -50,6 +50,7 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
         return fg_enqueue_columns(policy, view, axis->tiles, plan->partial_words, *axis->columns,
                                   *axis->shallow);
 
+    fg_mark_regular(view, 0, plan->chunk);
     const size_t block = kernel->threads, rows = view->lines, length = view->length;
     fg_axis_job job = {0, 0, length, work->result, 1, 0, 1, fg_policy_meeting(policy)};
     if (axis->teamrows && length <= (size_t)plan->chunk * policy->warp) {
@@ -69,7 +70,9 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
         job.shift = fg_choose_shift(policy, plan, length, kernel->threads, room);
     else
         room = fg_least(room, (size_t)policy->processors * 32768 / block);
-    job.shift += FG_KNOB("SHIFT", 0);
+    /* A warp spends longer finding its first items through dims, so it takes more where it can. */
+    if (!view->shape->flat && view->call.n >> (job.shift + 1) >= (size_t)policy->processors * 2048)
+        job.shift += FG_KNOB("SHIFT", 1) + (!view->levels->last && plan->chunk > 4);
     while ((block << job.shift) < length && rows * fg_divide_up(length, block << job.shift) > room)
         job.shift++;
     job.parts = (unsigned)FG_MAX(fg_divide_up(length, block << job.shift), 1);

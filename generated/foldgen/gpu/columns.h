@@ -15,8 +15,9 @@
 typedef struct fg_columns_plan {
     unsigned slots, deep; /* a thread has `deep` rows of its slots in flight */
     unsigned threads;     /* that have cells */
-    unsigned levels;      /* the subtrees of steps that a column's stack holds */
-    bool regroups;        /* the operator gives the same bits in any grouping */
+    unsigned
+        turn_levels; /* a group has at most 2^turn_levels turns of `deep` rows, or half again */
+    unsigned levels; /* the subtrees of steps that a column's stack holds */
 } fg_columns_plan;
 
 typedef enum fg_direction { FG_ACROSS, FG_DOWN, FG_ALONG } fg_direction;
@@ -29,28 +30,44 @@ typedef struct fg_columns_job {
     fg_level threads[3];        /* of a block, in each direction */
     fg_level width, columns;    /* of a tile: in the first level, and in both */
     fg_direction direction;     /* of the slots */
+    unsigned row_gap, cell_gap; /* between them */
+    bool spread;                /* across, a slot is as far from the next as there are threads */
+    bool backs;                 /* there are columns for a whole chunk of them */
     unsigned groups, depth;     /* of a tile: in a step, and in the second level */
     unsigned block;             /* threads launched */
     unsigned row_shift;         /* a group has 2^row_shift rows */
-    unsigned shift, parts, fan; /* `parts` blocks take 2^shift rows each, and meet 2^fan at a time */
+    unsigned shift, parts,
+        fan; /* `parts` blocks take 2^shift rows each, and meet 2^fan at a time */
     fg_meeting meeting;
 } fg_columns_job;
 
 /* ---- In a kernel ---- */
 
-/* A block's share, or a thread's. Columns are counted in each level. */
+/* A block's share. Its columns are counted in each of the two levels. */
 typedef struct fg_tile {
     size_t column, outer, rest;
+    unsigned width, depth;
     unsigned number, part;
 } fg_tile;
 
+/* A thread's share of that. */
 typedef struct fg_seat {
-    size_t column, outer;
-    unsigned row, row_gap;   /* of its first slot in a step, and between slots */
+    int column;
+    unsigned outer;
+    unsigned back;         /* its first slots that repeat another thread's, to make a whole chunk */
+    unsigned row, row_gap; /* of its first slot in a step, and between slots */
     unsigned cell, cell_gap; /* the same */
     uint32_t taken;          /* the slots that have a column */
     bool seated;             /* whether it has cells at all */
 } fg_seat;
+
+/* Its rows in one step. */
+typedef struct fg_group {
+    unsigned rows, gap; /* in the first slot, and from there to the next */
+    uint32_t taken;     /* the slots that have the first row */
+    unsigned shorter;   /* the rows of the last of those */
+    bool whole;         /* every slot has every row */
+} fg_group;
 
 FG_INLINE unsigned fg_take_small(unsigned *number, const fg_level *level)
 {
@@ -59,65 +76,108 @@ FG_INLINE unsigned fg_take_small(unsigned *number, const fg_level *level)
     return whole - *number * (unsigned)level->extent;
 }
 
-FG_INLINE fg_tile fg_find_tile(const fg_columns_job *job)
+/* `outer` are the two levels. */
+FG_INLINE fg_tile fg_find_tile(const fg_columns_job *job, const fg_level *outer)
 {
     fg_tile tile;
     tile.part = fg_block();
     tile.number = fg_take_small(&tile.part, &job->tiles);
     tile.rest = job->first + tile.number;
-    tile.column = fg_take_digit(&tile.rest, &job->across, job->across.narrow) * job->width.extent;
-    tile.outer = fg_take_digit(&tile.rest, &job->along, job->along.narrow) * job->depth;
+    const unsigned width = (unsigned)job->width.extent;
+    if (job->across.narrow) {
+        tile.column = fg_take_digit(&tile.rest, &job->across, true) * width;
+        tile.outer = fg_take_digit(&tile.rest, &job->along, true) * job->depth;
+    } else {
+        tile.column = fg_take_digit(&tile.rest, &job->across, false) * width;
+        tile.outer = fg_take_digit(&tile.rest, &job->along, false) * job->depth;
+    }
+    tile.width = (unsigned)fg_least(outer[0].extent - tile.column, width);
+    tile.depth = (unsigned)fg_least(outer[1].extent - tile.outer, job->depth);
     return tile;
 }
 
-/* How many slots lie before `left`, if they are as far apart as a direction has threads. */
-FG_INLINE uint32_t fg_slots_before(const fg_level *threads, size_t left, const unsigned slots)
+/* `repeats` says that an item may be taken twice. */
+FG_INLINE fg_seat fg_find_seat(const fg_columns_job *job, const fg_tile *tile, const unsigned slots,
+                               const bool repeats)
 {
-    const unsigned most = slots * (unsigned)threads->extent;
-    return fg_low_bits(fg_narrow_quotient(threads, (unsigned)fg_least(left, most) - 1) + 1);
-}
-
-/* `outer` are the two levels. */
-FG_INLINE fg_seat fg_find_seat(const fg_columns_job *job, const fg_tile *tile,
-                               const fg_level *outer, const unsigned slots)
-{
-    const fg_direction direction = job->direction;
-    const unsigned down = (unsigned)job->threads[FG_DOWN].extent;
-    const unsigned along = (unsigned)job->threads[FG_ALONG].extent;
-    const unsigned width = (unsigned)job->width.extent, columns = (unsigned)job->columns.extent;
-    unsigned second = fg_thread();
+    const bool across = job->direction == FG_ACROSS, adjacent = across && !job->spread;
+    unsigned outer = fg_thread();
     const unsigned column =
-        fg_take_small(&second, &job->threads[FG_ACROSS]) * (direction == FG_ACROSS ? slots : 1);
-    const unsigned group = fg_take_small(&second, &job->threads[FG_DOWN]);
+        fg_take_small(&outer, &job->threads[FG_ACROSS]) * (adjacent ? slots : 1);
+    const unsigned group = fg_take_small(&outer, &job->threads[FG_DOWN]);
+    unsigned count = slots;
+    if (column >= tile->width || outer >= tile->depth || outer >= job->threads[FG_ALONG].extent)
+        count = 0;
+    else if (adjacent)
+        count = FG_MIN(tile->width - column, slots);
+    else if (across)
+        count = fg_narrow_quotient(&job->threads[FG_ACROSS], tile->width - column - 1) + 1;
+    else if (job->direction == FG_ALONG)
+        count = fg_narrow_quotient(&job->threads[FG_ALONG], tile->depth - outer - 1) + 1;
     fg_seat seat;
-    seat.column = tile->column + column;
-    seat.outer = tile->outer + second;
+    seat.back = repeats && adjacent && count > 0 && job->backs ? slots - count : 0;
+    seat.taken = fg_low_bits(count + seat.back);
+    seat.column = (int)column - (int)seat.back;
+    seat.outer = outer;
     seat.row = group << job->row_shift;
-    seat.row_gap = direction == FG_DOWN ? down << job->row_shift : 0;
-    seat.cell = group * columns + second * width + column;
-    seat.cell_gap = direction == FG_ACROSS ? 1 : direction == FG_DOWN ? down * columns : along * width;
-    seat.seated = second < along;
-    seat.taken = fg_low_bits(slots);
-    if (!seat.seated || seat.column >= outer[0].extent || seat.outer >= outer[1].extent)
-        seat.taken = 0;
-    else if (direction == FG_ACROSS)
-        seat.taken = fg_low_bits((unsigned)fg_least(outer[0].extent - seat.column, slots));
-    else if (direction == FG_ALONG)
-        seat.taken = fg_slots_before(&job->threads[FG_ALONG], outer[1].extent - seat.outer, slots);
+    seat.row_gap = job->row_gap;
+    seat.cell =
+        group * (unsigned)job->columns.extent + outer * (unsigned)job->width.extent + column;
+    seat.cell_gap = job->cell_gap;
+    seat.seated = outer < job->threads[FG_ALONG].extent;
     return seat;
 }
 
-/* The slots that have the row `row` after the first of their group, in a step of `rows`. */
-FG_INLINE uint32_t fg_slots_with_row(const fg_columns_job *job, const fg_seat *seat, unsigned row,
-                                     unsigned rows, const unsigned slots)
+/* For a step of `count` rows. */
+FG_INLINE fg_group fg_find_group(const fg_columns_job *job, const fg_seat *seat, unsigned count,
+                                 const unsigned slots)
 {
-    row += seat->row;
-    if (row + (slots - 1) * seat->row_gap < rows)
-        return seat->taken;
-    if (row >= rows)
-        return 0;
-    const size_t groups = fg_shift_up(rows - row, job->row_shift);
-    return seat->taken & fg_slots_before(&job->threads[FG_DOWN], groups, slots);
+    const unsigned most = 1U << job->row_shift, gap = seat->row_gap;
+    const unsigned left = seat->taken && seat->row < count ? count - seat->row : 0;
+    const unsigned rows = FG_MIN(left, most);
+    fg_group group = {rows, gap, seat->taken, rows, false};
+    if (rows > 0 && left < (slots - 1) * gap + rows) {
+        const unsigned last =
+            fg_narrow_quotient(&job->threads[FG_DOWN], (left - 1) >> job->row_shift);
+        group.taken = fg_low_bits(last + 1);
+        group.shorter = FG_MIN(left - last * gap, most);
+    }
+    group.whole = group.taken == fg_low_bits(slots) && group.shorter == rows;
+    return group;
+}
+
+FG_INLINE uint32_t fg_slots_with_row(const fg_group *group, unsigned row, const unsigned slots)
+{
+    return group->whole ? fg_low_bits(slots) : group->taken >> (row >= group->shorter);
+}
+
+FG_INLINE void fg_put_part(fg_bytes16 *to, const void *value, size_t bytes, size_t k)
+{
+    fg_bytes16 part = FG_ZERO;
+    __builtin_memcpy(&part, (const char *)value + 16 * k, fg_least(16, bytes - 16 * k));
+    *to = part;
+}
+
+FG_INLINE void fg_get_part(fg_bytes16 part, void *value, size_t bytes, size_t k)
+{
+    __builtin_memcpy((char *)value + 16 * k, &part, fg_least(16, bytes - 16 * k));
+}
+
+/* A level of this thread's stack. Those of `threads` threads lie side by side in shared memory. */
+#define FG_PARTS(bytes) (((bytes) + 15) / 16)
+
+FG_INLINE void fg_push(fg_bytes16 *stacks, const size_t threads, unsigned level, const void *value,
+                       size_t bytes)
+{
+    fg_bytes16 *own = stacks + (unsigned)(level * FG_PARTS(bytes) * threads + fg_thread());
+    FG_EACH_PART(FG_PARTS(bytes), bytes, fg_put_part(&own[k * threads], value, bytes, k));
+}
+
+FG_INLINE void fg_peek(const fg_bytes16 *stacks, const size_t threads, unsigned level, void *value,
+                       size_t bytes)
+{
+    const fg_bytes16 *own = stacks + (unsigned)(level * FG_PARTS(bytes) * threads + fg_thread());
+    FG_EACH_PART(FG_PARTS(bytes), bytes, fg_get_part(own[k * threads], value, bytes, k));
 }
 
 /* Each word of the cells has an array of its own, padded so that regular strides miss no bank. */
@@ -164,29 +224,44 @@ static inline void fg_shape_tile(const fg_policy *policy, const fg_view *view,
     const unsigned first = view->shape->inner;
     const size_t columns = view->levels[first].extent, outers = view->levels[first + 1].extent;
     const size_t slots = plan->slots, most = FG_KNOB("THREADS", plan->threads);
-    const bool wide = columns % slots == 0 || columns >= FG_KNOB("WIDE", 4) * slots;
 
-    /* Up to three turns, one after another, make a tree. */
-    const bool plenty = view->lines / slots >= (size_t)policy->processors * 512;
-    const size_t turns = plan->regroups && plenty && columns >= 8 * slots ? FG_KNOB("TURNS", 16) : 3;
-    job->row_shift = fg_log2_up(view->length <= turns * plan->deep ? view->length : FG_KNOB("GROUP", 2) * plan->deep);
+    /* Long groups spare the block work. But a few columns need groups that are close in memory. */
+    const size_t longest = (size_t)plan->deep << plan->turn_levels;
+    const size_t share =
+        view->call.n / slots / ((size_t)policy->processors * FG_KNOB("FILL", 1024));
+    const size_t rows = columns < FG_KNOB("BROAD", 2) * slots
+                            ? 2 * (size_t)plan->deep
+                            : FG_MAX(fg_least(share, longest), 2 * (size_t)plan->deep);
+    job->row_shift = view->length <= rows + rows / 2 ? fg_log2_up(view->length) : fg_top_bit(rows);
     const size_t groups = fg_shift_up(view->length, job->row_shift);
-    const bool fits = columns * groups <= most && outers >= slots;
-    job->direction = wide ? FG_ACROSS : fits ? FG_ALONG : view->levels->last && groups > 1 ? FG_DOWN : FG_ACROSS;
+    job->direction = FG_ACROSS;
+    if (columns % slots != 0 && columns < FG_KNOB("WIDE", 8) * slots) {
+        if (columns * groups <= most && outers >= slots)
+            job->direction = FG_ALONG;
+        else if (columns < 2 * slots && view->levels->last && groups > 1)
+            job->direction = FG_DOWN;
+    }
+    /* A thread's results fill only part of each sector unless one access stores them. That matters
+     * where they are many, and large beside the items. */
+    const size_t stored = view->call.result.size * slots;
+    job->spread = job->direction == FG_ACROSS && slots > 4 && columns >= 8 * slots &&
+                  view->length * 16 <= FG_KNOB("SPREAD", 4) * stored &&
+                  (columns % slots != 0 || stored > 32) && groups == 1 && view->length < 8;
 
     size_t each[3] = {1, 1, 1}, threads[3];
     each[job->direction] = slots;
     const size_t chunks = fg_divide_up(columns, each[FG_ACROSS]);
     const size_t wanted = fg_divide_up(groups, each[FG_DOWN]);
     /* With several steps, each column needs a thread, and a step's groups must be a subtree. */
-    threads[FG_ACROSS] = fg_even_part(chunks, fg_least(FG_KNOB("ACROSS", 32), most / FG_MAX(each[FG_ACROSS], 2)));
+    threads[FG_ACROSS] =
+        fg_even_part(chunks, fg_least(FG_KNOB("ACROSS", 16), most / FG_MAX(each[FG_ACROSS], 2)));
     threads[FG_DOWN] = (size_t)1 << fg_top_bit(most / threads[FG_ACROSS]);
     threads[FG_ALONG] = 1;
     if (wanted <= most / threads[FG_ACROSS] || job->direction == FG_ALONG) {
         threads[FG_DOWN] = wanted;
         threads[FG_ACROSS] = fg_even_part(chunks, most / wanted);
-        threads[FG_ALONG] = fg_even_part(fg_divide_up(outers, each[FG_ALONG]),
-                                         most / wanted / threads[FG_ACROSS]);
+        threads[FG_ALONG] =
+            fg_even_part(fg_divide_up(outers, each[FG_ALONG]), most / wanted / threads[FG_ACROSS]);
     }
     for (unsigned k = 0; k < 3; k++)
         job->threads[k] = fg_level_of(threads[k], 0);
@@ -197,8 +272,15 @@ static inline void fg_shape_tile(const fg_policy *policy, const fg_view *view,
     job->block =
         policy->warp * (unsigned)fg_divide_up(threads[0] * threads[1] * threads[2], policy->warp);
 
+    const size_t gap = job->spread ? threads[FG_ACROSS] : 1;
     const unsigned levels[3] = {first, 0, first + 1};
-    const size_t gaps[3] = {1, threads[FG_DOWN] << job->row_shift, threads[FG_ALONG]};
+    const size_t gaps[3] = {gap, threads[FG_DOWN] << job->row_shift, threads[FG_ALONG]};
+    const size_t cells[3] = {gap, threads[FG_DOWN] * job->columns.extent,
+                             threads[FG_ALONG] * job->width.extent};
+    job->row_gap = job->direction == FG_DOWN ? (unsigned)gaps[FG_DOWN] : 0;
+    job->cell_gap = (unsigned)cells[job->direction];
+    job->backs = columns >= slots;
+    fg_mark_regular(view, first, plan->slots);
     for (unsigned track = 0; track < view->shape->tracks; track++)
         fg_spare_steps(view)[track] =
             gaps[job->direction] * fg_steps(view, levels[job->direction])[track];
@@ -225,7 +307,9 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     const size_t room =
         fg_least(fg_least(policy->ticket_count, FG_MAX_BLOCKS),
                  policy->scratch_bytes / (sizeof(uint32_t) * partial_words * columns));
-    const size_t enough = fg_least(room, (size_t)policy->processors * FG_KNOB("BLOCKS", 16));
+    const size_t enough =
+        fg_least(room, (size_t)policy->processors *
+                           (tiles < 8 ? FG_KNOB("FEW", 32) : FG_KNOB("BLOCKS", 12)));
     job.shift = job.row_shift + fg_log2_up(job.groups);
     const unsigned deepest = job.shift + plan->levels;
     while (job.shift < deepest && job.length > (size_t)1 << job.shift &&
@@ -239,7 +323,7 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     job.parts = (unsigned)parts;
     job.fan = 2 + fg_top_bit((size_t)plan->threads * plan->slots / columns);
 
-    kernel = job.groups == 1 && FG_KNOB("SHALLOW", 1) ? shallow : kernel;
+    kernel = job.groups == 1 ? shallow : kernel;
     kernel.threads = job.block;
     const size_t most = parts > 1 ? room / parts : FG_MAX_BLOCKS;
     for (; job.first < tiles; job.first += most) {

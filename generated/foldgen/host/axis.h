@@ -5,20 +5,22 @@
 #define FOLDGEN_HOST_AXIS_H
 
 #include "foldgen/core/view_checks.h"
+#include "foldgen/host/cursor.h"
 #include "foldgen/host/segments.h"
 
 enum {
-    FG_STRIP_BYTES = 8192, /* of accumulators */
-    FG_STRIP_ROWS = 4,
-    FG_NARROW_STRIP = 8, /* a loop over fewer lines than this costs more than it saves */
+    FG_STRIP_BYTES = 8192,          /* of accumulators */
+    FG_INDEXED_STRIP_BYTES = 32768, /* of those that are seldom joined */
+    FG_NARROW_STRIP = 8,            /* a loop over fewer lines than this costs more than it saves */
     FG_SHORT_LINE = 16
 };
 
 /* A strip is `width` lines from `line`, all in the first outer level. Generated code reaches its
  * accumulators as <unit>_cell, which may alias any bytes. */
 typedef struct fg_host_strips {
-    /* The trees of 1 or FG_STRIP_ROWS items from `i`. */
+    /* The trees of 1, 2 or 4 items from `i`, or of any number up to `any_rows`. */
     void (*fold)(const void *args, size_t line, size_t width, size_t i, size_t rows, void *trees);
+    size_t any_rows;
     /* The tree of up to `column_rows` items from `i`, of one line. */
     void (*column)(const void *args, size_t line, size_t i, size_t rows, void *tree);
     size_t column_rows;
@@ -60,7 +62,7 @@ static inline void fg_strip_tree(const fg_strips_job *job, fg_strip strip, size_
     if (strip.width < FG_NARROW_STRIP && rows <= unit->column_rows) {
         for (size_t k = 0; k < strip.width; k++)
             unit->column(args, strip.line + k, i, rows, values + k * job->size);
-    } else if (rows == 1 || rows == FG_STRIP_ROWS) {
+    } else if (rows <= 2 || rows == 4 || rows <= unit->any_rows) {
         unit->fold(args, strip.line, strip.width, i, rows, values);
     } else {
         const size_t left = (size_t)1 << (fg_log2_up(rows) - 1);
@@ -95,7 +97,8 @@ static inline void fg_share_strips(fg_policy *policy, fg_strips_job job, size_t 
     const size_t most =
         fg_least(threads * FG_TASKS_PER_THREAD, fg_host_partials_bytes(policy) / job.bytes - 1);
     job.shift = fg_log2_up(fg_divide_up(view->length, most));
-    job.partials = (char *)policy->workspace + (0 - (uintptr_t)policy->workspace) % FG_ROOM_ALIGNMENT;
+    job.partials =
+        (char *)policy->workspace + (0 - (uintptr_t)policy->workspace) % FG_ROOM_ALIGNMENT;
     const fg_host_tasks parts = {fg_part_of_strip, &job, fg_shift_up(view->length, job.shift),
                                  room_bytes, false};
     for (job.shared = 0; job.shared < strips; job.shared++) {
@@ -116,7 +119,8 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
 {
     fg_strips_job job = {unit->strips, view, unit->size, 0, 0, 0, 1, 0, 0, NULL};
     /* Where a few short lines are neighbours, a strip takes one from each set of them. */
-    if (kept->count > 1 && kept->level[0].extent < fg_least(FG_NARROW_STRIP, kept->level[1].extent) &&
+    if (kept->count > 1 &&
+        kept->level[0].extent < fg_least(FG_NARROW_STRIP, kept->level[1].extent) &&
         view->length <= 2 * (size_t)FG_SHORT_LINE) {
         job.together = kept->level[0].extent;
         fg_promote(kept, 1, 0);
@@ -129,7 +133,8 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
     const size_t widest = view->crosswise && job.together == 1
                               ? lines
                               : fg_least(lines, FG_MAX(cached / unit->item_bytes, FG_NARROW_STRIP));
-    job.width = fg_least(widest, fg_least(FG_STRIP_BYTES, room) / unit->size);
+    const size_t bytes = job.unit->any_rows ? FG_INDEXED_STRIP_BYTES : FG_STRIP_BYTES;
+    job.width = fg_least(widest, fg_least(bytes, room) / unit->size);
     job.across = fg_divide_up(lines, job.width);
     job.bytes = FG_ROOM_ALIGNMENT * fg_divide_up(job.width * unit->size, FG_ROOM_ALIGNMENT);
 
@@ -159,7 +164,8 @@ static inline fg_status fg_run_axis(fg_policy *policy, fg_view *view, const fg_h
     } else {
         /* With dims, the unit's `fold` takes a row's number plus `i` for a position. */
         const size_t pitch = view->shape->flat ? view->length : 1;
-        const fg_host_segments rows = {unit, &view->call, NULL, view->lines, pitch, view->length, 0, 0};
+        const fg_host_segments rows = {unit,  &view->call,  NULL, view->lines,
+                                       pitch, view->length, 0,    0};
         fg_host_all_segments(policy, rows, view->call.n, view->length);
     }
     return FG_OK;

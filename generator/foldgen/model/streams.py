@@ -29,7 +29,7 @@ class Stream:
     field: Field | None = None
     """The array field that it holds whole, if any. Its statements are then for element k."""
     track: int | None = None
-    """In a unit with dims, `at` has a position on each track. It is packed if this one steps by 1."""
+    """In a unit with dims, `at` has a position on each track. This is its own."""
 
     @property
     def seen(self) -> bool:

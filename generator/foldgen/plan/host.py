@@ -85,6 +85,8 @@ class HostPlan:
     """Whether a first pass takes each item once, and leaves their values in arrays for those."""
     windowed: bool
     """Whether that pass instead takes a stretch at a time, when the method is about to."""
+    copies: bool
+    """Whether it only copies a float sum's items. Unless that is unrolled, it becomes a memcpy."""
     stores_in_loops: bool
     """Whether, with no such pass, the loops that fold also store. A float sum then takes its ragged
     end in a loop that vectorises; otherwise that is quicker four items at a time."""
@@ -223,6 +225,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     rows = sizes.by_size(sizes.of_raw(fold.operator.type), 32, 256, 16) if fold else 0
     indexed = bool(fold and choose_method(fold.operator) == "indexed")
     rows = INDEXED_ROWS if indexed else rows
+    windowed = bool(fold and is_windowed(unit, fold))
     kind = "reduction" if fold else "patches" if unit.dims else "transform"
     return HostPlan(
         qualifiers=f"{widths} FG_NEVER_NARROWS" if guarded and not hazards.narrows else widths,
@@ -245,6 +248,9 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         column_levels=room_for(rows),
         apart=apart,
         staged=staged,
-        windowed=bool(fold and is_windowed(unit, fold)),
+        windowed=windowed,
+        copies=windowed
+        and leaves[0].method == "summed"
+        and not (unit.map.functions or hazards.narrows),
         stores_in_loops=bool(unit.store) and not staged,
     )

@@ -52,7 +52,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
     axis = Launch({"blockrows": one}, fold | {"tiles": "NULL"}, lacking=AXIS_KERNELS[1:])
     if plan.slots and plan.slots.columns:
         rows = dict.fromkeys(AXIS_KERNELS[:3], many)
-        columns = dict.fromkeys(AXIS_KERNELS[3:], {COLUMN_BLOCK: COLUMN_BLOCK})
+        columns = {kind: {COLUMN_BLOCK: COLUMN_BLOCK} for kind in AXIS_KERNELS[3:]}
         axis = Launch(rows | columns, fold | {"tiles": f"&{impl}_tiles"})
     return {
         "reduce": Launch({"reduce": one}, fold),

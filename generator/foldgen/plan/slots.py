@@ -13,7 +13,7 @@ from .sizes import Size
 
 COLUMN_BLOCK = 256
 CELL_BYTES = 16 << 10
-"""Of shared memory. Threads' stacks take half as much again, and with none the cells take double."""
+"""Of shared memory. Threads' stacks take half as much again. With none, the cells take double."""
 RISKS = frozenset("[ / % /= %= << >> <<= >>= -> & for while do goto".split())
 
 
@@ -79,11 +79,14 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
     regroups, held = properties.order_free or properties.keeps == "index", sizes.times(count, acc)
     return Columns(
         deep=sizes.least(4, sizes.fit(larger, 128)),
-        threads=sizes.least(COLUMN_BLOCK, sizes.times(16, sizes.fit(held, (CELL_BYTES << regroups) // 16))),
+        threads=sizes.least(
+            COLUMN_BLOCK, sizes.times(16, sizes.fit(held, (CELL_BYTES << regroups) // 16))
+        ),
         turn_levels=4 if regroups else sizes.by_size(held, 32, 3, 1),
         levels=sizes.by_size(acc, 16, 16, 24),
         regroups=regroups,
-        lean=768 * (is_bare(unit, fold) and properties.keeps == "index" and len(unit.dims.over) < 2),
+        lean=768
+        * (is_bare(unit, fold) and properties.keeps == "index" and len(unit.dims.over) < 2),
         gathers=not (indexed or result.partial or result.opaque) and result.size <= 16,
     )
 
@@ -100,6 +103,7 @@ def plan_slots(unit: Unit) -> Slots:
         once={s.name for o in whole_operands(unit) if not o.written for s in o.streams},
         eager=all(map(is_harmless, unit.map.functions)) and not unit.proxied and not bulky,
         counts_rows=bool(fold and fold.operator.properties.keeps == "index"),
-        lean=1024 * bool(fold and unit.dims and is_bare(unit, fold) and fold.operator.type.size <= 4),
+        lean=1024
+        * bool(fold and unit.dims and is_bare(unit, fold) and fold.operator.type.size <= 4),
         columns=plan_columns(unit, fold, named) if fold and has_columns else None,
     )

@@ -112,7 +112,7 @@ def plan_view(unit: Unit) -> View | None:
     counted |= {"i": Track(dims.over)} if "i" in seen and not fold else {}
     used = list(dict.fromkeys([*own, *counted.values()]))
     results = Track(dims.kept)
-    tracks = list(dict.fromkeys([*used, *([results] if fold and dims.kept or not used else [])]))
+    tracks = list(dict.fromkeys([*used, *([results] if (fold and dims.kept) or not used else [])]))
 
     leader = choose_lead(unit) if unit.dims else None
     lead = (leader.position.number or 0) if leader else 0

@@ -27,8 +27,8 @@ typedef struct fg_level {
     uint32_t starts;       /* a bit at each multiple of the extent */
     unsigned shift;
     bool regular; /* see fg_mark_regular */
-    bool narrow; /* only numbers below 2^31 are divided */
-    bool last;   /* the levels after it have an extent of 1 */
+    bool narrow;  /* only numbers below 2^31 are divided */
+    bool last;    /* the levels after it have an extent of 1 */
 } fg_level;
 
 /* A level that divides the numbers below `count`, which is at most 2^63. */

@@ -14,8 +14,9 @@
 typedef struct fg_columns_plan {
     unsigned slots, deep; /* a thread has `deep` rows of its slots in flight */
     unsigned threads;     /* that have cells */
-    unsigned turn_levels; /* a group has at most 2^turn_levels turns of `deep` rows, or half again */
-    unsigned levels;      /* the subtrees of steps that a column's stack holds */
+    unsigned
+        turn_levels; /* a group has at most 2^turn_levels turns of `deep` rows, or half again */
+    unsigned levels; /* the subtrees of steps that a column's stack holds */
 } fg_columns_plan;
 
 typedef enum fg_direction { FG_ACROSS, FG_DOWN, FG_ALONG } fg_direction;
@@ -34,7 +35,8 @@ typedef struct fg_columns_job {
     unsigned groups, depth;     /* of a tile: in a step, and in the second level */
     unsigned block;             /* threads launched */
     unsigned row_shift;         /* a group has 2^row_shift rows */
-    unsigned shift, parts, fan; /* `parts` blocks take 2^shift rows each, and meet 2^fan at a time */
+    unsigned shift, parts,
+        fan; /* `parts` blocks take 2^shift rows each, and meet 2^fan at a time */
     fg_meeting meeting;
 } fg_columns_job;
 
@@ -51,8 +53,8 @@ typedef struct fg_tile {
 typedef struct fg_seat {
     int column;
     unsigned outer;
-    unsigned back;           /* its first slots that repeat another thread's, to make a whole chunk */
-    unsigned row, row_gap;   /* of its first slot in a step, and between slots */
+    unsigned back;         /* its first slots that repeat another thread's, to make a whole chunk */
+    unsigned row, row_gap; /* of its first slot in a step, and between slots */
     unsigned cell, cell_gap; /* the same */
     uint32_t taken;          /* the slots that have a column */
     bool seated;             /* whether it has cells at all */
@@ -99,7 +101,8 @@ FG_INLINE fg_seat fg_find_seat(const fg_columns_job *job, const fg_tile *tile, c
 {
     const bool across = job->direction == FG_ACROSS, adjacent = across && !job->spread;
     unsigned outer = fg_thread();
-    const unsigned column = fg_take_small(&outer, &job->threads[FG_ACROSS]) * (adjacent ? slots : 1);
+    const unsigned column =
+        fg_take_small(&outer, &job->threads[FG_ACROSS]) * (adjacent ? slots : 1);
     const unsigned group = fg_take_small(&outer, &job->threads[FG_DOWN]);
     unsigned count = slots;
     if (column >= tile->width || outer >= tile->depth || outer >= job->threads[FG_ALONG].extent)
@@ -117,7 +120,8 @@ FG_INLINE fg_seat fg_find_seat(const fg_columns_job *job, const fg_tile *tile, c
     seat.outer = outer;
     seat.row = group << job->row_shift;
     seat.row_gap = job->row_gap;
-    seat.cell = group * (unsigned)job->columns.extent + outer * (unsigned)job->width.extent + column;
+    seat.cell =
+        group * (unsigned)job->columns.extent + outer * (unsigned)job->width.extent + column;
     seat.cell_gap = job->cell_gap;
     seat.seated = outer < job->threads[FG_ALONG].extent;
     return seat;
@@ -222,12 +226,12 @@ static inline void fg_shape_tile(const fg_policy *policy, const fg_view *view,
 
     /* Long groups spare the block work. But a few columns need groups that are close in memory. */
     const size_t longest = (size_t)plan->deep << plan->turn_levels;
-    const size_t share = view->call.n / slots / ((size_t)policy->processors * FG_KNOB("FILL", 1024));
+    const size_t share =
+        view->call.n / slots / ((size_t)policy->processors * FG_KNOB("FILL", 1024));
     const size_t rows = columns < FG_KNOB("BROAD", 2) * slots
                             ? 2 * (size_t)plan->deep
                             : FG_MAX(fg_least(share, longest), 2 * (size_t)plan->deep);
-    job->row_shift = view->length <= rows + rows / 2 ? fg_log2_up(view->length)
-                                                                        : fg_top_bit(rows);
+    job->row_shift = view->length <= rows + rows / 2 ? fg_log2_up(view->length) : fg_top_bit(rows);
     const size_t groups = fg_shift_up(view->length, job->row_shift);
     job->direction = FG_ACROSS;
     if (columns % slots != 0 && columns < FG_KNOB("WIDE", 8) * slots) {
@@ -240,21 +244,23 @@ static inline void fg_shape_tile(const fg_policy *policy, const fg_view *view,
      * where they are many, and large beside the items. */
     const size_t stored = view->call.result.size * slots;
     job->spread = job->direction == FG_ACROSS && slots > 4 && columns >= 8 * slots &&
-                  view->length * 16 <= FG_KNOB("SPREAD", 4) * stored && (columns % slots != 0 || stored > 32) && groups == 1 && view->length < 8;
+                  view->length * 16 <= FG_KNOB("SPREAD", 4) * stored &&
+                  (columns % slots != 0 || stored > 32) && groups == 1 && view->length < 8;
 
     size_t each[3] = {1, 1, 1}, threads[3];
     each[job->direction] = slots;
     const size_t chunks = fg_divide_up(columns, each[FG_ACROSS]);
     const size_t wanted = fg_divide_up(groups, each[FG_DOWN]);
     /* With several steps, each column needs a thread, and a step's groups must be a subtree. */
-    threads[FG_ACROSS] = fg_even_part(chunks, fg_least(FG_KNOB("ACROSS", 16), most / FG_MAX(each[FG_ACROSS], 2)));
+    threads[FG_ACROSS] =
+        fg_even_part(chunks, fg_least(FG_KNOB("ACROSS", 16), most / FG_MAX(each[FG_ACROSS], 2)));
     threads[FG_DOWN] = (size_t)1 << fg_top_bit(most / threads[FG_ACROSS]);
     threads[FG_ALONG] = 1;
     if (wanted <= most / threads[FG_ACROSS] || job->direction == FG_ALONG) {
         threads[FG_DOWN] = wanted;
         threads[FG_ACROSS] = fg_even_part(chunks, most / wanted);
-        threads[FG_ALONG] = fg_even_part(fg_divide_up(outers, each[FG_ALONG]),
-                                         most / wanted / threads[FG_ACROSS]);
+        threads[FG_ALONG] =
+            fg_even_part(fg_divide_up(outers, each[FG_ALONG]), most / wanted / threads[FG_ACROSS]);
     }
     for (unsigned k = 0; k < 3; k++)
         job->threads[k] = fg_level_of(threads[k], 0);
@@ -300,7 +306,9 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     const size_t room =
         fg_least(fg_least(policy->ticket_count, FG_MAX_BLOCKS),
                  policy->scratch_bytes / (sizeof(uint32_t) * partial_words * columns));
-    const size_t enough = fg_least(room, (size_t)policy->processors * (tiles < 8 ? FG_KNOB("FEW", 32) : FG_KNOB("BLOCKS", 12)));
+    const size_t enough =
+        fg_least(room, (size_t)policy->processors *
+                           (tiles < 8 ? FG_KNOB("FEW", 32) : FG_KNOB("BLOCKS", 12)));
     job.shift = job.row_shift + fg_log2_up(job.groups);
     const unsigned deepest = job.shift + plan->levels;
     while (job.shift < deepest && job.length > (size_t)1 << job.shift &&

@@ -1,5 +1,5 @@
-/* A transform with dims on the GPU. Each thread takes chunks, which are numbered along the lines or,
- * if an array is transposed, patch by patch. */
+/* A transform with dims on the GPU. Each thread takes chunks, which are numbered along the lines
+ * or, if an array is transposed, patch by patch. */
 #ifndef FOLDGEN_GPU_PATCHES_H
 #define FOLDGEN_GPU_PATCHES_H
 
@@ -24,7 +24,7 @@ typedef enum fg_course {
 typedef struct fg_patches_job {
     size_t first; /* this launch's first chunk */
     size_t length, lines;
-    fg_level across;            /* patches in a line */
+    fg_level across;                /* patches in a line */
     unsigned chunk_bits, line_bits; /* a patch has 2^chunk_bits chunks of 2^line_bits lines */
     /* A line's first chunk leaves (skew + the lead's position) & skew_mask slots empty, so that the
      * lead's later chunks are aligned. */
@@ -48,7 +48,8 @@ FG_INLINE fg_slots fg_find_chunk(size_t *at, const unsigned lead, fg_levels inne
     }
     (void)(narrow ? fg_locate_as(at, outer, line, true) : fg_locate(at, outer, line));
 
-    const unsigned skew = course < FG_SKEWED ? 0 : (job->skew + (unsigned)at[lead]) & job->skew_mask;
+    const unsigned skew =
+        course < FG_SKEWED ? 0 : (job->skew + (unsigned)at[lead]) & job->skew_mask;
     const unsigned first = chunk == 0 ? skew : 0;
     const size_t item = fg_cut(chunk * slots + first - skew, narrow);
     const size_t length = fg_cut(job->length, narrow);
@@ -90,7 +91,8 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->patches, &kernel));
     const size_t tile = (size_t)kernel->threads * plan->loads;
 
-    /* A line bends round a second level if that aligns the lead, or fills chunks that were empty. */
+    /* A line bends round a second level if that aligns the lead, or fills chunks that were empty.
+     */
     const fg_order order = fg_arrange_items(&view);
     if (order.count > 1 && view.length % plan->slots != 0) {
         const bool dense = fg_steps(&view, view.shape->inner)[view.shape->lead] == view.length;
@@ -107,7 +109,8 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     const size_t chunks = fg_divide_up(job.length + job.skew_mask, plan->slots);
     if (view.crosswise) {
         const unsigned bits = fg_log2_up(tile);
-        job.line_bits = FG_MIN(fg_log2_up(job.lines), bits - FG_MIN(fg_log2_up(chunks), FG_KNOB("PATCH", 2U)));
+        job.line_bits =
+            FG_MIN(fg_log2_up(job.lines), bits - FG_MIN(fg_log2_up(chunks), FG_KNOB("PATCH", 2U)));
         job.chunk_bits = FG_MIN(fg_log2_up(chunks), bits - job.line_bits);
     }
     const size_t across = fg_shift_up(chunks, job.chunk_bits);

@@ -20,7 +20,7 @@ typedef enum fg_way {
 typedef struct fg_slots {
     uint32_t taken; /* a bit for each that has an item */
     uint32_t bends; /* and for each that is a jump further from the one before than a step */
-    bool broken; /* they run past the end of the second level, so none is taken */
+    bool broken;    /* they run past the end of the second level, so none is taken */
 } fg_slots;
 
 FG_INLINE uint32_t fg_low_bits(unsigned count)
@@ -36,14 +36,17 @@ FG_INLINE unsigned fg_count_from(unsigned offset, unsigned count, const unsigned
 
 /* Finds `count` items of a line from `number` on. They take the slots from `first`. `narrow` says
  * that the line is known to be. */
-FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, size_t number, unsigned first, unsigned count, const bool narrow)
+FG_INLINE fg_slots fg_seek(size_t *at, fg_levels levels, size_t number, unsigned first,
+                           unsigned count, const bool narrow)
 {
     fg_slots slots = {fg_low_bits(count) << first, 0, false};
     if (levels.count == 1 || levels.level->last) {
-        fg_advance(at, levels.tracks, levels.steps, narrow ? (size_t)(int)(number - first) : number - first);
+        fg_advance(at, levels.tracks, levels.steps,
+                   narrow ? (size_t)(int)(number - first) : number - first);
         return slots;
     }
-    const fg_digits digits = narrow ? fg_locate_as(at, levels, number, true) : fg_locate(at, levels, number);
+    const fg_digits digits =
+        narrow ? fg_locate_as(at, levels, number, true) : fg_locate(at, levels, number);
     fg_advance(at, levels.tracks, levels.steps, 0 - (size_t)first);
     const size_t left = fg_cut(levels.level->extent - digits.first, narrow);
     if (count > 1 && left < count) {
@@ -115,52 +118,54 @@ FG_INLINE bool fg_is_run(fg_walk walk, const unsigned count)
 }
 
 /* Runs a statement for each slot that a shim's `chunk` takes, as `item` at `place`. */
-#define FG_EACH_SLOT(count, ...)                                                        \
-    do {                                                                                \
-        auto bent = chunk->at;                                                          \
-        const unsigned tracks = sizeof bent.on / sizeof *bent.on;                       \
-        FG_UNROLL                                                                       \
-        for (unsigned slot = 0; slot < (count); slot++) {                               \
-            if (slot > 0 && chunk->slots.bends >> slot & 1)                             \
-                fg_advance(bent.on, tracks, jump, 1);                      \
-            auto place = bent;                                                          \
-            fg_advance(place.on, tracks, step, slot);                      \
-            auto *item = chunk->items + slot;                                           \
-            if (chunk->slots.taken >> slot & 1) {                                       \
-                __VA_ARGS__                                                             \
-            }                                                                           \
-        }                                                                               \
+#define FG_EACH_SLOT(count, ...)                                  \
+    do {                                                          \
+        auto bent = chunk->at;                                    \
+        const unsigned tracks = sizeof bent.on / sizeof *bent.on; \
+        FG_UNROLL                                                 \
+        for (unsigned slot = 0; slot < (count); slot++) {         \
+            if (slot > 0 && chunk->slots.bends >> slot & 1)       \
+                fg_advance(bent.on, tracks, jump, 1);             \
+            auto place = bent;                                    \
+            fg_advance(place.on, tracks, step, slot);             \
+            auto *item = chunk->items + slot;                     \
+            if (chunk->slots.taken >> slot & 1) {                 \
+                __VA_ARGS__                                       \
+            }                                                     \
+        }                                                         \
     } while (0)
 
 /* The same for one array, which has the `slot` at `address`. That takes fewer instructions. */
-#define FG_EACH_ADDRESS(count, walk, start, ...)                                \
-    do {                                                                                \
-        auto *first = (start);                                                          \
-        if (fg_is_dense(walk)) {                            \
-            FG_UNROLL                                                                   \
-            for (unsigned slot = 0; slot < (count); slot++) {                           \
-                auto *address = first + slot;                                           \
-                if ((walk).slots.taken >> slot & 1)                                          \
-                    __VA_ARGS__                                                         \
-            }                                                                           \
-            break;                                                                      \
-        }                                                                               \
-        const ptrdiff_t on = (ptrdiff_t)((walk).step * sizeof *first); \
+#define FG_EACH_ADDRESS(count, walk, start, ...)                                          \
+    do {                                                                                  \
+        auto *first = (start);                                                            \
+        if (fg_is_dense(walk)) {                                                          \
+            FG_UNROLL                                                                     \
+            for (unsigned slot = 0; slot < (count); slot++) {                             \
+                auto *address = first + slot;                                             \
+                if ((walk).slots.taken >> slot & 1)                                       \
+                    __VA_ARGS__                                                           \
+            }                                                                             \
+            break;                                                                        \
+        }                                                                                 \
+        const ptrdiff_t on = (ptrdiff_t)((walk).step * sizeof *first);                    \
         const ptrdiff_t round = (ptrdiff_t)(((walk).step + (walk).jump) * sizeof *first); \
-        FG_UNROLL \
-        for (unsigned slot = 0; slot < (count); slot++) { \
-            if (slot > 0) \
-                first = (decltype(first))((const char *)first + ((walk).slots.bends >> slot & 1 ? round : on)); \
-            auto *address = first; \
-            if ((walk).slots.taken >> slot & 1) \
-                __VA_ARGS__ \
-        } \
+        FG_UNROLL                                                                         \
+        for (unsigned slot = 0; slot < (count); slot++) {                                 \
+            if (slot > 0)                                                                 \
+                first = (decltype(first))((const char *)first +                           \
+                                          ((walk).slots.bends >> slot & 1 ? round : on)); \
+            auto *address = first;                                                        \
+            if ((walk).slots.taken >> slot & 1)                                           \
+                __VA_ARGS__                                                               \
+        }                                                                                 \
     } while (0)
 
 /* ---- Items of one or two bytes ----
  *
  * Packing or unpacking them waits for their loads. So they are held as they arrive until all of a
- * thread's loads are in flight: singly, or as whole words and then a word's worth from both ends. */
+ * thread's loads are in flight: singly, or as whole words and then a word's worth from both ends.
+ */
 
 template <class Part, unsigned count> struct fg_small {
     enum { EACH = 4 / sizeof(Part), WORDS = count / EACH, BITS = 8 * sizeof(Part) };
@@ -170,7 +175,8 @@ template <class Part, unsigned count> struct fg_small {
 };
 
 template <class Part, unsigned count>
-FG_INLINE void fg_fetch_small(fg_small<Part, count> *held, const void *memory, fg_walk walk, const bool once)
+FG_INLINE void fg_fetch_small(fg_small<Part, count> *held, const void *memory, fg_walk walk,
+                              const bool once)
 {
     const unsigned each = held->EACH, words = held->WORDS;
     const Part *parts = (const Part *)memory;
@@ -178,7 +184,8 @@ FG_INLINE void fg_fetch_small(fg_small<Part, count> *held, const void *memory, f
     held->before = 0;
     if (held->singly) {
         FG_EACH_ADDRESS(count, walk, parts, held->words[slot] = *address;);
-    } else if (walk.way == FG_ALIGNED || (walk.way == FG_MIXED && fg_is_wide(memory, count * sizeof(Part)))) {
+    } else if (walk.way == FG_ALIGNED ||
+               (walk.way == FG_MIXED && fg_is_wide(memory, count * sizeof(Part)))) {
         fg_load_wide(held->words, memory, count * sizeof(Part), once);
     } else {
         held->before = (0U - (unsigned)(uintptr_t)memory) % 4 / sizeof(Part);

@@ -8,8 +8,9 @@
 #include "foldgen/host/segments.h"
 
 enum {
-    FG_STRIP_BYTES = 8192, /* of accumulators */
-    FG_NARROW_STRIP = 8, /* a loop over fewer lines than this costs more than it saves */
+    FG_STRIP_BYTES = 8192,          /* of accumulators */
+    FG_INDEXED_STRIP_BYTES = 32768, /* of those that are seldom joined */
+    FG_NARROW_STRIP = 8,            /* a loop over fewer lines than this costs more than it saves */
     FG_SHORT_LINE = 16
 };
 
@@ -95,7 +96,8 @@ static inline void fg_share_strips(fg_policy *policy, fg_strips_job job, size_t 
     const size_t most =
         fg_least(threads * FG_TASKS_PER_THREAD, fg_host_partials_bytes(policy) / job.bytes - 1);
     job.shift = fg_log2_up(fg_divide_up(view->length, most));
-    job.partials = (char *)policy->workspace + (0 - (uintptr_t)policy->workspace) % FG_ROOM_ALIGNMENT;
+    job.partials =
+        (char *)policy->workspace + (0 - (uintptr_t)policy->workspace) % FG_ROOM_ALIGNMENT;
     const fg_host_tasks parts = {fg_part_of_strip, &job, fg_shift_up(view->length, job.shift),
                                  room_bytes, false};
     for (job.shared = 0; job.shared < strips; job.shared++) {
@@ -116,7 +118,8 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
 {
     fg_strips_job job = {unit->strips, view, unit->size, 0, 0, 0, 1, 0, 0, NULL};
     /* Where a few short lines are neighbours, a strip takes one from each set of them. */
-    if (kept->count > 1 && kept->level[0].extent < fg_least(FG_NARROW_STRIP, kept->level[1].extent) &&
+    if (kept->count > 1 &&
+        kept->level[0].extent < fg_least(FG_NARROW_STRIP, kept->level[1].extent) &&
         view->length <= 2 * (size_t)FG_SHORT_LINE) {
         job.together = kept->level[0].extent;
         fg_promote(kept, 1, 0);
@@ -129,7 +132,8 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
     const size_t widest = view->crosswise && job.together == 1
                               ? lines
                               : fg_least(lines, FG_MAX(cached / unit->item_bytes, FG_NARROW_STRIP));
-    job.width = fg_least(widest, fg_least(FG_STRIP_BYTES, room) / unit->size);
+    const size_t bytes = job.unit->any_rows ? FG_INDEXED_STRIP_BYTES : FG_STRIP_BYTES;
+    job.width = fg_least(widest, fg_least(bytes, room) / unit->size);
     job.across = fg_divide_up(lines, job.width);
     job.bytes = FG_ROOM_ALIGNMENT * fg_divide_up(job.width * unit->size, FG_ROOM_ALIGNMENT);
 
@@ -159,7 +163,8 @@ static inline fg_status fg_run_axis(fg_policy *policy, fg_view *view, const fg_h
     } else {
         /* With dims, the unit's `fold` takes a row's number plus `i` for a position. */
         const size_t pitch = view->shape->flat ? view->length : 1;
-        const fg_host_segments rows = {unit, &view->call, NULL, view->lines, pitch, view->length, 0, 0};
+        const fg_host_segments rows = {unit,  &view->call,  NULL, view->lines,
+                                       pitch, view->length, 0,    0};
         fg_host_all_segments(policy, rows, view->call.n, view->length);
     }
     return FG_OK;

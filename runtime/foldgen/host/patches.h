@@ -8,7 +8,7 @@
 
 enum {
     FG_PATCH_ITEMS = 8192,
-    FG_NARROW_PATCH = 8, /* has too few items in a line to repay starting a vector loop */
+    FG_NARROW_PATCH = 8,    /* has too few items in a line to repay starting a vector loop */
     FG_CROSSWISE_WIDTH = 64 /* so that the cache keeps a transposed array's part of a patch */
 };
 
@@ -52,7 +52,8 @@ static inline fg_status fg_run_patches(fg_policy *policy, fg_view *view,
     const size_t items = fg_least(FG_PATCH_ITEMS, fg_divide_up(view->call.n, 4 * threads));
     const size_t lines = view->levels[view->shape->inner].extent;
     const size_t widest = view->crosswise ? FG_MAX(FG_CROSSWISE_WIDTH, items / lines) : items;
-    const size_t width = fg_least(view->length, 64 * fg_divide_up(widest, 64));
+    const size_t width =
+        fg_least(view->length, FG_CROSSWISE_WIDTH * fg_divide_up(widest, FG_CROSSWISE_WIDTH));
     const size_t height = fg_divide_up(items, width);
     const fg_host_quilt quilt = {
         unit, view, width, height, fg_divide_up(view->length, width), fg_divide_up(lines, height)};

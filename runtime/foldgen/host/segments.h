@@ -11,7 +11,7 @@ typedef struct fg_host_segments {
     const fg_segments_call *offsets; /* null for rows */
     size_t count;
     size_t pitch, row_length; /* row k is at k * pitch */
-    size_t longest; /* that one thread takes alone */
+    size_t longest;           /* that one thread takes alone */
     size_t batch;
 } fg_host_segments;
 
