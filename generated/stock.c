@@ -1386,9 +1386,9 @@ FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_row(const fg_impl_sum_f32_args *
     return at;
 }
 
-FG_INLINE void fg_impl_sum_f32_rows(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place top,
-                                    size_t width, size_t i, size_t rows,
-                                    fg_impl_sum_f32_cell *trees, const size_t *step)
+FG_INLINE void fg_impl_sum_f32_abreast(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place top,
+                                       size_t width, size_t i, size_t rows,
+                                       fg_impl_sum_f32_cell *trees, const size_t *step)
 {
     const fg_impl_sum_f32_place a = fg_impl_sum_f32_row(args, top, i, width, step);
     if (rows == 4) {
@@ -1424,11 +1424,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, siz
     const size_t *step = args.fg_steps + 2;
     const size_t likely[] = {1, step[1]};
     if (step[0] == 1)
-        fg_impl_sum_f32_rows(&args, fg_impl_sum_f32_line(&args, line), width, i, rows,
-                             (fg_impl_sum_f32_cell *)trees, likely);
+        fg_impl_sum_f32_abreast(&args, fg_impl_sum_f32_line(&args, line), width, i, rows,
+                                (fg_impl_sum_f32_cell *)trees, likely);
     else
-        fg_impl_sum_f32_rows(&args, fg_impl_sum_f32_line(&args, line), width, i, rows,
-                             (fg_impl_sum_f32_cell *)trees, step);
+        fg_impl_sum_f32_abreast(&args, fg_impl_sum_f32_line(&args, line), width, i, rows,
+                                (fg_impl_sum_f32_cell *)trees, step);
 }
 
 FG_INLINE float fg_impl_sum_f32_down(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place top,
@@ -1713,9 +1713,9 @@ FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_row(const fg_impl_sum_f64_args *
     return at;
 }
 
-FG_INLINE void fg_impl_sum_f64_rows(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place top,
-                                    size_t width, size_t i, size_t rows,
-                                    fg_impl_sum_f64_cell *trees, const size_t *step)
+FG_INLINE void fg_impl_sum_f64_abreast(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place top,
+                                       size_t width, size_t i, size_t rows,
+                                       fg_impl_sum_f64_cell *trees, const size_t *step)
 {
     const fg_impl_sum_f64_place a = fg_impl_sum_f64_row(args, top, i, width, step);
     if (rows == 4) {
@@ -1751,11 +1751,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, siz
     const size_t *step = args.fg_steps + 2;
     const size_t likely[] = {1, step[1]};
     if (step[0] == 1)
-        fg_impl_sum_f64_rows(&args, fg_impl_sum_f64_line(&args, line), width, i, rows,
-                             (fg_impl_sum_f64_cell *)trees, likely);
+        fg_impl_sum_f64_abreast(&args, fg_impl_sum_f64_line(&args, line), width, i, rows,
+                                (fg_impl_sum_f64_cell *)trees, likely);
     else
-        fg_impl_sum_f64_rows(&args, fg_impl_sum_f64_line(&args, line), width, i, rows,
-                             (fg_impl_sum_f64_cell *)trees, step);
+        fg_impl_sum_f64_abreast(&args, fg_impl_sum_f64_line(&args, line), width, i, rows,
+                                (fg_impl_sum_f64_cell *)trees, step);
 }
 
 FG_INLINE double fg_impl_sum_f64_down(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place top,
@@ -2030,9 +2030,9 @@ FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_row(const fg_impl_min_f32_args *
     return at;
 }
 
-FG_INLINE void fg_impl_min_f32_rows(const fg_impl_min_f32_args *args, fg_impl_min_f32_place top,
-                                    size_t width, size_t i, size_t rows,
-                                    fg_impl_min_f32_cell *trees, const size_t *step)
+FG_INLINE void fg_impl_min_f32_abreast(const fg_impl_min_f32_args *args, fg_impl_min_f32_place top,
+                                       size_t width, size_t i, size_t rows,
+                                       fg_impl_min_f32_cell *trees, const size_t *step)
 {
     const fg_impl_min_f32_place a = fg_impl_min_f32_row(args, top, i, width, step);
     if (rows == 4) {
@@ -2068,11 +2068,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, siz
     const size_t *step = args.fg_steps + 2;
     const size_t likely[] = {1, step[1]};
     if (step[0] == 1)
-        fg_impl_min_f32_rows(&args, fg_impl_min_f32_line(&args, line), width, i, rows,
-                             (fg_impl_min_f32_cell *)trees, likely);
+        fg_impl_min_f32_abreast(&args, fg_impl_min_f32_line(&args, line), width, i, rows,
+                                (fg_impl_min_f32_cell *)trees, likely);
     else
-        fg_impl_min_f32_rows(&args, fg_impl_min_f32_line(&args, line), width, i, rows,
-                             (fg_impl_min_f32_cell *)trees, step);
+        fg_impl_min_f32_abreast(&args, fg_impl_min_f32_line(&args, line), width, i, rows,
+                                (fg_impl_min_f32_cell *)trees, step);
 }
 
 FG_INLINE float fg_impl_min_f32_down(const fg_impl_min_f32_args *args, fg_impl_min_f32_place top,
@@ -2348,9 +2348,9 @@ FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_row(const fg_impl_min_f64_args *
     return at;
 }
 
-FG_INLINE void fg_impl_min_f64_rows(const fg_impl_min_f64_args *args, fg_impl_min_f64_place top,
-                                    size_t width, size_t i, size_t rows,
-                                    fg_impl_min_f64_cell *trees, const size_t *step)
+FG_INLINE void fg_impl_min_f64_abreast(const fg_impl_min_f64_args *args, fg_impl_min_f64_place top,
+                                       size_t width, size_t i, size_t rows,
+                                       fg_impl_min_f64_cell *trees, const size_t *step)
 {
     const fg_impl_min_f64_place a = fg_impl_min_f64_row(args, top, i, width, step);
     if (rows == 4) {
@@ -2386,11 +2386,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, siz
     const size_t *step = args.fg_steps + 2;
     const size_t likely[] = {1, step[1]};
     if (step[0] == 1)
-        fg_impl_min_f64_rows(&args, fg_impl_min_f64_line(&args, line), width, i, rows,
-                             (fg_impl_min_f64_cell *)trees, likely);
+        fg_impl_min_f64_abreast(&args, fg_impl_min_f64_line(&args, line), width, i, rows,
+                                (fg_impl_min_f64_cell *)trees, likely);
     else
-        fg_impl_min_f64_rows(&args, fg_impl_min_f64_line(&args, line), width, i, rows,
-                             (fg_impl_min_f64_cell *)trees, step);
+        fg_impl_min_f64_abreast(&args, fg_impl_min_f64_line(&args, line), width, i, rows,
+                                (fg_impl_min_f64_cell *)trees, step);
 }
 
 FG_INLINE double fg_impl_min_f64_down(const fg_impl_min_f64_args *args, fg_impl_min_f64_place top,
@@ -2665,9 +2665,9 @@ FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_row(const fg_impl_max_f32_args *
     return at;
 }
 
-FG_INLINE void fg_impl_max_f32_rows(const fg_impl_max_f32_args *args, fg_impl_max_f32_place top,
-                                    size_t width, size_t i, size_t rows,
-                                    fg_impl_max_f32_cell *trees, const size_t *step)
+FG_INLINE void fg_impl_max_f32_abreast(const fg_impl_max_f32_args *args, fg_impl_max_f32_place top,
+                                       size_t width, size_t i, size_t rows,
+                                       fg_impl_max_f32_cell *trees, const size_t *step)
 {
     const fg_impl_max_f32_place a = fg_impl_max_f32_row(args, top, i, width, step);
     if (rows == 4) {
@@ -2703,11 +2703,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, siz
     const size_t *step = args.fg_steps + 2;
     const size_t likely[] = {1, step[1]};
     if (step[0] == 1)
-        fg_impl_max_f32_rows(&args, fg_impl_max_f32_line(&args, line), width, i, rows,
-                             (fg_impl_max_f32_cell *)trees, likely);
+        fg_impl_max_f32_abreast(&args, fg_impl_max_f32_line(&args, line), width, i, rows,
+                                (fg_impl_max_f32_cell *)trees, likely);
     else
-        fg_impl_max_f32_rows(&args, fg_impl_max_f32_line(&args, line), width, i, rows,
-                             (fg_impl_max_f32_cell *)trees, step);
+        fg_impl_max_f32_abreast(&args, fg_impl_max_f32_line(&args, line), width, i, rows,
+                                (fg_impl_max_f32_cell *)trees, step);
 }
 
 FG_INLINE float fg_impl_max_f32_down(const fg_impl_max_f32_args *args, fg_impl_max_f32_place top,
@@ -2983,9 +2983,9 @@ FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_row(const fg_impl_max_f64_args *
     return at;
 }
 
-FG_INLINE void fg_impl_max_f64_rows(const fg_impl_max_f64_args *args, fg_impl_max_f64_place top,
-                                    size_t width, size_t i, size_t rows,
-                                    fg_impl_max_f64_cell *trees, const size_t *step)
+FG_INLINE void fg_impl_max_f64_abreast(const fg_impl_max_f64_args *args, fg_impl_max_f64_place top,
+                                       size_t width, size_t i, size_t rows,
+                                       fg_impl_max_f64_cell *trees, const size_t *step)
 {
     const fg_impl_max_f64_place a = fg_impl_max_f64_row(args, top, i, width, step);
     if (rows == 4) {
@@ -3021,11 +3021,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, siz
     const size_t *step = args.fg_steps + 2;
     const size_t likely[] = {1, step[1]};
     if (step[0] == 1)
-        fg_impl_max_f64_rows(&args, fg_impl_max_f64_line(&args, line), width, i, rows,
-                             (fg_impl_max_f64_cell *)trees, likely);
+        fg_impl_max_f64_abreast(&args, fg_impl_max_f64_line(&args, line), width, i, rows,
+                                (fg_impl_max_f64_cell *)trees, likely);
     else
-        fg_impl_max_f64_rows(&args, fg_impl_max_f64_line(&args, line), width, i, rows,
-                             (fg_impl_max_f64_cell *)trees, step);
+        fg_impl_max_f64_abreast(&args, fg_impl_max_f64_line(&args, line), width, i, rows,
+                                (fg_impl_max_f64_cell *)trees, step);
 }
 
 FG_INLINE double fg_impl_max_f64_down(const fg_impl_max_f64_args *args, fg_impl_max_f64_place top,

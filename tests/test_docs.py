@@ -156,6 +156,7 @@ LIMIT_ROWS = {
     "an accumulator": ["ACCUMULATOR_BYTES"],
     "a unit's params": ["PARAM_BYTES"],
     "a unit's params and operands": ["ARGUMENTS", "ARGUMENT_BYTES"],
+    "a unit's dims": ["DIMS"],
     "block layouts": ["BLOCK_LAYOUTS"],
     "one block layout": ["BLOCK_THREADS", "THREAD_ITEMS", "SHARED_BYTES"],
     "a name": ["NAME_LENGTH"],

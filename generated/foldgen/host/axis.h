@@ -11,7 +11,8 @@
 enum {
     FG_STRIP_BYTES = 8192,          /* of accumulators */
     FG_INDEXED_STRIP_BYTES = 32768, /* of those that are seldom joined */
-    FG_NARROW_STRIP = 8,            /* a loop over fewer lines than this costs more than it saves */
+    FG_LEAST_STRIP_BYTES = 2048,
+    FG_NARROW_STRIP = 8, /* a loop over fewer lines than this costs more than it saves */
     FG_SHORT_LINE = 16
 };
 
@@ -127,7 +128,11 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
         (void)fg_set_levels(view, true, kept, 0, kept->count);
     }
     const size_t lines = kept->level[0].extent, levels = fg_log2_up(view->length) + 1;
-    const size_t room = fg_host_partials_bytes(policy) / (levels + 1) - FG_ROOM_ALIGNMENT;
+    const size_t threads = fg_host_threads(policy, view->call.n, unit->item_bytes);
+    /* Strips are wide only if the workspace has room for them all, as stacks may be small. */
+    const size_t own = fg_host_partials_bytes(policy) / threads / FG_ROOM_SPACING * FG_ROOM_SPACING;
+    const size_t room =
+        FG_MAX(own / (levels + 1) / FG_ROOM_ALIGNMENT * FG_ROOM_ALIGNMENT, FG_LEAST_STRIP_BYTES);
     /* Unless neighbouring lines are neighbours in memory, the cache must hold all of a strip. */
     const size_t cached = FG_STRIP_BYTES * (size_t)2 / job.together / view->length;
     const size_t widest = view->crosswise && job.together == 1
@@ -139,7 +144,6 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
     job.bytes = FG_ROOM_ALIGNMENT * fg_divide_up(job.width * unit->size, FG_ROOM_ALIGNMENT);
 
     const size_t strips = view->lines / lines * job.across;
-    const size_t threads = fg_host_threads(policy, view->call.n, unit->item_bytes);
     const size_t for_one = fg_host_threads(policy, view->length * job.width, unit->item_bytes);
     const fg_host_tasks whole = {fg_whole_strip, &job, strips, levels * job.bytes, false};
     if (strips >= 8 * threads || for_one <= 1 || (strips >= for_one && for_one < threads))

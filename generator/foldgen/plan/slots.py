@@ -1,5 +1,6 @@
-"""How GPU threads take the items of a view: see foldgen/gpu/slots.h and columns.h."""
+"""How GPU threads take the items of a view: see foldgen/gpu/slots.h and tiles.h."""
 
+import re
 from dataclasses import dataclass
 
 from ..model.folds import Fold
@@ -14,7 +15,7 @@ from .sizes import Size
 COLUMN_BLOCK = 256
 CELL_BYTES = 16 << 10
 """Of shared memory. Threads' stacks take half as much again. With none, the cells take double."""
-RISKS = frozenset("[ / % /= %= << >> <<= >>= -> & for while do goto".split())
+RISKS = frozenset("[ / % /= %= << >> <<= >>= -> & for while do goto return static asm".split())
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def is_small(stream: Stream, count: Size) -> bool:
 def is_harmless(function: Function) -> bool:
     """Whether it is plain arithmetic, which takes any values and reaches no memory."""
     words = set(TOKEN.findall(function.snippet.code))
-    return not (function.foreign or words & RISKS) and "return" not in words
+    casts_to_pointer = re.search(r"\*[\s\w]*\)\s*[\w(]", function.snippet.code)
+    return not (function.foreign or words & RISKS or casts_to_pointer)
 
 
 def is_bare(unit: Unit, fold: Fold) -> bool:

@@ -71,7 +71,7 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
         room = fg_least(room, (size_t)policy->processors * 32768 / block);
     /* A warp spends longer finding its first items through dims, so it takes more where it can. */
     if (!view->shape->flat && view->call.n >> (job.shift + 1) >= (size_t)policy->processors * 2048)
-        job.shift += FG_KNOB("SHIFT", 1) + (!view->levels->last && plan->chunk > 4);
+        job.shift += !view->levels->last && plan->chunk > 4 ? 2 : 1;
     while ((block << job.shift) < length && rows * fg_divide_up(length, block << job.shift) > room)
         job.shift++;
     job.parts = (unsigned)FG_MAX(fg_divide_up(length, block << job.shift), 1);

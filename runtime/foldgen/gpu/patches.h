@@ -109,8 +109,7 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     const size_t chunks = fg_divide_up(job.length + job.skew_mask, plan->slots);
     if (view.crosswise) {
         const unsigned bits = fg_log2_up(tile);
-        job.line_bits =
-            FG_MIN(fg_log2_up(job.lines), bits - FG_MIN(fg_log2_up(chunks), FG_KNOB("PATCH", 2U)));
+        job.line_bits = FG_MIN(fg_log2_up(job.lines), bits - FG_MIN(fg_log2_up(chunks), 2U));
         job.chunk_bits = FG_MIN(fg_log2_up(chunks), bits - job.line_bits);
     }
     const size_t across = fg_shift_up(chunks, job.chunk_bits);

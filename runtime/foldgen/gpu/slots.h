@@ -8,8 +8,6 @@
 #include "foldgen/gpu/stores.h"
 #include "foldgen/platform/scheduling.h"
 
-#define FG_KNOB(name, usual) (getenv("K_" name) ? (unsigned)atoi(getenv("K_" name)) : (usual))
-
 typedef enum fg_way {
     FG_SINGLY, /* every stream moves item by item */
     FG_MIXED,  /* each moves in the widest accesses that its own slots allow */
@@ -136,29 +134,29 @@ FG_INLINE bool fg_is_run(fg_walk walk, const unsigned count)
     } while (0)
 
 /* The same for one array, which has the `slot` at `address`. That takes fewer instructions. */
-#define FG_EACH_ADDRESS(count, walk, start, ...)                                          \
-    do {                                                                                  \
-        auto *first = (start);                                                            \
-        if (fg_is_dense(walk)) {                                                          \
-            FG_UNROLL                                                                     \
-            for (unsigned slot = 0; slot < (count); slot++) {                             \
-                auto *address = first + slot;                                             \
-                if ((walk).slots.taken >> slot & 1)                                       \
-                    __VA_ARGS__                                                           \
-            }                                                                             \
-            break;                                                                        \
-        }                                                                                 \
-        const ptrdiff_t on = (ptrdiff_t)((walk).step * sizeof *first);                    \
-        const ptrdiff_t round = (ptrdiff_t)(((walk).step + (walk).jump) * sizeof *first); \
-        FG_UNROLL                                                                         \
-        for (unsigned slot = 0; slot < (count); slot++) {                                 \
-            if (slot > 0)                                                                 \
-                first = (decltype(first))((const char *)first +                           \
-                                          ((walk).slots.bends >> slot & 1 ? round : on)); \
-            auto *address = first;                                                        \
-            if ((walk).slots.taken >> slot & 1)                                           \
-                __VA_ARGS__                                                               \
-        }                                                                                 \
+#define FG_EACH_ADDRESS(count, walk, start, ...)                                         \
+    do {                                                                                 \
+        auto *first = (start);                                                           \
+        if (fg_is_dense(walk)) {                                                         \
+            FG_UNROLL                                                                    \
+            for (unsigned slot = 0; slot < (count); slot++) {                            \
+                auto *address = first + slot;                                            \
+                if ((walk).slots.taken >> slot & 1)                                      \
+                    __VA_ARGS__                                                          \
+            }                                                                            \
+            break;                                                                       \
+        }                                                                                \
+        const ptrdiff_t on = (ptrdiff_t)((walk).step * sizeof *first);                   \
+        const ptrdiff_t bent = (ptrdiff_t)(((walk).step + (walk).jump) * sizeof *first); \
+        FG_UNROLL                                                                        \
+        for (unsigned slot = 0; slot < (count); slot++) {                                \
+            if (slot > 0)                                                                \
+                first = (decltype(first))((const char *)first +                          \
+                                          ((walk).slots.bends >> slot & 1 ? bent : on)); \
+            auto *address = first;                                                       \
+            if ((walk).slots.taken >> slot & 1)                                          \
+                __VA_ARGS__                                                              \
+        }                                                                                \
     } while (0)
 
 /* ---- Items of one or two bytes ----
