@@ -3852,10 +3852,12 @@ static const fg_fold_plan fg_impl_sum_f32_folding = {
     .climb_rows = 16,
 };
 
-FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_args args,
+FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_trimmed given,
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
@@ -4012,27 +4014,35 @@ FG_INLINE void fg_impl_sum_f32_drain(const fg_impl_sum_f32_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(64) fg_impl_sum_f32_batches64(const fg_impl_sum_f32_args args, const fg_segments_job job)
+FG_KERNEL(64) fg_impl_sum_f32_batches64(const fg_impl_sum_f32_trimmed given,
+                                        const fg_segments_job job)
 {
     const size_t warps = 64 / FG_WARP;
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
         fg_impl_sum_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_singles256(const fg_impl_sum_f32_args args,
+FG_KERNEL(256) fg_impl_sum_f32_singles256(const fg_impl_sum_f32_trimmed given,
                                           const fg_segments_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
     FG_SHARED(bool, queued, 1);
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_sum_f32_single(&args, &job, 256, slots, queued);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_queued256(const fg_impl_sum_f32_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_sum_f32_queued256(const fg_impl_sum_f32_trimmed given,
+                                         const fg_segments_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_sum_f32_drain(&args, &job, 256, slots);
 }
@@ -4086,11 +4096,14 @@ FG_INLINE void fg_impl_sum_f32_short(const fg_impl_sum_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first =
         job.first + (warp * FG_WARP * fg_impl_sum_f32_LOADS >> fg_top_bit(job.width));
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -4106,9 +4119,12 @@ FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -4123,11 +4139,14 @@ FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_args args, cons
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_trimmed given,
+                                            const fg_axis_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     float tree = fg_impl_sum_f32_identity();
     if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -4267,8 +4286,8 @@ FG_INLINE void fg_impl_sum_f32_groups(const fg_impl_sum_f32_args *args, const fg
     }
 }
 
-/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
- * if they are from other blocks, or else in the cells. */
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in
+ * `partials` if they are from other blocks, or else in the cells. */
 FG_INLINE void fg_impl_sum_f32_fours(const fg_columns_job *job, uint32_t *cells,
                                      const uint32_t *partials, unsigned nodes, unsigned shift,
                                      const bool remote)
@@ -4480,13 +4499,15 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_args args,
+FG_LIGHT_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_trimmed given,
                                                  const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_impl_sum_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_sum_f32_state), sizeof(float), 512);
@@ -4606,10 +4627,12 @@ static const fg_fold_plan fg_impl_sum_f64_folding = {
     .climb_rows = 8,
 };
 
-FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_args args,
+FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_trimmed given,
                                                const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     double value = fg_impl_sum_f64_identity();
     if (job.n == 0
@@ -4766,27 +4789,35 @@ FG_INLINE void fg_impl_sum_f64_drain(const fg_impl_sum_f64_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(64) fg_impl_sum_f64_batches64(const fg_impl_sum_f64_args args, const fg_segments_job job)
+FG_KERNEL(64) fg_impl_sum_f64_batches64(const fg_impl_sum_f64_trimmed given,
+                                        const fg_segments_job job)
 {
     const size_t warps = 64 / FG_WARP;
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
         fg_impl_sum_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_singles256(const fg_impl_sum_f64_args args,
+FG_KERNEL(256) fg_impl_sum_f64_singles256(const fg_impl_sum_f64_trimmed given,
                                           const fg_segments_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
     FG_SHARED(bool, queued, 1);
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_sum_f64_single(&args, &job, 256, slots, queued);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_queued256(const fg_impl_sum_f64_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_sum_f64_queued256(const fg_impl_sum_f64_trimmed given,
+                                         const fg_segments_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_sum_f64_drain(&args, &job, 256, slots);
 }
@@ -4840,11 +4871,14 @@ FG_INLINE void fg_impl_sum_f64_short(const fg_impl_sum_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first =
         job.first + (warp * FG_WARP * fg_impl_sum_f64_LOADS >> fg_top_bit(job.width));
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -4860,9 +4894,12 @@ FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -4877,11 +4914,14 @@ FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_args args, cons
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_trimmed given,
+                                            const fg_axis_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     double tree = fg_impl_sum_f64_identity();
     if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -5021,8 +5061,8 @@ FG_INLINE void fg_impl_sum_f64_groups(const fg_impl_sum_f64_args *args, const fg
     }
 }
 
-/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
- * if they are from other blocks, or else in the cells. */
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in
+ * `partials` if they are from other blocks, or else in the cells. */
 FG_INLINE void fg_impl_sum_f64_fours(const fg_columns_job *job, uint32_t *cells,
                                      const uint32_t *partials, unsigned nodes, unsigned shift,
                                      const bool remote)
@@ -5235,13 +5275,15 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_args args,
+FG_LIGHT_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_trimmed given,
                                                  const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_impl_sum_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_sum_f64_state), sizeof(double), 512);
@@ -5381,10 +5423,12 @@ static const fg_fold_plan fg_impl_min_f32_folding = {
     .climb_rows = 16,
 };
 
-FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_args args,
+FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_trimmed given,
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     float value = fg_impl_min_f32_identity();
     if (job.n == 0
@@ -5541,27 +5585,35 @@ FG_INLINE void fg_impl_min_f32_drain(const fg_impl_min_f32_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(64) fg_impl_min_f32_batches64(const fg_impl_min_f32_args args, const fg_segments_job job)
+FG_KERNEL(64) fg_impl_min_f32_batches64(const fg_impl_min_f32_trimmed given,
+                                        const fg_segments_job job)
 {
     const size_t warps = 64 / FG_WARP;
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
         fg_impl_min_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_singles256(const fg_impl_min_f32_args args,
+FG_KERNEL(256) fg_impl_min_f32_singles256(const fg_impl_min_f32_trimmed given,
                                           const fg_segments_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
     FG_SHARED(bool, queued, 1);
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_min_f32_single(&args, &job, 256, slots, queued);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_queued256(const fg_impl_min_f32_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_min_f32_queued256(const fg_impl_min_f32_trimmed given,
+                                         const fg_segments_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_min_f32_drain(&args, &job, 256, slots);
 }
@@ -5615,11 +5667,14 @@ FG_INLINE void fg_impl_min_f32_short(const fg_impl_min_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first =
         job.first + (warp * FG_WARP * fg_impl_min_f32_LOADS >> fg_top_bit(job.width));
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -5635,9 +5690,12 @@ FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -5652,11 +5710,14 @@ FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_args args, cons
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_trimmed given,
+                                            const fg_axis_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     float tree = fg_impl_min_f32_identity();
     if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -5769,8 +5830,8 @@ FG_INLINE void fg_impl_min_f32_groups(const fg_impl_min_f32_args *args, const fg
     }
 }
 
-/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
- * if they are from other blocks, or else in the cells. */
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in
+ * `partials` if they are from other blocks, or else in the cells. */
 FG_INLINE void fg_impl_min_f32_fours(const fg_columns_job *job, uint32_t *cells,
                                      const uint32_t *partials, unsigned nodes, unsigned shift,
                                      const bool remote)
@@ -5977,12 +6038,15 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_trimmed given,
+                                           const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_impl_min_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_min_f32_state), sizeof(float), 512);
@@ -6122,10 +6186,12 @@ static const fg_fold_plan fg_impl_min_f64_folding = {
     .climb_rows = 8,
 };
 
-FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_args args,
+FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_trimmed given,
                                                const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     double value = fg_impl_min_f64_identity();
     if (job.n == 0
@@ -6282,27 +6348,35 @@ FG_INLINE void fg_impl_min_f64_drain(const fg_impl_min_f64_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(64) fg_impl_min_f64_batches64(const fg_impl_min_f64_args args, const fg_segments_job job)
+FG_KERNEL(64) fg_impl_min_f64_batches64(const fg_impl_min_f64_trimmed given,
+                                        const fg_segments_job job)
 {
     const size_t warps = 64 / FG_WARP;
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
         fg_impl_min_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_singles256(const fg_impl_min_f64_args args,
+FG_KERNEL(256) fg_impl_min_f64_singles256(const fg_impl_min_f64_trimmed given,
                                           const fg_segments_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
     FG_SHARED(bool, queued, 1);
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_min_f64_single(&args, &job, 256, slots, queued);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_queued256(const fg_impl_min_f64_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_min_f64_queued256(const fg_impl_min_f64_trimmed given,
+                                         const fg_segments_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_min_f64_drain(&args, &job, 256, slots);
 }
@@ -6356,11 +6430,14 @@ FG_INLINE void fg_impl_min_f64_short(const fg_impl_min_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first =
         job.first + (warp * FG_WARP * fg_impl_min_f64_LOADS >> fg_top_bit(job.width));
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -6376,9 +6453,12 @@ FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -6393,11 +6473,14 @@ FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_args args, cons
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_trimmed given,
+                                            const fg_axis_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     double tree = fg_impl_min_f64_identity();
     if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -6510,8 +6593,8 @@ FG_INLINE void fg_impl_min_f64_groups(const fg_impl_min_f64_args *args, const fg
     }
 }
 
-/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
- * if they are from other blocks, or else in the cells. */
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in
+ * `partials` if they are from other blocks, or else in the cells. */
 FG_INLINE void fg_impl_min_f64_fours(const fg_columns_job *job, uint32_t *cells,
                                      const uint32_t *partials, unsigned nodes, unsigned shift,
                                      const bool remote)
@@ -6719,12 +6802,15 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_trimmed given,
+                                           const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_impl_min_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_min_f64_state), sizeof(double), 512);
@@ -6864,10 +6950,12 @@ static const fg_fold_plan fg_impl_max_f32_folding = {
     .climb_rows = 16,
 };
 
-FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_args args,
+FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_trimmed given,
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     float value = fg_impl_max_f32_identity();
     if (job.n == 0
@@ -7024,27 +7112,35 @@ FG_INLINE void fg_impl_max_f32_drain(const fg_impl_max_f32_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(64) fg_impl_max_f32_batches64(const fg_impl_max_f32_args args, const fg_segments_job job)
+FG_KERNEL(64) fg_impl_max_f32_batches64(const fg_impl_max_f32_trimmed given,
+                                        const fg_segments_job job)
 {
     const size_t warps = 64 / FG_WARP;
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
         fg_impl_max_f32_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_singles256(const fg_impl_max_f32_args args,
+FG_KERNEL(256) fg_impl_max_f32_singles256(const fg_impl_max_f32_trimmed given,
                                           const fg_segments_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
     FG_SHARED(bool, queued, 1);
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_max_f32_single(&args, &job, 256, slots, queued);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_queued256(const fg_impl_max_f32_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_max_f32_queued256(const fg_impl_max_f32_trimmed given,
+                                         const fg_segments_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_max_f32_drain(&args, &job, 256, slots);
 }
@@ -7098,11 +7194,14 @@ FG_INLINE void fg_impl_max_f32_short(const fg_impl_max_f32_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first =
         job.first + (warp * FG_WARP * fg_impl_max_f32_LOADS >> fg_top_bit(job.width));
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -7118,9 +7217,12 @@ FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -7135,11 +7237,14 @@ FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_args args, cons
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_trimmed given,
+                                            const fg_axis_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     float tree = fg_impl_max_f32_identity();
     if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -7252,8 +7357,8 @@ FG_INLINE void fg_impl_max_f32_groups(const fg_impl_max_f32_args *args, const fg
     }
 }
 
-/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
- * if they are from other blocks, or else in the cells. */
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in
+ * `partials` if they are from other blocks, or else in the cells. */
 FG_INLINE void fg_impl_max_f32_fours(const fg_columns_job *job, uint32_t *cells,
                                      const uint32_t *partials, unsigned nodes, unsigned shift,
                                      const bool remote)
@@ -7460,12 +7565,15 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_trimmed given,
+                                           const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_impl_max_f32_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_max_f32_state), sizeof(float), 512);
@@ -7605,10 +7713,12 @@ static const fg_fold_plan fg_impl_max_f64_folding = {
     .climb_rows = 8,
 };
 
-FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_args args,
+FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_trimmed given,
                                                const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     double value = fg_impl_max_f64_identity();
     if (job.n == 0
@@ -7765,27 +7875,35 @@ FG_INLINE void fg_impl_max_f64_drain(const fg_impl_max_f64_args *args, const fg_
     fg_leave_queue(job);
 }
 
-FG_KERNEL(64) fg_impl_max_f64_batches64(const fg_impl_max_f64_args args, const fg_segments_job job)
+FG_KERNEL(64) fg_impl_max_f64_batches64(const fg_impl_max_f64_trimmed given,
+                                        const fg_segments_job job)
 {
     const size_t warps = 64 / FG_WARP;
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
         fg_impl_max_f64_batch(&args, &job, first);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_singles256(const fg_impl_max_f64_args args,
+FG_KERNEL(256) fg_impl_max_f64_singles256(const fg_impl_max_f64_trimmed given,
                                           const fg_segments_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
     FG_SHARED(bool, queued, 1);
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_max_f64_single(&args, &job, 256, slots, queued);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_queued256(const fg_impl_max_f64_args args, const fg_segments_job job)
+FG_KERNEL(256) fg_impl_max_f64_queued256(const fg_impl_max_f64_trimmed given,
+                                         const fg_segments_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     fg_impl_max_f64_drain(&args, &job, 256, slots);
 }
@@ -7839,11 +7957,14 @@ FG_INLINE void fg_impl_max_f64_short(const fg_impl_max_f64_args *args, const fg_
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t warp = (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     const size_t first =
         job.first + (warp * FG_WARP * fg_impl_max_f64_LOADS >> fg_top_bit(job.width));
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -7859,9 +7980,12 @@ FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_args args, cons
     }
 }
 
-FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_trimmed given,
+                                           const fg_axis_job job)
 {
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -7876,11 +8000,14 @@ FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_args args, cons
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
 
-FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_args args, const fg_axis_job job)
+FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_trimmed given,
+                                            const fg_axis_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
     const size_t row = job.first + fg_block() / job.parts;
     const unsigned tile = fg_block() % job.parts;
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     double tree = fg_impl_max_f64_identity();
     if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -7993,8 +8120,8 @@ FG_INLINE void fg_impl_max_f64_groups(const fg_impl_max_f64_args *args, const fg
     }
 }
 
-/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in `partials`
- * if they are from other blocks, or else in the cells. */
+/* Joins `nodes` subtrees of each column four at a time. They are 2^shift places apart: in
+ * `partials` if they are from other blocks, or else in the cells. */
 FG_INLINE void fg_impl_max_f64_fours(const fg_columns_job *job, uint32_t *cells,
                                      const uint32_t *partials, unsigned nodes, unsigned shift,
                                      const bool remote)
@@ -8202,12 +8329,15 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
     return fg_launch_axis(policy, call, &plan);
 }
 
-FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_args args, const fg_piece_job job)
+FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_trimmed given,
+                                           const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
     fg_piece_part part;
     const bool has_work = fg_find_part(&job, fg_block(), &part);
+    fg_impl_max_f64_args args = FG_ZERO;
+    __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_max_f64_state), sizeof(double), 512);

@@ -980,6 +980,11 @@ FG_INLINE void fg_impl_max_i64_prefetch(const fg_impl_max_i64_args *args, size_t
 
 /* ---- fg_sum_f32 ---- */
 
+/* The start of the args, which is all that kernels need but those for columns. */
+typedef struct {
+    const float *x;
+} fg_impl_sum_f32_trimmed;
+
 typedef struct {
     const float *x;
     fg_level fg_levels[3];
@@ -1115,6 +1120,11 @@ FG_INLINE void fg_impl_sum_f32_prefetch(const fg_impl_sum_f32_args *args, size_t
 #endif
 
 /* ---- fg_sum_f64 ---- */
+
+/* The start of the args, which is all that kernels need but those for columns. */
+typedef struct {
+    const double *x;
+} fg_impl_sum_f64_trimmed;
 
 typedef struct {
     const double *x;
@@ -1252,6 +1262,11 @@ FG_INLINE void fg_impl_sum_f64_prefetch(const fg_impl_sum_f64_args *args, size_t
 
 /* ---- fg_min_f32 ---- */
 
+/* The start of the args, which is all that kernels need but those for columns. */
+typedef struct {
+    const float *x;
+} fg_impl_min_f32_trimmed;
+
 typedef struct {
     const float *x;
     fg_level fg_levels[3];
@@ -1387,6 +1402,11 @@ FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t
 #endif
 
 /* ---- fg_min_f64 ---- */
+
+/* The start of the args, which is all that kernels need but those for columns. */
+typedef struct {
+    const double *x;
+} fg_impl_min_f64_trimmed;
 
 typedef struct {
     const double *x;
@@ -1524,6 +1544,11 @@ FG_INLINE void fg_impl_min_f64_prefetch(const fg_impl_min_f64_args *args, size_t
 
 /* ---- fg_max_f32 ---- */
 
+/* The start of the args, which is all that kernels need but those for columns. */
+typedef struct {
+    const float *x;
+} fg_impl_max_f32_trimmed;
+
 typedef struct {
     const float *x;
     fg_level fg_levels[3];
@@ -1659,6 +1684,11 @@ FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t
 #endif
 
 /* ---- fg_max_f64 ---- */
+
+/* The start of the args, which is all that kernels need but those for columns. */
+typedef struct {
+    const double *x;
+} fg_impl_max_f64_trimmed;
 
 typedef struct {
     const double *x;
@@ -2163,7 +2193,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 2167 "stock_shims.h"
+#line 2197 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2231,7 +2261,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 2235 "stock_shims.h"
+#line 2265 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2415,7 +2445,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2419 "stock_shims.h"
+#line 2449 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2423,7 +2453,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2427 "stock_shims.h"
+#line 2457 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2488,7 +2518,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2492 "stock_shims.h"
+#line 2522 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2496,7 +2526,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2500 "stock_shims.h"
+#line 2530 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2571,7 +2601,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2575 "stock_shims.h"
+#line 2605 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2653,7 +2683,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2657 "stock_shims.h"
+#line 2687 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2731,7 +2761,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2735 "stock_shims.h"
+#line 2765 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2805,7 +2835,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2809 "stock_shims.h"
+#line 2839 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2879,7 +2909,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2883 "stock_shims.h"
+#line 2913 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2941,7 +2971,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2945 "stock_shims.h"
+#line 2975 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3003,7 +3033,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 3007 "stock_shims.h"
+#line 3037 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3065,7 +3095,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 3069 "stock_shims.h"
+#line 3099 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3131,7 +3161,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3135 "stock_shims.h"
+#line 3165 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3204,7 +3234,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3208 "stock_shims.h"
+#line 3238 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3282,7 +3312,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3286 "stock_shims.h"
+#line 3316 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3355,7 +3385,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3359 "stock_shims.h"
+#line 3389 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3428,7 +3458,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3432 "stock_shims.h"
+#line 3462 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3505,7 +3535,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3509 "stock_shims.h"
+#line 3539 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3582,7 +3612,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3586 "stock_shims.h"
+#line 3616 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3659,7 +3689,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3663 "stock_shims.h"
+#line 3693 "stock_shims.h"
     fg_raw->y = y;
 }
 

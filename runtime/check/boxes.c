@@ -40,7 +40,8 @@ static const box lines[] = {
     /* for several blocks, and for blocks that take several steps. */
     {{1, 5005, 5}, FG_CHECK_PACKED, false},
     {{1, 1035, 64}, FG_CHECK_HALO, false},
-    {{1, 1100, 272}, FG_CHECK_PACKED, true},
+    {{1, 1035, 72}, FG_CHECK_PACKED, false},
+    {{1, 600, 520}, FG_CHECK_PACKED, true},
 };
 
 /* If none is: planes, lines in a plane, and items in a line. */

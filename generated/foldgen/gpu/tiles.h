@@ -27,8 +27,8 @@ typedef struct fg_columns_job {
     unsigned groups, depth;     /* of a tile: in a step, and in the second level */
     unsigned block;             /* threads launched */
     unsigned row_shift;         /* a group has 2^row_shift rows */
-    unsigned shift, parts,
-        fan; /* `parts` blocks take 2^shift rows each, and meet 2^fan at a time */
+    unsigned parts, shift;      /* so many blocks take 2^shift rows each */
+    unsigned fan;               /* and meet 2^fan at a time */
     fg_meeting meeting;
 } fg_columns_job;
 

@@ -36,6 +36,10 @@ class View:
     dims: Dims
     flat: bool
     """Whether it is an axis, so that the unit's shims take the first track alone."""
+    trimmed: bool
+    """Whether kernels that do not use it are launched without it, and copy the other arguments.
+    nvcc compiles them worse for more than 128 bytes of args, but a copy of a struct might leave
+    constant memory."""
     tracks: list[Track]
     counters: dict[str, int]
     """The track of each index that snippets see, which an item then holds."""
@@ -130,6 +134,7 @@ def plan_view(unit: Unit) -> View | None:
     return View(
         dims=dims,
         flat=not unit.dims,
+        trimmed=not (unit.dims or unit.proxied) and all(p.type.is_scalar for p in unit.params),
         tracks=tracks,
         counters={name: tracks.index(track) for name, track in counted.items()},
         lead=lead,

@@ -10,9 +10,8 @@ enum { FG_TILE_CHUNKS = 16 }; /* across a tile of long columns: enough to read w
 typedef struct fg_columns_plan {
     unsigned slots, deep; /* a thread has `deep` rows of its slots in flight */
     unsigned threads;     /* that have cells */
-    unsigned
-        turn_levels; /* a group has at most 2^turn_levels turns of `deep` rows, or half again */
-    unsigned levels; /* the subtrees of steps that a column's stack holds */
+    unsigned turn_levels; /* a group has up to 2^turn_levels turns of those, or half again */
+    unsigned levels;      /* the subtrees of steps that a column's stack holds */
 } fg_columns_plan;
 
 /* The size of the fewest equal parts of at most `most`. */
