@@ -14,7 +14,7 @@ import pytest
 from foldgen.emit import render, runtime
 from foldgen.read import read_library, tuning_file
 from suite import unit_list
-from support import CC, CXX, ROOT, WARNINGS, gpu_vendor, need, run
+from support import CC, CXX, ROOT, THOROUGH, WARNINGS, gpu_vendor, need, run
 
 TESTS = ROOT / "tests"
 CACHE = ROOT / "build/tests"
@@ -28,7 +28,6 @@ REFERENCE_FLAGS += ["-fno-tree-vectorize", "-fno-tree-slp-vectorize"]
 UNIT_SOURCES = ["harness.c", "trial.c", "strides.c", "results.c"]
 UNIT_SOURCES += ["test_units.c", "test_shapes.c", "test_dims.c"]
 SAMPLED_SOURCES = [*UNIT_SOURCES, "test_sampled.c"]
-THOROUGH = bool(os.environ.get("FOLDGEN_THOROUGH"))
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,8 @@ class Backend:
 
 
 def emulator(warp):
-    # The wider one also has small grids, so that calls take several launches.
+    """The wider one also has small grids, so that calls take several launches. Its kernels have
+    sanitizers only in thorough runs."""
     flags = [f"-DEMU_WARP={warp}", *(["-DFG_MAX_BLOCKS=300"] if warp == 64 else [])]
     gpu = (
         CXX,
@@ -69,7 +69,7 @@ def emulator(warp):
         "-DFG_WITH_GPU",
         '-DFG_PLATFORM_HEADER="platform_emulated.h"',
         *flags,
-        *SANITIZERS,
+        *(SANITIZERS if THOROUGH or warp == 32 else []),
     )
     c = (
         CC,

@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 CC = os.environ.get("CC", "cc")
 CXX = os.environ.get("CXX", "c++")
+THOROUGH = bool(os.environ.get("FOLDGEN_THOROUGH"))
 
 
 def run(*command, check=True, timeout=900, **options):
@@ -35,6 +36,11 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
+
+
+def only_thorough(slow):
+    if slow and not THOROUGH:
+        pytest.skip("FOLDGEN_THOROUGH is not set")
 
 
 @cache

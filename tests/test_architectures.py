@@ -7,7 +7,18 @@ import shutil
 import pytest
 
 from projects import write
-from support import CC, CXX, ROOT, foldgen, gpu_vendor, hip_clang, need, run
+from support import (
+    CC,
+    CXX,
+    ROOT,
+    THOROUGH,
+    foldgen,
+    gpu_vendor,
+    hip_clang,
+    need,
+    only_thorough,
+    run,
+)
 from toolchains import AMD, NVIDIA, configure, kernel_command, known_to, old_nvcc, options_for
 
 HERE = ROOT / "tests/architectures"
@@ -42,8 +53,9 @@ def build_and_run(project, build, options):
 
 def test_nvcc_builds_every_architecture_and_ptx_for_later_ones(project, tmp_path):
     need("cuobjdump")
-    kernels = build_and_run(project, tmp_path, options_for("nvcc") | {"nvidia_archs": "all"})
-    known = known_to("nvcc")
+    known = known_to("nvcc") if THOROUGH else [known_to("nvcc")[k] for k in (0, -1)]
+    wanted = "all" if THOROUGH else ",".join(known)
+    kernels = build_and_run(project, tmp_path, options_for("nvcc") | {"nvidia_archs": wanted})
     for listing, expected in [("--list-elf", known), ("--list-ptx", known[-1:])]:
         found = re.findall(r"\.(sm_\d+)\.", run("cuobjdump", listing, kernels).stdout)
         assert sorted(found) == sorted(expected)
@@ -55,6 +67,7 @@ def test_nvcc_builds_every_architecture_and_ptx_for_later_ones(project, tmp_path
     ids=["clang", "hipcc"],
 )
 def test_one_binary_holds_every_amd_architecture(project, tmp_path, compiler, wanted, expected):
+    only_thorough(wanted == "all")
     kernels = build_and_run(project, tmp_path, options_for(compiler) | {"hip_archs": wanted})
     found = re.findall(r"amdhsa--(gfx\d+a?)", kernels.read_bytes().decode("latin-1"))
     assert set(found) == set(expected or known_to(compiler))

@@ -4,7 +4,6 @@ Its GPU is the emulator, behind a script that stands in for nvcc.
 """
 
 import json
-import os
 import re
 import shlex
 import sys
@@ -13,7 +12,7 @@ import pytest
 
 import backends
 from projects import write
-from support import CC, CXX, ROOT, WARNINGS, need, run
+from support import CC, CXX, ROOT, WARNINGS, need, only_thorough, run
 from test_check import GATHER, REFERENCES, SHAPES, check, operator, reduction, verdicts
 
 PROBES = "foldgen_probe_shims.h"
@@ -143,8 +142,7 @@ items_per_thread = 3
 
 @pytest.mark.parametrize("warp", [32, 64])
 def test_sound_units_pass_on_the_gpu(tmp_path, warp):
-    if warp == 64 and not os.environ.get("FOLDGEN_THOROUGH"):
-        pytest.skip("FOLDGEN_THOROUGH is not set")
+    only_thorough(warp == 64)
     text = REFERENCES + BLOCKS + operator("add", "f32", "0", "a + b", "init = true") + SHAPES
     done = check_emulated(tmp_path, text, [], GATHER, warp=warp)
     assert (done.returncode, done.stderr) == (0, ""), done.stderr

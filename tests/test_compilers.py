@@ -2,10 +2,10 @@
 
 import pytest
 
-from backends import REFERENCE_FLAGS, SAMPLED_SOURCES, TESTS, THOROUGH, Backend, build, run_suite
+from backends import REFERENCE_FLAGS, SAMPLED_SOURCES, TESTS, Backend, build, run_suite
 from fuzz.draft import write_spec
 from fuzz.units import draw_unit
-from support import need
+from support import THOROUGH, need, only_thorough
 
 PLAIN, NATIVE = ("-std=c11", "-O2"), ("-O3", "-march=native")
 BUILDS = {
@@ -29,6 +29,7 @@ def specs(tmp_path_factory):
 
 def run_built(name, specs, *words):
     """The compiler under test builds the reference too, with flags that keep it literal."""
+    only_thorough(name.startswith("clang19"))
     compiler = BUILDS[name][0]
     emulator = ["qemu-aarch64", "-cpu", "max"] if name == "neoverse" else []
     need(compiler, *emulator[:1])

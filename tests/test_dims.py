@@ -7,10 +7,9 @@ import numpy
 import pytest
 from numpy.testing import assert_array_equal
 
-from backends import THOROUGH
 from calls import library_fixture
 from projects import build_and_run
-from support import ROOT, WARNINGS, foldgen
+from support import ROOT, THOROUGH, WARNINGS, foldgen
 
 HERE = ROOT / "tests/dims"
 

@@ -9,7 +9,7 @@ from functools import cache
 import pytest
 
 from projects import edit
-from support import CC, ROOT, WARNINGS, foldgen, need, run
+from support import CC, ROOT, WARNINGS, foldgen, need, only_thorough, run
 from test_mpi import mpiexec
 
 HERE = ROOT / "tests/host"
@@ -80,8 +80,7 @@ def stated_stacks():
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])
 @pytest.mark.parametrize("compiler", [[CC, "-fopenmp"], ["clang"]], ids=["cc", "clang"])
 def test_every_shape_fits_the_stated_stack(tmp_path, compiler, level):
-    if level == "-O3" and not os.environ.get("FOLDGEN_THOROUGH"):
-        pytest.skip("FOLDGEN_THOROUGH is not set")
+    only_thorough(level == "-O3")
     program = build(tmp_path, "large", [*compiler, level], "stacks.c")
     for unit, (optimised, unoptimised) in stated_stacks().items():
         run(program, unit, unoptimised if level == "-O0" else optimised, env=ENVIRONMENT)

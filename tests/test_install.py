@@ -24,7 +24,7 @@ from projects import (
     snapshot,
     write,
 )
-from support import CC, ROOT, foldgen, need, run
+from support import CC, ROOT, foldgen, need, only_thorough, run
 
 
 def check_command(command, folder):
@@ -37,6 +37,7 @@ def check_command(command, folder):
 
 @pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
 def test_pip(tmp_path, kind):
+    only_thorough(kind != "sdist")
     for package in ("pip", "hatchling"):
         if not find_spec(package):
             pytest.skip(f"{package} is not installed")

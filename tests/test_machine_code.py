@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from support import ROOT, foldgen, need, run
-from toolchains import AMD, NVIDIA, configure, kernel_command, known_to, options_for
+from support import ROOT, foldgen, need, only_thorough, run
+from toolchains import AMD, NVIDIA, ONE_OF_EACH, configure, kernel_command, known_to, options_for
 
 STOCK = ROOT / "generated"
 PRODUCTS = [f"{name}_{t}" for name in ("dot", "axpy") for t in ("f32", "f64")]
@@ -210,10 +210,8 @@ def check_control(compile_kernels, command, spelling, header, narrowings, folder
 
 
 def compiler_for(architecture, *compilers):
-    """The first that knows it. Architectures with a near twin are left to thorough runs."""
-    twins = "sm_70 sm_75 sm_86 sm_89 sm_100 gfx908 gfx950 gfx1030 gfx1151".split()
-    if architecture in twins and not os.environ.get("FOLDGEN_THOROUGH"):
-        pytest.skip("FOLDGEN_THOROUGH is not set")
+    """The first that knows it. All but one of each family are left to thorough runs."""
+    only_thorough(architecture not in ONE_OF_EACH)
     for compiler in compilers:
         if architecture in known_to(compiler):
             return options_for(compiler)

@@ -7,14 +7,14 @@ import sys
 
 import pytest
 
-from backends import SAMPLED_SOURCES, THOROUGH, backend, build, run_suite
+from backends import SAMPLED_SOURCES, backend, build, run_suite
 from fuzz.draft import write_spec
 from fuzz.units import draw_unit
-from support import ROOT, run
+from support import ROOT, THOROUGH, run
 
 FIRST_SEED = int(os.environ.get("FOLDGEN_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + (8 if THOROUGH else 2))
-UNITS = 12
+UNITS = 12 if THOROUGH else 8
 
 
 @pytest.mark.parametrize("seed", SEEDS)

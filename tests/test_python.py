@@ -28,7 +28,7 @@ class Options(ctypes.Structure):
 def library(name):
     chosen, folder = backend(name), generate([ROOT / "generator/stock.toml"])
     objects = [
-        compile_object((*chosen.c, "-fPIC"), folder / f, folder)
+        compile_object((*chosen.c, "-O1", "-DFG_NO_DISPATCH", "-fPIC"), folder / f, folder)
         for f in ("stock.c", "fg_runtime.c")
     ]
     position_independent = "-Xcompiler=-fPIC" if "nvcc" in chosen.gpu else "-fPIC"

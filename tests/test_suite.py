@@ -7,8 +7,8 @@ from functools import cache
 
 import pytest
 
-from backends import SAMPLED_SOURCES, TESTS, THOROUGH, UNIT_SOURCES, backend, build, run_suite
-from support import ROOT, WARNINGS, need
+from backends import SAMPLED_SOURCES, TESTS, UNIT_SOURCES, backend, build, run_suite
+from support import ROOT, THOROUGH, WARNINGS, need
 
 SPECS = [ROOT / "generator/stock.toml", TESTS / "specs/custom.toml", TESTS / "specs/refs.toml"]
 EVERYWHERE = ["test_cases.c", "test_policies.c", "test_classes.cpp"]
@@ -53,14 +53,12 @@ def test_case(name, test):
 @cache
 def program_of(spec, name):
     """What is slow to compile is for thorough runs: the CPU's code for each instruction set, and
-    for dims, UBSan on the CPU and sanitizers at a second warp width."""
+    for dims, UBSan on the CPU."""
     chosen = backend(name)
     if name == "cpu" and not THOROUGH:
         chosen = replace(chosen, c=(*chosen.c, "-O1", "-DFG_NO_DISPATCH"))
     if spec == "dims" and chosen.warp and not THOROUGH:
         chosen = replace(chosen, c=(*chosen.c, "-fno-sanitize=undefined"))
-        if chosen.warp == 64:
-            chosen = replace(chosen, gpu=(*chosen.gpu, "-fno-sanitize=all"))
     return chosen, build(chosen, [TESTS / f"specs/{spec}.toml"], SAMPLED_SOURCES)
 
 

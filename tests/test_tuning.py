@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from backends import THOROUGH, UNIT_SOURCES, backend, build, run_suite
+from backends import UNIT_SOURCES, backend, build, run_suite
 from foldgen.commands import toolchain, tune
 from foldgen.plan.tuning import Choice, Tuned
 from foldgen.read import read_library, tuning_file
 from projects import write
-from support import foldgen, gpu_vendor
+from support import foldgen, gpu_vendor, only_thorough
 from test_check_faults import emulated_nvcc
 from test_suite import DIMS_TESTS
 
@@ -118,8 +118,7 @@ def test_a_wrong_file_is_refused(spec, old, new, message):
 )
 @pytest.mark.parametrize("name", ["emulated32", pytest.param("gpu", marks=pytest.mark.gpu)])
 def test_tuning_changes_no_bit(spec, name, block, loads, dims):
-    if dims and name != "gpu" and not THOROUGH:
-        pytest.skip("FOLDGEN_THOROUGH is not set")
+    only_thorough(dims and name != "gpu")
     spec.write_text(DIMS if dims else SPEC)
     choices = "".join(f"{unit} = {{ block_size = {block}, loads = {loads} }}\n" for unit in UNITS)
     spec.with_name("tuned.tuning.toml").write_text(VERSION_1.split("sum_f32")[0] + choices)
