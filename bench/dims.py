@@ -159,8 +159,9 @@ def race(contenders: dict[str, Contender], copies: list[Operands]) -> dict[str, 
         graphs[name].capture_end()
     # Nothing waits until the end, so the GPU never waits for Python. The first turn is dropped.
     events: dict[str, list[tuple[Any, Any]]] = {name: [] for name in contenders}
-    for _ in range(1 + TURNS):
-        for name, graph in graphs.items():
+    order = list(graphs.items())
+    for turn in range(1 + TURNS):
+        for name, graph in order[turn % len(order) :] + order[: turn % len(order)]:
             start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
             start.record()
             graph.replay()

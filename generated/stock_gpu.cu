@@ -4164,6 +4164,7 @@ static const fg_columns_plan fg_impl_sum_f32_tiles = {
     .threads = fg_impl_sum_f32_SEATS,
     .turn_levels = 3,
     .levels = 16,
+    .narrow_turns = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -4331,8 +4332,26 @@ FG_INLINE float fg_impl_sum_f32_cell(const uint32_t *cells, unsigned cell)
     return value;
 }
 
-/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
- * counter. */
+/* Joins the groups of a step of `count` rows. A column's steps wait on its thread's stack, as in a
+ * binary counter, until the `last` leaves their tree in its first cell. */
+FG_INLINE void fg_impl_sum_f32_end_step(const fg_columns_job *job, uint32_t *cells, float *stack,
+                                        unsigned step, unsigned count, bool last)
+{
+    fg_impl_sum_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+    if ((step == 0 && last) || fg_thread() >= job->columns.extent)
+        return;
+    float value = fg_impl_sum_f32_cell(cells, fg_thread());
+    unsigned depth = fg_bits_set(step);
+    FG_ROLLED
+    for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+        value = fg_impl_sum_f32_combine(stack[depth - 1], value);
+    if (last)
+        fg_put_cell(cells, fg_impl_sum_f32_CELLS, fg_thread(), &value, 4);
+    else
+        stack[depth] = value;
+}
+
+/* Leaves the tree of each column's rows in this block in its first cell. */
 FG_INLINE void fg_impl_sum_f32_descend(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells, fg_bytes16 *stacks)
 {
@@ -4354,20 +4373,8 @@ FG_INLINE void fg_impl_sum_f32_descend(const fg_impl_sum_f32_args *args, const f
                 fg_put_cell(cells, fg_impl_sum_f32_CELLS,
                             seat.cell + (slot - seat.back) % fg_impl_sum_f32_SLOTS * seat.cell_gap,
                             &trees[slot], 4);
-        fg_impl_sum_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
-        const bool last = left <= most;
-        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
-            float value = fg_impl_sum_f32_cell(cells, fg_thread());
-            unsigned depth = fg_bits_set(step);
-            FG_ROLLED
-            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
-                value = fg_impl_sum_f32_combine(stack[depth - 1], value);
-            if (last)
-                fg_put_cell(cells, fg_impl_sum_f32_CELLS, fg_thread(), &value, 4);
-            else
-                stack[depth] = value;
-        }
-        if (last)
+        fg_impl_sum_f32_end_step(job, cells, stack, step, count, left <= most);
+        if (left <= most)
             return;
     }
 }
@@ -4465,6 +4472,125 @@ FG_KERNEL(256) fg_impl_sum_f32_shallow256(const fg_impl_sum_f32_args args, const
     fg_impl_sum_f32_alone(&args, &job, stacks);
 }
 
+enum { fg_impl_sum_f32_TURNS = 8,
+      fg_impl_sum_f32_ROWS = fg_impl_sum_f32_TURNS * fg_impl_sum_f32_SLOTS };
+
+/* A team copies the `count` items from `top` to its stage. */
+FG_INLINE void fg_impl_sum_f32_stage(const fg_impl_sum_f32_args *args, const fg_columns_job *job,
+                                     const fg_team *team, fg_impl_sum_f32_place top, unsigned count)
+{
+    const size_t step[] = {1, 1};
+    const unsigned head = FG_MIN((0U - team->skew) % fg_impl_sum_f32_SLOTS, count),
+        whole = (count - head) / fg_impl_sum_f32_SLOTS;
+    fg_impl_sum_f32_slots chunks[fg_impl_sum_f32_TURNS] = FG_ZERO;
+    if (whole > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_f32_TURNS; k++) {
+            chunks[k].at = fg_impl_sum_f32_moved(top, step,
+                                                 head +
+                                                     FG_MIN(k * team->size + team->rank,
+                                                            whole - 1) * fg_impl_sum_f32_SLOTS);
+            chunks[k].slots.taken = fg_low_bits(fg_impl_sum_f32_SLOTS);
+            fg_impl_sum_f32_fetch(args, &chunks[k], step, FG_ALIGNED, true);
+        }
+        fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_f32_TURNS; k++) {
+            const unsigned chunk = k * team->size + team->rank;
+            fg_bytes16 *place = fg_staged(job, team, chunk + (head > 0), fg_impl_sum_f32_TURNS,
+                                          sizeof chunks->items);
+            fg_impl_sum_f32_settle(args, &chunks[k], step, FG_ALIGNED, 0, 0);
+            if (chunk < whole)
+                fg_put_parts(place, chunks[k].items, sizeof chunks->items);
+        }
+    }
+    FG_ROLLED
+    for (unsigned k = team->rank; k < count - whole * fg_impl_sum_f32_SLOTS; k += team->size) {
+        const unsigned item = k < head ? k : k + whole * fg_impl_sum_f32_SLOTS,
+            staged = team->skew + item;
+        fg_impl_sum_f32_item *items = (fg_impl_sum_f32_item *)fg_staged(
+            job, team, staged / fg_impl_sum_f32_SLOTS, fg_impl_sum_f32_TURNS, sizeof chunks->items);
+        fg_impl_sum_f32_load(args, fg_impl_sum_f32_moved(top, step, item).on[0],
+                             items + staged % fg_impl_sum_f32_SLOTS);
+    }
+}
+
+/* The tree of a group of `rows` from item `i`. They are `gap` apart in `items`, from `first` on. */
+FG_INLINE float fg_impl_sum_f32_staged_group(const fg_impl_sum_f32_args *args,
+                                             const fg_impl_sum_f32_item *items, unsigned first,
+                                             unsigned gap, size_t i, unsigned rows)
+{
+    float turns[fg_impl_sum_f32_TURNS] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_sum_f32_TURNS; turn++) {
+        const unsigned done = turn * fg_impl_sum_f32_SLOTS;
+        if (done >= rows)
+            break;
+        float values[fg_impl_sum_f32_SLOTS];
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_sum_f32_SLOTS; slot++) {
+            const unsigned row = done + slot;
+            const bool spills = turn + 1 == fg_impl_sum_f32_TURNS &&
+                                first + row * gap >= fg_impl_sum_f32_ROWS * gap;
+            const fg_impl_sum_f32_item *item = fg_past_padding(items + first + row * gap, spills);
+            values[slot] =
+                row < rows ? fg_impl_sum_f32_leaf(args, item, i + row) : fg_impl_sum_f32_identity();
+        }
+        turns[turn] = fg_impl_sum_f32_thread(values, fg_impl_sum_f32_SLOTS,
+                                             (int)FG_MIN(rows - done,
+                                                         (unsigned)fg_impl_sum_f32_SLOTS));
+    }
+    const float tree = fg_impl_sum_f32_thread(
+        turns, fg_impl_sum_f32_TURNS,
+            (int)((rows + fg_impl_sum_f32_SLOTS - 1) / fg_impl_sum_f32_SLOTS));
+    return tree;
+}
+
+FG_KERNEL(256) fg_impl_sum_f32_narrow256(const fg_impl_sum_f32_args args, const fg_columns_job job)
+{
+    const size_t bytes = fg_impl_sum_f32_SLOTS * sizeof(fg_impl_sum_f32_item);
+    FG_SHARED(fg_bytes16, stages,
+              FG_STAGE_PARTS(256, fg_impl_sum_f32_TURNS, bytes, FG_PADDED(fg_impl_sum_f32_CELLS)));
+    FG_SHARED(bool, answer, 1);
+    uint32_t *cells = (uint32_t *)stages;
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    const fg_seat seat = fg_find_seat(&job, &tile, 1, false);
+    const fg_impl_sum_f32_place top = fg_impl_sum_f32_top(&args, &tile, 0, seat.outer);
+    const fg_team team = fg_find_team(&job, &seat, stages, fg_impl_sum_f32_TURNS, bytes,
+                                      fg_impl_sum_f32_skew(&args, top));
+    const unsigned columns = (unsigned)job.width.extent, most = job.groups * fg_impl_sum_f32_ROWS;
+    const fg_impl_sum_f32_item *items = (const fg_impl_sum_f32_item *)fg_staged(
+        &job, &team, seat.row / fg_impl_sum_f32_SLOTS * columns, fg_impl_sum_f32_TURNS, bytes);
+    size_t i = (size_t)tile.part << job.shift,
+        left = fg_least(job.length - i, (size_t)1 << job.shift);
+    float stack[16];
+    fg_await_inputs();
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
+        fg_impl_sum_f32_stage(&args, &job, &team, fg_impl_sum_f32_moved(top, args.fg_steps, i),
+                              own * columns);
+        fg_barrier();
+        /* If it knew that `gap` never changes, a compiler would keep a register for each row. */
+        const unsigned gap = fg_uniform(columns), first = team.skew + (unsigned)seat.column;
+        const unsigned rows = fg_count_from(seat.row, own, fg_impl_sum_f32_ROWS);
+        float tree = fg_impl_sum_f32_identity();
+        if (rows == fg_impl_sum_f32_ROWS)
+            tree = fg_impl_sum_f32_staged_group(&args, items, first, gap, i + seat.row,
+                                                fg_impl_sum_f32_ROWS);
+        else if (rows > 0)
+            tree = fg_impl_sum_f32_staged_group(&args, items, first, gap, i + seat.row, rows);
+        fg_barrier();
+        if (seat.seated)
+            fg_put_cell(cells, fg_impl_sum_f32_CELLS, seat.cell, &tree, 4);
+        fg_impl_sum_f32_end_step(&job, cells, stack, step, count, left <= most);
+        if (left <= most)
+            break;
+        fg_barrier();
+    }
+    if (fg_impl_sum_f32_gather(&job, &tile, cells, answer))
+        fg_impl_sum_f32_results(&args, &job, &tile, cells);
+}
+
 FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel blockrows[] = {
@@ -4487,6 +4613,10 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_shallow256)},
         {},
     };
+    static const fg_kernel narrow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_narrow256)},
+        {},
+    };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
         .tiles = &fg_impl_sum_f32_tiles,
@@ -4495,6 +4625,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -4939,6 +5070,7 @@ static const fg_columns_plan fg_impl_sum_f64_tiles = {
     .threads = fg_impl_sum_f64_SEATS,
     .turn_levels = 3,
     .levels = 16,
+    .narrow_turns = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -5106,8 +5238,26 @@ FG_INLINE double fg_impl_sum_f64_cell(const uint32_t *cells, unsigned cell)
     return value;
 }
 
-/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
- * counter. */
+/* Joins the groups of a step of `count` rows. A column's steps wait on its thread's stack, as in a
+ * binary counter, until the `last` leaves their tree in its first cell. */
+FG_INLINE void fg_impl_sum_f64_end_step(const fg_columns_job *job, uint32_t *cells, double *stack,
+                                        unsigned step, unsigned count, bool last)
+{
+    fg_impl_sum_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+    if ((step == 0 && last) || fg_thread() >= job->columns.extent)
+        return;
+    double value = fg_impl_sum_f64_cell(cells, fg_thread());
+    unsigned depth = fg_bits_set(step);
+    FG_ROLLED
+    for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+        value = fg_impl_sum_f64_combine(stack[depth - 1], value);
+    if (last)
+        fg_put_cell(cells, fg_impl_sum_f64_CELLS, fg_thread(), &value, 8);
+    else
+        stack[depth] = value;
+}
+
+/* Leaves the tree of each column's rows in this block in its first cell. */
 FG_INLINE void fg_impl_sum_f64_descend(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells, fg_bytes16 *stacks)
 {
@@ -5129,20 +5279,8 @@ FG_INLINE void fg_impl_sum_f64_descend(const fg_impl_sum_f64_args *args, const f
                 fg_put_cell(cells, fg_impl_sum_f64_CELLS,
                             seat.cell + (slot - seat.back) % fg_impl_sum_f64_SLOTS * seat.cell_gap,
                             &trees[slot], 8);
-        fg_impl_sum_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
-        const bool last = left <= most;
-        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
-            double value = fg_impl_sum_f64_cell(cells, fg_thread());
-            unsigned depth = fg_bits_set(step);
-            FG_ROLLED
-            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
-                value = fg_impl_sum_f64_combine(stack[depth - 1], value);
-            if (last)
-                fg_put_cell(cells, fg_impl_sum_f64_CELLS, fg_thread(), &value, 8);
-            else
-                stack[depth] = value;
-        }
-        if (last)
+        fg_impl_sum_f64_end_step(job, cells, stack, step, count, left <= most);
+        if (left <= most)
             return;
     }
 }
@@ -5241,6 +5379,126 @@ FG_KERNEL(256) fg_impl_sum_f64_shallow256(const fg_impl_sum_f64_args args, const
     fg_impl_sum_f64_alone(&args, &job, stacks);
 }
 
+enum { fg_impl_sum_f64_TURNS = 8,
+      fg_impl_sum_f64_ROWS = fg_impl_sum_f64_TURNS * fg_impl_sum_f64_SLOTS };
+
+/* A team copies the `count` items from `top` to its stage. */
+FG_INLINE void fg_impl_sum_f64_stage(const fg_impl_sum_f64_args *args, const fg_columns_job *job,
+                                     const fg_team *team, fg_impl_sum_f64_place top, unsigned count)
+{
+    const size_t step[] = {1, 1};
+    const unsigned head = FG_MIN((0U - team->skew) % fg_impl_sum_f64_SLOTS, count),
+        whole = (count - head) / fg_impl_sum_f64_SLOTS;
+    fg_impl_sum_f64_slots chunks[fg_impl_sum_f64_TURNS] = FG_ZERO;
+    if (whole > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_f64_TURNS; k++) {
+            chunks[k].at = fg_impl_sum_f64_moved(top, step,
+                                                 head +
+                                                     FG_MIN(k * team->size + team->rank,
+                                                            whole - 1) * fg_impl_sum_f64_SLOTS);
+            chunks[k].slots.taken = fg_low_bits(fg_impl_sum_f64_SLOTS);
+            fg_impl_sum_f64_fetch(args, &chunks[k], step, FG_ALIGNED, true);
+        }
+        fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_f64_TURNS; k++) {
+            const unsigned chunk = k * team->size + team->rank;
+            fg_bytes16 *place = fg_staged(job, team, chunk + (head > 0), fg_impl_sum_f64_TURNS,
+                                          sizeof chunks->items);
+            fg_impl_sum_f64_settle(args, &chunks[k], step, FG_ALIGNED, 0, 0);
+            if (chunk < whole)
+                fg_put_parts(place, chunks[k].items, sizeof chunks->items);
+        }
+    }
+    FG_ROLLED
+    for (unsigned k = team->rank; k < count - whole * fg_impl_sum_f64_SLOTS; k += team->size) {
+        const unsigned item = k < head ? k : k + whole * fg_impl_sum_f64_SLOTS,
+            staged = team->skew + item;
+        fg_impl_sum_f64_item *items = (fg_impl_sum_f64_item *)fg_staged(
+            job, team, staged / fg_impl_sum_f64_SLOTS, fg_impl_sum_f64_TURNS, sizeof chunks->items);
+        fg_impl_sum_f64_load(args, fg_impl_sum_f64_moved(top, step, item).on[0],
+                             items + staged % fg_impl_sum_f64_SLOTS);
+    }
+}
+
+/* The tree of a group of `rows` from item `i`. They are `gap` apart in `items`, from `first` on. */
+FG_INLINE double fg_impl_sum_f64_staged_group(const fg_impl_sum_f64_args *args,
+                                              const fg_impl_sum_f64_item *items, unsigned first,
+                                              unsigned gap, size_t i, unsigned rows)
+{
+    double turns[fg_impl_sum_f64_TURNS] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_sum_f64_TURNS; turn++) {
+        const unsigned done = turn * fg_impl_sum_f64_SLOTS;
+        if (done >= rows)
+            break;
+        double values[fg_impl_sum_f64_SLOTS];
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_sum_f64_SLOTS; slot++) {
+            const unsigned row = done + slot;
+            const bool spills = turn + 1 == fg_impl_sum_f64_TURNS &&
+                                first + row * gap >= fg_impl_sum_f64_ROWS * gap;
+            const fg_impl_sum_f64_item *item = fg_past_padding(items + first + row * gap, spills);
+            values[slot] =
+                row < rows ? fg_impl_sum_f64_leaf(args, item, i + row) : fg_impl_sum_f64_identity();
+        }
+        turns[turn] = fg_impl_sum_f64_thread(values, fg_impl_sum_f64_SLOTS,
+                                             (int)FG_MIN(rows - done,
+                                                         (unsigned)fg_impl_sum_f64_SLOTS));
+    }
+    const double tree = fg_impl_sum_f64_thread(
+        turns, fg_impl_sum_f64_TURNS,
+            (int)((rows + fg_impl_sum_f64_SLOTS - 1) / fg_impl_sum_f64_SLOTS));
+    return tree;
+}
+
+FG_KERNEL(256) fg_impl_sum_f64_narrow256(const fg_impl_sum_f64_args args, const fg_columns_job job)
+{
+    const size_t bytes = fg_impl_sum_f64_SLOTS * sizeof(fg_impl_sum_f64_item);
+    FG_SHARED(fg_bytes16, stages,
+              FG_STAGE_PARTS(256, fg_impl_sum_f64_TURNS, bytes,
+                             FG_PADDED(fg_impl_sum_f64_CELLS) * 2));
+    FG_SHARED(bool, answer, 1);
+    uint32_t *cells = (uint32_t *)stages;
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    const fg_seat seat = fg_find_seat(&job, &tile, 1, false);
+    const fg_impl_sum_f64_place top = fg_impl_sum_f64_top(&args, &tile, 0, seat.outer);
+    const fg_team team = fg_find_team(&job, &seat, stages, fg_impl_sum_f64_TURNS, bytes,
+                                      fg_impl_sum_f64_skew(&args, top));
+    const unsigned columns = (unsigned)job.width.extent, most = job.groups * fg_impl_sum_f64_ROWS;
+    const fg_impl_sum_f64_item *items = (const fg_impl_sum_f64_item *)fg_staged(
+        &job, &team, seat.row / fg_impl_sum_f64_SLOTS * columns, fg_impl_sum_f64_TURNS, bytes);
+    size_t i = (size_t)tile.part << job.shift,
+        left = fg_least(job.length - i, (size_t)1 << job.shift);
+    double stack[16];
+    fg_await_inputs();
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
+        fg_impl_sum_f64_stage(&args, &job, &team, fg_impl_sum_f64_moved(top, args.fg_steps, i),
+                              own * columns);
+        fg_barrier();
+        /* If it knew that `gap` never changes, a compiler would keep a register for each row. */
+        const unsigned gap = fg_uniform(columns), first = team.skew + (unsigned)seat.column;
+        const unsigned rows = fg_count_from(seat.row, own, fg_impl_sum_f64_ROWS);
+        double tree = fg_impl_sum_f64_identity();
+        if (rows == fg_impl_sum_f64_ROWS)
+            tree = fg_impl_sum_f64_staged_group(&args, items, first, gap, i + seat.row,
+                                                fg_impl_sum_f64_ROWS);
+        else if (rows > 0)
+            tree = fg_impl_sum_f64_staged_group(&args, items, first, gap, i + seat.row, rows);
+        fg_barrier();
+        if (seat.seated)
+            fg_put_cell(cells, fg_impl_sum_f64_CELLS, seat.cell, &tree, 8);
+        fg_impl_sum_f64_end_step(&job, cells, stack, step, count, left <= most);
+        if (left <= most)
+            break;
+        fg_barrier();
+    }
+    if (fg_impl_sum_f64_gather(&job, &tile, cells, answer))
+        fg_impl_sum_f64_results(&args, &job, &tile, cells);
+}
+
 FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel blockrows[] = {
@@ -5263,6 +5521,10 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_shallow256)},
         {},
     };
+    static const fg_kernel narrow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_narrow256)},
+        {},
+    };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
         .tiles = &fg_impl_sum_f64_tiles,
@@ -5271,6 +5533,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -5735,6 +5998,7 @@ static const fg_columns_plan fg_impl_min_f32_tiles = {
     .threads = fg_impl_min_f32_SEATS,
     .turn_levels = 4,
     .levels = 16,
+    .narrow_turns = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -5875,8 +6139,26 @@ FG_INLINE float fg_impl_min_f32_cell(const uint32_t *cells, unsigned cell)
     return value;
 }
 
-/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
- * counter. */
+/* Joins the groups of a step of `count` rows. A column's steps wait on its thread's stack, as in a
+ * binary counter, until the `last` leaves their tree in its first cell. */
+FG_INLINE void fg_impl_min_f32_end_step(const fg_columns_job *job, uint32_t *cells, float *stack,
+                                        unsigned step, unsigned count, bool last)
+{
+    fg_impl_min_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+    if ((step == 0 && last) || fg_thread() >= job->columns.extent)
+        return;
+    float value = fg_impl_min_f32_cell(cells, fg_thread());
+    unsigned depth = fg_bits_set(step);
+    FG_ROLLED
+    for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+        value = fg_impl_min_f32_combine(stack[depth - 1], value);
+    if (last)
+        fg_put_cell(cells, fg_impl_min_f32_CELLS, fg_thread(), &value, 4);
+    else
+        stack[depth] = value;
+}
+
+/* Leaves the tree of each column's rows in this block in its first cell. */
 FG_INLINE void fg_impl_min_f32_descend(const fg_impl_min_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
@@ -5898,20 +6180,8 @@ FG_INLINE void fg_impl_min_f32_descend(const fg_impl_min_f32_args *args, const f
                 fg_put_cell(cells, fg_impl_min_f32_CELLS,
                             seat.cell + (slot - seat.back) % fg_impl_min_f32_SLOTS * seat.cell_gap,
                             &trees[slot], 4);
-        fg_impl_min_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
-        const bool last = left <= most;
-        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
-            float value = fg_impl_min_f32_cell(cells, fg_thread());
-            unsigned depth = fg_bits_set(step);
-            FG_ROLLED
-            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
-                value = fg_impl_min_f32_combine(stack[depth - 1], value);
-            if (last)
-                fg_put_cell(cells, fg_impl_min_f32_CELLS, fg_thread(), &value, 4);
-            else
-                stack[depth] = value;
-        }
-        if (last)
+        fg_impl_min_f32_end_step(job, cells, stack, step, count, left <= most);
+        if (left <= most)
             return;
     }
 }
@@ -6004,6 +6274,125 @@ FG_KERNEL(256) fg_impl_min_f32_shallow256(const fg_impl_min_f32_args args, const
     fg_impl_min_f32_alone(&args, &job);
 }
 
+enum { fg_impl_min_f32_TURNS = 8,
+      fg_impl_min_f32_ROWS = fg_impl_min_f32_TURNS * fg_impl_min_f32_SLOTS };
+
+/* A team copies the `count` items from `top` to its stage. */
+FG_INLINE void fg_impl_min_f32_stage(const fg_impl_min_f32_args *args, const fg_columns_job *job,
+                                     const fg_team *team, fg_impl_min_f32_place top, unsigned count)
+{
+    const size_t step[] = {1, 1};
+    const unsigned head = FG_MIN((0U - team->skew) % fg_impl_min_f32_SLOTS, count),
+        whole = (count - head) / fg_impl_min_f32_SLOTS;
+    fg_impl_min_f32_slots chunks[fg_impl_min_f32_TURNS] = FG_ZERO;
+    if (whole > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f32_TURNS; k++) {
+            chunks[k].at = fg_impl_min_f32_moved(top, step,
+                                                 head +
+                                                     FG_MIN(k * team->size + team->rank,
+                                                            whole - 1) * fg_impl_min_f32_SLOTS);
+            chunks[k].slots.taken = fg_low_bits(fg_impl_min_f32_SLOTS);
+            fg_impl_min_f32_fetch(args, &chunks[k], step, FG_ALIGNED, true);
+        }
+        fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f32_TURNS; k++) {
+            const unsigned chunk = k * team->size + team->rank;
+            fg_bytes16 *place = fg_staged(job, team, chunk + (head > 0), fg_impl_min_f32_TURNS,
+                                          sizeof chunks->items);
+            fg_impl_min_f32_settle(args, &chunks[k], step, FG_ALIGNED, 0, 0);
+            if (chunk < whole)
+                fg_put_parts(place, chunks[k].items, sizeof chunks->items);
+        }
+    }
+    FG_ROLLED
+    for (unsigned k = team->rank; k < count - whole * fg_impl_min_f32_SLOTS; k += team->size) {
+        const unsigned item = k < head ? k : k + whole * fg_impl_min_f32_SLOTS,
+            staged = team->skew + item;
+        fg_impl_min_f32_item *items = (fg_impl_min_f32_item *)fg_staged(
+            job, team, staged / fg_impl_min_f32_SLOTS, fg_impl_min_f32_TURNS, sizeof chunks->items);
+        fg_impl_min_f32_load(args, fg_impl_min_f32_moved(top, step, item).on[0],
+                             items + staged % fg_impl_min_f32_SLOTS);
+    }
+}
+
+/* The tree of a group of `rows` from item `i`. They are `gap` apart in `items`, from `first` on. */
+FG_INLINE float fg_impl_min_f32_staged_group(const fg_impl_min_f32_args *args,
+                                             const fg_impl_min_f32_item *items, unsigned first,
+                                             unsigned gap, size_t i, unsigned rows)
+{
+    float turns[fg_impl_min_f32_TURNS] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_min_f32_TURNS; turn++) {
+        const unsigned done = turn * fg_impl_min_f32_SLOTS;
+        if (done >= rows)
+            break;
+        float values[fg_impl_min_f32_SLOTS];
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_min_f32_SLOTS; slot++) {
+            const unsigned row = done + slot;
+            const bool spills = turn + 1 == fg_impl_min_f32_TURNS &&
+                                first + row * gap >= fg_impl_min_f32_ROWS * gap;
+            const fg_impl_min_f32_item *item = fg_past_padding(items + first + row * gap, spills);
+            values[slot] =
+                row < rows ? fg_impl_min_f32_leaf(args, item, i + row) : fg_impl_min_f32_identity();
+        }
+        turns[turn] = fg_impl_min_f32_thread(values, fg_impl_min_f32_SLOTS,
+                                             (int)FG_MIN(rows - done,
+                                                         (unsigned)fg_impl_min_f32_SLOTS));
+    }
+    const float tree = fg_impl_min_f32_thread(
+        turns, fg_impl_min_f32_TURNS,
+            (int)((rows + fg_impl_min_f32_SLOTS - 1) / fg_impl_min_f32_SLOTS));
+    return tree;
+}
+
+FG_KERNEL(256) fg_impl_min_f32_narrow256(const fg_impl_min_f32_args args, const fg_columns_job job)
+{
+    const size_t bytes = fg_impl_min_f32_SLOTS * sizeof(fg_impl_min_f32_item);
+    FG_SHARED(fg_bytes16, stages,
+              FG_STAGE_PARTS(256, fg_impl_min_f32_TURNS, bytes, FG_PADDED(fg_impl_min_f32_CELLS)));
+    FG_SHARED(bool, answer, 1);
+    uint32_t *cells = (uint32_t *)stages;
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    const fg_seat seat = fg_find_seat(&job, &tile, 1, false);
+    const fg_impl_min_f32_place top = fg_impl_min_f32_top(&args, &tile, 0, seat.outer);
+    const fg_team team = fg_find_team(&job, &seat, stages, fg_impl_min_f32_TURNS, bytes,
+                                      fg_impl_min_f32_skew(&args, top));
+    const unsigned columns = (unsigned)job.width.extent, most = job.groups * fg_impl_min_f32_ROWS;
+    const fg_impl_min_f32_item *items = (const fg_impl_min_f32_item *)fg_staged(
+        &job, &team, seat.row / fg_impl_min_f32_SLOTS * columns, fg_impl_min_f32_TURNS, bytes);
+    size_t i = (size_t)tile.part << job.shift,
+        left = fg_least(job.length - i, (size_t)1 << job.shift);
+    float stack[16];
+    fg_await_inputs();
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
+        fg_impl_min_f32_stage(&args, &job, &team, fg_impl_min_f32_moved(top, args.fg_steps, i),
+                              own * columns);
+        fg_barrier();
+        /* If it knew that `gap` never changes, a compiler would keep a register for each row. */
+        const unsigned gap = fg_uniform(columns), first = team.skew + (unsigned)seat.column;
+        const unsigned rows = fg_count_from(seat.row, own, fg_impl_min_f32_ROWS);
+        float tree = fg_impl_min_f32_identity();
+        if (rows == fg_impl_min_f32_ROWS)
+            tree = fg_impl_min_f32_staged_group(&args, items, first, gap, i + seat.row,
+                                                fg_impl_min_f32_ROWS);
+        else if (rows > 0)
+            tree = fg_impl_min_f32_staged_group(&args, items, first, gap, i + seat.row, rows);
+        fg_barrier();
+        if (seat.seated)
+            fg_put_cell(cells, fg_impl_min_f32_CELLS, seat.cell, &tree, 4);
+        fg_impl_min_f32_end_step(&job, cells, stack, step, count, left <= most);
+        if (left <= most)
+            break;
+        fg_barrier();
+    }
+    if (fg_impl_min_f32_gather(&job, &tile, cells, answer))
+        fg_impl_min_f32_results(&args, &job, &tile, cells);
+}
+
 FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel blockrows[] = {
@@ -6026,6 +6415,10 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_shallow256)},
         {},
     };
+    static const fg_kernel narrow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_narrow256)},
+        {},
+    };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_min_f32_folding,
         .tiles = &fg_impl_min_f32_tiles,
@@ -6034,6 +6427,7 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -6498,6 +6892,7 @@ static const fg_columns_plan fg_impl_min_f64_tiles = {
     .threads = fg_impl_min_f64_SEATS,
     .turn_levels = 4,
     .levels = 16,
+    .narrow_turns = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -6638,8 +7033,26 @@ FG_INLINE double fg_impl_min_f64_cell(const uint32_t *cells, unsigned cell)
     return value;
 }
 
-/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
- * counter. */
+/* Joins the groups of a step of `count` rows. A column's steps wait on its thread's stack, as in a
+ * binary counter, until the `last` leaves their tree in its first cell. */
+FG_INLINE void fg_impl_min_f64_end_step(const fg_columns_job *job, uint32_t *cells, double *stack,
+                                        unsigned step, unsigned count, bool last)
+{
+    fg_impl_min_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+    if ((step == 0 && last) || fg_thread() >= job->columns.extent)
+        return;
+    double value = fg_impl_min_f64_cell(cells, fg_thread());
+    unsigned depth = fg_bits_set(step);
+    FG_ROLLED
+    for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+        value = fg_impl_min_f64_combine(stack[depth - 1], value);
+    if (last)
+        fg_put_cell(cells, fg_impl_min_f64_CELLS, fg_thread(), &value, 8);
+    else
+        stack[depth] = value;
+}
+
+/* Leaves the tree of each column's rows in this block in its first cell. */
 FG_INLINE void fg_impl_min_f64_descend(const fg_impl_min_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
@@ -6661,20 +7074,8 @@ FG_INLINE void fg_impl_min_f64_descend(const fg_impl_min_f64_args *args, const f
                 fg_put_cell(cells, fg_impl_min_f64_CELLS,
                             seat.cell + (slot - seat.back) % fg_impl_min_f64_SLOTS * seat.cell_gap,
                             &trees[slot], 8);
-        fg_impl_min_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
-        const bool last = left <= most;
-        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
-            double value = fg_impl_min_f64_cell(cells, fg_thread());
-            unsigned depth = fg_bits_set(step);
-            FG_ROLLED
-            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
-                value = fg_impl_min_f64_combine(stack[depth - 1], value);
-            if (last)
-                fg_put_cell(cells, fg_impl_min_f64_CELLS, fg_thread(), &value, 8);
-            else
-                stack[depth] = value;
-        }
-        if (last)
+        fg_impl_min_f64_end_step(job, cells, stack, step, count, left <= most);
+        if (left <= most)
             return;
     }
 }
@@ -6768,6 +7169,126 @@ FG_KERNEL(256) fg_impl_min_f64_shallow256(const fg_impl_min_f64_args args, const
     fg_impl_min_f64_alone(&args, &job);
 }
 
+enum { fg_impl_min_f64_TURNS = 8,
+      fg_impl_min_f64_ROWS = fg_impl_min_f64_TURNS * fg_impl_min_f64_SLOTS };
+
+/* A team copies the `count` items from `top` to its stage. */
+FG_INLINE void fg_impl_min_f64_stage(const fg_impl_min_f64_args *args, const fg_columns_job *job,
+                                     const fg_team *team, fg_impl_min_f64_place top, unsigned count)
+{
+    const size_t step[] = {1, 1};
+    const unsigned head = FG_MIN((0U - team->skew) % fg_impl_min_f64_SLOTS, count),
+        whole = (count - head) / fg_impl_min_f64_SLOTS;
+    fg_impl_min_f64_slots chunks[fg_impl_min_f64_TURNS] = FG_ZERO;
+    if (whole > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f64_TURNS; k++) {
+            chunks[k].at = fg_impl_min_f64_moved(top, step,
+                                                 head +
+                                                     FG_MIN(k * team->size + team->rank,
+                                                            whole - 1) * fg_impl_min_f64_SLOTS);
+            chunks[k].slots.taken = fg_low_bits(fg_impl_min_f64_SLOTS);
+            fg_impl_min_f64_fetch(args, &chunks[k], step, FG_ALIGNED, true);
+        }
+        fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f64_TURNS; k++) {
+            const unsigned chunk = k * team->size + team->rank;
+            fg_bytes16 *place = fg_staged(job, team, chunk + (head > 0), fg_impl_min_f64_TURNS,
+                                          sizeof chunks->items);
+            fg_impl_min_f64_settle(args, &chunks[k], step, FG_ALIGNED, 0, 0);
+            if (chunk < whole)
+                fg_put_parts(place, chunks[k].items, sizeof chunks->items);
+        }
+    }
+    FG_ROLLED
+    for (unsigned k = team->rank; k < count - whole * fg_impl_min_f64_SLOTS; k += team->size) {
+        const unsigned item = k < head ? k : k + whole * fg_impl_min_f64_SLOTS,
+            staged = team->skew + item;
+        fg_impl_min_f64_item *items = (fg_impl_min_f64_item *)fg_staged(
+            job, team, staged / fg_impl_min_f64_SLOTS, fg_impl_min_f64_TURNS, sizeof chunks->items);
+        fg_impl_min_f64_load(args, fg_impl_min_f64_moved(top, step, item).on[0],
+                             items + staged % fg_impl_min_f64_SLOTS);
+    }
+}
+
+/* The tree of a group of `rows` from item `i`. They are `gap` apart in `items`, from `first` on. */
+FG_INLINE double fg_impl_min_f64_staged_group(const fg_impl_min_f64_args *args,
+                                              const fg_impl_min_f64_item *items, unsigned first,
+                                              unsigned gap, size_t i, unsigned rows)
+{
+    double turns[fg_impl_min_f64_TURNS] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_min_f64_TURNS; turn++) {
+        const unsigned done = turn * fg_impl_min_f64_SLOTS;
+        if (done >= rows)
+            break;
+        double values[fg_impl_min_f64_SLOTS];
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_min_f64_SLOTS; slot++) {
+            const unsigned row = done + slot;
+            const bool spills = turn + 1 == fg_impl_min_f64_TURNS &&
+                                first + row * gap >= fg_impl_min_f64_ROWS * gap;
+            const fg_impl_min_f64_item *item = fg_past_padding(items + first + row * gap, spills);
+            values[slot] =
+                row < rows ? fg_impl_min_f64_leaf(args, item, i + row) : fg_impl_min_f64_identity();
+        }
+        turns[turn] = fg_impl_min_f64_thread(values, fg_impl_min_f64_SLOTS,
+                                             (int)FG_MIN(rows - done,
+                                                         (unsigned)fg_impl_min_f64_SLOTS));
+    }
+    const double tree = fg_impl_min_f64_thread(
+        turns, fg_impl_min_f64_TURNS,
+            (int)((rows + fg_impl_min_f64_SLOTS - 1) / fg_impl_min_f64_SLOTS));
+    return tree;
+}
+
+FG_KERNEL(256) fg_impl_min_f64_narrow256(const fg_impl_min_f64_args args, const fg_columns_job job)
+{
+    const size_t bytes = fg_impl_min_f64_SLOTS * sizeof(fg_impl_min_f64_item);
+    FG_SHARED(fg_bytes16, stages,
+              FG_STAGE_PARTS(256, fg_impl_min_f64_TURNS, bytes,
+                             FG_PADDED(fg_impl_min_f64_CELLS) * 2));
+    FG_SHARED(bool, answer, 1);
+    uint32_t *cells = (uint32_t *)stages;
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    const fg_seat seat = fg_find_seat(&job, &tile, 1, false);
+    const fg_impl_min_f64_place top = fg_impl_min_f64_top(&args, &tile, 0, seat.outer);
+    const fg_team team = fg_find_team(&job, &seat, stages, fg_impl_min_f64_TURNS, bytes,
+                                      fg_impl_min_f64_skew(&args, top));
+    const unsigned columns = (unsigned)job.width.extent, most = job.groups * fg_impl_min_f64_ROWS;
+    const fg_impl_min_f64_item *items = (const fg_impl_min_f64_item *)fg_staged(
+        &job, &team, seat.row / fg_impl_min_f64_SLOTS * columns, fg_impl_min_f64_TURNS, bytes);
+    size_t i = (size_t)tile.part << job.shift,
+        left = fg_least(job.length - i, (size_t)1 << job.shift);
+    double stack[16];
+    fg_await_inputs();
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
+        fg_impl_min_f64_stage(&args, &job, &team, fg_impl_min_f64_moved(top, args.fg_steps, i),
+                              own * columns);
+        fg_barrier();
+        /* If it knew that `gap` never changes, a compiler would keep a register for each row. */
+        const unsigned gap = fg_uniform(columns), first = team.skew + (unsigned)seat.column;
+        const unsigned rows = fg_count_from(seat.row, own, fg_impl_min_f64_ROWS);
+        double tree = fg_impl_min_f64_identity();
+        if (rows == fg_impl_min_f64_ROWS)
+            tree = fg_impl_min_f64_staged_group(&args, items, first, gap, i + seat.row,
+                                                fg_impl_min_f64_ROWS);
+        else if (rows > 0)
+            tree = fg_impl_min_f64_staged_group(&args, items, first, gap, i + seat.row, rows);
+        fg_barrier();
+        if (seat.seated)
+            fg_put_cell(cells, fg_impl_min_f64_CELLS, seat.cell, &tree, 8);
+        fg_impl_min_f64_end_step(&job, cells, stack, step, count, left <= most);
+        if (left <= most)
+            break;
+        fg_barrier();
+    }
+    if (fg_impl_min_f64_gather(&job, &tile, cells, answer))
+        fg_impl_min_f64_results(&args, &job, &tile, cells);
+}
+
 FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel blockrows[] = {
@@ -6790,6 +7311,10 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_shallow256)},
         {},
     };
+    static const fg_kernel narrow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_narrow256)},
+        {},
+    };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_min_f64_folding,
         .tiles = &fg_impl_min_f64_tiles,
@@ -6798,6 +7323,7 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -7262,6 +7788,7 @@ static const fg_columns_plan fg_impl_max_f32_tiles = {
     .threads = fg_impl_max_f32_SEATS,
     .turn_levels = 4,
     .levels = 16,
+    .narrow_turns = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -7402,8 +7929,26 @@ FG_INLINE float fg_impl_max_f32_cell(const uint32_t *cells, unsigned cell)
     return value;
 }
 
-/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
- * counter. */
+/* Joins the groups of a step of `count` rows. A column's steps wait on its thread's stack, as in a
+ * binary counter, until the `last` leaves their tree in its first cell. */
+FG_INLINE void fg_impl_max_f32_end_step(const fg_columns_job *job, uint32_t *cells, float *stack,
+                                        unsigned step, unsigned count, bool last)
+{
+    fg_impl_max_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+    if ((step == 0 && last) || fg_thread() >= job->columns.extent)
+        return;
+    float value = fg_impl_max_f32_cell(cells, fg_thread());
+    unsigned depth = fg_bits_set(step);
+    FG_ROLLED
+    for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+        value = fg_impl_max_f32_combine(stack[depth - 1], value);
+    if (last)
+        fg_put_cell(cells, fg_impl_max_f32_CELLS, fg_thread(), &value, 4);
+    else
+        stack[depth] = value;
+}
+
+/* Leaves the tree of each column's rows in this block in its first cell. */
 FG_INLINE void fg_impl_max_f32_descend(const fg_impl_max_f32_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
@@ -7425,20 +7970,8 @@ FG_INLINE void fg_impl_max_f32_descend(const fg_impl_max_f32_args *args, const f
                 fg_put_cell(cells, fg_impl_max_f32_CELLS,
                             seat.cell + (slot - seat.back) % fg_impl_max_f32_SLOTS * seat.cell_gap,
                             &trees[slot], 4);
-        fg_impl_max_f32_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
-        const bool last = left <= most;
-        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
-            float value = fg_impl_max_f32_cell(cells, fg_thread());
-            unsigned depth = fg_bits_set(step);
-            FG_ROLLED
-            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
-                value = fg_impl_max_f32_combine(stack[depth - 1], value);
-            if (last)
-                fg_put_cell(cells, fg_impl_max_f32_CELLS, fg_thread(), &value, 4);
-            else
-                stack[depth] = value;
-        }
-        if (last)
+        fg_impl_max_f32_end_step(job, cells, stack, step, count, left <= most);
+        if (left <= most)
             return;
     }
 }
@@ -7531,6 +8064,125 @@ FG_KERNEL(256) fg_impl_max_f32_shallow256(const fg_impl_max_f32_args args, const
     fg_impl_max_f32_alone(&args, &job);
 }
 
+enum { fg_impl_max_f32_TURNS = 8,
+      fg_impl_max_f32_ROWS = fg_impl_max_f32_TURNS * fg_impl_max_f32_SLOTS };
+
+/* A team copies the `count` items from `top` to its stage. */
+FG_INLINE void fg_impl_max_f32_stage(const fg_impl_max_f32_args *args, const fg_columns_job *job,
+                                     const fg_team *team, fg_impl_max_f32_place top, unsigned count)
+{
+    const size_t step[] = {1, 1};
+    const unsigned head = FG_MIN((0U - team->skew) % fg_impl_max_f32_SLOTS, count),
+        whole = (count - head) / fg_impl_max_f32_SLOTS;
+    fg_impl_max_f32_slots chunks[fg_impl_max_f32_TURNS] = FG_ZERO;
+    if (whole > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f32_TURNS; k++) {
+            chunks[k].at = fg_impl_max_f32_moved(top, step,
+                                                 head +
+                                                     FG_MIN(k * team->size + team->rank,
+                                                            whole - 1) * fg_impl_max_f32_SLOTS);
+            chunks[k].slots.taken = fg_low_bits(fg_impl_max_f32_SLOTS);
+            fg_impl_max_f32_fetch(args, &chunks[k], step, FG_ALIGNED, true);
+        }
+        fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f32_TURNS; k++) {
+            const unsigned chunk = k * team->size + team->rank;
+            fg_bytes16 *place = fg_staged(job, team, chunk + (head > 0), fg_impl_max_f32_TURNS,
+                                          sizeof chunks->items);
+            fg_impl_max_f32_settle(args, &chunks[k], step, FG_ALIGNED, 0, 0);
+            if (chunk < whole)
+                fg_put_parts(place, chunks[k].items, sizeof chunks->items);
+        }
+    }
+    FG_ROLLED
+    for (unsigned k = team->rank; k < count - whole * fg_impl_max_f32_SLOTS; k += team->size) {
+        const unsigned item = k < head ? k : k + whole * fg_impl_max_f32_SLOTS,
+            staged = team->skew + item;
+        fg_impl_max_f32_item *items = (fg_impl_max_f32_item *)fg_staged(
+            job, team, staged / fg_impl_max_f32_SLOTS, fg_impl_max_f32_TURNS, sizeof chunks->items);
+        fg_impl_max_f32_load(args, fg_impl_max_f32_moved(top, step, item).on[0],
+                             items + staged % fg_impl_max_f32_SLOTS);
+    }
+}
+
+/* The tree of a group of `rows` from item `i`. They are `gap` apart in `items`, from `first` on. */
+FG_INLINE float fg_impl_max_f32_staged_group(const fg_impl_max_f32_args *args,
+                                             const fg_impl_max_f32_item *items, unsigned first,
+                                             unsigned gap, size_t i, unsigned rows)
+{
+    float turns[fg_impl_max_f32_TURNS] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_max_f32_TURNS; turn++) {
+        const unsigned done = turn * fg_impl_max_f32_SLOTS;
+        if (done >= rows)
+            break;
+        float values[fg_impl_max_f32_SLOTS];
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_max_f32_SLOTS; slot++) {
+            const unsigned row = done + slot;
+            const bool spills = turn + 1 == fg_impl_max_f32_TURNS &&
+                                first + row * gap >= fg_impl_max_f32_ROWS * gap;
+            const fg_impl_max_f32_item *item = fg_past_padding(items + first + row * gap, spills);
+            values[slot] =
+                row < rows ? fg_impl_max_f32_leaf(args, item, i + row) : fg_impl_max_f32_identity();
+        }
+        turns[turn] = fg_impl_max_f32_thread(values, fg_impl_max_f32_SLOTS,
+                                             (int)FG_MIN(rows - done,
+                                                         (unsigned)fg_impl_max_f32_SLOTS));
+    }
+    const float tree = fg_impl_max_f32_thread(
+        turns, fg_impl_max_f32_TURNS,
+            (int)((rows + fg_impl_max_f32_SLOTS - 1) / fg_impl_max_f32_SLOTS));
+    return tree;
+}
+
+FG_KERNEL(256) fg_impl_max_f32_narrow256(const fg_impl_max_f32_args args, const fg_columns_job job)
+{
+    const size_t bytes = fg_impl_max_f32_SLOTS * sizeof(fg_impl_max_f32_item);
+    FG_SHARED(fg_bytes16, stages,
+              FG_STAGE_PARTS(256, fg_impl_max_f32_TURNS, bytes, FG_PADDED(fg_impl_max_f32_CELLS)));
+    FG_SHARED(bool, answer, 1);
+    uint32_t *cells = (uint32_t *)stages;
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    const fg_seat seat = fg_find_seat(&job, &tile, 1, false);
+    const fg_impl_max_f32_place top = fg_impl_max_f32_top(&args, &tile, 0, seat.outer);
+    const fg_team team = fg_find_team(&job, &seat, stages, fg_impl_max_f32_TURNS, bytes,
+                                      fg_impl_max_f32_skew(&args, top));
+    const unsigned columns = (unsigned)job.width.extent, most = job.groups * fg_impl_max_f32_ROWS;
+    const fg_impl_max_f32_item *items = (const fg_impl_max_f32_item *)fg_staged(
+        &job, &team, seat.row / fg_impl_max_f32_SLOTS * columns, fg_impl_max_f32_TURNS, bytes);
+    size_t i = (size_t)tile.part << job.shift,
+        left = fg_least(job.length - i, (size_t)1 << job.shift);
+    float stack[16];
+    fg_await_inputs();
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
+        fg_impl_max_f32_stage(&args, &job, &team, fg_impl_max_f32_moved(top, args.fg_steps, i),
+                              own * columns);
+        fg_barrier();
+        /* If it knew that `gap` never changes, a compiler would keep a register for each row. */
+        const unsigned gap = fg_uniform(columns), first = team.skew + (unsigned)seat.column;
+        const unsigned rows = fg_count_from(seat.row, own, fg_impl_max_f32_ROWS);
+        float tree = fg_impl_max_f32_identity();
+        if (rows == fg_impl_max_f32_ROWS)
+            tree = fg_impl_max_f32_staged_group(&args, items, first, gap, i + seat.row,
+                                                fg_impl_max_f32_ROWS);
+        else if (rows > 0)
+            tree = fg_impl_max_f32_staged_group(&args, items, first, gap, i + seat.row, rows);
+        fg_barrier();
+        if (seat.seated)
+            fg_put_cell(cells, fg_impl_max_f32_CELLS, seat.cell, &tree, 4);
+        fg_impl_max_f32_end_step(&job, cells, stack, step, count, left <= most);
+        if (left <= most)
+            break;
+        fg_barrier();
+    }
+    if (fg_impl_max_f32_gather(&job, &tile, cells, answer))
+        fg_impl_max_f32_results(&args, &job, &tile, cells);
+}
+
 FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel blockrows[] = {
@@ -7553,6 +8205,10 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_shallow256)},
         {},
     };
+    static const fg_kernel narrow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_narrow256)},
+        {},
+    };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_max_f32_folding,
         .tiles = &fg_impl_max_f32_tiles,
@@ -7561,6 +8217,7 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
 }
@@ -8025,6 +8682,7 @@ static const fg_columns_plan fg_impl_max_f64_tiles = {
     .threads = fg_impl_max_f64_SEATS,
     .turn_levels = 4,
     .levels = 16,
+    .narrow_turns = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -8165,8 +8823,26 @@ FG_INLINE double fg_impl_max_f64_cell(const uint32_t *cells, unsigned cell)
     return value;
 }
 
-/* The same for all of a block's rows. A column's steps wait on its thread's stack, as in a binary
- * counter. */
+/* Joins the groups of a step of `count` rows. A column's steps wait on its thread's stack, as in a
+ * binary counter, until the `last` leaves their tree in its first cell. */
+FG_INLINE void fg_impl_max_f64_end_step(const fg_columns_job *job, uint32_t *cells, double *stack,
+                                        unsigned step, unsigned count, bool last)
+{
+    fg_impl_max_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
+    if ((step == 0 && last) || fg_thread() >= job->columns.extent)
+        return;
+    double value = fg_impl_max_f64_cell(cells, fg_thread());
+    unsigned depth = fg_bits_set(step);
+    FG_ROLLED
+    for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
+        value = fg_impl_max_f64_combine(stack[depth - 1], value);
+    if (last)
+        fg_put_cell(cells, fg_impl_max_f64_CELLS, fg_thread(), &value, 8);
+    else
+        stack[depth] = value;
+}
+
+/* Leaves the tree of each column's rows in this block in its first cell. */
 FG_INLINE void fg_impl_max_f64_descend(const fg_impl_max_f64_args *args, const fg_columns_job *job,
                                        const fg_tile *tile, uint32_t *cells)
 {
@@ -8188,20 +8864,8 @@ FG_INLINE void fg_impl_max_f64_descend(const fg_impl_max_f64_args *args, const f
                 fg_put_cell(cells, fg_impl_max_f64_CELLS,
                             seat.cell + (slot - seat.back) % fg_impl_max_f64_SLOTS * seat.cell_gap,
                             &trees[slot], 8);
-        fg_impl_max_f64_meld(job, cells, ((count - 1) >> job->row_shift) + 1);
-        const bool last = left <= most;
-        if ((step > 0 || !last) && fg_thread() < job->columns.extent) {
-            double value = fg_impl_max_f64_cell(cells, fg_thread());
-            unsigned depth = fg_bits_set(step);
-            FG_ROLLED
-            for (const unsigned end = last ? 0 : fg_bits_set(step + 1) - 1; depth > end; depth--)
-                value = fg_impl_max_f64_combine(stack[depth - 1], value);
-            if (last)
-                fg_put_cell(cells, fg_impl_max_f64_CELLS, fg_thread(), &value, 8);
-            else
-                stack[depth] = value;
-        }
-        if (last)
+        fg_impl_max_f64_end_step(job, cells, stack, step, count, left <= most);
+        if (left <= most)
             return;
     }
 }
@@ -8295,6 +8959,126 @@ FG_KERNEL(256) fg_impl_max_f64_shallow256(const fg_impl_max_f64_args args, const
     fg_impl_max_f64_alone(&args, &job);
 }
 
+enum { fg_impl_max_f64_TURNS = 8,
+      fg_impl_max_f64_ROWS = fg_impl_max_f64_TURNS * fg_impl_max_f64_SLOTS };
+
+/* A team copies the `count` items from `top` to its stage. */
+FG_INLINE void fg_impl_max_f64_stage(const fg_impl_max_f64_args *args, const fg_columns_job *job,
+                                     const fg_team *team, fg_impl_max_f64_place top, unsigned count)
+{
+    const size_t step[] = {1, 1};
+    const unsigned head = FG_MIN((0U - team->skew) % fg_impl_max_f64_SLOTS, count),
+        whole = (count - head) / fg_impl_max_f64_SLOTS;
+    fg_impl_max_f64_slots chunks[fg_impl_max_f64_TURNS] = FG_ZERO;
+    if (whole > 0) {
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f64_TURNS; k++) {
+            chunks[k].at = fg_impl_max_f64_moved(top, step,
+                                                 head +
+                                                     FG_MIN(k * team->size + team->rank,
+                                                            whole - 1) * fg_impl_max_f64_SLOTS);
+            chunks[k].slots.taken = fg_low_bits(fg_impl_max_f64_SLOTS);
+            fg_impl_max_f64_fetch(args, &chunks[k], step, FG_ALIGNED, true);
+        }
+        fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f64_TURNS; k++) {
+            const unsigned chunk = k * team->size + team->rank;
+            fg_bytes16 *place = fg_staged(job, team, chunk + (head > 0), fg_impl_max_f64_TURNS,
+                                          sizeof chunks->items);
+            fg_impl_max_f64_settle(args, &chunks[k], step, FG_ALIGNED, 0, 0);
+            if (chunk < whole)
+                fg_put_parts(place, chunks[k].items, sizeof chunks->items);
+        }
+    }
+    FG_ROLLED
+    for (unsigned k = team->rank; k < count - whole * fg_impl_max_f64_SLOTS; k += team->size) {
+        const unsigned item = k < head ? k : k + whole * fg_impl_max_f64_SLOTS,
+            staged = team->skew + item;
+        fg_impl_max_f64_item *items = (fg_impl_max_f64_item *)fg_staged(
+            job, team, staged / fg_impl_max_f64_SLOTS, fg_impl_max_f64_TURNS, sizeof chunks->items);
+        fg_impl_max_f64_load(args, fg_impl_max_f64_moved(top, step, item).on[0],
+                             items + staged % fg_impl_max_f64_SLOTS);
+    }
+}
+
+/* The tree of a group of `rows` from item `i`. They are `gap` apart in `items`, from `first` on. */
+FG_INLINE double fg_impl_max_f64_staged_group(const fg_impl_max_f64_args *args,
+                                              const fg_impl_max_f64_item *items, unsigned first,
+                                              unsigned gap, size_t i, unsigned rows)
+{
+    double turns[fg_impl_max_f64_TURNS] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned turn = 0; turn < fg_impl_max_f64_TURNS; turn++) {
+        const unsigned done = turn * fg_impl_max_f64_SLOTS;
+        if (done >= rows)
+            break;
+        double values[fg_impl_max_f64_SLOTS];
+        FG_UNROLL
+        for (unsigned slot = 0; slot < fg_impl_max_f64_SLOTS; slot++) {
+            const unsigned row = done + slot;
+            const bool spills = turn + 1 == fg_impl_max_f64_TURNS &&
+                                first + row * gap >= fg_impl_max_f64_ROWS * gap;
+            const fg_impl_max_f64_item *item = fg_past_padding(items + first + row * gap, spills);
+            values[slot] =
+                row < rows ? fg_impl_max_f64_leaf(args, item, i + row) : fg_impl_max_f64_identity();
+        }
+        turns[turn] = fg_impl_max_f64_thread(values, fg_impl_max_f64_SLOTS,
+                                             (int)FG_MIN(rows - done,
+                                                         (unsigned)fg_impl_max_f64_SLOTS));
+    }
+    const double tree = fg_impl_max_f64_thread(
+        turns, fg_impl_max_f64_TURNS,
+            (int)((rows + fg_impl_max_f64_SLOTS - 1) / fg_impl_max_f64_SLOTS));
+    return tree;
+}
+
+FG_KERNEL(256) fg_impl_max_f64_narrow256(const fg_impl_max_f64_args args, const fg_columns_job job)
+{
+    const size_t bytes = fg_impl_max_f64_SLOTS * sizeof(fg_impl_max_f64_item);
+    FG_SHARED(fg_bytes16, stages,
+              FG_STAGE_PARTS(256, fg_impl_max_f64_TURNS, bytes,
+                             FG_PADDED(fg_impl_max_f64_CELLS) * 2));
+    FG_SHARED(bool, answer, 1);
+    uint32_t *cells = (uint32_t *)stages;
+    const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    const fg_seat seat = fg_find_seat(&job, &tile, 1, false);
+    const fg_impl_max_f64_place top = fg_impl_max_f64_top(&args, &tile, 0, seat.outer);
+    const fg_team team = fg_find_team(&job, &seat, stages, fg_impl_max_f64_TURNS, bytes,
+                                      fg_impl_max_f64_skew(&args, top));
+    const unsigned columns = (unsigned)job.width.extent, most = job.groups * fg_impl_max_f64_ROWS;
+    const fg_impl_max_f64_item *items = (const fg_impl_max_f64_item *)fg_staged(
+        &job, &team, seat.row / fg_impl_max_f64_SLOTS * columns, fg_impl_max_f64_TURNS, bytes);
+    size_t i = (size_t)tile.part << job.shift,
+        left = fg_least(job.length - i, (size_t)1 << job.shift);
+    double stack[16];
+    fg_await_inputs();
+    for (unsigned step = 0;; step++, i += most, left -= most) {
+        const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
+        fg_impl_max_f64_stage(&args, &job, &team, fg_impl_max_f64_moved(top, args.fg_steps, i),
+                              own * columns);
+        fg_barrier();
+        /* If it knew that `gap` never changes, a compiler would keep a register for each row. */
+        const unsigned gap = fg_uniform(columns), first = team.skew + (unsigned)seat.column;
+        const unsigned rows = fg_count_from(seat.row, own, fg_impl_max_f64_ROWS);
+        double tree = fg_impl_max_f64_identity();
+        if (rows == fg_impl_max_f64_ROWS)
+            tree = fg_impl_max_f64_staged_group(&args, items, first, gap, i + seat.row,
+                                                fg_impl_max_f64_ROWS);
+        else if (rows > 0)
+            tree = fg_impl_max_f64_staged_group(&args, items, first, gap, i + seat.row, rows);
+        fg_barrier();
+        if (seat.seated)
+            fg_put_cell(cells, fg_impl_max_f64_CELLS, seat.cell, &tree, 8);
+        fg_impl_max_f64_end_step(&job, cells, stack, step, count, left <= most);
+        if (left <= most)
+            break;
+        fg_barrier();
+    }
+    if (fg_impl_max_f64_gather(&job, &tile, cells, answer))
+        fg_impl_max_f64_results(&args, &job, &tile, cells);
+}
+
 FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
 {
     static const fg_kernel blockrows[] = {
@@ -8317,6 +9101,10 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_shallow256)},
         {},
     };
+    static const fg_kernel narrow[] = {
+        {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_narrow256)},
+        {},
+    };
     static const fg_axis_plan plan = {
         .fold = &fg_impl_max_f64_folding,
         .tiles = &fg_impl_max_f64_tiles,
@@ -8325,6 +9113,7 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
 }

@@ -1072,6 +1072,14 @@ FG_INLINE const size_t *fg_impl_sum_f32_spare(const fg_impl_sum_f32_args *args)
     return args->fg_steps + 6;
 }
 
+/* The items before a place in its aligned chunk. */
+FG_INLINE unsigned fg_impl_sum_f32_skew(const fg_impl_sum_f32_args *args,
+                                        fg_impl_sum_f32_place place)
+{
+    const auto at = place.on[0];
+    return (unsigned)(uintptr_t)(args->x + at) % 16 / 4;
+}
+
 /* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_sum_f32_fetch(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_slots *chunk,
                                      const size_t *step, const fg_way way, const bool once)
@@ -1211,6 +1219,14 @@ typedef struct {
 FG_INLINE const size_t *fg_impl_sum_f64_spare(const fg_impl_sum_f64_args *args)
 {
     return args->fg_steps + 6;
+}
+
+/* The items before a place in its aligned chunk. */
+FG_INLINE unsigned fg_impl_sum_f64_skew(const fg_impl_sum_f64_args *args,
+                                        fg_impl_sum_f64_place place)
+{
+    const auto at = place.on[0];
+    return (unsigned)(uintptr_t)(args->x + at) % 16 / 8;
 }
 
 /* `once` says that no other chunk shares a sector with this. */
@@ -1354,6 +1370,14 @@ FG_INLINE const size_t *fg_impl_min_f32_spare(const fg_impl_min_f32_args *args)
     return args->fg_steps + 6;
 }
 
+/* The items before a place in its aligned chunk. */
+FG_INLINE unsigned fg_impl_min_f32_skew(const fg_impl_min_f32_args *args,
+                                        fg_impl_min_f32_place place)
+{
+    const auto at = place.on[0];
+    return (unsigned)(uintptr_t)(args->x + at) % 16 / 4;
+}
+
 /* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_min_f32_fetch(const fg_impl_min_f32_args *args, fg_impl_min_f32_slots *chunk,
                                      const size_t *step, const fg_way way, const bool once)
@@ -1493,6 +1517,14 @@ typedef struct {
 FG_INLINE const size_t *fg_impl_min_f64_spare(const fg_impl_min_f64_args *args)
 {
     return args->fg_steps + 6;
+}
+
+/* The items before a place in its aligned chunk. */
+FG_INLINE unsigned fg_impl_min_f64_skew(const fg_impl_min_f64_args *args,
+                                        fg_impl_min_f64_place place)
+{
+    const auto at = place.on[0];
+    return (unsigned)(uintptr_t)(args->x + at) % 16 / 8;
 }
 
 /* `once` says that no other chunk shares a sector with this. */
@@ -1636,6 +1668,14 @@ FG_INLINE const size_t *fg_impl_max_f32_spare(const fg_impl_max_f32_args *args)
     return args->fg_steps + 6;
 }
 
+/* The items before a place in its aligned chunk. */
+FG_INLINE unsigned fg_impl_max_f32_skew(const fg_impl_max_f32_args *args,
+                                        fg_impl_max_f32_place place)
+{
+    const auto at = place.on[0];
+    return (unsigned)(uintptr_t)(args->x + at) % 16 / 4;
+}
+
 /* `once` says that no other chunk shares a sector with this. */
 FG_INLINE void fg_impl_max_f32_fetch(const fg_impl_max_f32_args *args, fg_impl_max_f32_slots *chunk,
                                      const size_t *step, const fg_way way, const bool once)
@@ -1775,6 +1815,14 @@ typedef struct {
 FG_INLINE const size_t *fg_impl_max_f64_spare(const fg_impl_max_f64_args *args)
 {
     return args->fg_steps + 6;
+}
+
+/* The items before a place in its aligned chunk. */
+FG_INLINE unsigned fg_impl_max_f64_skew(const fg_impl_max_f64_args *args,
+                                        fg_impl_max_f64_place place)
+{
+    const auto at = place.on[0];
+    return (unsigned)(uintptr_t)(args->x + at) % 16 / 8;
 }
 
 /* `once` says that no other chunk shares a sector with this. */
@@ -2193,7 +2241,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 2197 "stock_shims.h"
+#line 2245 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2261,7 +2309,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 61 "stock.toml"
     return x * y;
-#line 2265 "stock_shims.h"
+#line 2313 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2445,7 +2493,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 110 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2449 "stock_shims.h"
+#line 2497 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2453,7 +2501,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 112 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2457 "stock_shims.h"
+#line 2505 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2518,7 +2566,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 118 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2522 "stock_shims.h"
+#line 2570 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2526,7 +2574,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 120 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2530 "stock_shims.h"
+#line 2578 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2601,7 +2649,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2605 "stock_shims.h"
+#line 2653 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2683,7 +2731,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 130 "stock.toml"
     y = a * x + y;
-#line 2687 "stock_shims.h"
+#line 2735 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2761,7 +2809,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2765 "stock_shims.h"
+#line 2813 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2835,7 +2883,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 136 "stock.toml"
     x = a * x;
-#line 2839 "stock_shims.h"
+#line 2887 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2909,7 +2957,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2913 "stock_shims.h"
+#line 2961 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -2971,7 +3019,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 2975 "stock_shims.h"
+#line 3023 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3033,7 +3081,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 3037 "stock_shims.h"
+#line 3085 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3095,7 +3143,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 142 "stock.toml"
     x = value;
-#line 3099 "stock_shims.h"
+#line 3147 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3161,7 +3209,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3165 "stock_shims.h"
+#line 3213 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3234,7 +3282,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3238 "stock_shims.h"
+#line 3286 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3312,7 +3360,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3316 "stock_shims.h"
+#line 3364 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3385,7 +3433,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3389 "stock_shims.h"
+#line 3437 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3458,7 +3506,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 148 "stock.toml"
     y = (f32)x;
-#line 3462 "stock_shims.h"
+#line 3510 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3535,7 +3583,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_F16(x);
-#line 3539 "stock_shims.h"
+#line 3587 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3612,7 +3660,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 154 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3616 "stock_shims.h"
+#line 3664 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3689,7 +3737,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 154 "stock.toml"
     y = x;
-#line 3693 "stock_shims.h"
+#line 3741 "stock_shims.h"
     fg_raw->y = y;
 }
 

@@ -236,6 +236,9 @@ LINES = {
     "along": ("columns", "job.direction == FG_ALONG"),
     "down": ("columns", "job.direction == FG_DOWN"),
     "tiles": ("columns", "job.tiles.extent > 1 && job.parts > 1"),
+    "teams_along": ("narrow", "job.depth > 1"),
+    "staged": ("narrow", "job.parts > 1"),
+    "staged_steps": ("narrow", "job.groups << job.row_shift < FG_MIN(job.length, 1U << job.shift)"),
     "steps": ("columns", "job.groups << job.row_shift < FG_MIN(job.length, 1U << job.shift)"),
 }
 BENT = "!args.fg_levels[0].last && args.fg_levels[0].extent == 3"

@@ -73,7 +73,7 @@ def test_fused_passes(name, words):
     run_suite(*program_of("fused", name), *words.split(), EMU_SEED=str(len(words)))
 
 
-DIMS_TESTS = ["empty_and_single", "short_lines", "inner_sizes", "planes", "long_lines"]
+DIMS_TESTS = ["empty_and_single", "short_lines", "inner_sizes", "planes", "long_lines", "narrow"]
 
 
 def dims_tests(name):
@@ -133,10 +133,11 @@ def test_unoptimised_kernels():
     ]
     + ["block_trees", "logical_warps", "bad_offsets", "misaligned_operands"]
     + ["sampled fused_once", "sampled fused_survey", "sampled fused_scale"]
-    + [f"sampled dims_{unit}" for unit in ("turn", "box", "interior", "columns", "once_kept")],
+    + [f"sampled dims_{unit}" for unit in ("turn", "box", "interior", "columns", "once_kept")]
+    + ["narrow dims_columns", "narrow dims_paired"],
 )
 def test_compute_sanitizer(tool, words):
-    sampled = re.match(r"sampled ([a-z]+)_", words)
+    sampled = re.match(r"(?:sampled|narrow) ([a-z]+)_", words)
     built = program_of(sampled[1], "gpu") if sampled else program("gpu")
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")

@@ -34,14 +34,17 @@ static const box lines[] = {
     {{1, 21, 2100}, FG_CHECK_PACKED, true},
     /* of several groups, with slots along the outer dim, down the columns and across them, */
     {{36, 30, 3}, FG_CHECK_HALO, false},
-    {{2, 300, 3}, FG_CHECK_PACKED, false},
+    {{2, 95, 3}, FG_CHECK_PACKED, false},
     {{3, 37, 70}, FG_CHECK_SCATTERED, false},
     {{6, 45, 48}, FG_CHECK_BENT, false},
     /* for several blocks, and for blocks that take several steps. */
-    {{1, 5005, 5}, FG_CHECK_PACKED, false},
     {{1, 1035, 64}, FG_CHECK_HALO, false},
-    {{1, 1035, 72}, FG_CHECK_PACKED, false},
+    {{1, 1035, 136}, FG_CHECK_PACKED, false},
     {{1, 600, 520}, FG_CHECK_PACKED, true},
+    /* Narrow columns: several teams in a block, several blocks, and several steps. */
+    {{5, 401, 3}, FG_CHECK_PACKED, false},
+    {{1, 5005, 5}, FG_CHECK_PACKED, false},
+    {{1, 2100, 70}, FG_CHECK_PACKED, true},
 };
 
 /* If none is: planes, lines in a plane, and items in a line. */

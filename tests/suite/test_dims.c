@@ -140,6 +140,31 @@ TEST(long_lines)
     for_each_unit(long_lines);
 }
 
+/* A few packed columns: several sets of them for a block, or steps or blocks for a set. Odd lengths
+ * start the sets at every alignment. */
+static bool narrow(const unit *u)
+{
+    static const size_t widths[] = {2, 3, 4, 5, 8, 13, 17, 33, 100, 128};
+    const unsigned last = u->kept ? 31 - (unsigned)__builtin_clz(u->kept) : 0;
+    if (!u->result || last + 1 != u->rank)
+        return false;
+    for (size_t k = 0; k < 2 * sizeof widths / sizeof *widths; k++) {
+        size_t extents[MOST_DIMS] = {1, 1, 1, 1, 1, 1};
+        const size_t items = affordable(u, small ? 24000 : 400000), width = widths[k / 2];
+        const size_t length = k % 2 ? draw_extent(items / width + 1) : 192 + random_below(200);
+        extents[__builtin_ctz(u->kept)] = 1 + items / width / length % 9;
+        extents[last] = width;
+        extents[__builtin_ctz(~u->kept)] = length;
+        try_view(u, extents, PACKED);
+    }
+    return true;
+}
+
+TEST(narrow)
+{
+    for_each_unit(narrow);
+}
+
 /* More work than a GPU takes at once, so that each block folds several steps of its lines. */
 static bool crowded(const unit *u)
 {

@@ -61,7 +61,7 @@ static inline bool fg_some_sum(const fg_sums *sums, unsigned count, size_t low, 
     }
     if (high / FG_MAX(common, 1) * common < low)
         return false;
-    const size_t size = sums->term[count - 1].size, below = fg_reach(sums, count - 1);
+    const size_t size = FG_MAX(sums->term[count - 1].size, 1), below = fg_reach(sums, count - 1);
     const size_t most = fg_least(sums->term[count - 1].most, high / size);
     for (size_t k = low > below ? fg_divide_up(low - below, size) : 0; k <= most && *tries; k++) {
         --*tries;

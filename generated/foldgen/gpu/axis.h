@@ -12,7 +12,7 @@ typedef struct fg_axis_plan {
     const fg_columns_plan *tiles;
     /* A row for one or more blocks, for each warp, or for each team of lanes; or columns. A unit
      * with one result has only the first. */
-    const fg_kernel *blockrows, *warprows, *teamrows, *columns, *shallow;
+    const fg_kernel *blockrows, *warprows, *teamrows, *columns, *shallow, *narrow;
 } fg_axis_plan;
 
 typedef struct fg_axis_job {
@@ -47,8 +47,8 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, axis->blockrows, &kernel));
     if (view->crosswise)
-        return fg_enqueue_columns(policy, view, axis->tiles, plan->partial_words, *axis->columns,
-                                  *axis->shallow);
+        return fg_enqueue_columns(policy, view, axis->tiles, plan->partial_words, axis->columns,
+                                  axis->shallow, axis->narrow);
 
     fg_mark_regular(view, 0, plan->chunk);
     const size_t block = kernel->threads, rows = view->lines, length = view->length;
@@ -72,7 +72,11 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
         room = fg_least(room, (size_t)policy->processors * 32768 / block);
     /* A warp spends longer finding its first items through dims, so it takes more where it can. */
     if (!view->shape->flat && view->call.n >> (job.shift + 1) >= (size_t)policy->processors * 2048)
-        job.shift += !view->levels->last && plan->chunk > 4 ? 2 : 1;
+        job.shift++;
+    /* If there are rows for all, blocks need not meet to share a short one that bends. */
+    const bool plenty = !view->levels->last && rows >= (size_t)policy->processors * 12;
+    if (plenty && length <= block << (job.shift + 2))
+        room = 0;
     while ((block << job.shift) < length && rows * fg_divide_up(length, block << job.shift) > room)
         job.shift++;
     job.parts = (unsigned)FG_MAX(fg_divide_up(length, block << job.shift), 1);

@@ -4,15 +4,16 @@
 #define FOLDGEN_GPU_COLUMNS_H
 
 #include "foldgen/core/view.h"
-#include "foldgen/gpu/tiles.h"
+#include "foldgen/gpu/stage.h"
 
 enum { FG_TILE_CHUNKS = 16 }; /* across a tile of long columns: enough to read whole cache lines */
 
 typedef struct fg_columns_plan {
-    unsigned slots, deep; /* a thread has `deep` rows of its slots in flight */
-    unsigned threads;     /* that have cells */
-    unsigned turn_levels; /* a group has up to 2^turn_levels turns of those, or half again */
-    unsigned levels;      /* the subtrees of steps that a column's stack holds */
+    unsigned slots, deep;  /* a thread has `deep` rows of its slots in flight */
+    unsigned threads;      /* that have cells */
+    unsigned turn_levels;  /* a group has up to 2^turn_levels turns of those, or half again */
+    unsigned levels;       /* the subtrees of steps that a column's stack holds */
+    unsigned narrow_turns; /* the chunks that a thread stages */
 } fg_columns_plan;
 
 /* The size of the fewest equal parts of at most `most`. */
@@ -51,8 +52,8 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
 }
 
 /* Lays a block's threads out, and sets the spare row to the step between slots. */
-static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
-                                   const fg_columns_plan *plan, fg_columns_job *job)
+static inline void fg_seat_threads(const fg_view *view, const fg_columns_plan *plan,
+                                   fg_columns_job *job)
 {
     const unsigned first = view->shape->inner;
     const size_t columns = view->levels[first].extent, outers = view->levels[first + 1].extent;
@@ -78,14 +79,11 @@ static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
     job->width = fg_level_of(threads[FG_ACROSS] * each[FG_ACROSS], 0);
     job->groups = (unsigned)(threads[FG_DOWN] * each[FG_DOWN]);
     job->depth = (unsigned)(threads[FG_ALONG] * each[FG_ALONG]);
-    job->columns = fg_level_of(job->width.extent * job->depth, 0);
-    job->block =
-        policy->warp * (unsigned)fg_divide_up(threads[0] * threads[1] * threads[2], policy->warp);
 
     const size_t gap = job->spread ? threads[FG_ACROSS] : 1;
     const unsigned levels[3] = {first, 0, first + 1};
     const size_t gaps[3] = {gap, threads[FG_DOWN] << job->row_shift, threads[FG_ALONG]};
-    const size_t cells[3] = {gap, threads[FG_DOWN] * job->columns.extent,
+    const size_t cells[3] = {gap, threads[FG_DOWN] * job->width.extent * job->depth,
                              threads[FG_ALONG] * job->width.extent};
     job->row_gap = job->direction == FG_DOWN ? (unsigned)gaps[FG_DOWN] : 0;
     job->cell_gap = (unsigned)cells[job->direction];
@@ -96,17 +94,61 @@ static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
             gaps[job->direction] * fg_steps(view, levels[job->direction])[track];
 }
 
+/* Whether every array has its columns side by side, and its rows one after another. */
+static inline bool fg_has_no_gaps(const fg_view *view)
+{
+    const fg_view_shape *shape = view->shape;
+    for (size_t k = 0; k < view->call.array_count; k++) {
+        const int track = shape->flat ? 0 : shape->track_of[k];
+        if (track != FG_NO_TRACK && (fg_steps(view, shape->inner)[track] != 1 ||
+                                     view->steps[track] != view->levels[shape->inner].extent))
+            return false;
+    }
+    return view->levels->last;
+}
+
+/* Lays up to `most` threads out in teams, if the columns are narrow, and so long that a short last
+ * group wastes little. */
+static inline bool fg_seat_teams(const fg_view *view, const fg_columns_plan *plan, unsigned most,
+                                 fg_columns_job *job)
+{
+    const fg_level *outer = view->levels + view->shape->inner;
+    const size_t columns = outer[0].extent, rows = (size_t)plan->narrow_turns * plan->slots;
+    if (columns > most / 2 || view->length < 3 * rows || !fg_has_no_gaps(view))
+        return false;
+    size_t groups = fg_divide_up(view->length, rows);
+    if (groups * columns > most)
+        groups = (size_t)1 << fg_top_bit(most / columns);
+    job->row_shift = fg_log2_up(rows);
+    job->groups = (unsigned)groups;
+    job->depth = (unsigned)fg_even_part(outer[1].extent, most / (groups * columns));
+    job->threads[FG_ACROSS] = job->width = fg_level_of(columns, 0);
+    job->threads[FG_DOWN] = fg_level_of(groups, 0);
+    job->threads[FG_ALONG] = fg_level_of(job->depth, 0);
+    return true;
+}
+
 /* `shallow` is the kernel for columns of one group, which need no cells. */
 static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *view,
                                            const fg_columns_plan *plan, size_t partial_words,
-                                           fg_kernel kernel, fg_kernel shallow)
+                                           const fg_kernel *general, const fg_kernel *shallow,
+                                           const fg_kernel *narrow)
 {
     const fg_level *outer = view->levels + view->shape->inner;
     fg_columns_job job = FG_ZERO;
     job.length = view->length;
     job.meeting = fg_policy_meeting(policy);
-    fg_choose_groups(policy, view, plan, &job);
-    fg_seat_threads(policy, view, plan, &job);
+    fg_kernel kernel;
+    if (narrow && fg_seat_teams(view, plan, narrow->threads, &job)) {
+        kernel = *narrow;
+    } else {
+        fg_choose_groups(policy, view, plan, &job);
+        fg_seat_threads(view, plan, &job);
+        kernel = job.groups == 1 ? *shallow : *general;
+    }
+    const size_t seated = job.threads[0].extent * job.threads[1].extent * job.threads[2].extent;
+    kernel.threads = job.block = policy->warp * (unsigned)fg_divide_up(seated, policy->warp);
+    job.columns = fg_level_of(job.width.extent * job.depth, 0);
     const size_t across = fg_divide_up(outer[0].extent, job.width.extent);
     const size_t along = fg_divide_up(outer[1].extent, job.depth);
     const size_t tiles = view->lines / outer[0].extent / outer[1].extent * along * across;
@@ -132,8 +174,6 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     job.parts = (unsigned)parts;
     job.fan = 2 + fg_top_bit((size_t)plan->threads * plan->slots / columns);
 
-    kernel = job.groups == 1 ? shallow : kernel;
-    kernel.threads = job.block;
     const size_t most = parts > 1 ? room / parts : FG_MAX_BLOCKS;
     for (; job.first < tiles; job.first += most) {
         job.tiles = fg_level_of(fg_least(most, tiles - job.first), 0);

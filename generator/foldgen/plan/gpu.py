@@ -20,6 +20,7 @@ from .chunks import (
     is_wide,
     tile_bytes,
     walks_tables,
+    whole_operands,
     widest,
 )
 from .layers import Layers
@@ -143,6 +144,8 @@ def streams_memory(unit: Unit) -> bool:
         return False
     if walks_tables(unit) or not all(operand.position.in_order for operand in unit.operands):
         return False
+    if unit.dims:  # Its loads make up that much, unless some are of a broadcast.
+        return len(whole_operands(unit)) == len(unit.operands) and any(s.read for s in unit.streams)
     # A stride may be 0, and so counts only where nothing else is read.
     sure = [s for s in unit.streams if s.read and not s.stride and not s.bitmap]
     read = sum(stream.type.size for stream in sure or unit.streams if stream.read)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..model.units import Unit
-from .gpu import GpuPlan
+from .gpu import GpuPlan, streams_memory
 from .sizes import Size
 from .slots import COLUMN_BLOCK
 
@@ -15,7 +15,7 @@ BALLAST_FROM = 512
 """With fewer threads for each processor, ballast would only make the next kernel start late."""
 CHAINED_BALLAST_FROM = 8192
 """A unit with pointer params likely stands between reductions, so that a late start is the rule."""
-AXIS_KERNELS = ("blockrows", "warprows", "teamrows", "columns", "shallow")
+AXIS_KERNELS = ("blockrows", "warprows", "teamrows", "columns", "shallow", "narrow")
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,25 @@ class Launch:
 
 def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
     impl, one = unit.impl, {size: size for size in plan.blocks}
+    ballast_from = CHAINED_BALLAST_FROM if unit.pointers else BALLAST_FROM
     if plan.sweeping:
         members: dict[str, Size] = {
             "tunings": plan.table,
             "items": plan.items,
             "streams": str(plan.sweeping.streams).lower(),
-            "ballast_from": CHAINED_BALLAST_FROM if unit.pointers else BALLAST_FROM,
+            "ballast_from": ballast_from,
             "staged_bytes": plan.sweeping.staged_bytes,
         }
         return Launch({"transform": one}, members)
 
     if not plan.folding:
-        members = {"tunings": plan.table, "slots": f"{impl}_SLOTS", "loads": f"{impl}_LOADS"}
+        members = {
+            "tunings": plan.table,
+            "slots": f"{impl}_SLOTS",
+            "loads": f"{impl}_LOADS",
+            "streams": str(streams_memory(unit)).lower(),
+            "ballast_from": ballast_from,
+        }
         return Launch({"patches": one}, members)
 
     many = {size: min(size, MANY_BLOCK) if plan.open else size for size in plan.blocks}
@@ -52,8 +59,10 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
     axis = Launch({"blockrows": one}, fold | {"tiles": "NULL"}, lacking=AXIS_KERNELS[1:])
     if plan.slots and plan.slots.columns:
         rows = dict.fromkeys(AXIS_KERNELS[:3], many)
-        columns = {kind: {COLUMN_BLOCK: COLUMN_BLOCK} for kind in AXIS_KERNELS[3:]}
-        axis = Launch(rows | columns, fold | {"tiles": f"&{impl}_tiles"})
+        kinds = AXIS_KERNELS if plan.slots.columns.narrow else AXIS_KERNELS[:-1]
+        columns = {kind: {COLUMN_BLOCK: COLUMN_BLOCK} for kind in kinds[3:]}
+        tiles = fold | {"tiles": f"&{impl}_tiles"}
+        axis = Launch(rows | columns, tiles, lacking=AXIS_KERNELS[len(kinds) :])
     return {
         "reduce": Launch({"reduce": one}, fold),
         "segments": Launch(

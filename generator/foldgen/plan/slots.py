@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from ..model.datatypes import struct_size
 from ..model.folds import Fold
 from ..model.snippets import Function
 from ..model.streams import Stream
@@ -15,7 +16,20 @@ from .sizes import Size
 COLUMN_BLOCK = 256
 CELL_BYTES = 16 << 10
 """Of shared memory. Threads' stacks take half as much again. With none, the cells take double."""
+STAGE_BYTES = 128
+"""For each thread."""
 RISKS = frozenset("[ / % /= %= << >> <<= >>= -> & for while do goto return static asm".split())
+
+
+@dataclass(frozen=True)
+class Narrow:
+    """See foldgen/gpu/stage.h."""
+
+    turns: int
+    """The chunks that a thread stages."""
+    lead: Stream
+    """The one whose chunks are aligned."""
+    way: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,7 @@ class Columns:
     """If it is known, how many threads of their main kernel can run at once with no spill."""
     gathers: bool
     """Whether a thread can make its results in registers, and store them in wide accesses."""
+    narrow: Narrow | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,8 @@ class Slots:
     """Of each stream in a chunk."""
     once: set[str]
     """The streams of which a call reads no item twice."""
+    asked: list[Stream]
+    """The streams that a transform's blocks ask for if they start early."""
     eager: bool
     """Whether its snippets may as well run for a slot with no item, which holds zeros."""
     counts_rows: bool
@@ -70,6 +87,22 @@ def is_bare(unit: Unit, fold: Fold) -> bool:
     return simple and not unit.map.functions and len(streams) == 1 and streams[0].type.size > 1
 
 
+def plan_narrow(unit: Unit, count: Size) -> Narrow | None:
+    """Only whole arrays of scalars are staged, and only if no snippet names an index."""
+    streams, seen = unit.streams, {name for f in unit.map.functions for name in f.variables}
+    if unit.store or seen & set(unit.dims.names) or len(whole_operands(unit)) < len(unit.operands):
+        return None
+    plain = (s.packed and s.type.is_scalar and not (s.field or s.type.opaque) for s in streams)
+    if not (streams and all(plain) and isinstance(count, int)):
+        return None
+    lead = max(streams, key=lambda stream: stream.type.size)
+    chunk = count * struct_size(stream.element_layout for stream in streams)
+    if count * lead.type.size != 16 or 2 * chunk > STAGE_BYTES:
+        return None
+    turns = next(turns for turns in (8, 4, 2) if turns * chunk <= STAGE_BYTES)
+    return Narrow(turns, lead, "FG_ALIGNED" if len(streams) == 1 else "FG_MIXED")
+
+
 def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
     acc, properties, result = (
         sizes.of_raw(fold.operator.type),
@@ -90,6 +123,7 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
         lean=768
         * (is_bare(unit, fold) and properties.keeps == "index" and len(unit.dims.over) < 2),
         gathers=not (indexed or result.partial or result.opaque) and result.size <= 16,
+        narrow=plan_narrow(unit, count),
     )
 
 
@@ -97,12 +131,14 @@ def plan_slots(unit: Unit) -> Slots:
     count, fold = choose_slots(unit), unit.fold
     named = count if isinstance(count, int) else f"{unit.impl}_SLOTS"
     bulky = any(stream.type.huge for stream in unit.streams)
+    whole = [stream for operand in whole_operands(unit) for stream in operand.streams]
     has_columns = fold and (unit.dims.kept or not unit.dims)
     return Slots(
         count=count,
         small={s.name: f"uint{8 * s.type.size}_t" for s in unit.streams if is_small(s, count)},
         bytes={s.name: sizes.times(named, sizes.of_stream(s)) for s in unit.streams},
         once={s.name for o in whole_operands(unit) if not o.written for s in o.streams},
+        asked=[] if fold else [s for s in whole if s.read and s.packed],
         eager=all(map(is_harmless, unit.map.functions)) and not unit.proxied and not bulky,
         counts_rows=bool(fold and fold.operator.properties.keeps == "index"),
         lean=1024

@@ -63,6 +63,11 @@ class View:
     def spare(self) -> str:
         return self.steps(self.inner + self.outer)
 
+    @property
+    def consecutive(self) -> str:
+        """Steps of 1 on every track."""
+        return ", ".join("1" for _ in self.tracks)
+
     def levels(self, first: int, count: int) -> str:
         """The initialiser of an fg_levels."""
         return f"{{args->fg_levels + {first}, {self.steps(first)}, {count}, {len(self.tracks)}}}"

@@ -10,6 +10,8 @@
 typedef struct fg_patches_plan {
     const fg_tuning *tunings;
     unsigned slots, loads; /* in a chunk, and the chunks that a thread takes */
+    bool streams;          /* these two are as for a flat transform */
+    unsigned ballast_from;
     const fg_kernel *patches;
 } fg_patches_plan;
 
@@ -79,7 +81,7 @@ static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patche
     size_t offsets = job->skew;
     for (unsigned level = 0; level < shape->outer; level++)
         offsets |= fg_steps(view, shape->inner + level)[shape->lead];
-    job->skew_mask = offsets % slots != 0 ? slots - 1 : 0;
+    job->skew_mask = offsets & (slots - 1) ? slots - 1 : 0;
 }
 
 static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque)
@@ -91,8 +93,7 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->patches, &kernel));
     const size_t tile = (size_t)kernel->threads * plan->loads;
 
-    /* A line bends round a second level if that aligns the lead, or fills chunks that were empty.
-     */
+    /* A line bends round a second level if that aligns the lead, or fills empty slots. */
     const fg_order order = fg_arrange_items(&view);
     if (order.count > 1 && view.length % plan->slots != 0) {
         const bool dense = fg_steps(&view, view.shape->inner)[view.shape->lead] == view.length;
@@ -108,8 +109,8 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     fg_choose_skew(&view, plan->slots, &job);
     const size_t chunks = fg_divide_up(job.length + job.skew_mask, plan->slots);
     if (view.crosswise) {
-        const unsigned bits = fg_log2_up(tile);
-        job.line_bits = FG_MIN(fg_log2_up(job.lines), bits - FG_MIN(fg_log2_up(chunks), 2U));
+        const unsigned bits = fg_log2_up(tile), least = FG_MIN(fg_log2_up(chunks), 2U);
+        job.line_bits = FG_MIN(fg_log2_up(job.lines), FG_MAX(bits, least) - least);
         job.chunk_bits = FG_MIN(fg_log2_up(chunks), bits - job.line_bits);
     }
     const size_t across = fg_shift_up(chunks, job.chunk_bits);
@@ -120,9 +121,13 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     fg_mark_regular(&view, 0, plan->slots);
     job.course = view.levels->last ? FG_STRAIGHT : FG_BENT;
     job.course = !job.across.narrow ? FG_VAST : job.skew_mask ? FG_SKEWED : job.course;
+    const bool lasts = end / plan->loads / policy->processors >= plan->ballast_from;
+    const bool streams = plan->streams && !view.crosswise && lasts;
+    const unsigned ballast = streams ? fg_ballast(policy, plan->tunings, 0, kernel->threads) : 0;
     for (; job.first < end; job.first += FG_MAX_BLOCKS * tile)
         FG_TRY(fg_launch(policy, work->call, kernel,
-                         fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS), 0, &job));
+                         fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS), ballast,
+                         &job));
     return FG_OK;
 }
 

@@ -19,12 +19,11 @@ typedef struct fg_transform_job {
 
 /* Shared memory that a block holds only so that fewer run at once. Memory serves a transform best
  * with just enough requests in flight. */
-static inline unsigned fg_ballast(const fg_policy *policy, const fg_transform_plan *plan,
-                                  unsigned threads)
+static inline unsigned fg_ballast(const fg_policy *policy, const fg_tuning *tunings,
+                                  unsigned staged_bytes, unsigned threads)
 {
-    const unsigned wanted = plan->streams ? fg_choose_tuning(policy, plan->tunings)->ballast : 0;
-    return threads <= 256 && wanted > plan->staged_bytes ? threads * (wanted - plan->staged_bytes)
-                                                         : 0;
+    const unsigned wanted = fg_choose_tuning(policy, tunings)->ballast;
+    return threads <= 256 && wanted > staged_bytes ? threads * (wanted - staged_bytes) : 0;
 }
 
 static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaque)
@@ -35,7 +34,10 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->transform, &kernel));
     const size_t tile = (size_t)kernel->threads * plan->items;
     const bool lasts = work->call->n / plan->items / policy->processors >= plan->ballast_from;
-    const unsigned ballast = lasts ? fg_ballast(policy, plan, kernel->threads) : 0;
+    const unsigned ballast =
+        plan->streams && lasts
+            ? fg_ballast(policy, plan->tunings, plan->staged_bytes, kernel->threads)
+            : 0;
     for (fg_transform_job job = {0, work->call->n}; job.first < job.n;
          job.first += FG_MAX_BLOCKS * tile) {
         const size_t blocks = fg_least(fg_divide_up(job.n - job.first, tile), FG_MAX_BLOCKS);
