@@ -10,7 +10,7 @@ from backends import CACHE, SANITIZERS, TESTS, backend, compile_object, digest, 
 from foldgen.emit import render, runtime
 from foldgen.read import read_library
 from projects import write
-from support import CC, WARNINGS, run
+from support import CC, WARNINGS, gpu_vendor, run
 
 SYSTEMS = ["cpu", "emulated32", pytest.param("gpu", marks=pytest.mark.gpu)]
 
@@ -44,6 +44,8 @@ class Library:
             jobs += [(flags, path) for path in sorted((TESTS / "emulator").glob("*.c"))]
         objects = [compile_object(*job, made) for job in jobs]
         run(*chosen.link, *objects, "-lm", "-o", folder / "s.so")
+        if chosen.name == "gpu" and not gpu_vendor():
+            pytest.skip("built, but this machine has no GPU")
         self.c, self.prefix = ctypes.CDLL(str(folder / "s.so")), library.prefix
         self.c.fg_policy_message.restype = ctypes.c_char_p
         self.policy = ctypes.c_void_p()
