@@ -13,7 +13,7 @@ meson = $(call with,jinja2 meson ninja) sh tools/build.sh $(1) $(2) $(OPTIONS)
 # Other releases format and warn differently.
 LINTERS = ruff==0.17.8 mypy==2.5.0 clang-format==14.0.6 clang-tidy==22.1.8
 
-.PHONY: all demo test fuzz lint format bench bench-cpu bench-fused bench-fused-cpu bench-dims bench-dims-cpu generated clean
+.PHONY: all demo test fuzz math-errors lint format bench bench-cpu bench-fused bench-fused-cpu bench-dims bench-dims-cpu generated clean
 
 all:
 	@$(call meson,.,$(BUILD)/stock)
@@ -29,7 +29,7 @@ demo:
 
 # TESTS narrows the run, such as TESTS="-m gpu" or TESTS="-k errors".
 test:
-	@$(call with,jinja2 meson ninja pytest pytest-xdist numpy hatchling) python -m pytest -q -n auto $(TESTS)
+	@$(call with,jinja2 meson ninja pytest pytest-xdist numpy mpmath hatchling) python -m pytest -q -n auto $(TESTS)
 
 # Random units against the reference, on the CPU and the GPU. docs/testing.md has the variables.
 fuzz_option = $(if $($(1)),--$(2)="$($(1))")
@@ -37,6 +37,10 @@ fuzz:
 	@PYTHONPATH=generator:tests $(call with,jinja2 pytest) python -m fuzz \
 	    $(call fuzz_option,SEED,seed) $(call fuzz_option,UNITS,units) $(call fuzz_option,FIRST,first) \
 	    $(call fuzz_option,ON,on) $(call fuzz_option,WITHOUT,without) $(call fuzz_option,CHECKOUT,checkout)
+
+# The errors of the portable functions at many more arguments than the tests try.
+math-errors:
+	@PYTHONPATH=tests $(call with,pytest numpy mpmath) python -m exact_math $${SAMPLES:-100000}
 
 lint:
 	@$(call with,jinja2 $(LINTERS)) python tools/lint.py
