@@ -23,6 +23,7 @@ BLOCK = '[block.b]\ntypes = ["f64"]\noperator = "sum"\n'
 FUSED = '[reduce.r]\noperator = "sum"\noutputs.y = "f32"\nbody = "y = 1;"\n'
 FOLDED = UNIT + 'folds.a = { operator = "sum" }\n'
 POINTER = 'params.p = { type = "f32", via = "pointer" }\n'
+PORTABLE = '[library]\nmath = "portable"\n'
 GRID = 'dims = ["row", "col"]\n'
 OPERATOR = '[operators.o]\ntype = "f32"\nidentity = "0"\ncombine = "a + b"\n'
 
@@ -33,6 +34,11 @@ def nested(depth):
 
 
 MISTAKES = {
+    # Mathematics
+    "'math' is \"portable\" or \"vendor\", not 'fast'": '[library]\nmath = "fast" #!\n' + SUMMED,
+    "calls sinhf, whose bits differ": PORTABLE + SUMMED + 'map = "sinhf (x)" #!',
+    "calls expl, whose bits differ": PORTABLE + SUMMED + 'finish = "expl(acc)" #!',
+    "calls rsqrtf, whose bits differ": PORTABLE + TRANSFORM + 'body = "y = rsqrtf(i);" #!',
     # TOML
     "names and snippets go in quotes": UNIT + "operator = sum #!",
     "replace the curly quotes": UNIT + "operator = \u201csum\u201d #!",

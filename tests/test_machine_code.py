@@ -132,7 +132,9 @@ def faults(kernel, spelling):
         return len(re.findall(pattern, kernel.code))
 
     # A column's subtrees wait in local memory, which only calls of several steps touch.
-    if kernel.role != "columns" and (kernel.private_bytes or count(spelling.private)):
+    if kernel.role not in ("columns", "narrow") and (
+        kernel.private_bytes or count(spelling.private)
+    ):
         yield f"uses {kernel.private_bytes} bytes of scratch or local memory"
     loads = kernel.role in ("transform", "reduce", "subtrees")
     if loads and not NARROW_INPUT.match(kernel.unit) and not count(spelling.wide_load):

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+from .model.vocabulary import PORTABLE_MATH
+
 PACKAGE = Path(__file__).resolve().parent
 
 # An installed generator has them inside the package; a checkout has them at its root.
@@ -28,8 +30,14 @@ def headers() -> dict[str, str]:
 
 
 @cache
-def runtime_symbols() -> frozenset[str]:
-    sources = [*headers().values(), *(path.read_text("utf-8") for path in RUNTIME.glob("*.c*"))]
+def runtime_symbols(portable: bool) -> frozenset[str]:
+    """A spec that does not ask for `portable` mathematics may use its names."""
+    optional = ("foldgen/math.h", "foldgen/math/portable/")
+    sources = [
+        text for name, text in headers().items() if portable or not name.startswith(optional)
+    ]
+    sources += [path.read_text("utf-8") for path in RUNTIME.glob("*.c*")]
+    sources += [f"fg_{name}" for name in PORTABLE_MATH if portable]
     return frozenset(name for text in sources for name in re.findall(r"\b(?:fg|FG)_\w+", text))
 
 

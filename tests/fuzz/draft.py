@@ -17,6 +17,7 @@ TRAITS = {
     "helpers": "FG_FUNCTION helpers",
     "index32": "32-bit indices",
     "integers": "integer members and operands",
+    "math": "portable mathematics",
     "memberwise": "built-in operators on structs",
     "norm": "the norm operator",
     "pointers": "params behind a pointer",
@@ -42,7 +43,7 @@ class Draft(random.Random):
         super().__init__(f"{seed}/{number}")
         self.name, self.without = f"u{number}", without
         self.tables, self.header, self.names = [], [], 0
-        self.on_cpu = True
+        self.on_cpu, self.portable = True, False
 
     def has(self, trait):
         assert trait in TRAITS
@@ -71,6 +72,7 @@ def write_spec(drafts, folder):
     header = ["#pragma once", "#include <math.h>", '#include "foldgen/foldgen.h"']
     header += [text for draft in drafts for text in draft.header]
     tables = ['[library]\nincludes = ["drawn_own.h"]']
+    tables[0] += '\nmath = "portable"' * any(draft.portable for draft in drafts)
     tables += [text for draft in drafts for text in draft.tables]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "drawn_own.h").write_text("\n".join(header) + "\n")

@@ -17,6 +17,13 @@ CLASSES = [
     *("(isnormal(X) ? X : 0.7F)", "(fpclassify(X) == FP_SUBNORMAL ? 0.6F : X)"),
     *("(isgreater(X, Y) ? X : Y)", "(islessequal(X, Y) ? X : -Y)", "(isunordered(X, Y) ? 1 : X)"),
 ]
+# Finite where their arguments are of modest size.
+PORTABLE = [
+    *("exp(-fabs($))", "expf(-X * X)", "exp2f(fminf($, 3))", "expm1(fmin($, 1))", "tanhf($)"),
+    *("log(1 + fabs($))", "log2f(2 + fabsf(X))", "log10(X * X + 0.5)", "log1pf(fabsf($))"),
+    *("sinf($)", "cos($ * 1e12)", "tanf(atanf($) / 2)", "atan2(isnan(X) ? 1 : X, 0.3)", "erff($)"),
+    *("cbrt($)", "hypotf($, $)", "powf(1 + fabsf(X), 0.3F)", "pow(0.9, fabs($))", "fmax(X, Y)"),
+]
 # Of x and y.
 MIXES = ["{x} * 3 + {y}", "{x} - {y}", "({x} ^ {y} >> 3) + 1", "{x} * ({y} | 1)", "{x} + {y}"]
 
@@ -70,6 +77,8 @@ class Expressions:
             return f"{self.helper()}({self.real(depth - 1)}, {self.atom()})"
         group = CLASSES if draft.chance(0.07, "classify") else MATH
         pattern = draft.choice(draft.choice([ARITHMETIC, ARITHMETIC, CASTS, group, group]))
+        if self.calls and draft.chance(0.04, "math"):
+            pattern, draft.portable = draft.choice(PORTABLE), True
         first, *rest = pattern.replace("X", self.atom()).replace("Y", self.atom()).split("$")
         return first + "".join(self.real(draft.randrange(depth)) + text for text in rest)
 

@@ -19,7 +19,10 @@ def digest(*parts: object) -> str:
 
 def of_snippet(snippet: Snippet | None) -> str:
     """The same however the snippet is spaced or commented."""
-    return " ".join(re.findall(r"\w+|\S", snippet.summary.rstrip("; "))) if snippet else ""
+    if not snippet:
+        return ""
+    words = re.findall(r"\w+|\S", snippet.summary.rstrip("; "))
+    return " ".join(words) + "\0portable" * snippet.portable
 
 
 def of_type(datatype: DataType) -> str:

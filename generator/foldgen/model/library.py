@@ -19,6 +19,8 @@ class Library:
     stem: str
     prefix: str
     includes: tuple[str, ...]
+    portable: bool
+    """Whether it has foldgen/math.h."""
     types: tuple[DataType, ...]
     """Each after those that it holds."""
     operators: tuple[Operator, ...]

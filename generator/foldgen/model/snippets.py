@@ -4,12 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from .conversions import Typing
 from .datatypes import DataType
 from .tokens import DIRECTIVE, INERT, NAME, mask
-from .vocabulary import STANDARD
+from .vocabulary import PORTABLE_MATH, STANDARD
+
+# A name, and what makes it a member.
+USE = rf"((?:\.|->)\s*)?\b({NAME})"
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class Snippet:
     text: str
     line: int = 0
     """Where the text starts in the spec; 0 for foldgen's own."""
+    portable: bool = False
+    """Whether it calls foldgen's own mathematics in place of the vendor's."""
 
     @cached_property
     def code(self) -> str:
@@ -31,7 +37,7 @@ class Snippet:
     @cached_property
     def names(self) -> frozenset[str]:
         """The identifiers that it uses, members apart."""
-        words = re.findall(r"((?:\.|->)\s*)?\b([A-Za-z_]\w*)", self.code)
+        words = re.findall(USE, self.code)
         return frozenset(name for member, name in words if not member)
 
     @cached_property
@@ -136,4 +142,10 @@ class Function:
             text += " return fg_initial;" * (self.snippet.form == "initialiser")
         elif not re.search(r";$|[;{}]\s*}$", self.snippet.bare):
             text = text[:end] + semicolon + text[end:]
-        return self.mend(text) if self.mend else text
+        text = self.mend(text) if self.mend else text
+        if not self.snippet.portable:
+            return text
+        own = PORTABLE_MATH.difference(self.variables, self.snippet.declared, self.types)
+        uses = re.finditer(USE, mask(text))
+        cuts = [0, *(use.start(2) for use in uses if use[2] in own and not use[1]), len(text)]
+        return "fg_".join(text[start:end] for start, end in pairwise(cuts))

@@ -1,5 +1,7 @@
 """The words that C gives a snippet."""
 
+from collections.abc import Iterable
+
 from .datatypes import SCALARS
 
 KEYWORDS = frozenset(
@@ -36,6 +38,32 @@ C_MACROS = """fpclassify isfinite isgreater isgreaterequal isinf isless islesseq
     isnan isnormal isunordered signbit""".split()
 
 C_FLOAT_MATH = frozenset(f"{name}f" for name in C_MATH)
+
+
+def with_floats(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name + ending for name in names for ending in ("", "f"))
+
+
+# IEEE 754 fixes the results of these. Vendors' libraries differ in the others.
+EXACT_MATH = """abs ceil copysign fabs fdim floor fma fmax fmin fmod frexp ilogb ldexp llrint
+    llround logb lrint lround modf nearbyint nextafter remainder remquo rint round scalbln scalbn
+    sqrt trunc""".split()
+INEXACT_MATH = with_floats(C_MATH.difference(EXACT_MATH))
+
+# foldgen/math.h has its own of these.
+PORTABLE = """exp exp2 expm1 log log2 log10 log1p pow sin cos tan atan atan2 tanh erf cbrt hypot
+    fmin fmax""".split()
+PORTABLE_MATH = with_floats(PORTABLE)
+
+# What is inexact and not among them: in C, for long doubles too, and in glibc, CUDA and HIP.
+UNPORTABLE_MATH = (INEXACT_MATH - PORTABLE_MATH).union(
+    (f"{name}l" for name in C_MATH.difference(EXACT_MATH)),
+    (f"__{name}f" for name in "cos exp exp10 log log10 log2 pow sin sincos tan tanh".split()),
+    with_floats(
+        """cospi erfcinv erfcx erfinv exp10 j0 j1 jn norm3d normcdf normcdfinv rcbrt rhypot rsqrt
+        sincos sincospi sinpi y0 y1 yn""".split()
+    ),
+)
 
 # What a snippet can use with no header of the spec's.
 STANDARD = frozenset(

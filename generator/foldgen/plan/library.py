@@ -81,6 +81,7 @@ def choose_headers(
         "core/levels": any(plan.slots for plan in gpu.values()),
         "core/sizes": True,
         "core/opaque": opaque,
+        "math": library.portable,
         "math/c_math": math.called or library.includes,
         "math/convert": converts or refuses,
         "math/norm": any(op.adder for op in operators),

@@ -30,6 +30,8 @@ class Document:
         self.problems: dict[Problem, None] = {}
         self.warnings: dict[Problem, None] = {}
         self.failures = 0
+        self.portable = False
+        """Whether [library] asks for portable mathematics."""
         self.snippets: dict[KeyPath, Any] = {}
         """Those read so far. A unit reads its own again for each of its types."""
         text = read_text(path)

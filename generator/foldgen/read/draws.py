@@ -35,4 +35,6 @@ def read_unit_draws(unit: Node, generic: DataType | None, names: Sequence[str]) 
     for node in table.members():
         if node.key not in names:
             raise node.error(f"'{node.key}' is not a param or an operand{suggest(node.key, names)}")
-    return UnitDraws(unit.line, generic, {node.key: read_snippet(node) for node in table.members()})
+    return UnitDraws(
+        unit.line, generic, {node.key: read_snippet(node, draws=True) for node in table.members()}
+    )

@@ -84,6 +84,12 @@ def read_include(node: Node, stem: str) -> str:
     return f"<{name}>" if system else f'"{name}"'
 
 
+def is_portable(node: Node) -> bool:
+    if node and node.word() not in ("portable", "vendor"):
+        raise node.error(f"'math' is \"portable\" or \"vendor\", not '{node.word()}'")
+    return bool(node) and node.word() == "portable"
+
+
 def expand(
     context: Context,
     table: Node,
@@ -125,18 +131,21 @@ def check_unit_count(root: Node) -> None:
 def read_document(root: Node, file: str, stem: str) -> Spec:
     document, table = root.document, root["library"]
     root.allow("library", "types", "operators", "references", "reduce", "transform", "block")
-    table.allow("prefix", "block_sizes", "includes")
+    table.allow("prefix", "block_sizes", "includes", "math")
     check_unit_count(root)
     prefix, block_sizes, includes = "spec", tuple[int, ...](), []
     with document.step():
         prefix = read_prefix(table, stem)
     with document.step():
         block_sizes = read_block_sizes(table["block_sizes"])
+    with document.step():
+        document.portable = is_portable(table["math"])
     for item in table["includes"].items():
         with document.step():
             includes.append(read_include(item, stem))
 
-    symbols = Symbols(prefix, runtime_symbols() if prefix.lower().startswith("fg") else ())
+    taken = runtime_symbols(document.portable) if prefix.lower().startswith("fg") else ()
+    symbols = Symbols(prefix, taken)
     types = Types(root["types"], symbols, bool(includes))
     operators = Operators(root["operators"], types, symbols)
     operands = Operands(root["references"], types, symbols)
@@ -153,6 +162,7 @@ def read_document(root: Node, file: str, stem: str) -> Spec:
         stem,
         prefix,
         tuple(includes),
+        document.portable,
         tuple(types.defined),
         operators.used,
         operands.proxies,

@@ -78,7 +78,7 @@ class Operands:
         if node["store"]:
             read_snippet(node["store"], assigns=True)
         if node["draw"]:
-            self.draws[node.key] = read_snippet(node["draw"])
+            self.draws[node.key] = read_snippet(node["draw"], draws=True)
         self._references[node.key] = node
 
     def _proxy(self, name: str, element: DataType) -> Proxy:

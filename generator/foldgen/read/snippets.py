@@ -2,11 +2,13 @@
 
 import re
 import textwrap
+from dataclasses import replace
 from typing import cast
 
 from .. import limits
 from ..model.snippets import Snippet
 from ..model.tokens import CLOSERS, DIRECTIVE, INERT
+from ..model.vocabulary import PORTABLE, PORTABLE_MATH, UNPORTABLE_MATH
 from .document import Node
 
 # C joins such a line to the next before it looks for comments.
@@ -21,8 +23,8 @@ def spell_number(number: float) -> str:
     return str(number).replace("inf", "INFINITY").replace("nan", "NAN")
 
 
-def read_snippet(node: Node, assigns: bool = False) -> Snippet:
-    """Reads a value snippet or, if it `assigns`, a body."""
+def read_snippet(node: Node, assigns: bool = False, draws: bool = False) -> Snippet:
+    """Reads a value snippet or, if it `assigns`, a body. One that `draws` gives no result."""
     if known := node.document.snippets.get(node.path):
         return cast(Snippet, known)
     is_number = type(node.value) in (int, float) and not assigns
@@ -33,8 +35,21 @@ def read_snippet(node: Node, assigns: bool = False) -> Snippet:
     snippet = Snippet(textwrap.dedent(text).rstrip(), line)
     if why := fault(snippet, assigns):
         raise node.error(f"'{node.key}' {why}")
+    if node.document.portable and not draws:
+        snippet = make_portable(node, snippet)
     node.document.snippets[node.path] = snippet
     return snippet
+
+
+def make_portable(node: Node, snippet: Snippet) -> Snippet:
+    for name in sorted(snippet.names & UNPORTABLE_MATH):
+        if snippet.calls(name):
+            raise node.error(
+                f"'{node.key}' calls {name}, whose bits differ between vendors: write it with "
+                f"sqrt, fma, {', '.join(PORTABLE[:-2])} or their float forms, "
+                'or set math = "vendor" in [library]'
+            )
+    return replace(snippet, portable=bool(snippet.names & PORTABLE_MATH))
 
 
 def fault(snippet: Snippet, assigns: bool) -> str | None:

@@ -117,7 +117,7 @@ class Types:
                 check_identifier(node, name, "type")
                 c_type = read_c_type(node["c_type"]) if node["c_type"] else None
             with node.document.step():
-                draw = read_snippet(node["draw"]) if node["draw"] else None
+                draw = read_snippet(node["draw"], draws=True) if node["draw"] else None
             for member in node["fields"].members():
                 with node.document.step():
                     fields.append(self._field(member))

@@ -12,8 +12,9 @@ OPTIMISER = (
     "snippet does what C leaves undefined, such as overflowing a signed integer"
 )
 VENDOR = (
-    "likeliest cause: a snippet or helper means something else on the GPU: look for exp, sin and "
-    "the like, a float cast to an integer too small for it, and what C++ reads differently"
+    "likeliest cause: a snippet or helper means something else on the GPU: look for a vendor's "
+    "exp, sin and the like, a float cast to an integer too small for it, and what C++ reads "
+    "differently"
 )
 SHAPE = (
     "likeliest cause: a fault in the compiler or in foldgen, as the snippets are the same in all"

@@ -13,18 +13,12 @@ from ...model.operands import Operand
 from ...model.operators import Operator
 from ...model.snippets import Function
 from ...model.units import Unit, values_of
-from ...model.vocabulary import C_MATH
+from ...model.vocabulary import INEXACT_MATH
 from ...read import Spec
 from .boxes import Boxes, plan_boxes
 from .drawing import Drawing, Drawn
 from .forms import Form, Kernel, can_declare, form_of, kernels_of
 from .layouts import Layouts, UntestableError
-
-# IEEE 754 fixes the results of these. Vendors' libraries differ in the others.
-EXACT_MATH = """abs ceil copysign fabs fdim floor fma fmax fmin fmod frexp ilogb ldexp llrint
-    llround logb lrint lround modf nearbyint nextafter remainder remquo rint round scalbln scalbn
-    sqrt trunc""".split()
-INEXACT_MATH = {name + ending for name in C_MATH if name not in EXACT_MATH for ending in ("", "f")}
 
 NEEDS_GPU = "not called, as it runs only on a GPU"
 
@@ -85,7 +79,8 @@ class UnitTest:
 
     @property
     def approximate(self) -> bool:
-        return any(f.snippet.names & INEXACT_MATH for f in functions_of(self.unit) if f)
+        snippets = (function.snippet for function in functions_of(self.unit) if function)
+        return any(snippet.names & INEXACT_MATH and not snippet.portable for snippet in snippets)
 
 
 def functions_of(unit: AnyUnit) -> list[Function | None]:
