@@ -20,9 +20,9 @@ CLASSES = [
 # Finite where their arguments are of modest size.
 PORTABLE = [
     *("exp(-fabs($))", "expf(-X * X)", "exp2f(fminf($, 3))", "expm1(fmin($, 1))", "tanhf($)"),
-    *("log(1 + fabs($))", "log2f(2 + fabsf(X))", "log10(X * X + 0.5)", "log1pf(fabsf($))"),
+    *("log(1 + fabs($))", "log2f(2 + fabs(X))", "log10(X * X + 0.5)", "log1pf(fabs($))"),
     *("sinf($)", "cos($ * 1e12)", "tanf(atanf($) / 2)", "atan2(isnan(X) ? 1 : X, 0.3)", "erff($)"),
-    *("cbrt($)", "hypotf($, $)", "powf(1 + fabsf(X), 0.3F)", "pow(0.9, fabs($))", "fmax(X, Y)"),
+    *("cbrt($)", "hypotf($, $)", "powf(1 + fabs(X), 0.3F)", "pow(0.9, fabs($))", "fmax(X, Y)"),
 ]
 # Of x and y.
 MIXES = ["{x} * 3 + {y}", "{x} - {y}", "({x} ^ {y} >> 3) + 1", "{x} * ({y} | 1)", "{x} + {y}"]
