@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from projects import BACK_ENDS, SUM, environment, snapshot, write
-from support import CC, ROOT, foldgen, gpu_vendor, need
+from support import CC, ROOT, foldgen, gpu_vendor, need, only_thorough
 
 
 def check(folder, text, *options, gpu="none", **variables):
@@ -381,6 +381,7 @@ def test_a_wrong_build_is_caught(tmp_path, variables, message):
 
 @pytest.mark.parametrize("back_end", BACK_ENDS)
 def test_asking_for_an_absent_gpu_builds_for_it_and_fails(tmp_path, back_end):
+    only_thorough(back_end == "hip")
     need(BACK_ENDS[back_end][0])
     if gpu_vendor() == back_end:
         pytest.skip("this machine has such a GPU")

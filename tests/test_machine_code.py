@@ -212,7 +212,7 @@ def check_control(compile_kernels, command, spelling, header, narrowings, folder
 
 
 def compiler_for(architecture, *compilers):
-    """The first that knows it. All but one of each family are left to thorough runs."""
+    """The first that knows it. All but one of each vendor's are left to thorough runs."""
     only_thorough(architecture not in ONE_OF_EACH)
     for compiler in compilers:
         if architecture in known_to(compiler):

@@ -17,7 +17,7 @@ from projects import (
     meson_command,
     write,
 )
-from support import run
+from support import only_thorough, run
 
 # As much of the stock library as the example calls.
 SMALL_STOCK = """
@@ -69,6 +69,7 @@ def test_a_wrap_fetches_the_stock_library_and_the_command(tmp_path, age):
 
 @pytest.mark.parametrize("age", ["new", "old"])
 def test_an_edit_rebuilds_what_it_should(example, age):
+    only_thorough(age == "old")
     edit(example / "meson.build", "executable('average'", "# ")
     edit(example / "meson.build", "'weather.toml'", "'weather.toml', 'more/other.toml'")
     write(example / "more/other.toml", SUM)
@@ -99,6 +100,7 @@ def test_an_edit_rebuilds_what_it_should(example, age):
 
 @pytest.mark.parametrize(("back_end", "age"), [("cuda", "old"), ("hip", "new")])
 def test_a_parents_kernels_follow_its_headers(example, back_end, age):
+    only_thorough(back_end == "hip")
     build = MesonBuild(example, *gpu_options(back_end, "foldgen"), age=age)
     build.ninja("frost")
     assert run(build.folder / "frost").stdout == "2 frosty days\n"

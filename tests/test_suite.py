@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from backends import SAMPLED_SOURCES, TESTS, UNIT_SOURCES, backend, build, run_suite
-from support import ROOT, THOROUGH, WARNINGS, need
+from support import ROOT, THOROUGH, WARNINGS, need, only_thorough
 
 SPECS = [ROOT / "generator/stock.toml", TESTS / "specs/custom.toml", TESTS / "specs/refs.toml"]
 EVERYWHERE = ["test_cases.c", "test_policies.c", "test_classes.cpp"]
@@ -42,6 +42,7 @@ def program(name):
     [on(n, t, p) for t in UNIT_TESTS for p in ("fg_", "custom_", "refs_") for n in FILES],
 )
 def test_against_the_reference(name, test, prefix):
+    only_thorough(name == "emulated64" and prefix != "fg_")
     run_suite(*program(name), test, prefix, EMU_SEED=str(len(test) + len(prefix)))
 
 
@@ -100,6 +101,7 @@ def test_cpu_under_sanitizers(test):
 
 @pytest.mark.parametrize("name", [on("cpu"), on("gpu")])
 def test_every_builtin_on_every_scalar(name):
+    only_thorough(name == "cpu")
     built = build(backend(name), [TESTS / "specs/builtin.toml"], UNIT_SOURCES)
     run_suite(backend(name), built, "units", SUITE_SMALL="1")
 

@@ -18,7 +18,7 @@ from projects import (
     promised_output,
     write,
 )
-from support import CC, foldgen, gpu_vendor, need, run
+from support import CC, foldgen, gpu_vendor, need, only_thorough, run
 
 EXACT = {"none": "-ffp-contract=off", "cuda": "--fmad=false", "hip": "-ffp-contract=off"}
 
@@ -67,6 +67,7 @@ def test_one_command_builds_for_a_gpu(example, back_end):
     ("back_end", "age"), [("none", "new"), ("none", "old"), ("cuda", "new"), ("hip", "old")]
 )
 def test_meson(example, back_end, age):
+    only_thorough(back_end == "hip")
     build = MesonBuild(example, *gpu_options(back_end, "kernels"), age=age)
     check_build(example, back_end, build.ninja("-v"))
     assert "no work to do" in build.ninja()
@@ -88,6 +89,7 @@ def cmake(source, *options, **keywords):
 
 @pytest.mark.parametrize("back_end", ["none", *BACK_ENDS])
 def test_cmake(example, back_end):
+    only_thorough(back_end == "hip")
     options = [f"-DFOLDGEN_GPU={back_end}"]
     if back_end != "none":
         compiler, architecture = BACK_ENDS[back_end]

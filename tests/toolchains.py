@@ -10,7 +10,7 @@ from support import hip_clang, need, run
 
 NVIDIA = ["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
 AMD = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
-ONE_OF_EACH = ["sm_90", "gfx942", "gfx1100"]
+ONE_OF_EACH = ["sm_90", "gfx942"]
 
 
 def old_nvcc():
