@@ -10,10 +10,13 @@ with = $(PYTHON) tools/with_packages.py $(1) --
 # Configures a Meson project, afresh if the options have changed, and builds it.
 meson = $(call with,jinja2 meson ninja) sh tools/build.sh $(1) $(2) $(OPTIONS)
 
+# An option for a variable, if that is set.
+option = $(if $($(1)),--$(2)="$($(1))")
+
 # Other releases format and warn differently.
 LINTERS = ruff==0.17.8 mypy==2.5.0 clang-format==14.0.6 clang-tidy==22.1.8
 
-.PHONY: all demo test fuzz math-errors lint format bench bench-cpu bench-fused bench-fused-cpu bench-dims bench-dims-cpu bench-rows bench-rows-cpu bench-exact-cpu bench-keys bench-keys-cpu bench-python generated clean
+.PHONY: all demo test fuzz math-errors lint format bench bench-cpu bench-drawn bench-fused bench-fused-cpu bench-dims bench-dims-cpu bench-rows bench-rows-cpu bench-exact-cpu bench-keys bench-keys-cpu bench-python generated clean
 
 all:
 	@$(call meson,.,$(BUILD)/stock)
@@ -38,11 +41,10 @@ test:
 	@$(call with,jinja2 meson ninja pytest pytest-xdist numpy ml_dtypes mpmath hatchling) python -m pytest -q -n auto $(TESTS)
 
 # Random units against the reference, on the CPU and the GPU. docs/testing.md has the variables.
-fuzz_option = $(if $($(1)),--$(2)="$($(1))")
 fuzz:
 	@PYTHONPATH=generator:tests $(call with,jinja2 pytest) python -m fuzz \
-	    $(call fuzz_option,SEED,seed) $(call fuzz_option,UNITS,units) $(call fuzz_option,FIRST,first) \
-	    $(call fuzz_option,ON,on) $(call fuzz_option,WITHOUT,without) $(call fuzz_option,CHECKOUT,checkout)
+	    $(call option,SEED,seed) $(call option,UNITS,units) $(call option,FIRST,first) \
+	    $(call option,ON,on) $(call option,WITHOUT,without) $(call option,CHECKOUT,checkout)
 
 # The errors of the portable functions at many more arguments than the tests try.
 math-errors:
@@ -64,8 +66,14 @@ bench-cpu:
 	$(CC) -O3 -march=native -fopenmp -shared -fPIC bench/cpu_peers.c -o $(BUILD)/bench-cpu/peers.so
 	@$(call with,numpy threadpoolctl) python bench/cpu.py $(BUILD)/bench-cpu/libfoldgen.so $(BUILD)/bench-cpu/peers.so --json $(BUILD)/bench-cpu/cpu.json
 
-# Fused passes beside their targets. ONLY is a regular expression over the groups' headings.
+# Jobs drawn from SEED, beside CUB and PyTorch. ONLY is a regular expression over their names.
 ARCH ?= native
+drawn = PYTHONPATH=bench $(call with,jinja2 ninja numpy) python -m drawn $(1) $(BUILD)/drawn-$(1) \
+    $(call option,SEED,seed) $(call option,JOBS,jobs) $(call option,ONLY,only)
+bench-drawn:
+	@$(call drawn,gpu) --arch=$(ARCH)
+
+# Fused passes beside their targets. ONLY is a regular expression over the groups' headings.
 generate_into = for spec in $(2); do \
     $(call with,jinja2) python generator/launch.py generate $$spec -o $(1) || exit; done
 bench-fused:
