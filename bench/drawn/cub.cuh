@@ -58,12 +58,13 @@ struct Peer {
     }
 };
 
-// Lets a sum use atomics, and so differ from run to run.
-inline auto atomically(const Peer &peer)
+namespace determinism = cuda::execution::determinism;
+
+template <class Mode> auto with(const Peer &peer, Mode mode)
 {
     const auto memory = cuda::std::execution::prop{cuda::mr::get_memory_resource_t{}, peer};
-    const auto mode = cuda::execution::require(cuda::execution::determinism::not_guaranteed);
-    return cuda::std::execution::env{cuda::stream_ref{peer.stream}, memory, mode};
+    return cuda::std::execution::env{cuda::stream_ref{peer.stream}, memory,
+                                     cuda::execution::require(mode)};
 }
 
 // Calls a function on the members of a zip iterator's tuple.

@@ -15,7 +15,7 @@ OPERATORS = {"sum": "cuda::std::plus<>{}", "min": "cuda::minimum<>{}", "max": "c
 
 def sees_index(kernel: Kernel) -> bool:
     fold = kernel.fold
-    return bool(fold and kernel.body or re.search(r"\bi\b", fold.value if fold else kernel.body))
+    return bool((fold and kernel.body) or re.search(r"\bi\b", fold.value if fold else kernel.body))
 
 
 def iterator(operand: Operand) -> str:
@@ -62,7 +62,8 @@ def calls(kernel: Kernel) -> dict[str, str]:
         items = f"cuda::make_zip_iterator({', '.join(read)})"
         function = f"Unzip<{k}_map>{{{function}}}"
     bare = fold.plain and not kernel.where and first.element.name == raw(first.element.name)
-    values = iterator(first) if bare else f"cuda::transform_iterator{{{items}, {function}}}"
+    mapped = f"cuda::transform_iterator{{{items}, {function}}}"
+    values = iterator(first) if bare else mapped
     operator, identity = OPERATORS.get(fold.native, f"{k}_combine{{}}"), f"{k}_identity()"
     if kernel.form == "segments":
         arguments = f"{values}, results, int(count), begins, ends, {operator}, {identity}"
@@ -73,16 +74,22 @@ def calls(kernel: Kernel) -> dict[str, str]:
         name, start = ("InclusiveScanInit", f"{identity}, ") if widens else ("InclusiveScan", "")
         arguments = f"{values}, results, {operator}, {start}int(n), peer->stream"
         return {"CUB": f"DeviceScan::{name}({SCRATCH}, {arguments})"}
+    total = f"DeviceReduce::Sum({values}, results, int(n), with(*peer, determinism::%s))"
+    if fold.keys.get("operator") == "exact_sum":  # Only this mode is the same in any order.
+        return {"CUB": total % "gpu_to_gpu"}
     if bare and fold.native.startswith("arg"):
         arguments = f"{values}, &results->value, &results->index, int(n), peer->stream"
         return {"CUB": f"DeviceReduce::Arg{fold.native[3:].title()}({SCRATCH}, {arguments})"}
-    if bare:
+    if 16 < fold.type.size < 22:
+        # CUB 3.5 then takes 3 items a thread, and from a pointer loads 4 at a misaligned address.
+        call = f"Reduce({SCRATCH}, {mapped}, results, int(n), {operator}, "
+    elif bare:
         call = f"Reduce({SCRATCH}, {values}, results, int(n), {operator}, "
     else:
         call = f"TransformReduce({SCRATCH}, {items}, results, int(n), {operator}, {function}, "
     found = {"CUB": f"DeviceReduce::{call}{identity}, peer->stream)"}
     if fold.native == "sum" and fold.type.name in FLOATS:
-        found["atomic"] = f"DeviceReduce::Sum({values}, results, int(n), atomically(*peer))"
+        found["atomic"] = total % "not_guaranteed"
     return found
 
 

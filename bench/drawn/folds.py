@@ -81,7 +81,9 @@ def several(rng: Random, name: str, value: str, kind: str) -> Fold:
         "squares": ("sum", f"({value}) * ({value})"),
     }
     names = sorted(rng.sample(sorted(strands), rng.randint(2, 4)))
-    folds = {n: {"operator": strands[n][0], "map": strands[n][1], "accumulator": kind} for n in names}
+    folds = {
+        n: {"operator": strands[n][0], "map": strands[n][1], "accumulator": kind} for n in names
+    }
     element = Element(name, tuple(Member(n, kind) for n in names))
     made = each_member(element, lambda member, _: strands[member.name][1])
     return memberwise({"folds": folds}, element, made, lambda member: strands[member][0])

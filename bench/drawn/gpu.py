@@ -41,7 +41,9 @@ def copies_of(job: Job, count: int) -> list[Memory]:
     for name, array in job.arrays.items():
         start, size = array.skew * array.element.size, values.byte_count(array)
         size = calls.STATE_BYTES if name == "results" and calls.has_state(job) else size
-        rows = torch.zeros((count, (start + size) // 512 * 512 + 512), dtype=torch.uint8, device="cuda")
+        rows = torch.zeros(
+            (count, (start + size) // 512 * 512 + 512), dtype=torch.uint8, device="cuda"
+        )
         rows = rows[:, start : start + size]
         if array.use != "output":
             rows[:] = values.tiled(job, name, send).view(torch.uint8)[:size]

@@ -23,7 +23,9 @@ def draw_length(rng: Random, near: float) -> int:
 
 def draw_extents(rng: Random, kernel: Kernel, items: int) -> dict[str, int]:
     """One dim takes what the others leave."""
-    *others, last = kernel.dims[::-1] if kernel.passes else rng.sample(kernel.dims, len(kernel.dims))
+    *others, last = (
+        kernel.dims[::-1] if kernel.passes else rng.sample(kernel.dims, len(kernel.dims))
+    )
     extents = {}
     for dim in others:
         low, high = (16, min(items, 1 << 16)) if kernel.passes else (2, max(items**0.6, 2))

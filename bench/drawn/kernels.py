@@ -70,7 +70,10 @@ def transform(rng: Random, name: str) -> Kernel:
 
 
 def cast(rng: Random, name: str) -> Kernel:
-    x, y = Operand("x0", scalar(draw_scalar(rng))), Operand("y0", scalar(draw_scalar(rng)), "output")
+    x, y = (
+        Operand("x0", scalar(draw_scalar(rng))),
+        Operand("y0", scalar(draw_scalar(rng)), "output"),
+    )
     return made(name, "transform", "cast", [x, y], body="y0 = x0;")
 
 
@@ -177,7 +180,9 @@ def keys(rng: Random, name: str) -> Kernel:
     fold = folds.builtin(operator, "x0", kind, plain=True, exact=(kind, operator) == ("f32", "sum"))
     lowest = "-torch.inf" if kind == "f32" else "-2**31"
     start = f"x0.new_full((count,), {lowest if operator == 'max' else 0})"
-    method = "index_add_(0, keys, x0)" if operator == "sum" else "index_reduce_(0, keys, x0, 'amax')"
+    method = (
+        "index_add_(0, keys, x0)" if operator == "sum" else "index_reduce_(0, keys, x0, 'amax')"
+    )
     x = Operand("x0", scalar(kind))
     return made(name, "keys", fold.keys["operator"], [x], fold=fold, pytorch=f"{start}.{method}")
 
@@ -235,7 +240,9 @@ def with_dims(rng: Random, name: str) -> Kernel:
     value = draw_light(rng, [operand.name for operand in inputs], raw(kind), choosing=False)
     operands = [*inputs, Operand("y0", scalar(kind), "output", dims=dims)]
     pytorch = f"({in_python(value)}).contiguous()"
-    return made(name, "transform", layouts, operands, body=f"y0 = {value};", dims=dims, pytorch=pytorch)
+    return made(
+        name, "transform", layouts, operands, body=f"y0 = {value};", dims=dims, pytorch=pytorch
+    )
 
 
 # The folds as name, operator, map and finish; the body; and PyTorch's spelling.
@@ -275,8 +282,17 @@ def rows(rng: Random, name: str) -> Kernel:
         for fold, operator, each, finish in listed
     }
     weights = [Operand("x1", element, dims=dims[1:])] * ("x1" in value)
-    operands = [Operand("x0", element, dims=dims), *weights, Operand("y0", element, "output", "", dims)]
-    rest = {"dims": dims, "over": dims[1:], "pytorch": pytorch, "heavy": "exp" in value + str(listed)}
+    operands = [
+        Operand("x0", element, dims=dims),
+        *weights,
+        Operand("y0", element, "output", "", dims),
+    ]
+    rest = {
+        "dims": dims,
+        "over": dims[1:],
+        "pytorch": pytorch,
+        "heavy": "exp" in value + str(listed),
+    }
     body = spelt(f"y0 = {value};", kind)
     return made(name, "transform", f"rows {word}", operands, body=body, passes=passes, **rest)
 

@@ -41,7 +41,9 @@ def tensors(job: Job, memory: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 def versions(job: Job, names: list[str]) -> dict[str, Callable[..., object]]:
     """Each returns a new tensor, which costs nothing in a graph."""
-    eager = eval(f"lambda {', '.join(names)}: {job.kernel.pytorch}", {"torch": torch, **job.numbers})
+    eager = eval(
+        f"lambda {', '.join(names)}: {job.kernel.pytorch}", {"torch": torch, **job.numbers}
+    )
     torch.compiler.reset()
     # Workers share the GPU, so the launch sizes that they find quickest must not be kept.
     options = {"autotune_local_cache": False}
@@ -53,7 +55,9 @@ def compile_once(job: Job) -> None:
     memory = {}
     for name, array in job.arrays.items():
         skew = array.skew * array.element.size
-        memory[name] = torch.zeros(skew + byte_count(array), dtype=torch.uint8, device="cuda")[skew:]
+        memory[name] = torch.zeros(skew + byte_count(array), dtype=torch.uint8, device="cuda")[
+            skew:
+        ]
     given = tensors(job, memory)
     versions(job, list(given))["compiled"](**given)
     torch.cuda.synchronize()
