@@ -67,11 +67,13 @@ class Foreign:
         capsule = self.array.__dlpack__(**options)
         pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
         name, start = (b"dltensor_versioned", 32) if options else (b"dltensor", 0)
-        tensor = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name) + start
+        self.describe(pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name) + start)
+        return capsule
+
+    def describe(self, tensor):
         (ctypes.c_int * 2).from_address(tensor + 8)[:] = self.device
         for field, shift in ((0, -64), (40, 64)):  # The data, and the offset from that.
             ctypes.c_uint64.from_address(tensor + field).value += shift
-        return capsule
 
     def __array_namespace__(self):
         return Namespace(type(self))

@@ -1,5 +1,6 @@
 """What the Python module takes and refuses, and what the generator makes of awkward specs."""
 
+import ctypes
 import inspect
 import math
 import struct
@@ -109,6 +110,16 @@ def test_any_library_with_dlpack(forms, versioned):
     b.flags.writeable = False
     with pytest.raises(ValueError, match="y is written" if versioned else "y: .*readonly"):
         forms.axpy(1, b, Foreign(b, versioned=versioned))
+
+
+def test_a_negative_stride_that_was_divided_as_unsigned(forms):
+    class Wrapping(Foreign):
+        def describe(self, tensor):
+            super().describe(tensor)
+            strides = ctypes.c_void_p.from_address(tensor + 32).value
+            ctypes.c_int64.from_address(strides).value = (2**64 - 8) // 4
+
+    assert forms.sum(Wrapping(numpy.arange(8, dtype=numpy.int32)[::-2])).array == 7 + 5 + 3 + 1
 
 
 def test_read_only_and_broadcast_inputs(forms):

@@ -104,7 +104,9 @@ class Library:
         if kind not in (*HOSTS, CUDA, ROCM, MANAGED):
             raise ValueError(f"is on DLPack's device {kind}, which is no CPU, CUDA or ROCm")
         dtype = f"{KINDS.get(code, f'code{code}_')}{bits}" + f"x{lanes}" * (lanes > 1)
-        device, strides = CPU if kind in HOSTS else ordinal, tuple([s * bits // 8 for s in strides])
+        # Some releases of CuPy give negative strides that are right only once their bytes wrap.
+        strides = tuple([ctypes.c_int64(stride * bits // 8).value for stride in strides])
+        device = CPU if kind in HOSTS else ordinal
         dtype = "bool" if dtype == "bool8" else dtype
         return Layout(dtype, bits // 8, device, shape, strides, read_only or self.immutable)
 
