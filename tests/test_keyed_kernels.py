@@ -37,7 +37,7 @@ WAYS = {
     "chunks": (KERNELS, "tally_chunks", "at == 0"),
     "slender": (KERNELS, r"slender\d+", "job.slots > 0 && job.width > 1"),
     "broad": (KERNELS, r"broad\d+", "job.slots > 0"),
-    "later_join": (KERNELS, r"joining\d+", "job.shift > job.low_shift"),
+    "later_join": (KERNELS, "ascend", "piece->rows >> job->shift > 16"),
     "third_digit": (SORTING, "place_digits", "job.shift > 8"),
     "long_ranges": (SORTING, "place_digits", "job.range_tiles > 1 && job.ranges > 1"),
 }

@@ -79,7 +79,7 @@ def test_planted_fault(fault, tmp_path):
 
 def test_a_block_that_waits_for_one_that_has_not_started(tmp_path):
     """Prefixes whose blocks take their own numbers for tiles, and do not draw them."""
-    drawn = "(unsigned)fg_count(&job->counters[0], 1ULL)"
+    drawn = "fg_take_number(job->started, job->tiles)"
 
     def plant(name, text):
         assert name != "foldgen/gpu/prefixes.h" or drawn in text

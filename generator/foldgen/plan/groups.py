@@ -22,7 +22,7 @@ class Groups:
     depth: Size
     """The rows that it loads at once."""
     fan: Size
-    """The trees that it joins at a later level."""
+    """The pieces whose trees it joins at once."""
     shares: bool
     """Whether several lanes may take one piece."""
     eager: bool
@@ -41,7 +41,9 @@ def plan_groups(unit: Unit, fold: Fold, chunk: Size) -> Groups:
     return Groups(
         chunk=chunk,
         depth=depth,
-        fan=4 if unit.exact else sizes.greatest(sizes.fit(acc, 64), 2),
+        fan=4
+        if unit.exact
+        else sizes.greatest(sizes.least(sizes.fit(sizes.times(chunk, acc), 128), 16), 2),
         shares=not unit.exact,
         eager=is_eager(unit),
         gathers=chunk != 1 and not (result.partial or result.opaque) and result.size <= 16,

@@ -20,7 +20,7 @@ BALLAST_FROM = 512
 CHAINED_BALLAST_FROM = 8192
 """A unit with pointer params likely stands between reductions, so that a late start is the rule."""
 AXIS_KERNELS = ("blockrows", "warprows", "teamrows", "columns", "shallow", "narrow")
-GROUP_KERNELS = ("joining", "slender", "broad")
+GROUP_KERNELS = ("slender", "broad")
 ROW_KERNELS = ("looping", "shallow", "brief", "aligned", "loose")
 
 
@@ -85,10 +85,9 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         return Launch({kind: {block: block} for kind, block in blocks.items()}, members)
 
     if form == "groups" and plan.groups:
-        members = {"chunk": f"{impl}_BREADTH", "fan": f"{impl}_JOINED"}
-        members["partial_bytes"] = f"sizeof({impl}_partial)"
+        members = {"chunk": f"{impl}_BREADTH", "partial_bytes": f"sizeof({impl}_partial)"}
         members["shares"] = str(plan.groups.shares).lower()
-        kinds = GROUP_KERNELS[: 2 if plan.groups.chunk == 1 else 3]
+        kinds = GROUP_KERNELS[: 1 if plan.groups.chunk == 1 else 2]
         kernels = {kind: {GROUP_BLOCK: GROUP_BLOCK} for kind in kinds}
         return Launch(kernels, members, lacking=GROUP_KERNELS[len(kinds) :])
 

@@ -40,17 +40,18 @@ typedef struct fg_prefixes_job {
     void *none;           /* and that of no items, if it is wanted */
     uint64_t *board;
     unsigned board_words;
-    uint64_t *counters; /* of the blocks that have started, and that are done with the board */
-    uint32_t *earlier;  /* a subtree for each set bit of `first`, in that bit's place */
+    uint32_t *started, *left; /* they count blocks, and those that are done with the board */
+    uint32_t *earlier;        /* a subtree for each set bit of `first`, in that bit's place */
 } fg_prefixes_job;
 
-/* The block's number within its launch. */
+/* The block's number within its launch. It need not wait for the kernel before: nothing else uses
+ * this counter, and no kernel starts until every block of the last one has drawn. */
 FG_INLINE unsigned fg_draw_tile(const fg_prefixes_job *job, unsigned *shared)
 {
     if (job->tiles == 1)
         return 0;
     if (fg_thread() == 0)
-        *shared = (unsigned)fg_count(&job->counters[0], 1ULL);
+        *shared = fg_take_number(job->started, job->tiles);
     fg_barrier();
     return *shared;
 }
@@ -104,7 +105,7 @@ FG_INLINE void fg_await_node(const uint64_t *node, void *value, size_t bytes)
  * leisure, fg_clear_board. Some tile reads each node that is posted, so none arrives after that. */
 FG_INLINE unsigned fg_leave_board(const fg_prefixes_job *job)
 {
-    return job->tiles > 1 && fg_lane() == 0 ? (unsigned)fg_count(&job->counters[1], 1ULL) + 1 : 0;
+    return job->tiles > 1 && fg_lane() == 0 ? fg_take_number(job->left, job->tiles) + 1 : 0;
 }
 
 FG_INLINE void fg_clear_board(const fg_prefixes_job *job, unsigned left)
@@ -113,8 +114,6 @@ FG_INLINE void fg_clear_board(const fg_prefixes_job *job, unsigned left)
         return;
     for (unsigned k = fg_lane(); k < job->board_words; k += FG_WARP)
         fg_post(&job->board[k], 0);
-    if (fg_lane() < 2)
-        fg_post(&job->counters[fg_lane()], 0);
 }
 
 static inline size_t fg_board_nodes(size_t tiles, size_t warp)
@@ -150,7 +149,8 @@ static inline fg_status fg_enqueue_prefixes(fg_policy *policy, const void *opaqu
     job.results = (char *)work->result + before * call->result.size;
     job.none = before ? work->result : NULL;
     job.board = (uint64_t *)policy->tickets;
-    job.counters = (uint64_t *)(policy->tickets + policy->ticket_count);
+    job.left = policy->tickets + policy->ticket_count;
+    job.started = job.left + FG_COUNTER_WORDS - 1;
     job.earlier = (uint32_t *)policy->scratch;
     for (; job.first < tiles; job.first += job.tiles) {
         job.tiles = (unsigned)fg_least(tiles - job.first, (size_t)1 << job.bits);

@@ -17,6 +17,7 @@
 #include "foldgen/platform/scheduling.h"
 
 enum { FG_SORTERS = 512, FG_SORTED_EACH = FG_SORTED_TILE / FG_SORTERS };
+enum { FG_SOUGHT_EACH = 4, FG_SOUGHT = FG_SOUGHT_EACH * FG_SORTERS };
 
 #define FG_NO_KEY UINT32_MAX
 
@@ -244,20 +245,21 @@ fg_place_digits(const Key *given, const fg_sort_job job)
                job.to_rows[places[k]] = sorted[FG_MIN(k * FG_SORTERS + fg_thread(), items - 1)]);
 }
 
-/* Each key starts after all the lesser ones. */
+/* Each key starts after all the lesser ones. A thread searches for several at once. */
 FG_KERNEL(FG_SORTERS) fg_find_starts(const void *, const fg_sort_job job)
 {
     fg_await_inputs();
-    const size_t blocks = fg_least((size_t)job.count / FG_SORTERS + 1, FG_MAX_BLOCKS);
-    for (size_t key = (size_t)fg_block() * FG_SORTERS + fg_thread(); key <= job.count;
-         key += blocks * FG_SORTERS) {
-        uint32_t low = 0;
-        for (uint32_t left = job.n > 0 ? *job.kept : 0; left > 0;) {
-            const bool after = job.keys[low + left / 2] < key;
-            low += after ? left / 2 + 1 : 0;
-            left = after ? (left - 1) / 2 : left / 2;
+    const size_t blocks = fg_least((size_t)job.count / FG_SOUGHT + 1, FG_MAX_BLOCKS);
+    const uint32_t kept = job.n > 0 ? *job.kept : 0;
+    for (size_t key = (size_t)fg_block() * FG_SOUGHT + fg_thread(); key <= job.count;
+         key += blocks * FG_SOUGHT) {
+        uint32_t sought[FG_SOUGHT_EACH], low[FG_SOUGHT_EACH] = {0};
+        FG_EACH_OF(FG_SOUGHT_EACH, sought[k] = (uint32_t)fg_least(key + k * FG_SORTERS, job.count));
+        for (uint32_t left = kept; left > 0; left /= 2) {
+            const uint32_t *middle = job.keys + left / 2, step = left - left / 2;
+            FG_EACH_OF(FG_SOUGHT_EACH, low[k] += middle[low[k]] < sought[k] ? step : 0);
         }
-        job.starts[key] = low;
+        FG_EACH_OF(FG_SOUGHT_EACH, job.starts[sought[k]] = low[k]);
     }
 }
 
@@ -301,7 +303,7 @@ static inline fg_status fg_enqueue_sort(fg_policy *policy, const void *opaque)
         job.shift += job.bits;
     }
     job.count = (uint32_t)sort->count;
-    return fg_launch(policy, call, &starting, fg_least(sort->count / FG_SORTERS + 1, FG_MAX_BLOCKS),
+    return fg_launch(policy, call, &starting, fg_least(sort->count / FG_SOUGHT + 1, FG_MAX_BLOCKS),
                      0, &job);
 }
 
