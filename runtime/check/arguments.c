@@ -1,17 +1,28 @@
-/* Draws a call's arguments, and takes them to the GPU and back. */
+/* Draws a call's arguments, and takes them to the GPU. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "fg_check.h"
-#include "foldgen/core/policy.h"
+#include "foldgen/core/sizes.h"
 
-enum { ALIGNMENT = 4096, UNWRITTEN = 0xa5, CRAMPED_BYTES = 256 << 10 };
+enum { ALIGNMENT = 4096, UNWRITTEN = 0xa5 };
 
 static const fg_check_type byte = {FG_CHECK_UNSIGNED, 1, 0, NULL};
 
 /* Where the list of the arguments being drawn ends. */
 static fg_check_memory **last;
+/* That of their job. */
+static size_t period;
+
+void fg_check_must(const fg_policy *policy, fg_status status)
+{
+    if (status != FG_OK) {
+        printf(FG_CHECK_EVENT "fail 0 %s: %s\n", fg_status_string(status),
+               fg_policy_message(policy));
+        exit(EXIT_FAILURE);
+    }
+}
 
 void *fg_check_allocate(size_t bytes)
 {
@@ -33,6 +44,17 @@ void *fg_check_provide(const char *name, const fg_check_type *type, size_t count
     return memory->start;
 }
 
+size_t fg_check_fresh(size_t count)
+{
+    return period ? fg_least(period, count) : count;
+}
+
+void fg_check_repeat(const void *values, size_t size, size_t fresh, size_t count)
+{
+    for (size_t done = fresh; fresh > 0 && done < count; done += fresh)
+        memcpy((char *)values + done * size, values, fg_least(fresh, count - done) * size);
+}
+
 void fg_check_set_integer(void *integers, size_t bytes, size_t k, uint64_t value)
 {
     if (bytes == sizeof(uint8_t))
@@ -45,13 +67,23 @@ void fg_check_set_integer(void *integers, size_t bytes, size_t k, uint64_t value
         ((uint64_t *)integers)[k] = value;
 }
 
+/* Segment k of some that lie end to end, and have up to twice the mean length. */
+static fg_check_range segment_after(const fg_check_job *job, size_t k, fg_check_range before)
+{
+    const size_t at = before.at + before.length;
+    const double mean = (double)job->n / (double)job->count;
+    const size_t end = (size_t)(mean * ((double)k + fg_check_uniform(0.5, 1.5)));
+    return (fg_check_range){at, (k + 1 < job->count ? end : job->n) - at};
+}
+
 static void draw_offsets(const fg_check_function *function, fg_check_job *job)
 {
     const size_t bytes = function->offset_bytes;
     void *begins = fg_check_provide("begins", &byte, job->count * bytes, false);
     void *ends = fg_check_provide("ends", &byte, job->count * bytes, false);
+    fg_check_range range = {0, 0};
     for (size_t k = 0; k < job->count; k++) {
-        const fg_check_range range = fg_check_range_of(function, job, k);
+        range = job->period ? segment_after(job, k, range) : fg_check_range_of(function, job, k);
         fg_check_set_integer(begins, bytes, k, range.at);
         fg_check_set_integer(ends, bytes, k, range.at + range.length);
     }
@@ -77,6 +109,7 @@ fg_check_arguments fg_check_draw(const fg_check_unit *unit, const fg_check_funct
     printf(FG_CHECK_EVENT "doing %zu in a 'draw', with %s\n", job.n,
            fg_check_sizes(&(fg_check_arguments){.unit = unit, .job = job, .given = drawn.given}));
     last = &drawn.memories;
+    period = job.period;
     fg_check_seed(job.before + job.n + job.after);
     unit->draw(drawn.given, &job);
     if (function && function->form == FG_CHECK_SEGMENTS)
@@ -103,7 +136,7 @@ void fg_check_release(fg_check_arguments *arguments)
     free(arguments->given);
 }
 
-static size_t bytes_of(const fg_check_memory *memory)
+size_t fg_check_bytes(const fg_check_memory *memory)
 {
     return memory->count * memory->type->size;
 }
@@ -113,6 +146,8 @@ static size_t bytes_of(const fg_check_memory *memory)
 static void redirect(void *bytes, const void *twin_bytes, size_t size,
                      const fg_check_memory *memories, const fg_check_memory *twins)
 {
+    if (memcmp(bytes, twin_bytes, size) == 0)
+        return;
     for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
         uintptr_t word;
         uintptr_t twin_word;
@@ -122,7 +157,7 @@ static void redirect(void *bytes, const void *twin_bytes, size_t size,
         for (const fg_check_memory *twin = twins; memory && twin;
              memory = memory->next, twin = twin->next) {
             const uintptr_t offset = word - (uintptr_t)memory->start;
-            if (offset <= bytes_of(memory) && offset == twin_word - (uintptr_t)twin->start) {
+            if (offset <= fg_check_bytes(memory) && offset == twin_word - (uintptr_t)twin->start) {
                 const uintptr_t moved = (uintptr_t)memory->mirror + offset;
                 memcpy((char *)bytes + at, &moved, sizeof moved);
             }
@@ -130,18 +165,18 @@ static void redirect(void *bytes, const void *twin_bytes, size_t size,
     }
 }
 
-/* Gives the job as the GPU needs it, and changes `given` to suit. */
-static fg_check_job mirror(fg_policy *gpu, fg_check_arguments *arguments)
+fg_check_job fg_check_mirror(fg_policy *gpu, fg_check_arguments *arguments)
 {
     fg_check_arguments twin = fg_check_draw(arguments->unit, arguments->function, arguments->job);
     fg_check_memory *memories = arguments->memories;
     for (fg_check_memory *memory = memories; memory; memory = memory->next)
-        fg_check_must(gpu, fg_malloc(gpu, &memory->mirror, bytes_of(memory)));
+        fg_check_must(gpu, fg_malloc(gpu, &memory->mirror, fg_check_bytes(memory)));
     for (const fg_check_memory *memory = memories, *other = twin.memories; memory && other;
          memory = memory->next, other = other->next) {
-        const size_t bytes = bytes_of(memory);
-        redirect(memory->start, other->start, bytes < bytes_of(other) ? bytes : bytes_of(other),
-                 memories, twin.memories);
+        const size_t bytes = fg_check_bytes(memory);
+        redirect(memory->start, other->start,
+                 bytes < fg_check_bytes(other) ? bytes : fg_check_bytes(other), memories,
+                 twin.memories);
         fg_check_must(gpu, fg_copy(gpu, memory->mirror, memory->start, bytes));
     }
     fg_check_job job = arguments->job;
@@ -149,29 +184,4 @@ static fg_check_job mirror(fg_policy *gpu, fg_check_arguments *arguments)
     redirect(arguments->given, twin.given, arguments->unit->given_bytes, memories, twin.memories);
     fg_check_release(&twin);
     return job;
-}
-
-void fg_check_call(fg_policy *policy, fg_check_arguments *arguments)
-{
-    const fg_check_function *function = arguments->function;
-    const bool on_gpu = fg_policy_system(policy) == FG_DEVICE;
-    const fg_check_job job = on_gpu ? mirror(policy, arguments) : arguments->job;
-    printf(FG_CHECK_EVENT "doing %zu in %s on the %s, with %s\n", job.n, function->name,
-           on_gpu ? "GPU" : "CPU", fg_check_sizes(arguments));
-    const unsigned processors = policy->processors;
-    size_t *room = on_gpu ? &policy->scratch_bytes : &policy->options.workspace_bytes;
-    const size_t bytes = *room;
-    policy->processors = on_gpu && job.crowded ? 1 : processors;
-    *room = job.cramped ? CRAMPED_BYTES : bytes;
-    fg_check_as_linked(true);
-    const fg_status status = function->call(policy, arguments->given, &job);
-    fg_check_as_linked(false);
-    policy->processors = processors;
-    *room = bytes;
-    fg_check_must(policy, status);
-    for (fg_check_memory *memory = arguments->memories; on_gpu && memory; memory = memory->next) {
-        if (memory->written)
-            fg_check_must(policy, fg_copy(policy, memory->start, memory->mirror, bytes_of(memory)));
-        fg_check_must(policy, fg_free(policy, memory->mirror));
-    }
 }

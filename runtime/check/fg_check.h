@@ -1,4 +1,5 @@
-/* What `foldgen check` knows of a spec's units, and what its sources share.
+/* What `foldgen check` knows of a spec's units, and what its sources share. The timer of
+ * `foldgen tune` draws its arguments with them too.
  *
  * `program SYSTEMS NUMBER...` tests those units on the systems named: cpu, gpu, or cpu,gpu. It
  * reports these events on standard output, for the command to word:
@@ -151,7 +152,12 @@ typedef struct {
     fg_check_keying keying;
     const fg_check_type *key_type; /* null if the unit computes its keys */
     const void *begins, *ends, *keys;
+    void *groups; /* between a function's `open` and `close` */
     void *results;
+    /* A job that is timed is drawn quickly, as values repeat with this period. It has no odd cases:
+     * segments lie end to end, keys are in range and bitmaps start at 0. */
+    size_t period;
+    size_t reach; /* the values that its array params must have at least */
 } fg_check_job;
 
 /* `given` is always a struct of the unit's params and operands, as its functions take them. */
@@ -163,6 +169,9 @@ typedef struct {
     size_t offset_bytes;
     /* Of keys that are given. */
     const fg_check_type *key_type;
+    /* Of groups: what comes before and after any number of calls. */
+    void (*open)(fg_policy *policy, fg_check_job *job);
+    void (*close)(fg_policy *policy, fg_check_job *job);
     /* Of pieces and parts. */
     size_t state_bytes;
     fg_status (*merge)(void *left, const void *right);
@@ -315,6 +324,12 @@ void fg_check_release(fg_check_arguments *arguments);
 /* For a unit's `draw`: zeroed memory that belongs to the arguments being drawn. */
 void *fg_check_provide(const char *name, const fg_check_type *type, size_t count, bool written);
 
+/* How many of some values to draw, if the rest may repeat those. */
+size_t fg_check_fresh(size_t count);
+
+/* Fills an array of `count` values with copies of its first `fresh`. */
+void fg_check_repeat(const void *values, size_t size, size_t fresh, size_t count);
+
 /* Sets one of an array of integers to the low bits of a value. */
 void fg_check_set_integer(void *integers, size_t bytes, size_t k, uint64_t value);
 
@@ -324,8 +339,11 @@ void fg_check_draw_keys(fg_check_job *job);
 /* The sizes in words, until the next call. */
 const char *fg_check_sizes(const fg_check_arguments *arguments);
 
-/* Calls the function on the policy's system, and leaves what it wrote in host memory. */
-void fg_check_call(fg_policy *policy, fg_check_arguments *arguments);
+/* Copies each memory to a mirror on the GPU, which the caller frees. Gives the job as the GPU needs
+ * it, and changes `given` to suit. */
+fg_check_job fg_check_mirror(fg_policy *gpu, fg_check_arguments *arguments);
+
+size_t fg_check_bytes(const fg_check_memory *memory);
 
 /* Zeroed memory for any type. The program ends if there is none. */
 void *fg_check_allocate(size_t bytes);

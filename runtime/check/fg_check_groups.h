@@ -5,7 +5,7 @@
 #include "fg_check.h"
 #include "foldgen/groups.h"
 
-static inline fg_groups *fg_check_begin_groups(fg_policy *policy, const fg_check_job *job)
+static inline void fg_check_open_groups(fg_policy *policy, fg_check_job *job)
 {
     fg_groups *groups = NULL;
     fg_check_must(policy, fg_groups_create(policy, &groups, job->rows, job->key_count));
@@ -15,14 +15,12 @@ static inline fg_groups *fg_check_begin_groups(fg_policy *policy, const fg_check
     else
         fg_check_must(policy,
                       fg_groups_set_i64(policy, groups, job->rows, job->key_count, job->keys));
-    return groups;
+    job->groups = groups;
 }
 
-/* `status` is that of the call. */
-static inline fg_status fg_check_end_groups(fg_policy *policy, fg_groups *groups, fg_status status)
+static inline void fg_check_close_groups(fg_policy *policy, fg_check_job *job)
 {
-    fg_check_must(policy, status);
-    return fg_groups_destroy(policy, groups);
+    fg_check_must(policy, fg_groups_destroy(policy, job->groups));
 }
 
 #endif

@@ -4,14 +4,14 @@
 #include "fg_check.h"
 #include "foldgen/core/sizes.h"
 
-enum { STRAY_EVERY = 29 };
+enum { STRAY_EVERY = 29, DRAWS_OF_EACH = 8 };
 
-/* Some are out of range: just, far, or only in their upper half. */
+/* Unless the job is timed, some are out of range: just, far, or only in their upper half. */
 static int64_t draw_key(const fg_check_job *job, size_t row)
 {
     const int64_t count = (int64_t)job->key_count;
     const int64_t strays[] = {-1, count, INT32_MAX, INT32_MIN, (int64_t)1 << 32, INT64_MIN};
-    if (count == 0 || row % STRAY_EVERY == 2)
+    if (count == 0 || (!job->period && row % STRAY_EVERY == 2))
         return strays[row / STRAY_EVERY % FG_CHECK_COUNT(strays)];
     const int64_t even = fg_check_integer(0, count - 1);
     switch (job->keying) {
@@ -29,8 +29,12 @@ static int64_t draw_key(const fg_check_job *job, size_t row)
 void fg_check_draw_keys(fg_check_job *job)
 {
     void *keys = fg_check_provide("keys", job->key_type, job->rows, false);
-    for (size_t row = 0; row < job->rows; row++)
+    /* Keys repeat only once nearly all have had their turn. */
+    const size_t enough = fg_least(DRAWS_OF_EACH * job->key_count, job->rows);
+    const size_t fresh = FG_MAX(fg_check_fresh(job->rows), enough);
+    for (size_t row = 0; row < fresh; row++)
         fg_check_set_integer(keys, job->key_type->size, row, (uint64_t)draw_key(job, row));
+    fg_check_repeat(keys, job->key_type->size, fresh, job->rows);
     job->keys = keys;
 }
 

@@ -15,15 +15,6 @@ void fg_check_as_linked(bool linked)
     (void)fesetenv(linked ? &linked_environment : FE_DFL_ENV);
 }
 
-void fg_check_must(const fg_policy *policy, fg_status status)
-{
-    if (status != FG_OK) {
-        printf(FG_CHECK_EVENT "fail 0 %s: %s\n", fg_status_string(status),
-               fg_policy_message(policy));
-        exit(EXIT_FAILURE);
-    }
-}
-
 static bool check_operators(const fg_check_unit *unit)
 {
     if (!unit->operators->name)

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "fg_check.h"
+#include "foldgen/core/policy.h"
 
-enum { PIECES = 5, SYSTEMS = 2 };
+enum { PIECES = 5, SYSTEMS = 2, CRAMPED_BYTES = 256 << 10 };
 
 /* One piece is empty, some start at odd items, and one at a multiple of 1024. */
 static fg_check_range cut(size_t n, size_t piece)
@@ -114,13 +115,43 @@ static void define(const fg_check_arguments *arguments)
     free(leaves);
 }
 
+/* Calls the function on the policy's system, and leaves what it wrote in host memory. */
+static void call(fg_policy *policy, fg_check_arguments *arguments)
+{
+    const fg_check_function *function = arguments->function;
+    const bool on_gpu = fg_policy_system(policy) == FG_DEVICE;
+    fg_check_job job = on_gpu ? fg_check_mirror(policy, arguments) : arguments->job;
+    printf(FG_CHECK_EVENT "doing %zu in %s on the %s, with %s\n", job.n, function->name,
+           on_gpu ? "GPU" : "CPU", fg_check_sizes(arguments));
+    const unsigned processors = policy->processors;
+    size_t *room = on_gpu ? &policy->scratch_bytes : &policy->options.workspace_bytes;
+    const size_t bytes = *room;
+    policy->processors = on_gpu && job.crowded ? 1 : processors;
+    *room = job.cramped ? CRAMPED_BYTES : bytes;
+    fg_check_as_linked(true);
+    if (function->open)
+        function->open(policy, &job);
+    fg_check_must(policy, function->call(policy, arguments->given, &job));
+    if (function->close)
+        function->close(policy, &job);
+    fg_check_as_linked(false);
+    policy->processors = processors;
+    *room = bytes;
+    for (fg_check_memory *memory = arguments->memories; on_gpu && memory; memory = memory->next) {
+        if (memory->written)
+            fg_check_must(policy,
+                          fg_copy(policy, memory->start, memory->mirror, fg_check_bytes(memory)));
+        fg_check_must(policy, fg_free(policy, memory->mirror));
+    }
+}
+
 static void call_pieces(fg_policy *policy, const fg_check_arguments *whole)
 {
     const fg_check_function *function = whole->function;
     fg_check_arguments pieces[PIECES];
     for (size_t k = 0; k < PIECES; k++) {
         pieces[k] = draw_piece(whole, k);
-        fg_check_call(policy, &pieces[k]);
+        call(policy, &pieces[k]);
     }
     printf(FG_CHECK_EVENT "doing %zu in merging the states of %s, with %s\n", whole->job.n,
            function->name, fg_check_sizes(whole));
@@ -180,7 +211,7 @@ static bool system_agrees(fg_policy *policy, const fg_check_arguments *expected)
     if (found.function->state_bytes)
         call_pieces(policy, &found);
     else
-        fg_check_call(policy, &found);
+        call(policy, &found);
     bool same = true;
     for (const fg_check_memory *left = expected->memories, *right = found.memories;
          same && left && right; left = left->next, right = right->next)

@@ -25,9 +25,17 @@ DEFAULT_DRAWS = {
 }
 LONGEST_STRIDE = 3
 FIRST_BIT = 11
-# The most that an array param has. A 32nd as much lies before its start or, as a stencil with dims
-# reaches back by whole planes, half as much.
 TABLE_ITEMS, TABLE_BYTES = 1 << 17, 8 << 20
+
+
+def table_items(held: DataType) -> int:
+    """What an array param has, unless a job needs more."""
+    return min(TABLE_ITEMS, TABLE_BYTES // held.size)
+
+
+def lead_share(dims: Dims) -> int:
+    """One part in so many more lies before its start. With dims, stencils reach back by planes."""
+    return 2 if dims else 32
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,10 @@ class Filling:
     arrays: list[str] = field(default_factory=list)
     items: list[str] = field(default_factory=list)
     """They draw item i of each array."""
+    fresh: str = "0"
+    """How many items they draw."""
+    repeats: list[str] = field(default_factory=list)
+    """They copy those over the rest."""
 
 
 @dataclass
@@ -83,13 +95,23 @@ class Drawing:
         self._types = spec.library.type_named
         self._scope = {name: datatype.raw for name, datatype in self._types.items()}
         self._type_draws: dict[DataType, str] = {}
+        self._placed: set[str] = set()
+        """The functions whose values depend on `i`."""
         self.functions: list[Function] = []
         self.references: list[Reference] = []
+
+    def fresh(self, draw: str, count: str) -> str:
+        """How many of some values must be drawn. The rest may repeat them."""
+        return count if draw in self._placed else f"fg_check_fresh({count})"
 
     def _function(self, datatype: DataType, snippet: Snippet, generic: DataType | None) -> str:
         scope = ChainMap({"T": generic.raw} if generic else {}, self._scope)
         name = f"fg_check_draw{len(self.functions)}"
         self.functions.append(Function(name, datatype.raw, [("size_t", "i")], snippet, scope))
+        # A default draw only hands `i` on to those of its members.
+        members = snippet.names & set(self._type_draws.values())
+        if members & self._placed if members else "i" in snippet.names:
+            self._placed.add(name)
         return name
 
     def _default_draw(self, datatype: DataType) -> Snippet:
@@ -160,7 +182,8 @@ class Drawing:
         memory = f'fg_check_provide("{index}", &{self._layouts.of(held)}, places.items, false)'
         place = f"fg_check_shuffle(places.items, {k}, i)"
         filling.arrays.append(f"given->{index} = {memory};")
-        filling.items.append(f"(({held.c} *)given->{index})[i] = {place};")
+        store = f"(({held.c} *)given->{index})[i] = {place};"
+        filling.arrays.append(f"for (size_t i = 0; i < places.items; i++) {store}")
         drawn.item_bytes.append("8")
         return filling, f"given->{index}[i]"
 
@@ -175,6 +198,8 @@ class Drawing:
             layout, written = self._layouts.of(held, compared=operand.written), int(operand.written)
             memory = f'fg_check_provide("{name}", &{layout}, {places} * {width}, {written})'
             filling.arrays.append(f"given->{name} = ({held.c} *){memory} + {start} * {width};")
+            size = f"{width} * sizeof({held.c})"
+            filling.repeats.append(f"fg_check_repeat(given->{name}, {size}, fresh, places.items);")
             return f"(({held.carrier} *)given->{name})"
 
         if proxy and proxy.name in self._draws.references:
@@ -183,13 +208,20 @@ class Drawing:
             filling.arrays.append(f"memcpy((void *)&given->{name}, &fg_ref, sizeof fg_ref);")
             return
         draw = self._of_variable(draws, name, element)
+        filling.fresh = self.fresh(draw, "places.items")
+        if isinstance(operand.position, Indexed) and draw not in self._placed:
+            at = "i"  # Every place has an item, and any value will do for any.
         if proxy:
             drawn.unreachable[name] = draw
         elif isinstance(operand.storage, Bits):
             byte, bit = self._layouts.of(SCALARS["u8"]), f"(given->{name}_offset + {at})"
             memory = f'fg_check_provide("{name}", &{byte}, ({FIRST_BIT} + {places} + 7) / 8, false)'
             filling.arrays.append(f"given->{name} = {memory};")
-            filling.arrays.append(f"given->{name}_offset = {FIRST_BIT} + {start};")
+            filling.arrays.append(
+                f"given->{name}_offset = job->period ? 0 : {FIRST_BIT} + {start};"
+            )
+            counts = "1, fresh / 8, fresh < places.items ? (places.items + 7) / 8 : 0"
+            filling.repeats.append(f"fg_check_repeat(given->{name}, {counts});")
             value = f"(unsigned){draw}(job->before + i) << {bit} % 8"
             filling.items.append(f"((uint8_t *)given->{name})[{bit} / 8] |= {value};")
         elif isinstance(operand.storage, Fields):
@@ -207,14 +239,21 @@ class Drawing:
         name, held = param.name, param.type
         if not param.via:
             return [held.wrap(f"*({held.carrier} *)&given->{name}", f"{draw}(0)")]
-        count = min(TABLE_ITEMS, TABLE_BYTES // held.size) if param.via == "array" else 1
-        layout, lead = self._layouts.of(held, compared=False), count // (2 if dims else 32)
-        drawn.tables += [count] * (param.via == "array")
-        memory = f'fg_check_provide("{name}", &{layout}, {lead + count}, false)'
-        store = held.wrap(f"(({held.carrier} *)given->{name})[k]", f"{draw}(k < 0 ? 0 : k)")
+        count = "1"
+        if param.via == "array":
+            drawn.tables.append(table_items(held))
+            count = f"FG_MAX((size_t){drawn.tables[-1]}, job->reach)"
+        layout = self._layouts.of(held, compared=False)
         return [
-            f"given->{name} = ({held.c} *){memory} + {lead};",
-            f"for (ptrdiff_t k = -{lead}; k < {count}; k++) {store}",
+            "{",
+            f"const size_t lead = {count} / {lead_share(dims)}, count = lead + {count};",
+            f"const size_t fresh = {self.fresh(draw, 'count')};",
+            f'{held.carrier} *values = fg_check_provide("{name}", &{layout}, count, false);',
+            "for (size_t k = 0; k < fresh; k++)",
+            held.wrap("values[k]", f"{draw}(k < lead ? 0 : k - lead)"),
+            "fg_check_repeat(values, sizeof *values, fresh, count);",
+            f"given->{name} = ({held.c} *)values + lead;",
+            "}",
         ]
 
     def of_unit(

@@ -21,7 +21,6 @@ VALUES = {
     **dict.fromkeys(("result", "state"), "fg_job->results"),
     **{name: name for name in ("left", "right")},
     "whole": "fg_state",
-    "groups": "fg_grouped",
     "width": "fg_job->columns",
     **{name: f"fg_job->extents[{k}]" for k, name in enumerate(AXIS.names)},
 }
@@ -107,6 +106,8 @@ def form_of(functions: Functions, test: str, layouts: Layouts) -> Form:
         members["offset_bytes"] = f"sizeof({offsets.type.c})"
     if (keys := functions.run.own.get("keys")) and isinstance(keys.type, DataType):
         members["key_type"] = f"&{layouts.of(keys.type)}"
+    if "groups" in functions.run.own:
+        members |= {"open": "fg_check_open_groups", "close": "fg_check_close_groups"}
     if functions.state:
         members["state_bytes"] = f"sizeof({functions.state.c})"
     return Form(functions.run.symbol, members, list(calls.values()))

@@ -24,7 +24,8 @@ class Layout:
 
 
 class Layouts:
-    def __init__(self) -> None:
+    def __init__(self, compares: bool) -> None:
+        self._compares = compares
         self._names: dict[tuple[DataType, bool], str] = {}
         self.all: list[Layout] = []
         """Each after those that it holds."""
@@ -36,7 +37,7 @@ class Layouts:
     def of(self, datatype: DataType, raw: bool = False, compared: bool = True) -> str:
         core = datatype.core
         key = (core, raw and core.cooked)
-        if compared and core.kind == "struct" and not core.fields:
+        if compared and self._compares and core.kind == "struct" and not core.fields:
             raise UntestableError(f"list the 'fields' of '{core.name}', so that it can be compared")
         fields = tuple((f, self.of(f.type, raw, compared)) for f in core.fields)
         if key not in self._names:

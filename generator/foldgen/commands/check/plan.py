@@ -103,9 +103,9 @@ def functions_of(unit: AnyUnit) -> list[Function | None]:
 
 
 class Plan:
-    def __init__(self, spec: Spec, table: str, gpu: bool) -> None:
+    def __init__(self, spec: Spec, table: str, gpu: bool, compares: bool = True) -> None:
         self.spec, self.table, self._gpu = spec, table, gpu
-        self.layouts = Layouts()
+        self.layouts = Layouts(compares)
         self.drawing = Drawing(spec, self.layouts)
         self.tests: list[UnitTest] = []
         self.skipped: list[tuple[str, str]] = []
