@@ -285,3 +285,43 @@ emuError_t emuStreamWaitEvent(emuStream_t stream, emuEvent_t event, int flags)
     named(stream)->follows = event->recorded;
     return emuSuccess;
 }
+
+emuError_t emuStreamCreateWithFlags(emuStream_t *stream, int flags)
+{
+    const emuError_t error = allocate((void **)stream, sizeof **stream, -1);
+    if (error == emuSuccess)
+        **stream = (struct emu_stream){.blocking = flags != emuStreamNonBlocking};
+    return error;
+}
+
+emuError_t emuStreamBeginCapture(emuStream_t stream, emuStreamCaptureMode mode)
+{
+    if (!stream || emu.captured || mode != emuStreamCaptureModeGlobal)
+        return emuErrorInvalidValue;
+    emu.captured = stream;
+    emu.spoilt = false;
+    return emuSuccess;
+}
+
+/* A graph is empty, since its work was done as it was captured. */
+emuError_t emuStreamEndCapture(emuStream_t stream, emuGraph_t *graph)
+{
+    const bool whole = stream && stream == emu.captured && !emu.spoilt;
+    emu.captured = NULL;
+    return whole ? allocate((void **)graph, 1, -1) : emuErrorInvalidValue;
+}
+
+emuError_t emuGraphInstantiateWithFlags(emuGraphExec_t *ready, emuGraph_t graph, int flags)
+{
+    int owner;
+    return emuLocate(graph, &owner) && !flags ? allocate((void **)ready, 1, -1)
+                                              : emuErrorInvalidValue;
+}
+
+emuError_t emuGraphLaunch(emuGraphExec_t ready, emuStream_t stream)
+{
+    int owner;
+    if (is_barred(stream))
+        return spoil();
+    return emuLocate(ready, &owner) ? emuSuccess : emuErrorInvalidValue;
+}

@@ -71,7 +71,7 @@ typedef enum {
 } emuError_t;
 typedef enum { emuStreamCaptureStatusNone, emuStreamCaptureStatusActive } emuStreamCaptureStatus;
 typedef enum { emuStreamCaptureModeGlobal, emuStreamCaptureModeRelaxed } emuStreamCaptureMode;
-enum { emuEventDisableTiming, emuMemcpyDefault };
+enum { emuEventDisableTiming, emuMemcpyDefault, emuStreamNonBlocking };
 enum { EMU_MAJOR, EMU_MINOR, EMU_PROCESSORS, EMU_LANES, EMU_REACHES_HOST, EMU_SHARED_BYTES };
 enum { EMU_TOOLKIT = 13000 };
 typedef struct emu_stream {
@@ -79,6 +79,7 @@ typedef struct emu_stream {
     const struct emu_stream *follows; /* the stream that it was last told to wait for */
 } * emuStream_t;
 typedef struct emu_event *emuEvent_t;
+typedef struct emu_graph *emuGraph_t, *emuGraphExec_t;
 
 /* What a test can set and read. */
 extern struct emu_machine {
@@ -122,6 +123,14 @@ emuError_t emuEventCreateWithFlags(emuEvent_t *event, int flags);
 emuError_t emuEventDestroy(emuEvent_t event);
 emuError_t emuEventRecord(emuEvent_t event, emuStream_t stream);
 emuError_t emuStreamWaitEvent(emuStream_t stream, emuEvent_t event, int flags);
+emuError_t emuStreamCreateWithFlags(emuStream_t *stream, int flags);
+emuError_t emuStreamBeginCapture(emuStream_t stream, emuStreamCaptureMode mode);
+emuError_t emuStreamEndCapture(emuStream_t stream, emuGraph_t *graph);
+emuError_t emuGraphInstantiateWithFlags(emuGraphExec_t *ready, emuGraph_t graph, int flags);
+emuError_t emuGraphLaunch(emuGraphExec_t ready, emuStream_t stream);
+#define emuGraphDestroy emuFree
+#define emuGraphExecDestroy emuFree
+#define emuStreamDestroy emuFree
 
 #ifdef __cplusplus
 }
