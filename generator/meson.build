@@ -22,7 +22,8 @@ if top_level
   # The launcher finds the package from its own place, so the prefix can be moved.
   home = get_option('datadir') / 'foldgen'
   caches = []
-  foreach folder : ['.', 'read', 'model', 'plan', 'emit', 'commands', 'commands/check']
+  foreach folder : ['.', 'read', 'model', 'plan', 'emit', 'commands', 'commands/check',
+                    'commands/tune']
     caches += folder == '.' ? '__pycache__' : folder / '__pycache__'
   endforeach
   install_subdir('foldgen', install_dir: home / 'generator', exclude_directories: caches)

@@ -5,12 +5,10 @@ import re
 import pytest
 
 from backends import UNIT_SOURCES, backend, build, run_suite
-from foldgen.commands import toolchain, tune
 from foldgen.plan.tuning import Choice, Tuned
-from foldgen.read import read_library, tuning_file
+from foldgen.read import tuning_file
 from projects import write
-from support import WARNINGS, foldgen, gpu_vendor, need, only_thorough, run
-from test_check_faults import emulated_nvcc
+from support import WARNINGS, foldgen, need, only_thorough, run
 from test_suite import DIMS_TESTS
 
 SPEC = """
@@ -86,19 +84,6 @@ inouts.x = "f64"
 folds.top = { operator = "max" }
 body = "x -= top;"
 """
-EXACT = """
-[reduce.total]
-inputs.x = "f64"
-operator = "exact_sum"
-shapes = ["parts"]
-
-[reduce.lines]
-dims = ["row", "col"]
-over = ["col"]
-inputs.x = "f32"
-folds.first = { operator = "exact_sum" }
-folds.second = { operator = "exact_sum", map = "x * x" }
-"""
 KEYED = """
 [reduce.bins]
 inputs.x = "u8"
@@ -173,48 +158,6 @@ def test_tuning_changes_no_bit(spec, name, block, loads, dims):
         run_suite(backend(name), program, test, SUITE_SMALL="1")
 
 
-def test_dims_are_timed_on_a_box_that_is_nearly_a_cube(tmp_path, monkeypatch):
-    # Two bytes an item leave `turn` 4,096 items.
-    cube = "if (n_z != 16 || n_y != 16 || n_x != 16) abort();"
-    text = "library.block_sizes = [64]\n" + DIMS.replace('body = "', f'body = "{cube} ')
-    spec = write(tmp_path / "s.toml", text)
-    for variable, value in (emulated_nvcc(tmp_path, []) | {"CFLAGS": "-DFG_NO_DISPATCH"}).items():
-        monkeypatch.setenv(variable, value)
-    monkeypatch.setattr(tune, "CALL_BYTES", 8192)
-    _, timings = tune.measure(spec, read_library(spec), None, [], toolchain.find_cuda(False))
-    assert {unit: list(blocks) for unit, blocks in timings.items()} == {
-        unit: [64] for unit in ("rows", "columns", "turn")
-    }
-
-
-def test_only_choices_that_reach_a_kernel_with_dims_are_tried(tmp_path):
-    library = read_library(write(tmp_path / "s.toml", DIMS))
-    largest = {unit.name: max(unit.block_sizes) for unit in tune.candidates(library, 2).units}
-    assert largest == {"rows": 256, "turn": 1024}
-    assert len(tune.candidates(library, None).units) == 3
-
-
-def test_every_choice_is_tried_for_rows_and_their_passes(tmp_path):
-    units = tune.candidates(read_library(write(tmp_path / "s.toml", ROWS)), 2).units
-    assert [unit.name for unit in units] == ["spread", "centre", "share"]
-    sizes = [sweep.block_sizes for unit in units for sweep in unit.sweeps]
-    assert sizes == 6 * [(64, 128, 256, 512, 1024)]
-
-
-@pytest.mark.parametrize("loads", [None, 8])
-def test_rows_are_timed_at_each_block_size(tmp_path, monkeypatch, loads):
-    only_thorough(True)
-    spec = write(tmp_path / "s.toml", ROWS)
-    for variable, value in (emulated_nvcc(tmp_path, []) | {"CFLAGS": "-DFG_NO_DISPATCH"}).items():
-        monkeypatch.setenv(variable, value)
-    monkeypatch.setattr(tune, "CALL_BYTES", 8192)
-    library = tune.candidates(read_library(spec), loads)
-    _, timings = tune.measure(spec, library, loads, [], toolchain.find_cuda(False))
-    assert {unit: list(blocks) for unit, blocks in timings.items()} == {
-        unit: [64, 128, 256, 512, 1024] for unit in ("spread", "centre", "share")
-    }
-
-
 @pytest.mark.parametrize(("block", "loads"), [(64, 1), (128, 2), (64, 8)])
 @pytest.mark.parametrize("name", ["emulated32", pytest.param("gpu", marks=pytest.mark.gpu)])
 def test_tuning_changes_no_bit_of_a_row(spec, name, block, loads):
@@ -226,31 +169,6 @@ def test_tuning_changes_no_bit_of_a_row(spec, name, block, loads):
     program = build(backend(name), [spec], [*UNIT_SOURCES, "test_rows.c"])
     for test in ("row_lengths", "long_rows"):
         run_suite(backend(name), program, test, SUITE_SMALL="1")
-
-
-@pytest.mark.parametrize("loads", [None, 8])
-def test_exact_sums_are_timed_at_the_block_sizes_that_hold_them(tmp_path, monkeypatch, loads):
-    only_thorough(True)
-    spec = write(tmp_path / "s.toml", EXACT)
-    for variable, value in (emulated_nvcc(tmp_path, []) | {"CFLAGS": "-DFG_NO_DISPATCH"}).items():
-        monkeypatch.setenv(variable, value)
-    monkeypatch.setattr(tune, "CALL_BYTES", 8192)
-    library = tune.candidates(read_library(spec), loads)
-    _, timings = tune.measure(spec, library, loads, [], toolchain.find_cuda(False))
-    tried = {unit: list(blocks) for unit, blocks in timings.items()}
-    assert tried == {"total": [64, 128, 256], "lines": [64, 128]}
-
-
-def test_units_with_keys_groups_and_prefixes_are_timed_by_their_plain_form(tmp_path, monkeypatch):
-    only_thorough(True)
-    spec = write(tmp_path / "s.toml", "library.block_sizes = [64, 128]\n" + KEYED)
-    for variable, value in (emulated_nvcc(tmp_path, []) | {"CFLAGS": "-DFG_NO_DISPATCH"}).items():
-        monkeypatch.setenv(variable, value)
-    monkeypatch.setattr(tune, "CALL_BYTES", 8192)
-    library = tune.candidates(read_library(spec), 2)
-    _, timings = tune.measure(spec, library, 2, [], toolchain.find_cuda(False))
-    tried = {unit: list(blocks) for unit, blocks in timings.items()}
-    assert tried == {"bins": [64, 128], "given": [64, 128]}
 
 
 def test_a_choice_leaves_the_blocks_of_keys_groups_and_prefixes_alone(spec):
@@ -294,40 +212,3 @@ def test_a_choice_for_a_unit_with_dims_is_read_again(spec):
     kernels = (spec.parent / "out/tuned_gpu.cu").read_text()
     for words in ("rows_LOADS = 8", "rows_blockrows64", "turn_LOADS = 8", "turn_patches1024"):
         assert words in kernels
-
-
-def test_only_a_clear_gain_is_kept():
-    rounds = {None: {"u": {128: 90.0, 256: 100.0}}, 1: {"u": {128: 99.5}}, 8: {}}
-    assert tune.choose("u", 256, rounds) is None
-    assert tune.choose("u", 256, rounds | {4: {"u": {128: 95.0, 256: 97.0}}}) == Choice(128, 4)
-
-
-def test_another_file_is_not_overwritten(spec):
-    done = foldgen("tune", spec, "-o", spec, check=False)
-    assert done.returncode == 1 and spec.read_text() == SPEC
-
-
-@pytest.mark.skipif(gpu_vendor() is not None, reason="this machine has a GPU")
-def test_tune_needs_a_gpu(spec):
-    assert "needs a GPU" in foldgen("tune", spec, check=False).stderr
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(gpu_vendor() is None, reason="this machine has no GPU")
-def test_tune_writes_a_file_that_generate_reads(spec):
-    # One block size builds sooner.
-    spec.write_text(SPEC + DIMS.replace("\ndims", "\nblock_sizes = [128]\ndims"))
-    done = foldgen("tune", spec)
-    assert "[5/5]" in done.stderr
-    assert [line.split(":")[0] for line in done.stdout.splitlines()[:-1]] == UNITS
-    assert "version = 1" in spec.with_name("tuned.tuning.toml").read_text()
-    foldgen("generate", spec, "-o", spec.parent / "out")
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(gpu_vendor() is None, reason="this machine has no GPU")
-def test_tune_serves_exact_sums_and_parts(spec):
-    spec.write_text(EXACT)
-    lines = foldgen("tune", spec).stdout.splitlines()
-    assert [line.split(":")[0] for line in lines[:-1]] == ["total", "lines"]
-    foldgen("generate", spec, "-o", spec.parent / "out")

@@ -46,7 +46,8 @@ def check_units(options: argparse.Namespace) -> int:
 
 
 def tune_units(options: argparse.Namespace) -> int:
-    return tune.run(options.spec, options.output, options.includes)
+    wanted = tune.Wanted(options.units, options.forms, options.sizes)
+    return tune.run(options.spec, options.output, options.includes, wanted)
 
 
 def compile_step(options: argparse.Namespace) -> int:
@@ -144,6 +145,33 @@ def parser() -> argparse.ArgumentParser:
         help="default: NAME.tuning.toml beside the spec",
     )
     add_includes(command)
+    command.add_argument(
+        "--size",
+        dest="sizes",
+        action="append",
+        default=[],
+        type=tune.parse_size,
+        metavar="[UNIT[.FORM]:]NAME=N,...",
+        help="time calls of this size, such as n=1e6 or softmax:n_row=4096,n_col=2^10; repeat it "
+        "for several. By default a call moves about 256 MiB",
+    )
+    command.add_argument(
+        "--unit",
+        dest="units",
+        action="append",
+        default=[],
+        metavar="UNIT",
+        help="tune only the units named so, and keep the others' choices",
+    )
+    command.add_argument(
+        "--form",
+        dest="forms",
+        action="append",
+        default=[],
+        choices=tune.FORMS,
+        metavar="FORM",
+        help=f"time only the forms named so: {', '.join(tune.FORMS)}",
+    )
     command.set_defaults(run=tune_units)
 
     # Meson's generator runs this one. It has no help, so it is not listed.

@@ -1,4 +1,4 @@
-"""The file in which `foldgen tune` keeps what it found. docs/performance.md gives its format."""
+"""The file in which `foldgen tune` keeps what it found. docs/tuning.md gives its format."""
 
 import re
 from pathlib import Path
