@@ -79,10 +79,10 @@ def test_planted_fault(fault, tmp_path):
 
 def test_a_block_that_waits_for_one_that_has_not_started(tmp_path):
     """Prefixes whose blocks take their own numbers for tiles, and do not draw them."""
-    drawn = "fg_take_number(job->started, job->tiles)"
+    drawn = "fg_take_number(started, blocks)"
 
     def plant(name, text):
-        assert name != "foldgen/gpu/prefixes.h" or drawn in text
+        assert name != "foldgen/gpu/board.h" or drawn in text
         return text.replace(drawn, "fg_block()")
 
     (tmp_path / "tiny.toml").write_text(SPEC + 'shapes = ["prefixes"]\nblock_sizes = [64]\n')

@@ -116,8 +116,9 @@ def test_a_negative_stride_that_was_divided_as_unsigned(forms):
     class Wrapping(Foreign):
         def describe(self, tensor):
             super().describe(tensor)
-            strides = ctypes.c_void_p.from_address(tensor + 32).value
-            ctypes.c_int64.from_address(strides).value = (2**64 - 8) // 4
+            if self.array.ndim:
+                strides = ctypes.c_uint64.from_address(tensor + 32).value
+                ctypes.c_int64.from_address(strides).value = (2**64 - 8) // 4
 
     assert forms.sum(Wrapping(numpy.arange(8, dtype=numpy.int32)[::-2])).array == 7 + 5 + 3 + 1
 

@@ -10,6 +10,7 @@ from ..model.units import Unit
 from . import sizes
 from .sizes import Size
 from .tuning import Kind
+from .work import is_heavy
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
@@ -20,6 +21,8 @@ CHEAP_CHUNK_BYTES = 16
 COSTLY_CHUNK_BYTES = 32
 LOOSE_CHUNK_BYTES = 64
 """Of the streams that a chunk moves item by item."""
+REGISTER_BYTES = 512
+"""The longest chunk that stays in registers."""
 WALK_BYTES = 32
 """What an item that loops over a table is taken to read."""
 
@@ -55,6 +58,16 @@ def is_plain(unit: Unit, fold: Fold) -> bool:
     )
 
 
+def gathers(unit: Unit) -> bool:
+    return not all(operand.position.in_order for operand in unit.operands)
+
+
+def is_unordered(unit: Unit) -> bool:
+    """Whether each lane keeps a total of its own until its warp's last item."""
+    free = unit.fold and unit.fold.operator.properties.order_free
+    return bool(free) and not (unit.store or unit.exact or unit.dims or unit.by_rows)
+
+
 def widest(unit: Unit) -> Size:
     """The bytes of the widest stream that moves in chunks."""
     operands = whole_operands(unit) if unit.by_rows else unit.operands
@@ -80,8 +93,10 @@ def tile_bytes(unit: Unit) -> Size:
     """What an item counts for when a tile is sized."""
     if walks_tables(unit):
         return WALK_BYTES
-    # Longer tiles let more of a gather hit the L1 cache, so its items count as small.
-    return item_bytes(unit) if all(o.position.in_order for o in unit.operands) else 4
+    # A large accumulator takes long to pass between lanes, which a long tile repays.
+    if is_unordered(unit) and not gathers(unit) and unit.fold and unit.fold.operator.type.size > 16:
+        return 1
+    return item_bytes(unit)
 
 
 def stores_heavily(unit: Unit) -> bool:
@@ -145,7 +160,12 @@ def choose_chunk(unit: Unit) -> Size:
     operator = unit.fold.operator if unit.fold else None
     costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
     length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
-    return fit_chunk(unit, length, 256)
+    chunk = fit_chunk(unit, length, 1024 if is_unordered(unit) else 256)
+    large = operator and operator.type.size > 64 and not (unit.store or is_unordered(unit))
+    if operator and large and is_wide(unit):
+        larger = sizes.greatest(item_bytes(unit), sizes.of_raw(operator.type))
+        chunk = sizes.greatest(chunk, sizes.least(4, sizes.fit(larger, REGISTER_BYTES)))
+    return chunk
 
 
 def whole_operands(unit: Unit) -> list[Operand]:
@@ -208,17 +228,24 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
     streams = (s for s in unit.streams if not (is_wide(unit) and isinstance(s, ProxiedStream)))
     read = traffic(stream for stream in streams if stream.read) or item_bytes(unit)
     if not unit.fold:
-        return sizes.least(sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES), 8)
+        # A GPU starts blocks no faster than they write 16 bytes a thread.
+        fills = not (any(stream.read for stream in unit.streams) or is_heavy(unit))
+        return sizes.least(sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES << fills), 8)
     # Warps that spend long folding small items must ask for more at once to keep memory busy.
     small = all(stream.count * stream.type.size <= 8 for stream in unit.streams)
     heavy = small and choose_kind(unit) in ("accumulating", "exact")
     wanted = sizes.fit(
         sizes.times(chunk, read), HEAVY_THREAD_BYTES if heavy else REDUCE_THREAD_BYTES
     )
+    if gathers(unit):
+        # A gather does best if each warp asks for all of its items at once.
+        wanted = sizes.fit(sizes.times(chunk, read), HEAVY_THREAD_BYTES)
     if stores_heavily(unit):
         wanted = sizes.least(sizes.fit(sizes.times(chunk, read), HEAVY_THREAD_BYTES), 2)
     # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
     operator = unit.fold.operator
     free = operator.properties.order_free
     accumulators = sizes.fit(sizes.of_raw(operator.type), 128 if free and unit.proxied else 64)
+    if is_unordered(unit) and gathers(unit):
+        accumulators = 16
     return sizes.least(wanted, sizes.least(sizes.fit(chunk, 64 if free else 32), accumulators))

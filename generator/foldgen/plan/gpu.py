@@ -15,8 +15,10 @@ from .chunks import (
     choose_chunk,
     choose_kind,
     choose_loads,
+    gathers,
     is_packed,
     is_plain,
+    is_unordered,
     is_wide,
     tile_bytes,
     walks_tables,
@@ -33,6 +35,7 @@ from .sizes import Size
 from .slots import Slots, plan_slots
 from .tuning import Rows, Tuned
 from .views import View
+from .work import is_heavy
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,12 @@ class Folding:
     """What an item counts for when a tile is sized."""
     few: Size
     """The most items of a segment that a lane takes."""
+    stretches: bool
+    """Whether its tiles may be made longer, so that they meet only once."""
+    asks: bool
+    """Whether a run that goes item by item first asks for all of its memory."""
+    collects: bool
+    """Whether the blocks of a short plain call meet on a board."""
     kernel: str
     """The macro that declares its main kernels."""
     piece_kernel: str
@@ -113,9 +122,8 @@ class GpuPlan:
 
     @property
     def prefetches(self) -> bool:
-        return bool(
-            (self.sweeping and self.sweeping.prefetches) or (self.prefixes and self.prefixes.asks)
-        )
+        asks = any(form and form.asks for form in (self.folding, self.prefixes))
+        return asks or bool(self.sweeping and self.sweeping.prefetches)
 
 
 def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: bool) -> Folding:
@@ -134,7 +142,7 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
     effects = bool(unit.store or unit.exact)
     return Folding(
         layers=layers,
-        run="storing" if effects else "unordered" if properties.order_free else "ordered",
+        run="storing" if effects else "unordered" if is_unordered(unit) else "ordered",
         quick="chunks" if is_wide(unit) else "positions" if unit.proxied and not effects else None,
         batch=sizes.by_size(items, 16, items, 8),
         splits=is_wide(unit) and (isinstance(items, str) or items > 16),
@@ -151,6 +159,9 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
         word=("int32_t" if scalar.kind == "signed" else "uint32_t") if of_bytes else "",
         item_bytes=tile_bytes(unit),
         few=sizes.least(8, sizes.fit(larger, 128)),
+        stretches=not (is_heavy(unit) or gathers(unit)),
+        asks=is_wide(unit) and not unit.dims and any(s.read and s.packed for s in unit.streams),
+        collects=not (layers.bulky or unit.exact or unit.dims),
         kernel=kernel,
         # An unordered run holds a batch of items. With a piece's state too, a light kernel spills.
         piece_kernel="FG_KERNEL" if properties.order_free else kernel,
@@ -161,7 +172,7 @@ def streams_memory(unit: Unit) -> bool:
     """Whether each thread has 32 bytes or more of small items in flight, in address order."""
     if unit.proxied or any(s.field or s.type.opaque or s.type.size > 16 for s in unit.streams):
         return False
-    if walks_tables(unit) or not all(operand.position.in_order for operand in unit.operands):
+    if walks_tables(unit) or is_heavy(unit) or gathers(unit):
         return False
     if unit.dims:  # Its loads make up that much, unless some are of a broadcast.
         return len(whole_operands(unit)) == len(unit.operands) and any(s.read for s in unit.streams)

@@ -8,6 +8,7 @@ from .gpu import GpuPlan, streams_memory
 from .groups import GROUP_BLOCK
 from .sizes import Size
 from .slots import COLUMN_BLOCK
+from .work import is_heavy
 
 MANY_BLOCK = 256
 """Many reductions at once suit smaller blocks."""
@@ -46,6 +47,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
             "tunings": plan.table,
             "items": plan.items,
             "streams": str(plan.sweeping.streams).lower(),
+            "heavy": str(is_heavy(unit)).lower(),
             "ballast_from": ballast_from,
             "staged_bytes": plan.sweeping.staged_bytes,
         }
@@ -105,7 +107,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         tiles = fold | {"tiles": f"&{impl}_tiles"}
         axis = Launch(rows | columns, tiles, lacking=AXIS_KERNELS[len(kinds) :])
     return {
-        "reduce": Launch({"reduce": one}, fold),
+        "reduce": Launch({"reduce": one}, fold | {"collects": str(plan.folding.collects).lower()}),
         "segments": Launch(
             {"batches": {BATCH_BLOCK: BATCH_BLOCK}, "singles": many, "queued": many}, fold
         ),

@@ -45,6 +45,10 @@ class Plan:
     launches: dict[Unit, dict[str, Launch]]
     """By form."""
     layers: dict[Operator, Layers]
+    carried: set[Operator]
+    """Those of which some warp joins the trees of its runs."""
+    collected: set[Operator]
+    """Those whose blocks may meet on a board."""
     trees: list[Operator]
     """The operators whose trees the CPU's loops take, a level at a time."""
     tables: dict[str, list[tuple[str, Setting]]]
@@ -148,6 +152,9 @@ def plan_library(library: Library, tuned: Tuned | None = None) -> Plan:
         unit.fold.operator for unit in units if unit.fold and host[unit].strips and not unit.exact
     ]
     math = find_math(library)
+    folds = [plan.folding for plan in gpu.values() if plan.folding]
+    carried = {fold.layers.operator for fold in folds if fold.run != "unordered"}
+    carried |= {s.fold.operator for u in units if u.by_rows for s in u.sweeps if s.fold}
     return Plan(
         views=views,
         shims={unit: plan_shims(unit) for unit in host},
@@ -158,6 +165,8 @@ def plan_library(library: Library, tuned: Tuned | None = None) -> Plan:
             u: {f.server: plan_launch(u, gpu[u], f.server) for f in library.forms[u]} for u in units
         },
         layers=layers,
+        carried=carried,
+        collected={fold.layers.operator for fold in folds if fold.collects},
         trees=list(dict.fromkeys(trees)),
         tables={
             plan.table: tuning.spell(plan.rows)

@@ -14,6 +14,7 @@
 #define FOLDGEN_GPU_GROUPS_H
 
 #include "foldgen/core/levels.h"
+#include "foldgen/gpu/foresight.h"
 #include "foldgen/gpu/sorting.h"
 #include "foldgen/gpu/stores.h"
 
@@ -39,6 +40,7 @@ typedef struct fg_groups_job {
     fg_level across;  /* the chunks of a row */
     fg_level abreast; /* the threads among which those of a short group are dealt */
     size_t slots;
+    unsigned windows; /* in a turn that looks for middling groups */
     size_t long_turns, shared_turns,
         turns;      /* where each kind ends. The first two fill whole warps */
     size_t threads; /* in the launch */
@@ -46,6 +48,7 @@ typedef struct fg_groups_job {
     void *partials;    /* a row for each slot */
     uint32_t *tickets; /* for each window, one for each chunk */
     void *results;
+    fg_foresight sight;
 } fg_groups_job;
 
 typedef struct fg_group_piece {
@@ -143,7 +146,9 @@ static inline fg_status fg_enqueue_groups(fg_policy *policy, const void *opaque)
     const size_t each = fg_least(fg_least(8 / (rows + 1), across / 32),
                                  groups->count * across / policy->processors / 4096);
     const size_t abreast = fg_divide_up(across, FG_MAX(each, 1));
-    const size_t sets = plan->shares ? fg_divide_up(groups->n / FG_MIDDLING, FG_SHARERS) : 0;
+    const size_t windows = plan->shares ? groups->n / FG_MIDDLING : 0;
+    job.windows = windows * across > (size_t)policy->processors * 512 ? FG_SHARERS : 1;
+    const size_t sets = fg_divide_up(windows, job.windows);
     job.long_turns = fg_divide_up(job.slots * across * sharers, 64) * 64;
     job.shared_turns = job.long_turns + fg_divide_up(sets * across * sharers, 64) * 64;
     job.turns = job.shared_turns + groups->count * abreast;
@@ -153,7 +158,10 @@ static inline fg_status fg_enqueue_groups(fg_policy *policy, const void *opaque)
     const fg_kernel *kernel = is_broad ? plan->broad : plan->slender;
     const size_t blocks = fg_least(fg_divide_up(job.turns, kernel->threads), FG_MAX_BLOCKS);
     job.threads = blocks * kernel->threads;
-    return blocks ? fg_launch(policy, work->call, kernel, blocks, 0, &job) : FG_OK;
+    if (blocks == 0)
+        return FG_OK;
+    job.sight = fg_share_out(policy, fg_inputs_of(work->call), blocks, kernel->threads, false);
+    return fg_launch(policy, work->call, kernel, blocks, 0, &job);
 }
 
 static inline fg_status fg_launch_groups(fg_policy *policy, const fg_call *call,

@@ -14,14 +14,12 @@
 #include "foldgen/gpu/dealing.h"
 #include "foldgen/gpu/reduce.h"
 #include "foldgen/gpu/stores.h"
-#include "foldgen/platform/polling.h"
 #include "foldgen/platform/scheduling.h"
 
 enum {
     FG_BOARD_BITS = 15,        /* so that it has three levels at most, and a warp can take each */
     FG_PREFIX_AHEAD = 8 << 20, /* the bytes by which requests for memory lead */
-    FG_LONG_FROM = 512,        /* the threads a processor would have, if tiles were short */
-    FG_POSTED = 1              /* the upper half of each of a node's words */
+    FG_LONG_FROM = 512 /* the threads a processor would have, if tiles were short */
 };
 
 typedef struct fg_prefixes_plan {
@@ -43,18 +41,6 @@ typedef struct fg_prefixes_job {
     uint32_t *started, *left; /* they count blocks, and those that are done with the board */
     uint32_t *earlier;        /* a subtree for each set bit of `first`, in that bit's place */
 } fg_prefixes_job;
-
-/* The block's number within its launch. It need not wait for the kernel before: nothing else uses
- * this counter, and no kernel starts until every block of the last one has drawn. */
-FG_INLINE unsigned fg_draw_tile(const fg_prefixes_job *job, unsigned *shared)
-{
-    if (job->tiles == 1)
-        return 0;
-    if (fg_thread() == 0)
-        *shared = fg_take_number(job->started, job->tiles);
-    fg_barrier();
-    return *shared;
-}
 
 /* A tile's place in one level of the board. */
 typedef struct fg_rung {
@@ -78,27 +64,6 @@ FG_INLINE fg_rung fg_find_rung(const fg_prefixes_job *job, unsigned tile, unsign
                           ends && next % FG_WARP == 0 ? first + (nodes + node / FG_WARP) * words
                                                       : NULL};
     return rung;
-}
-
-FG_INLINE void fg_post_node(uint64_t *node, const void *value, size_t bytes)
-{
-    FG_EACH_PART(FG_WORDS(bytes), bytes,
-                 fg_post(&node[k], (uint64_t)FG_POSTED << 32 | fg_get_word(value, bytes, k)));
-}
-
-FG_INLINE void fg_await_node(const uint64_t *node, void *value, size_t bytes)
-{
-    for (;;) {
-        const uint64_t *lacking = NULL;
-        FG_EACH_PART(FG_WORDS(bytes), bytes, ({
-                         const uint64_t word = fg_poll(&node[k]);
-                         lacking = word >> 32 == FG_POSTED ? lacking : &node[k];
-                         fg_set_word(value, bytes, k, (uint32_t)word);
-                     }));
-        if (!lacking)
-            return;
-        fg_pause(lacking);
-    }
 }
 
 /* After the barrier that follows a block's last look at the board, a warp calls this and, at its
@@ -150,7 +115,7 @@ static inline fg_status fg_enqueue_prefixes(fg_policy *policy, const void *opaqu
     job.none = before ? work->result : NULL;
     job.board = (uint64_t *)policy->tickets;
     job.left = policy->tickets + policy->ticket_count;
-    job.started = job.left + FG_COUNTER_WORDS - 1;
+    job.started = fg_start_counter(policy);
     job.earlier = (uint32_t *)policy->scratch;
     for (; job.first < tiles; job.first += job.tiles) {
         job.tiles = (unsigned)fg_least(tiles - job.first, (size_t)1 << job.bits);

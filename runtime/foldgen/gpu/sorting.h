@@ -17,6 +17,7 @@
 #include "foldgen/platform/scheduling.h"
 
 enum { FG_SORTERS = 512, FG_SORTED_EACH = FG_SORTED_TILE / FG_SORTERS };
+enum { FG_SORT_AHEAD = 256 * FG_SORTED_TILE };
 enum { FG_SOUGHT_EACH = 4, FG_SOUGHT = FG_SOUGHT_EACH * FG_SORTERS };
 
 #define FG_NO_KEY UINT32_MAX
@@ -161,9 +162,7 @@ FG_INLINE void fg_rank_in_warp(const fg_sort_job *job, const uint32_t *keys, uin
     }
 }
 
-template <class Key>
-FG_LEAN_KERNEL(FG_SORTERS, 1024)
-fg_place_digits(const Key *given, const fg_sort_job job)
+template <class Key> FG_KERNEL(FG_SORTERS) fg_place_digits(const Key *given, const fg_sort_job job)
 {
     FG_SHARED(uint32_t, sorted, FG_SORTED_TILE + FG_SORTERS); /* and what each drops */
     FG_SHARED(uint16_t, counts, FG_MOST_WARPS(FG_SORTERS) * FG_DIGITS);
@@ -183,6 +182,12 @@ fg_place_digits(const Key *given, const fg_sort_job job)
     }
     unsigned ranks[FG_SORTED_EACH];
     fg_load_keys(given, &job, fg_block(), keys);
+    /* Few blocks run at once, so each asks for its rows, and for the keys of a later tile. */
+    const size_t asked = (size_t)fg_block() * FG_SORTED_TILE + fg_thread() * FG_SORTED_EACH;
+    if (job.rows && asked < job.n)
+        fg_prefetch_l2(job.rows + asked);
+    if (asked + FG_SORT_AHEAD < job.n)
+        fg_prefetch_l2((job.keys ? (const Key *)job.keys : given) + (asked + FG_SORT_AHEAD));
     fg_rank_in_warp(&job, keys, own, ranks);
     fg_barrier();
 

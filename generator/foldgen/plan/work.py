@@ -1,0 +1,35 @@
+"""A guess at the instructions that an item's snippets take, from their words."""
+
+from ..model.operators import Operator
+from ..model.snippets import Function
+from ..model.tokens import TOKEN, mask
+from ..model.units import Unit
+from ..model.vocabulary import INEXACT_MATH
+
+WEIGHTS = {
+    **dict.fromkeys("+ - * & | ^ << >> < > <= >= == != ? += -= *= fma fmaf".split(), 1),
+    **dict.fromkeys("/ % /= %= sqrt sqrtf".split(), 10),
+    **dict.fromkeys(INEXACT_MATH, 20),
+}
+HELPER = 20
+"""For a snippet that calls what the spec does not show."""
+HEAVY = 3
+"""Instructions for each byte that an item moves. A GPU at the speed of its memory has about 10."""
+
+
+def weight(function: Function) -> int:
+    words = TOKEN.findall(mask(function.snippet.code))
+    own = sum(WEIGHTS.get(word.removeprefix("fg_"), 0) for word in words)
+    return own + HELPER * bool(function.foreign)
+
+
+def combining(operator: Operator) -> int:
+    return operator.type.core.registers if operator.builtin else weight(operator.combine)
+
+
+def is_heavy(unit: Unit) -> bool:
+    """Whether it needs all the threads that a GPU can run, to hide the waits of its arithmetic."""
+    moved = sum(s.count * s.type.size * (s.read + s.written) for s in unit.streams)
+    work = sum(map(weight, unit.map.functions))
+    work += sum(map(combining, (s for s, _ in unit.fold.operator.singles))) if unit.fold else 0
+    return work > HEAVY * moved
