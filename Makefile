@@ -16,7 +16,7 @@ option = $(if $($(1)),--$(2)="$($(1))")
 # Other releases format and warn differently.
 LINTERS = ruff==0.17.8 mypy==2.5.0 clang-format==14.0.6 clang-tidy==22.1.8
 
-.PHONY: all demo test fuzz math-errors lint format bench bench-cpu bench-drawn bench-fused bench-fused-cpu bench-dims bench-dims-cpu bench-rows bench-rows-cpu bench-exact-cpu bench-keys bench-keys-cpu bench-python generated clean
+.PHONY: all demo test fuzz math-errors lint format bench bench-cpu bench-drawn bench-drawn-cpu bench-fused bench-fused-cpu bench-dims bench-dims-cpu bench-rows bench-rows-cpu bench-exact-cpu bench-keys bench-keys-cpu bench-python generated clean
 
 all:
 	@$(call meson,.,$(BUILD)/stock)
@@ -68,10 +68,14 @@ bench-cpu:
 
 # Jobs drawn from SEED, beside CUB and PyTorch. ONLY is a regular expression over their names.
 ARCH ?= native
-drawn = PYTHONPATH=bench $(call with,jinja2 ninja numpy) python -m drawn $(1) $(BUILD)/drawn-$(1) \
+drawn = PYTHONPATH=bench:generator $(call with,jinja2 ninja numpy) python -m drawn $(1) $(BUILD)/drawn-$(1) \
     $(call option,SEED,seed) $(call option,JOBS,jobs) $(call option,ONLY,only)
 bench-drawn:
 	@$(call drawn,gpu) --arch=$(ARCH)
+
+# The same beside OpenMP loops, on one thread or THREADS.
+bench-drawn-cpu:
+	@$(call drawn,cpu) $(call option,THREADS,threads)
 
 # Fused passes beside their targets. ONLY is a regular expression over the groups' headings.
 generate_into = for spec in $(2); do \

@@ -7,11 +7,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from . import building
+from . import building, cpu
 from .jobs import draw_job
 from .summary import cell_of, line, summary
 
-BYTES = {"gpu": (1 << 15, 1 << 31)}
+BYTES = {"gpu": (1 << 15, 1 << 31), "cpu": (1 << 16, 1 << 28)}
 """The least and most that a job moves."""
 
 
@@ -23,6 +23,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, default=200)
     parser.add_argument("--only", default="", help="a regular expression over the jobs' names")
     parser.add_argument("--arch", default="native")
+    parser.add_argument("--threads", type=int, default=1, help="of the CPU")
     parser.add_argument("--built", action="store_true", help="time what the folder already has")
     parser.add_argument("--eager", action="store_true", help="leave out torch.compile, which is slow")
     parser.add_argument(
@@ -38,15 +39,20 @@ def main() -> None:
     jobs = [job for job in drawn if re.search(options.only, job.name)]
     if not jobs:
         raise SystemExit(f"none of the {len(drawn)} jobs has a name that matches '{options.only}'")
-    if not options.built:
-        kernels = list({job.kernel.name: job.kernel for job in jobs}.values())
-        building.for_gpu(folder, kernels, options.arch)
-    if not find_spec("torch"):
-        print(f"Built {folder}. Timing it, with --built, needs PyTorch.")
-        return
-    libraries = {"foldgen": folder / "libdrawn.so"}
+    kernels = list({job.kernel.name: job.kernel for job in jobs}.values())
+    libraries, peers = {"foldgen": folder / "libdrawn.so"}, folder / "libpeers.so"
     libraries |= {f"foldgen:{path.stem}": path.resolve() for path in options.beside}
-    bench = import_module("drawn.gpu").Bench(libraries, folder / "libpeers.so", not options.eager)
+    if options.system == "cpu":
+        if not options.built:
+            building.for_cpu(folder, kernels, options.threads)
+        bench = cpu.Bench(libraries, peers, options.threads)
+    else:
+        if not options.built:
+            building.for_gpu(folder, kernels, options.arch)
+        if not find_spec("torch"):
+            print(f"Built {folder}. Timing it, with --built, needs PyTorch.")
+            return
+        bench = import_module("drawn.gpu").Bench(libraries, peers, not options.eager)
     cells, pins = [], bench.machine.get("pins")
     try:
         for job, found in zip(jobs, bench.run(jobs), strict=True):

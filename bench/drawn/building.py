@@ -5,11 +5,12 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 from build import newest_cccl
 
-from . import cub, spec
+from . import cub, loops, spec
 from .model import Kernel
 
 HERE = Path(__file__).resolve().parent
@@ -68,3 +69,22 @@ def for_gpu(folder: Path, kernels: list[Kernel], arch: str) -> None:
     command = [*nvcc, "-DNDEBUG", f"-I{HERE}", *newest_cccl(folder.parent)]
     peers = {write(folder / f"cub{n}.cu", cub.source_of(batch)): command for n, batch in batches(kernels)}
     link(folder, {"libdrawn.so": own, "libpeers.so": peers}, ["nvcc", "--no-device-link"])
+
+
+def for_cpu(folder: Path, kernels: list[Kernel], threads: int) -> None:
+    """foldgen has the flags of its Meson build. The loops are for this CPU alone, and contract."""
+    compiler = [*shlex.split(os.environ.get("CC", "cc")), "-fopenmp"]
+    common = [*compiler, "-O3", "-fPIC", "-I."]
+    exact = import_module("foldgen.targets").C_FLAGS  # A GPU's run needs no generator on its path.
+    own = {
+        f"{stem}.c": [*common, "-std=c11", "-fvisibility=hidden", *exact]
+        for stem in generate(folder, kernels)
+    }
+    # The last two change no value, and let loops with choices and roots vectorise.
+    free = ["-ffp-contract=fast", "-fno-trapping-math", "-fno-math-errno"]
+    command = [*common, "-march=native", *free, f"-I{HERE}"]
+    peers = {
+        write(folder / f"loops{number}.c", loops.source_of(batch, threads)): command
+        for number, batch in batches(kernels)
+    }
+    link(folder, {"libdrawn.so": own, "libpeers.so": peers}, compiler)
