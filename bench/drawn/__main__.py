@@ -25,7 +25,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--arch", default="native")
     parser.add_argument("--threads", type=int, default=1, help="of the CPU")
     parser.add_argument("--built", action="store_true", help="time what the folder already has")
-    parser.add_argument("--eager", action="store_true", help="leave out torch.compile, which is slow")
+    parser.add_argument(
+        "--eager", action="store_true", help="leave out torch.compile, which is slow"
+    )
     parser.add_argument(
         "--beside", type=Path, action="append", default=[], help="another build's libdrawn.so"
     )
@@ -35,7 +37,9 @@ def parse() -> argparse.Namespace:
 def main() -> None:
     options = parse()
     folder = options.folder.resolve()
-    drawn = [draw_job(options.seed, number, *BYTES[options.system]) for number in range(options.jobs)]
+    drawn = [
+        draw_job(options.seed, number, *BYTES[options.system]) for number in range(options.jobs)
+    ]
     jobs = [job for job in drawn if re.search(options.only, job.name)]
     if not jobs:
         raise SystemExit(f"none of the {len(drawn)} jobs has a name that matches '{options.only}'")

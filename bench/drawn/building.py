@@ -67,7 +67,9 @@ def for_gpu(folder: Path, kernels: list[Kernel], arch: str) -> None:
     own = {f"{stem}_gpu.cu": [*nvcc, "--fmad=false", "-DFG_WITH_GPU"] for stem in stems}
     own |= {f"{stem}.c": host for stem in stems}
     command = [*nvcc, "-DNDEBUG", f"-I{HERE}", *newest_cccl(folder.parent)]
-    peers = {write(folder / f"cub{n}.cu", cub.source_of(batch)): command for n, batch in batches(kernels)}
+    peers = {
+        write(folder / f"cub{n}.cu", cub.source_of(batch)): command for n, batch in batches(kernels)
+    }
     link(folder, {"libdrawn.so": own, "libpeers.so": peers}, ["nvcc", "--no-device-link"])
 
 

@@ -45,7 +45,9 @@ def allocate(job: Job) -> Memory:
 def fill(job: Job, memory: Memory, use: str) -> None:
     for name, array in job.arrays.items():
         if array.use == use:
-            memory[name][:] = values.tiled(job, name, np.asarray).view(np.uint8)[: len(memory[name])]
+            memory[name][:] = values.tiled(job, name, np.asarray).view(np.uint8)[
+                : len(memory[name])
+            ]
 
 
 def written_by(
@@ -67,12 +69,15 @@ def written_by(
 class Bench:
     def __init__(self, libraries: dict[str, Path], peers: Path, threads: int) -> None:
         self.libraries, self.peers, self.threads = libraries, ctypes.CDLL(str(peers)), threads
-        self.peers.omp_set_num_threads(threads)
+        if threads > 1:
+            self.peers.omp_set_num_threads(threads)
         # A thread's own clock stops while other programs have its core.
         self.clock = time.thread_time if threads == 1 else time.perf_counter
         self.machine = {"device": processor(), "threads": threads, "peers": "OpenMP loops"}
 
-    def contender(self, job: Job, function: object, policy: object, at: dict[str, int]) -> Contender:
+    def contender(
+        self, job: Job, function: object, policy: object, at: dict[str, int]
+    ) -> Contender:
         repeat, given = getattr(self.peers, f"repeat_{job.kernel.name}"), calls.arguments(job, at)
 
         def call(times: int) -> None:
