@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 BLOCK_SIZES = (64, 128, 256, 512, 1024)
 
-C_FLAGS = ("-fno-fast-math", "-ffp-contract=off")
-"""They keep generated C exact, whatever flags come before them."""
+C_FLAGS = ("-fno-fast-math", "-ffp-contract=off", "-fno-math-errno")
+"""They keep generated C exact, whatever flags come before them. The last lets roots vectorise."""
 
 HOST_FLAGS = ("-fPIC", "-fvisibility=hidden", "-fno-exceptions", "-fno-threadsafe-statics")
 """For the host's side of GPU sources, so that a C program can link them without libstdc++."""

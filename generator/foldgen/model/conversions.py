@@ -140,7 +140,7 @@ class Code:
             value = value[1:-1] if self.tokens.enclosed(value, "{") else value
             test = f'static_assert(!FG_IS_FLOATING(fg_value), "{self.typing.refusal}")'
             self.name_value(self.tokens.split(value, ",")[0], f"{test}; fg_value")
-        elif self.typing.tests and {"*", "<<", "?"} & {
+        elif self.typing.tests and {"*", "<<", "?", "&", "%"} & {
             *self.tokens.words[value.start : value.stop]
         }:
             if not self.directives_in(value) and not self.tokens.enclosed(value, "{"):

@@ -11,6 +11,7 @@ from ..model.dims import Dims
 from ..model.operands import Operand
 from ..model.params import Param
 from ..model.snippets import Function
+from ..model.tokens import TOKEN
 from ..model.units import values_of
 from .document import Node
 from .snippets import read_snippet
@@ -107,7 +108,12 @@ def read_where(node: Node, scope: Scope) -> Function | None:
     if not node["where"]:
         return None
     warn_of_division(node["where"], scope)
-    return scope.on_item(f"{scope.impl}_where", node["where"], SCALARS["bool"], tests=True)
+    test = scope.on_item(f"{scope.impl}_where", node["where"], SCALARS["bool"], tests=True)
+    # gcc vectorises no loop that makes a bool of `x & 1`, which `tests` compares with 0.
+    snippet = test.snippet
+    is_plain = snippet.form == "expression" and snippet.code == snippet.bare
+    masks = is_plain and {"&", "%"} & set(TOKEN.findall(snippet.code))
+    return replace(test, returns="int") if masks else test
 
 
 def read_gate(node: Node, scope: Scope) -> Function | None:
