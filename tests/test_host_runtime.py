@@ -101,3 +101,8 @@ def test_a_collective_needs_three_states_more(tmp_path):
     need("mpiexec")
     program = build(tmp_path, "large", ["mpicc", "-O0", "-DFG_NO_DISPATCH"], "collective.c")
     mpiexec(2, program, stated_stacks()["vectors"][1])
+
+
+@pytest.mark.parametrize("compiler", [CC, "clang"])
+def test_extremes_order_every_float_and_keep_every_nan(tmp_path, compiler):
+    run(build(tmp_path, "extremes", [compiler, "-O3"], "extremes.c"))

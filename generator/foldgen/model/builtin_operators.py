@@ -38,6 +38,7 @@ class Builtin:
             neutral="" if self.indexed else "-0.0F" if rounding else "identity",
             adds_floats=self.adds and scalar.kind == "float",
             extreme=None if is_float(scalar) else self.extreme,
+            float_extreme=self.extreme if self.identity(scalar).endswith("INFINITY") else None,
             follows_items=not self.fixed,
             keeps="index" if self.indexed else "value",
         )

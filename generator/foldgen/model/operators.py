@@ -24,6 +24,8 @@ class Properties:
     """It is the plain addition of f32 or f64."""
     extreme: Literal["MIN", "MAX", None] = None
     """It keeps the lesser or the greater of two integers."""
+    float_extreme: Literal["MIN", "MAX", None] = None
+    """It does so with floats, and keeps any NaN."""
     follows_items: bool = False
     """Unless a unit says otherwise, its accumulator comes from the unit's items."""
     keeps: Literal["value", "index", "squares", "shadow"] = "value"

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..model.datatypes import SCALARS
 from ..model.folds import Fold
 from ..model.operators import Operator
 from ..model.streams import Stream
 from ..model.units import Unit
+from ..model.vocabulary import INEXACT_MATH
 from . import sizes
 from .chunks import item_bytes
 from .hazards import Hazards
@@ -26,8 +28,10 @@ STAGED_BYTES = 20480
 """The most that a leaf's values take on the stack."""
 MOST_LANE_BYTES = 128
 """Each lane of a stretch keeps a total on the stack."""
-INDEXED_ROWS = 1024
-"""Of the lines that argmin and argmax take side by side."""
+LONG_RUN = 1024
+"""The items that repay joining those lanes, beside a loop that the compiler vectorises."""
+ANY_ROWS = 1024
+"""Of the lines that go side by side, if any grouping gives the same bits."""
 EXACT_ROWS = 256
 """Of the lines with exact sums, which take turns while the cache holds that many of each."""
 LEAST_WORKSPACE, LIMBS_BYTES = 256 << 10, 552
@@ -37,6 +41,17 @@ BITS_LEAF = 1024
 Method = Literal[
     "ordered", "summed", "norm", "unordered", "quartered", "indexed", "counted", "flagged", "exact"
 ]
+
+
+@dataclass(frozen=True)
+class Total:
+    """How an unordered leaf holds one: as an accumulator, or as an ordinal of host/lanes.h."""
+
+    type: str
+    combine: str
+    entered: str = "%s"
+    left: str = "%s"
+    """Formats that make one from an accumulator, and an accumulator from one."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,10 @@ class Leaves:
     """The room for a leaf's partial results."""
     padding: str
     """A value that changes no result, if that fills out the last stretch of a leaf."""
+    lane: Total
+    running: Total
+    least_for_lanes: int
+    """The items from which an unordered leaf has a total in each lane, or 0 if it never does."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +88,9 @@ class HostPlan:
     unrolls: bool
     """Whether a stretch may be unrolled, and left for the compiler to pack."""
     independent: bool
-    """Whether the call's checks prove that no item touches memory that another writes."""
+    """Whether no item may touch memory that another writes."""
+    gathers: bool
+    """Whether its loops fold items that are not consecutive in memory."""
     prefetches: bool
     stream_bytes: dict[str, Size]
     loops: list[str]
@@ -100,8 +121,7 @@ class HostPlan:
     copies: bool
     """Whether it only copies a float sum's items. Unless that is unrolled, it becomes a memcpy."""
     stores_in_loops: bool
-    """Whether, with no such pass, the loops that fold also store. A float sum then takes its ragged
-    end in a loop that vectorises; otherwise that is quicker four items at a time."""
+    """Whether, with no such pass, the loops that fold also store."""
     bitmaps: list[Stream]
     strips: dict[str, Size]
     """The members of its fg_host_strips, if it folds lines side by side."""
@@ -112,12 +132,14 @@ class HostPlan:
     keys: Keys | None
     scanned: Size
     """The items whose prefixes it finds at once."""
+    scans_sums: bool
+    """Whether those are of a float sum, for which host/scans.h has vectors."""
 
     @property
-    def fused(self) -> bool:
-        """Whether it stores or has several parts. Its loops are then too busy to ask for memory
-        that is likely in the cache."""
-        return self.apart or self.stores_in_loops
+    def is_far(self) -> str:
+        """Whether memory is worth asking for at position `at`. A staged pass reads in bursts, which
+        no CPU foresees."""
+        return "at >= FG_CACHED_ITEMS" + " && FG_ASKS_AHEAD" * (not self.staged)
 
     @property
     def has_stretch(self) -> str:
@@ -147,7 +169,8 @@ def choose_method(operator: Operator) -> Method:
         return "exact"
     if operator.properties.keeps == "index":
         return "indexed"
-    if operator.properties.order_free and operator.type.raw_size <= MOST_LANE_BYTES:
+    small = operator.type.raw_size <= MOST_LANE_BYTES
+    if operator.properties.order_free and (small or is_integral(operator)):
         return "unordered"
     return "norm" if operator.adder else "summed" if operator.properties.adds_floats else "ordered"
 
@@ -160,13 +183,33 @@ def longest_leaf(operator: Operator, method: Method) -> Size:
     return sizes.by_size(size, 8, 4096, sizes.by_size(size, 32, 1024, 64))
 
 
+def is_integral(operator: Operator) -> bool:
+    """Compilers vectorise a running total of such, and its ragged end too."""
+    return operator.properties.order_free and not (operator.type.holds_floats or operator.exact)
+
+
+def has_parts(fold: Fold) -> bool:
+    """Whether they go over a leaf in turn."""
+    return fold.compound and not is_integral(fold.operator)
+
+
+def has_f16(unit: Unit) -> bool:
+    """Widening one takes a dozen instructions, and chooses between values."""
+    return any(SCALARS["f16"] in operand.type.scalars for operand in unit.operands)
+
+
+def is_costly(unit: Unit) -> bool:
+    names = (name for function in unit.map.functions for name in function.snippet.names)
+    return has_f16(unit) or any(name.removeprefix("fg_") in INEXACT_MATH for name in names)
+
+
 def is_staged(unit: Unit, fold: Fold) -> bool:
     """The other methods map each item once, in a loop of their own that vectorises. They take
-    items by their numbers, which dims would have to divide."""
-    repeats = fold.compound or choose_method(fold.operator) in ("ordered", "norm")
-    return bool(unit.dims or (unit.store and repeats) or fold.operator.exact) or any(
-        stream.bitmap for stream in unit.streams
-    )
+    items by their numbers, which dims would have to divide. Parts would repeat a costly map."""
+    repeats = has_parts(fold) or choose_method(fold.operator) in ("ordered", "norm")
+    once = (unit.store and repeats) or (has_parts(fold) and is_costly(unit))
+    bitmaps = any(stream.bitmap for stream in unit.streams)
+    return bool(unit.dims or once or fold.operator.exact or bitmaps)
 
 
 def is_windowed(unit: Unit, fold: Fold) -> bool:
@@ -178,14 +221,14 @@ def is_windowed(unit: Unit, fold: Fold) -> bool:
     return bool(unit.dims) and small and single
 
 
-def choose_leaf(unit: Unit, fold: Fold) -> Size:
-    if is_staged(unit, fold) and not is_windowed(unit, fold):
+def choose_leaf(unit: Unit, fold: Fold, staged: bool) -> Size:
+    if staged and not is_windowed(unit, fold):
         parts, tallies = parts_of(fold.operator), fold.tallies
         size = sizes.total(1 if path in tallies else sizes.of_raw(op.type) for op, path in parts)
         longer = sizes.by_size(size, STAGED_BYTES // 4096, 4096, 1024)
         shorter = sizes.by_size(size, STAGED_BYTES // 256, 256, 16)
         return sizes.by_size(size, STAGED_BYTES // 1024, longer, shorter)
-    if not fold.compound:
+    if not has_parts(fold):
         return longest_leaf(fold.operator, choose_method(fold.operator))
     each = (longest_leaf(part, choose_method(part)) for part, _ in fold.operator.independents)
     return min(CACHED_LEAF, *(leaf if isinstance(leaf, int) else 64 for leaf in each))
@@ -196,8 +239,35 @@ def room_for(leaf: Size) -> Size:
     return leaf // 3 + 3 if isinstance(leaf, int) else f"{leaf} / 3 + 3"
 
 
+def plan_totals(operator: Operator) -> tuple[Total, Total]:
+    """Each lane's, and the running one. Of extremes, only the greatest f32 takes fewer instructions
+    as an ordinal in vectors of every width."""
+    plain = Total(operator.acc, f"{operator.impl}_combine")
+    bits, extreme = 8 * operator.type.raw_size, operator.properties.float_extreme
+    if not extreme:
+        return plain, plain
+    stem = f"fg_ordinal_{extreme.lower()}_f{bits}"
+    ordinal = Total(f"int{bits}_t", f"{stem}_join", f"{stem}_of(%s)", f"{stem}_value(%s)")
+    return ordinal if (extreme, bits) == ("MAX", 32) else plain, ordinal
+
+
+def least_for_lanes(operator: Operator) -> int:
+    """A running total of integers ends sooner. It also serves wherever a vector would not hold
+    whole accumulators, or their members differ."""
+    size = operator.type.raw_size
+    if not is_integral(operator):
+        return LONG_RUN if operator.properties.float_extreme else STRETCH
+    return 0 if operator.parts or size & (size - 1) or size > MOST_LANE_BYTES else LONG_RUN
+
+
 def plan_leaves(
-    impl: str, folded: Operator, member: str, leaf: Size, tallies: Mapping[str, bool], pads: bool
+    impl: str,
+    folded: Operator,
+    member: str,
+    leaf: Size,
+    tallies: Mapping[str, bool],
+    pads: bool,
+    windowed: bool,
 ) -> Leaves:
     """`tallies` are those that a staged pass leaves as bytes."""
     method, kept = choose_method(folded), folded.acc
@@ -207,10 +277,13 @@ def plan_leaves(
     levels = room_for(leaf)
     if method in ("norm", "summed"):
         levels = 2 * max(leaf // STRETCH if isinstance(leaf, int) else 0, STRETCH)
-    method = "quartered" if pads and method == "unordered" else method
+    small = folded.type.raw_size <= MOST_LANE_BYTES
+    method = "quartered" if pads and small and method == "unordered" else method
     neutral = {"summed": "-0.0F", "quartered": f"{folded.impl}_identity()"}.get(method, "")
+    # Only lanes outlast a window.
+    totals = (*plan_totals(folded), STRETCH if windowed else least_for_lanes(folded))
     return Leaves(
-        method, impl, folded, member, folded.adder or folded, kept, levels, neutral * pads
+        method, impl, folded, member, folded.adder or folded, kept, levels, neutral * pads, *totals
     )
 
 
@@ -256,28 +329,34 @@ def qualifiers_of(hazards: Sequence[Hazards], guarded: bool) -> str:
 def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     """`guarded` says that the file holds the vectoriser back."""
     fold, leaves = unit.fold, []
-    leaf, staged = (choose_leaf(unit, fold), is_staged(unit, fold)) if fold else (BITS_LEAF, False)
-    apart = staged or bool(fold and fold.compound)
+    staged = bool(fold and is_staged(unit, fold))
+    leaf = choose_leaf(unit, fold, staged) if fold else BITS_LEAF
+    apart = staged or bool(fold and has_parts(fold))
+    windowed = bool(fold and is_windowed(unit, fold))
     if fold and apart:
         tallies = fold.tallies if staged else {}
         # Short rows go side by side, so most of the rest have a whole stretch.
         pads = bool(unit.dims and unit.by_rows) and isinstance(leaf, int) and leaf >= STRETCH
         for k, (part, path) in enumerate(parts_of(fold.operator), 1):
-            leaves.append(plan_leaves(f"{unit.impl}_part{k}", part, path, leaf, tallies, pads))
+            leaves.append(
+                plan_leaves(f"{unit.impl}_part{k}", part, path, leaf, tallies, pads, windowed)
+            )
     elif fold:
-        leaves = [plan_leaves(unit.impl, fold.operator, "", leaf, {}, pads=False)]
+        leaves = [plan_leaves(unit.impl, fold.operator, "", leaf, {}, pads=False, windowed=False)]
     size = sizes.of_raw(fold.operator.type) if fold else 0
     rows = sizes.by_size(size, 32, 256, 16)
     indexed = bool(fold and choose_method(fold.operator) == "indexed")
-    rows = INDEXED_ROWS if indexed else sizes.least(leaf, EXACT_ROWS) if unit.exact else rows
-    windowed = bool(fold and is_windowed(unit, fold))
+    rows = ANY_ROWS if indexed else sizes.least(leaf, EXACT_ROWS) if unit.exact else rows
+    regroups = indexed or bool(fold and fold.operator.properties.order_free)
     straight = unit.by_rows and len(unit.dims.over) == 1
     kind = "reduction" if fold else "patches" if unit.dims and not unit.by_rows else "transform"
     return HostPlan(
         qualifiers=qualifiers_of([hazards], guarded),
         widths=qualifiers_of([hazards], guarded=False),
-        unrolls=not hazards.narrows and (staged or not (unit.store or hazards.branches)),
-        independent=not unit.proxied and all(operand.position.packed for operand in unit.operands),
+        unrolls=not hazards.narrows
+        and (staged or not (unit.store or hazards.branches or has_f16(unit))),
+        independent=not unit.proxied and all(o.position.packed for o in unit.operands if o.written),
+        gathers=not staged and not all(o.position.packed for o in unit.operands),
         prefetches=bool(fold and not unit.dims) and any(stream.packed for stream in unit.streams),
         stream_bytes={stream.name: sizes.of_stream(stream) for stream in unit.streams},
         loops=[
@@ -298,12 +377,15 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         leaf=leaf,
         leaves=leaves,
         bitmaps=[stream for stream in unit.streams if stream.bitmap],
-        strips=describe_strips(unit.impl, rows, indexed or bool(unit.exact))
+        strips=describe_strips(unit.impl, rows, regroups or bool(unit.exact))
         if has_strips(unit)
         else {},
         strips_index=indexed,
         column_levels=room_for(rows),
         scanned=sizes.by_size(size, 32, STRETCH, sizes.by_size(size, 256, 8, 2)),
+        scans_sums=bool(
+            fold and "prefixes" in unit.shapes and fold.operator.properties.adds_floats
+        ),
         keys=plan_keys(unit, fold, 1, host=True) if fold and "keys" in unit.shapes else None,
         apart=apart,
         staged=staged,
@@ -312,6 +394,6 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         copies=windowed
         and not straight
         and leaves[0].method == "summed"
-        and not (unit.map.functions or hazards.narrows),
+        and not (unit.map.functions or hazards.narrows or has_f16(unit)),
         stores_in_loops=bool(unit.store) and not staged,
     )

@@ -117,6 +117,8 @@ def choose_headers(
     host["core/overlaps"] = any(plan.checks_overlaps for plan in hosts.values())
     for op in (own.operator for plan in hosts.values() for own in plan.leaves):
         host |= {f"host/sums_{op.type.core.name}": True} if op.properties.adds_floats else {}
+    host["host/lanes"] = any(own.method == "unordered" for p in hosts.values() for own in p.leaves)
+    host["host/scans"] = any(plan.scans_sums for plan in hosts.values())
     return Headers(
         first=wanted(first),
         shims=wanted(shims),

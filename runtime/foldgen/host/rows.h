@@ -7,6 +7,7 @@
 #include "foldgen/core/view_checks.h"
 #include "foldgen/host/counter.h"
 #include "foldgen/host/cursor.h"
+#include "foldgen/host/lanes.h"
 #include "foldgen/host/reduce.h"
 #include "foldgen/host/transform.h"
 
@@ -18,14 +19,6 @@ enum {
     FG_MIDDLING_ROW = 512, /* the items of those, which must share the L1 cache */
     FG_SMALL_ARGS = 1024   /* and the bytes of their args, which are on the stack */
 };
-
-/* gcc would unroll a short loop before it vectorises, and then leave its choices scalar. This
- * lets it unroll only afterwards. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define FG_AS_A_LOOP _Pragma("GCC unroll 2")
-#else
-#define FG_AS_A_LOOP
-#endif
 
 typedef struct fg_host_sweeps {
     const fg_host_reduction *const *passes; /* ended by null */
