@@ -8,11 +8,13 @@
 
 #include "foldgen/host/axis.h"
 #include "foldgen/host/keys.h"
+#include "foldgen/host/lanes.h"
 #include "foldgen/host/limbs.h"
 #include "foldgen/host/parts.h"
 #include "foldgen/host/pieces.h"
 #include "foldgen/host/prefixes.h"
 #include "foldgen/host/reduce.h"
+#include "foldgen/host/scans.h"
 #include "foldgen/host/segments.h"
 #include "foldgen/host/sums_f32.h"
 #include "foldgen/host/sums_f64.h"
@@ -517,26 +519,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_u8_fold(const void *given, size_
                                                         size_t count, void *tree)
 {
     const fg_impl_sum_u8_args args = *(const fg_impl_sum_u8_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    uint64_t value = fg_impl_sum_u64_identity();
+    uint64_t total = fg_impl_sum_u64_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         uint64_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_sum_u64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_sum_u8_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_sum_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_sum_u64_combine(lanes[k], fg_impl_sum_u8_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_sum_u64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_sum_u64_combine(value, fg_impl_sum_u8_one(&args, at, i, done));
+        total = fg_impl_sum_u64_combine(total, fg_impl_sum_u8_one(&args, at, i, done));
+    const uint64_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -590,35 +597,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
-    float sums[2048], rest[FG_STRETCH / 2];
+    float sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
-        FG_UNROLLED_STRETCH
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_sum_f16_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f32_tail(last, left);
+    if (done < count) {
+        float rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
     const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -673,35 +676,32 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
                                                           size_t count, void *tree)
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
-    float sums[2048], rest[FG_STRETCH / 2];
+    float sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_impl_sum_bf16_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_sum_bf16_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_sum_bf16_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f32_tail(last, left);
+    if (done < count) {
+        float rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
     const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -755,26 +755,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_u8_fold(const void *given, size_
                                                         size_t count, void *tree)
 {
     const fg_impl_min_u8_args args = *(const fg_impl_min_u8_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    uint8_t value = fg_impl_min_u8_identity();
+    uint8_t total = fg_impl_min_u8_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         uint8_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_min_u8_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_min_u8_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_min_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_min_u8_combine(lanes[k], fg_impl_min_u8_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_min_u8_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_min_u8_combine(value, fg_impl_min_u8_one(&args, at, i, done));
+        total = fg_impl_min_u8_combine(total, fg_impl_min_u8_one(&args, at, i, done));
+    const uint8_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -829,26 +834,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_min_i32_args args = *(const fg_impl_min_i32_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    int32_t value = fg_impl_min_i32_identity();
+    int32_t total = fg_impl_min_i32_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         int32_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_min_i32_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_min_i32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_min_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_min_i32_combine(lanes[k], fg_impl_min_i32_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_min_i32_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_min_i32_combine(value, fg_impl_min_i32_one(&args, at, i, done));
+        total = fg_impl_min_i32_combine(total, fg_impl_min_i32_one(&args, at, i, done));
+    const int32_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -903,26 +913,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_i64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_min_i64_args args = *(const fg_impl_min_i64_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    int64_t value = fg_impl_min_i64_identity();
+    int64_t total = fg_impl_min_i64_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         int64_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_min_i64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_min_i64_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_min_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_min_i64_combine(lanes[k], fg_impl_min_i64_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_min_i64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_min_i64_combine(value, fg_impl_min_i64_one(&args, at, i, done));
+        total = fg_impl_min_i64_combine(total, fg_impl_min_i64_one(&args, at, i, done));
+    const int64_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -976,26 +991,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_u8_fold(const void *given, size_
                                                         size_t count, void *tree)
 {
     const fg_impl_max_u8_args args = *(const fg_impl_max_u8_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    uint8_t value = fg_impl_max_u8_identity();
+    uint8_t total = fg_impl_max_u8_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         uint8_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_max_u8_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_max_u8_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_max_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_max_u8_combine(lanes[k], fg_impl_max_u8_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_max_u8_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_max_u8_combine(value, fg_impl_max_u8_one(&args, at, i, done));
+        total = fg_impl_max_u8_combine(total, fg_impl_max_u8_one(&args, at, i, done));
+    const uint8_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1050,26 +1070,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_max_i32_args args = *(const fg_impl_max_i32_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    int32_t value = fg_impl_max_i32_identity();
+    int32_t total = fg_impl_max_i32_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         int32_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_max_i32_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_max_i32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_max_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_max_i32_combine(lanes[k], fg_impl_max_i32_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_max_i32_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_max_i32_combine(value, fg_impl_max_i32_one(&args, at, i, done));
+        total = fg_impl_max_i32_combine(total, fg_impl_max_i32_one(&args, at, i, done));
+    const int32_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1124,26 +1149,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_i64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_max_i64_args args = *(const fg_impl_max_i64_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    int64_t value = fg_impl_max_i64_identity();
+    int64_t total = fg_impl_max_i64_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         int64_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_max_i64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_max_i64_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_max_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_max_i64_combine(lanes[k], fg_impl_max_i64_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_max_i64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_max_i64_combine(value, fg_impl_max_i64_one(&args, at, i, done));
+        total = fg_impl_max_i64_combine(total, fg_impl_max_i64_one(&args, at, i, done));
+    const int64_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1198,26 +1228,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_i32_args args = *(const fg_impl_sum_i32_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    int64_t value = fg_impl_sum_i64_identity();
+    int64_t total = fg_impl_sum_i64_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         int64_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_sum_i64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_sum_i32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_sum_i32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_sum_i64_combine(lanes[k], fg_impl_sum_i32_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_sum_i64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i32_one(&args, at, i, done));
+        total = fg_impl_sum_i64_combine(total, fg_impl_sum_i32_one(&args, at, i, done));
+    const int64_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1250,6 +1285,7 @@ FG_VECTORISED void fg_impl_sum_i32_scan(const void *given, size_t at, size_t cou
     int64_t total = fg_impl_sum_i64_identity();
     while (depth > 0)
         total = fg_impl_sum_i64_combine(total, stack[--depth].value);
+    FG_IN_FULL
     for (size_t i = at; i < at + count; i++) {
         total = fg_impl_sum_i64_combine(total, fg_impl_sum_i32_next(&args, i));
         fg_impl_sum_i32_output(&args, total, i + 1, (int64_t *)results + i);
@@ -1343,26 +1379,31 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_i64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_i64_args args = *(const fg_impl_sum_i64_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    int64_t value = fg_impl_sum_i64_identity();
+    int64_t total = fg_impl_sum_i64_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         int64_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_sum_i64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_sum_i64_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_sum_i64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_sum_i64_combine(lanes[k], fg_impl_sum_i64_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_sum_i64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i64_one(&args, at, i, done));
+        total = fg_impl_sum_i64_combine(total, fg_impl_sum_i64_one(&args, at, i, done));
+    const int64_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1395,6 +1436,7 @@ FG_VECTORISED void fg_impl_sum_i64_scan(const void *given, size_t at, size_t cou
     int64_t total = fg_impl_sum_i64_identity();
     while (depth > 0)
         total = fg_impl_sum_i64_combine(total, stack[--depth].value);
+    FG_IN_FULL
     for (size_t i = at; i < at + count; i++) {
         total = fg_impl_sum_i64_combine(total, fg_impl_sum_i64_next(&args, i));
         fg_impl_sum_i64_output(&args, total, i + 1, (int64_t *)results + i);
@@ -1487,35 +1529,32 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
-    float sums[2048], rest[FG_STRETCH / 2];
+    float sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_impl_sum_f32_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_sum_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_sum_f32_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f32_tail(last, left);
+    if (done < count) {
+        float rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
     const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1681,12 +1720,16 @@ FG_INLINE float fg_impl_sum_f32_scan_stretch(const fg_impl_sum_f32_args *args, s
                                              size_t count, const fg_impl_sum_f32_left *stack,
                                              size_t depth, float *results)
 {
-    enum { ALL = fg_impl_sum_f32_SCANNED, FEW = FG_MIN(ALL, 8) };
+    enum { ALL = fg_impl_sum_f32_SCANNED };
     float values[ALL];
     for (size_t k = 0; k < count; k++)
         values[k] = fg_impl_sum_f32_next(args, at + k);
     for (size_t k = count; k < ALL; k++)
         values[k] = values[0];
+#ifdef FG_PICK
+    const float tree = fg_scan_stretch_f32(values, stack, depth);
+#else
+    enum { FEW = FG_MIN(ALL, 8) };
     /* At each level, the right half of each subtree takes up the whole of its left half. */
     for (size_t first = 0; first < ALL; first += FEW) {
         FG_IN_FULL
@@ -1723,6 +1766,7 @@ FG_INLINE float fg_impl_sum_f32_scan_stretch(const fg_impl_sum_f32_args *args, s
         for (size_t k = 0; k < ALL; k++)
             values[k] = fg_impl_sum_f32_combine(left, values[k]);
     }
+#endif
     for (size_t k = 0; k < count; k++)
         fg_impl_sum_f32_output(args, values[k], at + k + 1, results + at + k);
     return tree;
@@ -1736,7 +1780,8 @@ FG_VECTORISED void fg_impl_sum_f32_scan(const void *given, size_t at, size_t cou
     size_t depth = fg_bits_set(at);
     for (; count >= fg_impl_sum_f32_SCANNED;
          at += fg_impl_sum_f32_SCANNED, count -= fg_impl_sum_f32_SCANNED) {
-        fg_impl_sum_f32_prefetch(&args, at, fg_impl_sum_f32_SCANNED);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_sum_f32_prefetch(&args, at, fg_impl_sum_f32_SCANNED);
         float tree =
             fg_impl_sum_f32_scan_stretch(&args, at, fg_impl_sum_f32_SCANNED, stack, depth, results);
         for (size_t rest = at / fg_impl_sum_f32_SCANNED; rest % 2 != 0; rest /= 2)
@@ -1941,35 +1986,32 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
-    double sums[2048], rest[FG_STRETCH / 2];
+    double sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_impl_sum_f64_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_sum_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_sum_f64_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f64_tail(last, left);
+    if (done < count) {
+        double rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
     const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2135,12 +2177,16 @@ FG_INLINE double fg_impl_sum_f64_scan_stretch(const fg_impl_sum_f64_args *args, 
                                               size_t count, const fg_impl_sum_f64_left *stack,
                                               size_t depth, double *results)
 {
-    enum { ALL = fg_impl_sum_f64_SCANNED, FEW = FG_MIN(ALL, 8) };
+    enum { ALL = fg_impl_sum_f64_SCANNED };
     double values[ALL];
     for (size_t k = 0; k < count; k++)
         values[k] = fg_impl_sum_f64_next(args, at + k);
     for (size_t k = count; k < ALL; k++)
         values[k] = values[0];
+#ifdef FG_PICK
+    const double tree = fg_scan_stretch_f64(values, stack, depth);
+#else
+    enum { FEW = FG_MIN(ALL, 8) };
     /* At each level, the right half of each subtree takes up the whole of its left half. */
     for (size_t first = 0; first < ALL; first += FEW) {
         FG_IN_FULL
@@ -2177,6 +2223,7 @@ FG_INLINE double fg_impl_sum_f64_scan_stretch(const fg_impl_sum_f64_args *args, 
         for (size_t k = 0; k < ALL; k++)
             values[k] = fg_impl_sum_f64_combine(left, values[k]);
     }
+#endif
     for (size_t k = 0; k < count; k++)
         fg_impl_sum_f64_output(args, values[k], at + k + 1, results + at + k);
     return tree;
@@ -2190,7 +2237,8 @@ FG_VECTORISED void fg_impl_sum_f64_scan(const void *given, size_t at, size_t cou
     size_t depth = fg_bits_set(at);
     for (; count >= fg_impl_sum_f64_SCANNED;
          at += fg_impl_sum_f64_SCANNED, count -= fg_impl_sum_f64_SCANNED) {
-        fg_impl_sum_f64_prefetch(&args, at, fg_impl_sum_f64_SCANNED);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_sum_f64_prefetch(&args, at, fg_impl_sum_f64_SCANNED);
         double tree =
             fg_impl_sum_f64_scan_stretch(&args, at, fg_impl_sum_f64_SCANNED, stack, depth, results);
         for (size_t rest = at / fg_impl_sum_f64_SCANNED; rest % 2 != 0; rest /= 2)
@@ -2394,26 +2442,33 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    float value = fg_impl_min_f32_identity();
+    int32_t total = fg_ordinal_min_f32_of(fg_impl_min_f32_identity());
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         float lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_min_f32_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_min_f32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_min_f32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_min_f32_combine(lanes[k], fg_impl_min_f32_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_min_f32_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = fg_ordinal_min_f32_of(lanes[0]);
     }
     for (; done < count; done++)
-        value = fg_impl_min_f32_combine(value, fg_impl_min_f32_one(&args, at, i, done));
+        total = fg_ordinal_min_f32_join(total,
+                                        fg_ordinal_min_f32_of(fg_impl_min_f32_one(&args, at, i,
+                                                                                  done)));
+    const float value = fg_ordinal_min_f32_value(total); /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2458,34 +2513,37 @@ FG_INLINE fg_impl_min_f32_place fg_impl_min_f32_row(const fg_impl_min_f32_args *
     return at;
 }
 
+/* Every order gives the same bits, so each line keeps a running total. */
 FG_INLINE void fg_impl_min_f32_abreast(const fg_impl_min_f32_args *args, fg_impl_min_f32_place top,
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_min_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_min_f32_place a = fg_impl_min_f32_row(args, top, i, width, step);
-    if (rows == 4) {
-        const fg_impl_min_f32_place b = fg_impl_min_f32_row(args, top, i + 1, width, step),
+    const size_t end = i + rows;
+    const fg_impl_min_f32_place first = fg_impl_min_f32_row(args, top, i, width, step);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_min_f32_beside(args, first, i, step, k);
+    for (i++; i + 4 <= end; i += 4) {
+        const fg_impl_min_f32_place a = fg_impl_min_f32_row(args, top, i, width, step),
+            b = fg_impl_min_f32_row(args, top, i + 1, width, step),
             c = fg_impl_min_f32_row(args, top, i + 2, width, step),
             d = fg_impl_min_f32_row(args, top, i + 3, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_min_f32_four(fg_impl_min_f32_beside(args, a, i, step, k),
-                                                  fg_impl_min_f32_beside(args, b, i + 1, step, k),
-                                                  fg_impl_min_f32_beside(args, c, i + 2, step, k),
-                                                  fg_impl_min_f32_beside(args, d, i + 3, step, k));
-        return;
+            trees[k].value = fg_impl_min_f32_combine(
+                trees[k].value,
+                    fg_impl_min_f32_four(fg_impl_min_f32_beside(args, a, i, step, k),
+                                         fg_impl_min_f32_beside(args, b, i + 1, step, k),
+                                         fg_impl_min_f32_beside(args, c, i + 2, step, k),
+                                         fg_impl_min_f32_beside(args, d, i + 3, step, k)));
     }
-    if (rows == 1) {
+    for (; i < end; i++) {
+        const fg_impl_min_f32_place at = fg_impl_min_f32_row(args, top, i, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_min_f32_beside(args, a, i, step, k);
-        return;
+            trees[k].value = fg_impl_min_f32_combine(trees[k].value,
+                                                     fg_impl_min_f32_beside(args, at, i, step, k));
     }
-    const fg_impl_min_f32_place b = fg_impl_min_f32_row(args, top, i + 1, width, step);
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_min_f32_combine(fg_impl_min_f32_beside(args, a, i, step, k),
-                                                 fg_impl_min_f32_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_strip(const void *given, size_t line,
@@ -2554,7 +2612,7 @@ FG_VECTORISED void fg_impl_min_f32_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_min_f32_strips = {
     .fold = fg_impl_min_f32_strip,
-    .any_rows = 0,
+    .any_rows = 256,
     .column = fg_impl_min_f32_column,
     .column_rows = 256,
     .join = fg_impl_min_f32_joins,
@@ -2712,26 +2770,33 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    double value = fg_impl_min_f64_identity();
+    int64_t total = fg_ordinal_min_f64_of(fg_impl_min_f64_identity());
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         double lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_min_f64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_min_f64_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_min_f64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_min_f64_combine(lanes[k], fg_impl_min_f64_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_min_f64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = fg_ordinal_min_f64_of(lanes[0]);
     }
     for (; done < count; done++)
-        value = fg_impl_min_f64_combine(value, fg_impl_min_f64_one(&args, at, i, done));
+        total = fg_ordinal_min_f64_join(total,
+                                        fg_ordinal_min_f64_of(fg_impl_min_f64_one(&args, at, i,
+                                                                                  done)));
+    const double value = fg_ordinal_min_f64_value(total); /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2776,34 +2841,37 @@ FG_INLINE fg_impl_min_f64_place fg_impl_min_f64_row(const fg_impl_min_f64_args *
     return at;
 }
 
+/* Every order gives the same bits, so each line keeps a running total. */
 FG_INLINE void fg_impl_min_f64_abreast(const fg_impl_min_f64_args *args, fg_impl_min_f64_place top,
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_min_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_min_f64_place a = fg_impl_min_f64_row(args, top, i, width, step);
-    if (rows == 4) {
-        const fg_impl_min_f64_place b = fg_impl_min_f64_row(args, top, i + 1, width, step),
+    const size_t end = i + rows;
+    const fg_impl_min_f64_place first = fg_impl_min_f64_row(args, top, i, width, step);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_min_f64_beside(args, first, i, step, k);
+    for (i++; i + 4 <= end; i += 4) {
+        const fg_impl_min_f64_place a = fg_impl_min_f64_row(args, top, i, width, step),
+            b = fg_impl_min_f64_row(args, top, i + 1, width, step),
             c = fg_impl_min_f64_row(args, top, i + 2, width, step),
             d = fg_impl_min_f64_row(args, top, i + 3, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_min_f64_four(fg_impl_min_f64_beside(args, a, i, step, k),
-                                                  fg_impl_min_f64_beside(args, b, i + 1, step, k),
-                                                  fg_impl_min_f64_beside(args, c, i + 2, step, k),
-                                                  fg_impl_min_f64_beside(args, d, i + 3, step, k));
-        return;
+            trees[k].value = fg_impl_min_f64_combine(
+                trees[k].value,
+                    fg_impl_min_f64_four(fg_impl_min_f64_beside(args, a, i, step, k),
+                                         fg_impl_min_f64_beside(args, b, i + 1, step, k),
+                                         fg_impl_min_f64_beside(args, c, i + 2, step, k),
+                                         fg_impl_min_f64_beside(args, d, i + 3, step, k)));
     }
-    if (rows == 1) {
+    for (; i < end; i++) {
+        const fg_impl_min_f64_place at = fg_impl_min_f64_row(args, top, i, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_min_f64_beside(args, a, i, step, k);
-        return;
+            trees[k].value = fg_impl_min_f64_combine(trees[k].value,
+                                                     fg_impl_min_f64_beside(args, at, i, step, k));
     }
-    const fg_impl_min_f64_place b = fg_impl_min_f64_row(args, top, i + 1, width, step);
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_min_f64_combine(fg_impl_min_f64_beside(args, a, i, step, k),
-                                                 fg_impl_min_f64_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_strip(const void *given, size_t line,
@@ -2872,7 +2940,7 @@ FG_VECTORISED void fg_impl_min_f64_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_min_f64_strips = {
     .fold = fg_impl_min_f64_strip,
-    .any_rows = 0,
+    .any_rows = 256,
     .column = fg_impl_min_f64_column,
     .column_rows = 256,
     .join = fg_impl_min_f64_joins,
@@ -3029,26 +3097,34 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    float value = fg_impl_max_f32_identity();
+    int32_t total = fg_ordinal_max_f32_of(fg_impl_max_f32_identity());
     size_t done = 0;
-    if (count >= FG_STRETCH) {
-        float lanes[FG_STRETCH];
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
+        int32_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_ordinal_max_f32_of(fg_impl_max_f32_identity());
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_max_f32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_max_f32_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
-                lanes[k] =
-                    fg_impl_max_f32_combine(lanes[k], fg_impl_max_f32_one(&args, at, i, done + k));
+                lanes[k] = fg_ordinal_max_f32_join(lanes[k],
+                                                   fg_ordinal_max_f32_of(fg_impl_max_f32_one(
+                                                       &args, at, i, done + k)));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
-                lanes[k] = fg_impl_max_f32_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+                lanes[k] = fg_ordinal_max_f32_join(lanes[k], lanes[half + k]);
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_max_f32_combine(value, fg_impl_max_f32_one(&args, at, i, done));
+        total = fg_ordinal_max_f32_join(total,
+                                        fg_ordinal_max_f32_of(fg_impl_max_f32_one(&args, at, i,
+                                                                                  done)));
+    const float value = fg_ordinal_max_f32_value(total); /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3093,34 +3169,37 @@ FG_INLINE fg_impl_max_f32_place fg_impl_max_f32_row(const fg_impl_max_f32_args *
     return at;
 }
 
+/* Every order gives the same bits, so each line keeps a running total. */
 FG_INLINE void fg_impl_max_f32_abreast(const fg_impl_max_f32_args *args, fg_impl_max_f32_place top,
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_max_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_max_f32_place a = fg_impl_max_f32_row(args, top, i, width, step);
-    if (rows == 4) {
-        const fg_impl_max_f32_place b = fg_impl_max_f32_row(args, top, i + 1, width, step),
+    const size_t end = i + rows;
+    const fg_impl_max_f32_place first = fg_impl_max_f32_row(args, top, i, width, step);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_max_f32_beside(args, first, i, step, k);
+    for (i++; i + 4 <= end; i += 4) {
+        const fg_impl_max_f32_place a = fg_impl_max_f32_row(args, top, i, width, step),
+            b = fg_impl_max_f32_row(args, top, i + 1, width, step),
             c = fg_impl_max_f32_row(args, top, i + 2, width, step),
             d = fg_impl_max_f32_row(args, top, i + 3, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_max_f32_four(fg_impl_max_f32_beside(args, a, i, step, k),
-                                                  fg_impl_max_f32_beside(args, b, i + 1, step, k),
-                                                  fg_impl_max_f32_beside(args, c, i + 2, step, k),
-                                                  fg_impl_max_f32_beside(args, d, i + 3, step, k));
-        return;
+            trees[k].value = fg_impl_max_f32_combine(
+                trees[k].value,
+                    fg_impl_max_f32_four(fg_impl_max_f32_beside(args, a, i, step, k),
+                                         fg_impl_max_f32_beside(args, b, i + 1, step, k),
+                                         fg_impl_max_f32_beside(args, c, i + 2, step, k),
+                                         fg_impl_max_f32_beside(args, d, i + 3, step, k)));
     }
-    if (rows == 1) {
+    for (; i < end; i++) {
+        const fg_impl_max_f32_place at = fg_impl_max_f32_row(args, top, i, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_max_f32_beside(args, a, i, step, k);
-        return;
+            trees[k].value = fg_impl_max_f32_combine(trees[k].value,
+                                                     fg_impl_max_f32_beside(args, at, i, step, k));
     }
-    const fg_impl_max_f32_place b = fg_impl_max_f32_row(args, top, i + 1, width, step);
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_max_f32_combine(fg_impl_max_f32_beside(args, a, i, step, k),
-                                                 fg_impl_max_f32_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_strip(const void *given, size_t line,
@@ -3189,7 +3268,7 @@ FG_VECTORISED void fg_impl_max_f32_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_max_f32_strips = {
     .fold = fg_impl_max_f32_strip,
-    .any_rows = 0,
+    .any_rows = 256,
     .column = fg_impl_max_f32_column,
     .column_rows = 256,
     .join = fg_impl_max_f32_joins,
@@ -3347,26 +3426,33 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    double value = fg_impl_max_f64_identity();
+    int64_t total = fg_ordinal_max_f64_of(fg_impl_max_f64_identity());
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         double lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_max_f64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_max_f64_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_max_f64_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] =
                     fg_impl_max_f64_combine(lanes[k], fg_impl_max_f64_one(&args, at, i, done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_max_f64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = fg_ordinal_max_f64_of(lanes[0]);
     }
     for (; done < count; done++)
-        value = fg_impl_max_f64_combine(value, fg_impl_max_f64_one(&args, at, i, done));
+        total = fg_ordinal_max_f64_join(total,
+                                        fg_ordinal_max_f64_of(fg_impl_max_f64_one(&args, at, i,
+                                                                                  done)));
+    const double value = fg_ordinal_max_f64_value(total); /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -3411,34 +3497,37 @@ FG_INLINE fg_impl_max_f64_place fg_impl_max_f64_row(const fg_impl_max_f64_args *
     return at;
 }
 
+/* Every order gives the same bits, so each line keeps a running total. */
 FG_INLINE void fg_impl_max_f64_abreast(const fg_impl_max_f64_args *args, fg_impl_max_f64_place top,
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_max_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_max_f64_place a = fg_impl_max_f64_row(args, top, i, width, step);
-    if (rows == 4) {
-        const fg_impl_max_f64_place b = fg_impl_max_f64_row(args, top, i + 1, width, step),
+    const size_t end = i + rows;
+    const fg_impl_max_f64_place first = fg_impl_max_f64_row(args, top, i, width, step);
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        trees[k].value = fg_impl_max_f64_beside(args, first, i, step, k);
+    for (i++; i + 4 <= end; i += 4) {
+        const fg_impl_max_f64_place a = fg_impl_max_f64_row(args, top, i, width, step),
+            b = fg_impl_max_f64_row(args, top, i + 1, width, step),
             c = fg_impl_max_f64_row(args, top, i + 2, width, step),
             d = fg_impl_max_f64_row(args, top, i + 3, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_max_f64_four(fg_impl_max_f64_beside(args, a, i, step, k),
-                                                  fg_impl_max_f64_beside(args, b, i + 1, step, k),
-                                                  fg_impl_max_f64_beside(args, c, i + 2, step, k),
-                                                  fg_impl_max_f64_beside(args, d, i + 3, step, k));
-        return;
+            trees[k].value = fg_impl_max_f64_combine(
+                trees[k].value,
+                    fg_impl_max_f64_four(fg_impl_max_f64_beside(args, a, i, step, k),
+                                         fg_impl_max_f64_beside(args, b, i + 1, step, k),
+                                         fg_impl_max_f64_beside(args, c, i + 2, step, k),
+                                         fg_impl_max_f64_beside(args, d, i + 3, step, k)));
     }
-    if (rows == 1) {
+    for (; i < end; i++) {
+        const fg_impl_max_f64_place at = fg_impl_max_f64_row(args, top, i, width, step);
         FG_INDEPENDENT
         for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_max_f64_beside(args, a, i, step, k);
-        return;
+            trees[k].value = fg_impl_max_f64_combine(trees[k].value,
+                                                     fg_impl_max_f64_beside(args, at, i, step, k));
     }
-    const fg_impl_max_f64_place b = fg_impl_max_f64_row(args, top, i + 1, width, step);
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_max_f64_combine(fg_impl_max_f64_beside(args, a, i, step, k),
-                                                 fg_impl_max_f64_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_strip(const void *given, size_t line,
@@ -3507,7 +3596,7 @@ FG_VECTORISED void fg_impl_max_f64_delivers(const void *given, size_t line, size
 
 static const fg_host_strips fg_impl_max_f64_strips = {
     .fold = fg_impl_max_f64_strip,
-    .any_rows = 0,
+    .any_rows = 256,
     .column = fg_impl_max_f64_column,
     .column_rows = 256,
     .join = fg_impl_max_f64_joins,
@@ -3683,7 +3772,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_i32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_argmin_i32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_argmin_i32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const int32_t next = fg_impl_argmin_i32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_i32_beats(next, best[k]);
@@ -3778,7 +3868,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_argmin_f32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_argmin_f32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const float next = fg_impl_argmin_f32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_f32_beats(next, best[k]);
@@ -3873,7 +3964,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmin_f64_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_argmin_f64_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_argmin_f64_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const double next = fg_impl_argmin_f64_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmin_f64_beats(next, best[k]);
@@ -3968,7 +4060,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_i32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_argmax_i32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_argmax_i32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const int32_t next = fg_impl_argmax_i32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_i32_beats(next, best[k]);
@@ -4063,7 +4156,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f32_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_argmax_f32_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_argmax_f32_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const float next = fg_impl_argmax_f32_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_f32_beats(next, best[k]);
@@ -4158,7 +4252,8 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_argmax_f64_fold(const void *given, s
         for (size_t k = 0; k < FG_STRETCH; k++)
             best[k] = value.value, where[k] = 0;
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_argmax_f64_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_argmax_f64_prefetch(&args, at + done, FG_STRETCH);
             for (uint32_t k = 0; k < FG_STRETCH; k++) {
                 const double next = fg_impl_argmax_f64_one(&args, at, i, done + k).value;
                 const bool wins = fg_impl_argmax_f64_beats(next, best[k]);
@@ -4497,27 +4592,32 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_histogram_u8_fold(const void *given,
                                                               size_t i, size_t count, void *tree)
 {
     const fg_impl_histogram_u8_args args = *(const fg_impl_histogram_u8_args *)given;
-    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
-    uint64_t value = fg_impl_sum_u64_identity();
+    uint64_t total = fg_impl_sum_u64_identity();
     size_t done = 0;
-    if (count >= FG_STRETCH) {
+    /* Every order gives the same bits, so each lane of the vectors keeps a total of its own. */
+    if (count >= 1024) {
         uint64_t lanes[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
-            lanes[k] = value;
+            lanes[k] = fg_impl_sum_u64_identity();
         for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-            fg_impl_histogram_u8_prefetch(&args, at + done, FG_STRETCH);
+            if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+                fg_impl_histogram_u8_prefetch(&args, at + done, FG_STRETCH);
             for (size_t k = 0; k < FG_STRETCH; k++)
                 lanes[k] = fg_impl_sum_u64_combine(lanes[k],
                                                    fg_impl_histogram_u8_one(&args, at, i,
                                                                             done + k));
         }
-        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2)
+        FG_IN_FULL
+        for (size_t half = FG_STRETCH / 2; half > 0; half /= 2) {
+            FG_AS_A_LOOP
             for (size_t k = 0; k < half; k++)
                 lanes[k] = fg_impl_sum_u64_combine(lanes[k], lanes[half + k]);
-        value = lanes[0];
+        }
+        total = lanes[0];
     }
     for (; done < count; done++)
-        value = fg_impl_sum_u64_combine(value, fg_impl_histogram_u8_one(&args, at, i, done));
+        total = fg_impl_sum_u64_combine(total, fg_impl_histogram_u8_one(&args, at, i, done));
+    const uint64_t value = total; /* so that the total stays in registers */
     memcpy(tree, &value, sizeof value);
 }
 
@@ -4709,35 +4809,32 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
-    float sums[2048], rest[FG_STRETCH / 2];
+    float sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_impl_dot_f32_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_dot_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_dot_f32_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f32_tail(last, left);
+    if (done < count) {
+        float rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
     const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -4793,35 +4890,32 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
-    double sums[2048], rest[FG_STRETCH / 2];
+    double sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_impl_dot_f64_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_dot_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_dot_f64_one(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f64_tail(last, left);
+    if (done < count) {
+        double rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
     const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -4883,35 +4977,32 @@ FG_INLINE float fg_impl_norm_f32_square(const fg_impl_norm_f32_args *args, size_
 FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                          size_t count)
 {
-    float sums[2048], rest[FG_STRETCH / 2];
+    float sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_norm_f32_square(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f32_tail(last, left);
+    if (done < count) {
+        float rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
     const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
 }
 
@@ -4925,35 +5016,32 @@ FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count)
 {
-    float sums[2048], rest[FG_STRETCH / 2];
+    float sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_norm_f32_large(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f32_tail(last, left);
+    if (done < count) {
+        float rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
     const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
 }
 
@@ -4967,35 +5055,32 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count)
 {
-    float sums[2048], rest[FG_STRETCH / 2];
+    float sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
-        fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_norm_f32_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        float last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_norm_f32_small(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f32_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f32_tail(last, left);
+    if (done < count) {
+        float rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f32_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
     const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
 }
 
@@ -5070,35 +5155,32 @@ FG_INLINE double fg_impl_norm_f64_square(const fg_impl_norm_f64_args *args, size
 FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                           size_t count)
 {
-    double sums[2048], rest[FG_STRETCH / 2];
+    double sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_norm_f64_square(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f64_tail(last, left);
+    if (done < count) {
+        double rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
     const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
 }
 
@@ -5112,35 +5194,32 @@ FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count)
 {
-    double sums[2048], rest[FG_STRETCH / 2];
+    double sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_norm_f64_large(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f64_tail(last, left);
+    if (done < count) {
+        double rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
     const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
 }
 
@@ -5154,35 +5233,32 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count)
 {
-    double sums[2048], rest[FG_STRETCH / 2];
+    double sums[2048];
     size_t done = 0;
-    sums[0] = rest[0] = 0; /* overwritten if they are read, which a compiler cannot tell */
+    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
-        fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_norm_f64_prefetch(&args, at + done, FG_STRETCH);
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
         sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
     }
-    for (size_t k = done; k < count; k += 4) {
-        double last[4] = FG_ZERO;
-        const size_t left = fg_least(count - k, 4);
-        for (size_t j = 0; j < 4; j++)
-            if (j < left)
-                last[j] = fg_impl_norm_f64_small(&args, at, i, k + j);
-        rest[(k - done) / 4] = left == 4
-                                   ? fg_impl_sum_f64_four(last[0], last[1], last[2], last[3])
-                                   : fg_impl_sum_f64_tail(last, left);
+    if (done < count) {
+        double rest[FG_STRETCH];
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            rest[k] = -0.0F;
+        for (size_t k = 0; k < count % FG_STRETCH; k++)
+            rest[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
+        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
     }
-    if (done < count)
-        sums[done / FG_STRETCH] = fg_impl_sum_f64_levels(rest, (count - done + 3) / 4);
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
     for (size_t k = 0; k < whole; k++)
         sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
     const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : fg_divide_up(count, FG_STRETCH));
+        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
 }
 
@@ -5256,7 +5332,8 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f32_fold(const
     size_t done = 0;
     level[0] = fg_impl_pool_f32_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_mean_variance_f32_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_mean_variance_f32_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 + k] = fg_impl_pool_f32_four(
                 fg_impl_mean_variance_f32_one(&args, at, i, done + 4 * k),
@@ -5335,7 +5412,8 @@ FG_VECTORISED_UNFUSED FG_NEVER_NARROWS void fg_impl_mean_variance_f64_fold(const
     size_t done = 0;
     level[0] = fg_impl_pool_f64_identity(); /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
-        fg_impl_mean_variance_f64_prefetch(&args, at + done, FG_STRETCH);
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+            fg_impl_mean_variance_f64_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH / 4; k++)
             level[done / 4 + k] = fg_impl_pool_f64_four(
                 fg_impl_mean_variance_f64_one(&args, at, i, done + 4 * k),

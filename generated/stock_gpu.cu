@@ -91,26 +91,6 @@ FG_INLINE uint64_t fg_impl_sum_u64_rows(uint64_t *rows, const unsigned count, un
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE uint64_t fg_impl_sum_u64_carry(uint64_t *waiting, uint64_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            uint64_t left = *waiting;
-            fg_fetch(&left, 8, level, FG_ALL_LANES);
-            value = fg_impl_sum_u64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 8, 0, FG_ALL_LANES);
-        fg_select(waiting, 8, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned nodes,
@@ -140,6 +120,38 @@ FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned no
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_sum_u64_collect(uint64_t *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       uint64_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            uint64_t next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_sum_u64_combine(*value, next);
+        }
+        *value = fg_impl_sum_u64_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator sum on f32 ---- */
@@ -237,6 +249,37 @@ FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_sum_f32_collect(float *value, uint64_t *board, unsigned tile, unsigned tiles,
+                                       bool last, const unsigned block, float *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile, value, 4);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            float next = *value;
+            fg_await_node(board + own, &next, 4, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_sum_f32_combine(*value, next);
+        }
+        *value = fg_impl_sum_f32_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- Operator min on u8 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -280,26 +323,6 @@ FG_INLINE uint8_t fg_impl_min_u8_rows(uint8_t *rows, const unsigned count, unsig
     return fg_impl_min_u8_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid), FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE uint8_t fg_impl_min_u8_carry(uint8_t *waiting, uint8_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            uint8_t left = *waiting;
-            fg_fetch(&left, 1, level, FG_ALL_LANES);
-            value = fg_impl_min_u8_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 1, 0, FG_ALL_LANES);
-        fg_select(waiting, 1, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
@@ -329,6 +352,38 @@ FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned node
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_min_u8_collect(uint8_t *value, uint64_t *board, unsigned tile,
+                                      unsigned tiles, bool last, const unsigned block,
+                                      uint8_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile, value, 1);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            uint8_t next = *value;
+            fg_await_node(board + own, &next, 1, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_min_u8_combine(*value, next);
+        }
+        *value = fg_impl_min_u8_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                     threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator min on i32 ---- */
@@ -375,26 +430,6 @@ FG_INLINE int32_t fg_impl_min_i32_rows(int32_t *rows, const unsigned count, unsi
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE int32_t fg_impl_min_i32_carry(int32_t *waiting, int32_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            int32_t left = *waiting;
-            fg_fetch(&left, 4, level, FG_ALL_LANES);
-            value = fg_impl_min_i32_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 4, 0, FG_ALL_LANES);
-        fg_select(waiting, 4, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nodes,
@@ -424,6 +459,38 @@ FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nod
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_min_i32_collect(int32_t *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       int32_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile, value, 4);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            int32_t next = *value;
+            fg_await_node(board + own, &next, 4, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_min_i32_combine(*value, next);
+        }
+        *value = fg_impl_min_i32_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator min on i64 ---- */
@@ -470,26 +537,6 @@ FG_INLINE int64_t fg_impl_min_i64_rows(int64_t *rows, const unsigned count, unsi
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE int64_t fg_impl_min_i64_carry(int64_t *waiting, int64_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            int64_t left = *waiting;
-            fg_fetch(&left, 8, level, FG_ALL_LANES);
-            value = fg_impl_min_i64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 8, 0, FG_ALL_LANES);
-        fg_select(waiting, 8, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nodes,
@@ -519,6 +566,38 @@ FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nod
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_min_i64_collect(int64_t *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       int64_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            int64_t next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_min_i64_combine(*value, next);
+        }
+        *value = fg_impl_min_i64_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator max on u8 ---- */
@@ -564,26 +643,6 @@ FG_INLINE uint8_t fg_impl_max_u8_rows(uint8_t *rows, const unsigned count, unsig
     return fg_impl_max_u8_warp(rows[0], lane, count, whole ? count : FG_WARPS(valid), FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE uint8_t fg_impl_max_u8_carry(uint8_t *waiting, uint8_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            uint8_t left = *waiting;
-            fg_fetch(&left, 1, level, FG_ALL_LANES);
-            value = fg_impl_max_u8_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 1, 0, FG_ALL_LANES);
-        fg_select(waiting, 1, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
@@ -613,6 +672,38 @@ FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned node
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_max_u8_collect(uint8_t *value, uint64_t *board, unsigned tile,
+                                      unsigned tiles, bool last, const unsigned block,
+                                      uint8_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile, value, 1);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            uint8_t next = *value;
+            fg_await_node(board + own, &next, 1, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_max_u8_combine(*value, next);
+        }
+        *value = fg_impl_max_u8_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                     threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator max on i32 ---- */
@@ -659,26 +750,6 @@ FG_INLINE int32_t fg_impl_max_i32_rows(int32_t *rows, const unsigned count, unsi
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE int32_t fg_impl_max_i32_carry(int32_t *waiting, int32_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            int32_t left = *waiting;
-            fg_fetch(&left, 4, level, FG_ALL_LANES);
-            value = fg_impl_max_i32_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 4, 0, FG_ALL_LANES);
-        fg_select(waiting, 4, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nodes,
@@ -708,6 +779,38 @@ FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nod
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_max_i32_collect(int32_t *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       int32_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile, value, 4);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            int32_t next = *value;
+            fg_await_node(board + own, &next, 4, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_max_i32_combine(*value, next);
+        }
+        *value = fg_impl_max_i32_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator max on i64 ---- */
@@ -754,26 +857,6 @@ FG_INLINE int64_t fg_impl_max_i64_rows(int64_t *rows, const unsigned count, unsi
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE int64_t fg_impl_max_i64_carry(int64_t *waiting, int64_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            int64_t left = *waiting;
-            fg_fetch(&left, 8, level, FG_ALL_LANES);
-            value = fg_impl_max_i64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 8, 0, FG_ALL_LANES);
-        fg_select(waiting, 8, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nodes,
@@ -803,6 +886,38 @@ FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nod
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_max_i64_collect(int64_t *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       int64_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            int64_t next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_max_i64_combine(*value, next);
+        }
+        *value = fg_impl_max_i64_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator sum on i64 ---- */
@@ -849,26 +964,6 @@ FG_INLINE int64_t fg_impl_sum_i64_rows(int64_t *rows, const unsigned count, unsi
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE int64_t fg_impl_sum_i64_carry(int64_t *waiting, int64_t value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            int64_t left = *waiting;
-            fg_fetch(&left, 8, level, FG_ALL_LANES);
-            value = fg_impl_sum_i64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 8, 0, FG_ALL_LANES);
-        fg_select(waiting, 8, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nodes,
@@ -898,6 +993,38 @@ FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nod
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_sum_i64_collect(int64_t *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       int64_t *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            int64_t next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_sum_i64_combine(*value, next);
+        }
+        *value = fg_impl_sum_i64_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator sum on f64 ---- */
@@ -995,6 +1122,38 @@ FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned node
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_sum_f64_collect(double *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       double *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            double next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_sum_f64_combine(*value, next);
+        }
+        *value = fg_impl_sum_f64_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- Operator min on f32 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -1039,26 +1198,6 @@ FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE float fg_impl_min_f32_carry(float *waiting, float value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            float left = *waiting;
-            fg_fetch(&left, 4, level, FG_ALL_LANES);
-            value = fg_impl_min_f32_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 4, 0, FG_ALL_LANES);
-        fg_select(waiting, 4, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes,
@@ -1088,6 +1227,37 @@ FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_min_f32_collect(float *value, uint64_t *board, unsigned tile, unsigned tiles,
+                                       bool last, const unsigned block, float *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile, value, 4);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            float next = *value;
+            fg_await_node(board + own, &next, 4, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_min_f32_combine(*value, next);
+        }
+        *value = fg_impl_min_f32_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_min_f32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator min on f64 ---- */
@@ -1134,26 +1304,6 @@ FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsign
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE double fg_impl_min_f64_carry(double *waiting, double value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            double left = *waiting;
-            fg_fetch(&left, 8, level, FG_ALL_LANES);
-            value = fg_impl_min_f64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 8, 0, FG_ALL_LANES);
-        fg_select(waiting, 8, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned nodes,
@@ -1183,6 +1333,38 @@ FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned node
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_min_f64_collect(double *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       double *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            double next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_min_f64_combine(*value, next);
+        }
+        *value = fg_impl_min_f64_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_min_f64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator max on f32 ---- */
@@ -1229,26 +1411,6 @@ FG_INLINE float fg_impl_max_f32_rows(float *rows, const unsigned count, unsigned
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE float fg_impl_max_f32_carry(float *waiting, float value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            float left = *waiting;
-            fg_fetch(&left, 4, level, FG_ALL_LANES);
-            value = fg_impl_max_f32_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 4, 0, FG_ALL_LANES);
-        fg_select(waiting, 4, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes,
@@ -1278,6 +1440,37 @@ FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_max_f32_collect(float *value, uint64_t *board, unsigned tile, unsigned tiles,
+                                       bool last, const unsigned block, float *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile, value, 4);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            float next = *value;
+            fg_await_node(board + own, &next, 4, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_max_f32_combine(*value, next);
+        }
+        *value = fg_impl_max_f32_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_max_f32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator max on f64 ---- */
@@ -1324,26 +1517,6 @@ FG_INLINE double fg_impl_max_f64_rows(double *rows, const unsigned count, unsign
                                 FG_ALL_LANES);
 }
 
-/* Adds a warp's next subtree, the one numbered `run`, to those before it, and returns all that it
- * completes; the `last` completes them all. As in a binary counter, lane d of `waiting` holds the
- * subtree of 2^d runs that still lacks its right neighbour. */
-FG_INLINE double fg_impl_max_f64_carry(double *waiting, double value, unsigned run, bool last)
-{
-    unsigned level = 0;
-    for (; last ? run != 0 : run % 2 != 0; run /= 2, level++) {
-        if (run % 2 != 0) {
-            double left = *waiting;
-            fg_fetch(&left, 8, level, FG_ALL_LANES);
-            value = fg_impl_max_f64_combine(left, value);
-        }
-    }
-    if (!last) {
-        fg_fetch(&value, 8, 0, FG_ALL_LANES);
-        fg_select(waiting, 8, fg_lane() == level, &value);
-    }
-    return value;
-}
-
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned nodes,
@@ -1373,6 +1546,38 @@ FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned node
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_max_f64_collect(double *value, uint64_t *board, unsigned tile,
+                                       unsigned tiles, bool last, const unsigned block,
+                                       double *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            double next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_max_f64_combine(*value, next);
+        }
+        *value = fg_impl_max_f64_warp(*value, fg_lane(), FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                      threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_max_f64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator argmin on indexed_i32 ---- */
@@ -1467,6 +1672,39 @@ FG_INLINE bool fg_impl_argmin_i32_climb(fg_indexed_i32 *value, unsigned node, un
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_argmin_i32_collect(fg_indexed_i32 *value, uint64_t *board, unsigned tile,
+                                          unsigned tiles, bool last, const unsigned block,
+                                          fg_indexed_i32 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 3, value, 12);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_indexed_i32 next = *value;
+            fg_await_node(board + own * 3, &next, 12, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_argmin_i32_combine(*value, next);
+        }
+        *value = fg_impl_argmin_i32_warp(*value, fg_lane(),
+                                         FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                         threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_argmin_i32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- Operator argmin on indexed_f32 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -1557,6 +1795,39 @@ FG_INLINE bool fg_impl_argmin_f32_climb(fg_indexed_f32 *value, unsigned node, un
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_argmin_f32_collect(fg_indexed_f32 *value, uint64_t *board, unsigned tile,
+                                          unsigned tiles, bool last, const unsigned block,
+                                          fg_indexed_f32 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 3, value, 12);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_indexed_f32 next = *value;
+            fg_await_node(board + own * 3, &next, 12, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_argmin_f32_combine(*value, next);
+        }
+        *value = fg_impl_argmin_f32_warp(*value, fg_lane(),
+                                         FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                         threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_argmin_f32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator argmin on indexed_f64 ---- */
@@ -1651,6 +1922,39 @@ FG_INLINE bool fg_impl_argmin_f64_climb(fg_indexed_f64 *value, unsigned node, un
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_argmin_f64_collect(fg_indexed_f64 *value, uint64_t *board, unsigned tile,
+                                          unsigned tiles, bool last, const unsigned block,
+                                          fg_indexed_f64 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 4, value, 16);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_indexed_f64 next = *value;
+            fg_await_node(board + own * 4, &next, 16, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_argmin_f64_combine(*value, next);
+        }
+        *value = fg_impl_argmin_f64_warp(*value, fg_lane(),
+                                         FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                         threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_argmin_f64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- Operator argmax on indexed_i32 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -1741,6 +2045,39 @@ FG_INLINE bool fg_impl_argmax_i32_climb(fg_indexed_i32 *value, unsigned node, un
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_argmax_i32_collect(fg_indexed_i32 *value, uint64_t *board, unsigned tile,
+                                          unsigned tiles, bool last, const unsigned block,
+                                          fg_indexed_i32 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 3, value, 12);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_indexed_i32 next = *value;
+            fg_await_node(board + own * 3, &next, 12, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_argmax_i32_combine(*value, next);
+        }
+        *value = fg_impl_argmax_i32_warp(*value, fg_lane(),
+                                         FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                         threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_argmax_i32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator argmax on indexed_f32 ---- */
@@ -1835,6 +2172,39 @@ FG_INLINE bool fg_impl_argmax_f32_climb(fg_indexed_f32 *value, unsigned node, un
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_argmax_f32_collect(fg_indexed_f32 *value, uint64_t *board, unsigned tile,
+                                          unsigned tiles, bool last, const unsigned block,
+                                          fg_indexed_f32 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 3, value, 12);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_indexed_f32 next = *value;
+            fg_await_node(board + own * 3, &next, 12, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_argmax_f32_combine(*value, next);
+        }
+        *value = fg_impl_argmax_f32_warp(*value, fg_lane(),
+                                         FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                         threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_argmax_f32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- Operator argmax on indexed_f64 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -1925,6 +2295,39 @@ FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, un
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_argmax_f64_collect(fg_indexed_f64 *value, uint64_t *board, unsigned tile,
+                                          unsigned tiles, bool last, const unsigned block,
+                                          fg_indexed_f64 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 4, value, 16);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_indexed_f64 next = *value;
+            fg_await_node(board + own * 4, &next, 16, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_argmax_f64_combine(*value, next);
+        }
+        *value = fg_impl_argmax_f64_warp(*value, fg_lane(),
+                                         FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                         threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_argmax_f64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator exact_sum on f32 ---- */
@@ -2215,6 +2618,39 @@ FG_INLINE bool fg_impl_norm_f32_climb(fg_norm_sums_f32 *value, unsigned node, un
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_norm_f32_collect(fg_norm_sums_f32 *value, uint64_t *board, unsigned tile,
+                                        unsigned tiles, bool last, const unsigned block,
+                                        fg_norm_sums_f32 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 2, value, 8);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_norm_sums_f32 next = *value;
+            fg_await_node(board + own * 2, &next, 8, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_norm_f32_combine(*value, next);
+        }
+        *value = fg_impl_norm_f32_warp(*value, fg_lane(),
+                                       FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                       threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_norm_f32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- Operator norm on norm_sums_f64 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -2311,6 +2747,39 @@ FG_INLINE bool fg_impl_norm_f64_climb(fg_norm_sums_f64 *value, unsigned node, un
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_norm_f64_collect(fg_norm_sums_f64 *value, uint64_t *board, unsigned tile,
+                                        unsigned tiles, bool last, const unsigned block,
+                                        fg_norm_sums_f64 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 4, value, 16);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_norm_sums_f64 next = *value;
+            fg_await_node(board + own * 4, &next, 16, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_norm_f64_combine(*value, next);
+        }
+        *value = fg_impl_norm_f64_warp(*value, fg_lane(),
+                                       FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                       threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_norm_f64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- Operator pool_f32 on moments_f32 ---- */
 
 /* The tree of a warp's first `valid` values, in lane 0. Value v is rows[v / FG_WARP] in lane
@@ -2401,6 +2870,39 @@ FG_INLINE bool fg_impl_pool_f32_climb(fg_moments_f32 *value, unsigned node, unsi
         meeting.tickets += nodes;
     }
     return true;
+}
+
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_pool_f32_collect(fg_moments_f32 *value, uint64_t *board, unsigned tile,
+                                        unsigned tiles, bool last, const unsigned block,
+                                        fg_moments_f32 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 3, value, 12);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_moments_f32 next = *value;
+            fg_await_node(board + own * 3, &next, 12, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_pool_f32_combine(*value, next);
+        }
+        *value = fg_impl_pool_f32_warp(*value, fg_lane(),
+                                       FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                       threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_pool_f32_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
 }
 
 /* ---- Operator pool_f64 on moments_f64 ---- */
@@ -2495,6 +2997,39 @@ FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsi
     return true;
 }
 
+/* Posts the tree of this block's tile, from thread 0. In the `last` block to start, each thread
+ * waits for one or two tiles' and clears their places. True in the thread that gets the root. */
+FG_INLINE bool fg_impl_pool_f64_collect(fg_moments_f64 *value, uint64_t *board, unsigned tile,
+                                        unsigned tiles, bool last, const unsigned block,
+                                        fg_moments_f64 *slots)
+{
+    if (fg_thread() == 0)
+        fg_post_node(board + tile * 6, value, 24);
+    if (!last)
+        return false;
+    fg_barrier();
+    const unsigned each = tiles > block ? 2 : 1, threads = each > 1 ? (tiles + 1) / 2 : tiles,
+        warp = fg_warp();
+    if (warp * FG_WARP < threads) {
+        FG_ROLLED
+        for (unsigned k = 0; k < each; k++) {
+            const unsigned own = fg_thread() * each + k;
+            fg_moments_f64 next = *value;
+            fg_await_node(board + own * 6, &next, 24, own < tiles, true);
+            if (k == 0)
+                *value = next;
+            else if (own < tiles)
+                *value = fg_impl_pool_f64_combine(*value, next);
+        }
+        *value = fg_impl_pool_f64_warp(*value, fg_lane(),
+                                       FG_MIN(1U << fg_log2_up(threads), FG_WARP),
+                                       threads - warp * FG_WARP, FG_ALL_LANES);
+    }
+    if (threads > FG_WARP)
+        *value = fg_impl_pool_f64_block(slots, *value, warp, fg_lane(), block, FG_WARPS(threads));
+    return fg_thread() == 0;
+}
+
 /* ---- fg_sum_u8 ---- */
 
 enum { fg_impl_sum_u8_LOADS = 4, fg_impl_sum_u8_ITEMS = 64 };
@@ -2523,8 +3058,8 @@ FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t 
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
@@ -2556,7 +3091,7 @@ FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at
                 total = fg_impl_sum_u64_combine(total, value);
         }
     }
-    return fg_impl_sum_u64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -2566,6 +3101,13 @@ FG_INLINE uint64_t fg_impl_sum_u8_span(const fg_impl_sum_u8_args *args, size_t a
 {
     const unsigned most = fg_impl_sum_u8_ITEMS * FG_WARP;
     uint64_t waiting = fg_impl_sum_u64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_sum_u8_aligned(args, at)))
+        fg_impl_sum_u8_prefetch(args,
+                                at + first * most +
+                                    fg_least((count - 1) / most * most +
+                                                 fg_lane() * fg_impl_sum_u8_ITEMS,
+                                             count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint64_t value;
@@ -2575,17 +3117,18 @@ FG_INLINE uint64_t fg_impl_sum_u8_span(const fg_impl_sum_u8_args *args, size_t a
             value = fg_impl_sum_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_u8_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_u64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_sum_u64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_sum_u64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
-                                   uint64_t *slots, fg_meeting meeting, uint64_t *value)
+                                   uint64_t *slots, fg_meeting meeting, uint64_t *value,
+                                   const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -2595,9 +3138,11 @@ FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, s
                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_u64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_u64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_u64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_u8_folding = {
@@ -2607,6 +3152,7 @@ static const fg_fold_plan fg_impl_sum_u8_folding = {
     .item_bytes = 1,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -2614,12 +3160,15 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
                                               const fg_reduce_job job)
 {
     FG_SHARED(uint64_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     uint64_t value = fg_impl_sum_u64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_sum_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                  job.meeting, &value))
+                                  job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_sum_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
@@ -2631,6 +3180,7 @@ FG_EXTERN fg_status fg_impl_sum_u8_reduce(fg_policy *policy, const fg_call *call
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_u8_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -2685,6 +3235,13 @@ FG_INLINE float fg_impl_sum_f16_span(const fg_impl_sum_f16_args *args, size_t at
 {
     const unsigned most = fg_impl_sum_f16_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_sum_f16_aligned(args, at)))
+        fg_impl_sum_f16_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_sum_f16_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -2700,11 +3257,12 @@ FG_INLINE float fg_impl_sum_f16_span(const fg_impl_sum_f16_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    float *slots, fg_meeting meeting, float *value)
+                                    float *slots, fg_meeting meeting, float *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -2714,9 +3272,11 @@ FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f16_folding = {
@@ -2726,6 +3286,7 @@ static const fg_fold_plan fg_impl_sum_f16_folding = {
     .item_bytes = 2,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -2733,12 +3294,15 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f16_reduce512(const fg_impl_sum_f16_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_sum_f16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_sum_f16_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -2750,6 +3314,7 @@ FG_EXTERN fg_status fg_impl_sum_f16_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f16_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -2806,6 +3371,13 @@ FG_INLINE float fg_impl_sum_bf16_span(const fg_impl_sum_bf16_args *args, size_t 
 {
     const unsigned most = fg_impl_sum_bf16_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_sum_bf16_aligned(args, at)))
+        fg_impl_sum_bf16_prefetch(args,
+                                  at + first * most +
+                                      fg_least((count - 1) / most * most +
+                                                   fg_lane() * fg_impl_sum_bf16_ITEMS,
+                                               count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -2821,11 +3393,12 @@ FG_INLINE float fg_impl_sum_bf16_span(const fg_impl_sum_bf16_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
-                                     float *slots, fg_meeting meeting, float *value)
+                                     float *slots, fg_meeting meeting, float *value,
+                                     const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -2835,9 +3408,11 @@ FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t a
                                        fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_bf16_folding = {
@@ -2847,6 +3422,7 @@ static const fg_fold_plan fg_impl_sum_bf16_folding = {
     .item_bytes = 2,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -2854,12 +3430,15 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_bf16_reduce512(const fg_impl_sum_bf16_args args
                                                 const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_sum_bf16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                    job.meeting, &value))
+                                    job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_sum_bf16_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -2871,6 +3450,7 @@ FG_EXTERN fg_status fg_impl_sum_bf16_reduce(fg_policy *policy, const fg_call *ca
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_bf16_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -2893,8 +3473,8 @@ FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t 
     return (uint8_t)(best >> 24);
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool quick)
 {
@@ -2927,7 +3507,7 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
                 total = fg_impl_min_u8_combine(total, value);
         }
     }
-    return fg_impl_min_u8_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -2937,6 +3517,13 @@ FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at
 {
     const unsigned most = fg_impl_min_u8_ITEMS * FG_WARP;
     uint8_t waiting = fg_impl_min_u8_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_min_u8_aligned(args, at)))
+        fg_impl_min_u8_prefetch(args,
+                                at + first * most +
+                                    fg_least((count - 1) / most * most +
+                                                 fg_lane() * fg_impl_min_u8_ITEMS,
+                                             count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint8_t value;
@@ -2946,17 +3533,18 @@ FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at
             value = fg_impl_min_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_u8_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_min_u8_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_min_u8_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_min_u8_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
-                                   uint8_t *slots, fg_meeting meeting, uint8_t *value)
+                                   uint8_t *slots, fg_meeting meeting, uint8_t *value,
+                                   const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -2966,9 +3554,11 @@ FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, s
                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_u8_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_min_u8_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                      *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_min_u8_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_u8_folding = {
@@ -2978,6 +3568,7 @@ static const fg_fold_plan fg_impl_min_u8_folding = {
     .item_bytes = 1,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -2985,12 +3576,15 @@ FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
                                               const fg_reduce_job job)
 {
     FG_SHARED(uint8_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     uint8_t value = fg_impl_min_u8_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                  job.meeting, &value))
+                                  job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
@@ -3002,6 +3596,7 @@ FG_EXTERN fg_status fg_impl_min_u8_reduce(fg_policy *policy, const fg_call *call
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_u8_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3035,8 +3630,8 @@ FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
@@ -3066,7 +3661,7 @@ FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t a
                 total = fg_impl_min_i32_combine(total, value);
         }
     }
-    return fg_impl_min_i32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -3076,6 +3671,13 @@ FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t 
 {
     const unsigned most = fg_impl_min_i32_ITEMS * FG_WARP;
     int32_t waiting = fg_impl_min_i32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_min_i32_aligned(args, at)))
+        fg_impl_min_i32_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_min_i32_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int32_t value;
@@ -3085,17 +3687,18 @@ FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t 
             value = fg_impl_min_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_i32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_min_i32_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_min_i32_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_min_i32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    int32_t *slots, fg_meeting meeting, int32_t *value)
+                                    int32_t *slots, fg_meeting meeting, int32_t *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3105,9 +3708,11 @@ FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_i32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_min_i32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_min_i32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_i32_folding = {
@@ -3117,6 +3722,7 @@ static const fg_fold_plan fg_impl_min_i32_folding = {
     .item_bytes = 4,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -3124,12 +3730,15 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(int32_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     int32_t value = fg_impl_min_i32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
@@ -3141,6 +3750,7 @@ FG_EXTERN fg_status fg_impl_min_i32_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3174,8 +3784,8 @@ FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
@@ -3205,7 +3815,7 @@ FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t a
                 total = fg_impl_min_i64_combine(total, value);
         }
     }
-    return fg_impl_min_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -3215,6 +3825,13 @@ FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t 
 {
     const unsigned most = fg_impl_min_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_min_i64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_min_i64_aligned(args, at)))
+        fg_impl_min_i64_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_min_i64_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
@@ -3224,17 +3841,18 @@ FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t 
             value = fg_impl_min_i64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_i64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_min_i64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_min_i64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_min_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    int64_t *slots, fg_meeting meeting, int64_t *value)
+                                    int64_t *slots, fg_meeting meeting, int64_t *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3244,9 +3862,11 @@ FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_i64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_min_i64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_min_i64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_i64_folding = {
@@ -3256,6 +3876,7 @@ static const fg_fold_plan fg_impl_min_i64_folding = {
     .item_bytes = 8,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -3263,12 +3884,15 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     int64_t value = fg_impl_min_i64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -3280,6 +3904,7 @@ FG_EXTERN fg_status fg_impl_min_i64_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3302,8 +3927,8 @@ FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t 
     return (uint8_t)(best >> 24);
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool quick)
 {
@@ -3336,7 +3961,7 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
                 total = fg_impl_max_u8_combine(total, value);
         }
     }
-    return fg_impl_max_u8_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -3346,6 +3971,13 @@ FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at
 {
     const unsigned most = fg_impl_max_u8_ITEMS * FG_WARP;
     uint8_t waiting = fg_impl_max_u8_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_max_u8_aligned(args, at)))
+        fg_impl_max_u8_prefetch(args,
+                                at + first * most +
+                                    fg_least((count - 1) / most * most +
+                                                 fg_lane() * fg_impl_max_u8_ITEMS,
+                                             count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint8_t value;
@@ -3355,17 +3987,18 @@ FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at
             value = fg_impl_max_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_u8_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_max_u8_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_max_u8_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_max_u8_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
-                                   uint8_t *slots, fg_meeting meeting, uint8_t *value)
+                                   uint8_t *slots, fg_meeting meeting, uint8_t *value,
+                                   const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3375,9 +4008,11 @@ FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, s
                                      fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_u8_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_max_u8_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                      *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_max_u8_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_u8_folding = {
@@ -3387,6 +4022,7 @@ static const fg_fold_plan fg_impl_max_u8_folding = {
     .item_bytes = 1,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -3394,12 +4030,15 @@ FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
                                               const fg_reduce_job job)
 {
     FG_SHARED(uint8_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     uint8_t value = fg_impl_max_u8_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                  job.meeting, &value))
+                                  job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
@@ -3411,6 +4050,7 @@ FG_EXTERN fg_status fg_impl_max_u8_reduce(fg_policy *policy, const fg_call *call
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_u8_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3444,8 +4084,8 @@ FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
@@ -3475,7 +4115,7 @@ FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t a
                 total = fg_impl_max_i32_combine(total, value);
         }
     }
-    return fg_impl_max_i32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -3485,6 +4125,13 @@ FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t 
 {
     const unsigned most = fg_impl_max_i32_ITEMS * FG_WARP;
     int32_t waiting = fg_impl_max_i32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_max_i32_aligned(args, at)))
+        fg_impl_max_i32_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_max_i32_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int32_t value;
@@ -3494,17 +4141,18 @@ FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t 
             value = fg_impl_max_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_i32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_max_i32_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_max_i32_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_max_i32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    int32_t *slots, fg_meeting meeting, int32_t *value)
+                                    int32_t *slots, fg_meeting meeting, int32_t *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3514,9 +4162,11 @@ FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_i32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_max_i32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_max_i32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_i32_folding = {
@@ -3526,6 +4176,7 @@ static const fg_fold_plan fg_impl_max_i32_folding = {
     .item_bytes = 4,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -3533,12 +4184,15 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(int32_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     int32_t value = fg_impl_max_i32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
@@ -3550,6 +4204,7 @@ FG_EXTERN fg_status fg_impl_max_i32_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3583,8 +4238,8 @@ FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
@@ -3614,7 +4269,7 @@ FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t a
                 total = fg_impl_max_i64_combine(total, value);
         }
     }
-    return fg_impl_max_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -3624,6 +4279,13 @@ FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t 
 {
     const unsigned most = fg_impl_max_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_max_i64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_max_i64_aligned(args, at)))
+        fg_impl_max_i64_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_max_i64_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
@@ -3633,17 +4295,18 @@ FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t 
             value = fg_impl_max_i64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_i64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_max_i64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_max_i64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_max_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    int64_t *slots, fg_meeting meeting, int64_t *value)
+                                    int64_t *slots, fg_meeting meeting, int64_t *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3653,9 +4316,11 @@ FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_i64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_max_i64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_max_i64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_i64_folding = {
@@ -3665,6 +4330,7 @@ static const fg_fold_plan fg_impl_max_i64_folding = {
     .item_bytes = 8,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -3672,12 +4338,15 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     int64_t value = fg_impl_max_i64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -3689,6 +4358,7 @@ FG_EXTERN fg_status fg_impl_max_i64_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3722,8 +4392,8 @@ FG_INLINE int64_t fg_impl_sum_i32_chunk(const fg_impl_sum_i32_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
@@ -3753,7 +4423,7 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
                 total = fg_impl_sum_i64_combine(total, value);
         }
     }
-    return fg_impl_sum_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -3763,6 +4433,13 @@ FG_INLINE int64_t fg_impl_sum_i32_span(const fg_impl_sum_i32_args *args, size_t 
 {
     const unsigned most = fg_impl_sum_i32_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_sum_i64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_sum_i32_aligned(args, at)))
+        fg_impl_sum_i32_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_sum_i32_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
@@ -3772,17 +4449,18 @@ FG_INLINE int64_t fg_impl_sum_i32_span(const fg_impl_sum_i32_args *args, size_t 
             value = fg_impl_sum_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_i32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_i64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_sum_i64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_sum_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    int64_t *slots, fg_meeting meeting, int64_t *value)
+                                    int64_t *slots, fg_meeting meeting, int64_t *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3792,9 +4470,11 @@ FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_i64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_i64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_i32_folding = {
@@ -3804,6 +4484,7 @@ static const fg_fold_plan fg_impl_sum_i32_folding = {
     .item_bytes = 4,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -3811,12 +4492,15 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_sum_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_sum_i32_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -3828,6 +4512,7 @@ FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3940,8 +4625,8 @@ FG_INLINE void fg_impl_sum_i32_look_back(const fg_prefixes_job *job, unsigned ti
         fg_post_node(rung.siblings + rung.digit * 2, &value, 8);
     if (rung.digit == 0)
         return;
-    if (lane < rung.digit || (level > 0 && rung.above))
-        fg_await_node(rung.siblings + lane * 2, &value, 8);
+    fg_await_node(rung.siblings + lane * 2, &value, 8,
+                  lane < rung.digit || (level > 0 && rung.above), false);
     lefts += level * fg_top_bit(FG_WARP);
     FG_UNROLL
     for (unsigned half = 1; half < FG_WARP; half *= 2, lefts++) {
@@ -4003,15 +4688,15 @@ FG_INLINE void fg_impl_sum_i32_foresee(const fg_impl_sum_i32_args *args, const f
 }
 
 FG_INLINE void fg_impl_sum_i32_scan_tile(const fg_impl_sum_i32_args *args,
-                                         const fg_prefixes_job *job, const unsigned loads)
+                                         const fg_prefixes_job *job, unsigned tile,
+                                         const unsigned loads)
 {
     const unsigned warps = fg_impl_sum_i32_SCANNERS / FG_WARP,
         run = loads * fg_impl_sum_i32_CHUNK * FG_WARP;
     FG_SHARED(int64_t, trees, FG_MOST_WARPS(fg_impl_sum_i32_SCANNERS));
     FG_SHARED(int64_t, lefts, FG_BOARD_BITS);
-    FG_SHARED(unsigned, drawn, 1);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_i32_SCANNERS * 32 / 16);
-    const unsigned tile = fg_draw_tile(job, drawn), warp = fg_warp();
+    const unsigned warp = fg_warp();
     const size_t number = job->first + tile, at = (number * warps + warp) * run;
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_i32_values values[fg_impl_sum_i32_LONG_LOADS];
@@ -4066,21 +4751,25 @@ FG_INLINE void fg_impl_sum_i32_scan_tile(const fg_impl_sum_i32_args *args,
 FG_KERNEL(256) fg_impl_sum_i32_short_tiles256(const fg_impl_sum_i32_args args,
                                               const fg_prefixes_job job)
 {
-    fg_await_inputs();
+    FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_i32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i32_SHORT_LOADS);
-    fg_impl_sum_i32_scan_tile(&args, &job, fg_impl_sum_i32_SHORT_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_i32_scan_tile(&args, &job, tile, fg_impl_sum_i32_SHORT_LOADS);
 }
 
 FG_KERNEL(256) fg_impl_sum_i32_long_tiles256(const fg_impl_sum_i32_args args,
                                              const fg_prefixes_job job)
 {
-    fg_await_inputs();
+    FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_i32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i32_LONG_LOADS);
-    fg_impl_sum_i32_scan_tile(&args, &job, fg_impl_sum_i32_LONG_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_i32_scan_tile(&args, &job, tile, fg_impl_sum_i32_LONG_LOADS);
 }
 
 FG_EXTERN fg_status fg_impl_sum_i32_prefixes(fg_policy *policy, const fg_call *call)
@@ -4131,8 +4820,8 @@ FG_INLINE int64_t fg_impl_sum_i64_chunk(const fg_impl_sum_i64_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
@@ -4162,7 +4851,7 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
                 total = fg_impl_sum_i64_combine(total, value);
         }
     }
-    return fg_impl_sum_i64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -4172,6 +4861,13 @@ FG_INLINE int64_t fg_impl_sum_i64_span(const fg_impl_sum_i64_args *args, size_t 
 {
     const unsigned most = fg_impl_sum_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_sum_i64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_sum_i64_aligned(args, at)))
+        fg_impl_sum_i64_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_sum_i64_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
@@ -4181,17 +4877,18 @@ FG_INLINE int64_t fg_impl_sum_i64_span(const fg_impl_sum_i64_args *args, size_t 
             value = fg_impl_sum_i64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_i64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_i64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_sum_i64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_sum_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    int64_t *slots, fg_meeting meeting, int64_t *value)
+                                    int64_t *slots, fg_meeting meeting, int64_t *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -4201,9 +4898,11 @@ FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_i64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_i64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_i64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_i64_folding = {
@@ -4213,6 +4912,7 @@ static const fg_fold_plan fg_impl_sum_i64_folding = {
     .item_bytes = 8,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -4220,12 +4920,15 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(int64_t, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_sum_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_sum_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -4237,6 +4940,7 @@ FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4349,8 +5053,8 @@ FG_INLINE void fg_impl_sum_i64_look_back(const fg_prefixes_job *job, unsigned ti
         fg_post_node(rung.siblings + rung.digit * 2, &value, 8);
     if (rung.digit == 0)
         return;
-    if (lane < rung.digit || (level > 0 && rung.above))
-        fg_await_node(rung.siblings + lane * 2, &value, 8);
+    fg_await_node(rung.siblings + lane * 2, &value, 8,
+                  lane < rung.digit || (level > 0 && rung.above), false);
     lefts += level * fg_top_bit(FG_WARP);
     FG_UNROLL
     for (unsigned half = 1; half < FG_WARP; half *= 2, lefts++) {
@@ -4423,15 +5127,15 @@ FG_INLINE void fg_impl_sum_i64_foresee(const fg_impl_sum_i64_args *args, const f
 }
 
 FG_INLINE void fg_impl_sum_i64_scan_tile(const fg_impl_sum_i64_args *args,
-                                         const fg_prefixes_job *job, const unsigned loads)
+                                         const fg_prefixes_job *job, unsigned tile,
+                                         const unsigned loads)
 {
     const unsigned warps = fg_impl_sum_i64_SCANNERS / FG_WARP,
         run = loads * fg_impl_sum_i64_CHUNK * FG_WARP;
     FG_SHARED(int64_t, trees, FG_MOST_WARPS(fg_impl_sum_i64_SCANNERS));
     FG_SHARED(int64_t, lefts, FG_BOARD_BITS);
-    FG_SHARED(unsigned, drawn, 1);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_i64_SCANNERS * 16 / 16);
-    const unsigned tile = fg_draw_tile(job, drawn), warp = fg_warp();
+    const unsigned warp = fg_warp();
     const size_t number = job->first + tile, at = (number * warps + warp) * run;
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_i64_values values[fg_impl_sum_i64_LONG_LOADS];
@@ -4486,21 +5190,25 @@ FG_INLINE void fg_impl_sum_i64_scan_tile(const fg_impl_sum_i64_args *args,
 FG_KERNEL(256) fg_impl_sum_i64_short_tiles256(const fg_impl_sum_i64_args args,
                                               const fg_prefixes_job job)
 {
-    fg_await_inputs();
+    FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_i64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i64_SHORT_LOADS);
-    fg_impl_sum_i64_scan_tile(&args, &job, fg_impl_sum_i64_SHORT_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_i64_scan_tile(&args, &job, tile, fg_impl_sum_i64_SHORT_LOADS);
 }
 
 FG_KERNEL(256) fg_impl_sum_i64_long_tiles256(const fg_impl_sum_i64_args args,
                                              const fg_prefixes_job job)
 {
-    fg_await_inputs();
+    FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_i64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i64_LONG_LOADS);
-    fg_impl_sum_i64_scan_tile(&args, &job, fg_impl_sum_i64_LONG_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_i64_scan_tile(&args, &job, tile, fg_impl_sum_i64_LONG_LOADS);
 }
 
 FG_EXTERN fg_status fg_impl_sum_i64_prefixes(fg_policy *policy, const fg_call *call)
@@ -4572,6 +5280,13 @@ FG_INLINE float fg_impl_sum_f32_span(const fg_impl_sum_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_sum_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_sum_f32_aligned(args, at)))
+        fg_impl_sum_f32_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_sum_f32_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -4587,11 +5302,12 @@ FG_INLINE float fg_impl_sum_f32_span(const fg_impl_sum_f32_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    float *slots, fg_meeting meeting, float *value)
+                                    float *slots, fg_meeting meeting, float *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -4601,9 +5317,11 @@ FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f32_folding = {
@@ -4613,6 +5331,7 @@ static const fg_fold_plan fg_impl_sum_f32_folding = {
     .item_bytes = 4,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -4620,6 +5339,9 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_trimmed giv
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
@@ -4627,7 +5349,7 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_trimmed giv
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_sum_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -4639,6 +5361,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4784,6 +5507,7 @@ FG_KERNEL(64) fg_impl_sum_f32_batches64(const fg_impl_sum_f32_trimmed given,
     const size_t warps = 64 / FG_WARP;
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
@@ -4797,6 +5521,7 @@ FG_KERNEL(256) fg_impl_sum_f32_singles256(const fg_impl_sum_f32_trimmed given,
     FG_SHARED(bool, queued, 1);
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_sum_f32_single(&args, &job, 256, slots, queued);
 }
@@ -4868,6 +5593,7 @@ FG_KERNEL(256) fg_impl_sum_f32_teamrows256(const fg_impl_sum_f32_trimmed given,
         job.first + (warp * FG_WARP * fg_impl_sum_f32_LOADS >> fg_top_bit(job.width));
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -4889,6 +5615,7 @@ FG_KERNEL(256) fg_impl_sum_f32_warprows256(const fg_impl_sum_f32_trimmed given,
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -4911,6 +5638,7 @@ FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_trimmed given,
     const unsigned tile = fg_block() % job.parts;
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     float tree = fg_impl_sum_f32_identity();
     if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -5222,6 +5950,7 @@ FG_KERNEL(256) fg_impl_sum_f32_columns256(const fg_impl_sum_f32_args args, const
               FG_PARTS(sizeof(float) * fg_impl_sum_f32_SLOTS) * fg_impl_sum_f32_SEATS * 3);
     FG_SHARED(bool, answer, 1);
     const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_sum_f32_descend(&args, &job, &tile, cells, stacks);
     if (fg_impl_sum_f32_gather(&job, &tile, cells, answer))
@@ -5232,6 +5961,7 @@ FG_KERNEL(256) fg_impl_sum_f32_shallow256(const fg_impl_sum_f32_args args, const
 {
     FG_SHARED(fg_bytes16, stacks,
               FG_PARTS(sizeof(float) * fg_impl_sum_f32_SLOTS) * fg_impl_sum_f32_SEATS * 3);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_sum_f32_alone(&args, &job, stacks);
 }
@@ -5328,6 +6058,7 @@ FG_KERNEL(256) fg_impl_sum_f32_narrow256(const fg_impl_sum_f32_args args, const 
     size_t i = (size_t)tile.part << job.shift,
         left = fg_least(job.length - i, (size_t)1 << job.shift);
     float stack[16];
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
@@ -5501,8 +6232,8 @@ FG_INLINE void fg_impl_sum_f32_look_back(const fg_prefixes_job *job, unsigned ti
         fg_post_node(rung.siblings + rung.digit, &value, 4);
     if (rung.digit == 0)
         return;
-    if (lane < rung.digit || (level > 0 && rung.above))
-        fg_await_node(rung.siblings + lane, &value, 4);
+    fg_await_node(rung.siblings + lane, &value, 4, lane < rung.digit || (level > 0 && rung.above),
+                  false);
     lefts += level * fg_top_bit(FG_WARP);
     FG_UNROLL
     for (unsigned half = 1; half < FG_WARP; half *= 2, lefts++) {
@@ -5573,15 +6304,15 @@ FG_INLINE void fg_impl_sum_f32_foresee(const fg_impl_sum_f32_args *args, const f
 }
 
 FG_INLINE void fg_impl_sum_f32_scan_tile(const fg_impl_sum_f32_args *args,
-                                         const fg_prefixes_job *job, const unsigned loads)
+                                         const fg_prefixes_job *job, unsigned tile,
+                                         const unsigned loads)
 {
     const unsigned warps = fg_impl_sum_f32_SCANNERS / FG_WARP,
         run = loads * fg_impl_sum_f32_CHUNK * FG_WARP;
     FG_SHARED(float, trees, FG_MOST_WARPS(fg_impl_sum_f32_SCANNERS));
     FG_SHARED(float, lefts, FG_BOARD_BITS);
-    FG_SHARED(unsigned, drawn, 1);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_f32_SCANNERS * 16 / 16);
-    const unsigned tile = fg_draw_tile(job, drawn), warp = fg_warp();
+    const unsigned warp = fg_warp();
     const size_t number = job->first + tile, at = (number * warps + warp) * run;
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_f32_values values[fg_impl_sum_f32_LONG_LOADS];
@@ -5633,25 +6364,29 @@ FG_INLINE void fg_impl_sum_f32_scan_tile(const fg_impl_sum_f32_args *args,
 FG_KERNEL(256) fg_impl_sum_f32_short_tiles256(const fg_impl_sum_f32_trimmed given,
                                               const fg_prefixes_job job)
 {
+    FG_SHARED(unsigned, drawn, 1);
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
-    fg_await_inputs();
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_f32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f32_SHORT_LOADS);
-    fg_impl_sum_f32_scan_tile(&args, &job, fg_impl_sum_f32_SHORT_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_f32_scan_tile(&args, &job, tile, fg_impl_sum_f32_SHORT_LOADS);
 }
 
 FG_KERNEL(256) fg_impl_sum_f32_long_tiles256(const fg_impl_sum_f32_trimmed given,
                                              const fg_prefixes_job job)
 {
+    FG_SHARED(unsigned, drawn, 1);
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
-    fg_await_inputs();
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_f32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f32_LONG_LOADS);
-    fg_impl_sum_f32_scan_tile(&args, &job, fg_impl_sum_f32_LONG_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_f32_scan_tile(&args, &job, tile, fg_impl_sum_f32_LONG_LOADS);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_prefixes(fg_policy *policy, const fg_call *call)
@@ -5683,6 +6418,7 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_trimmed g
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_sum_f32_state), sizeof(float), 512);
@@ -5759,6 +6495,13 @@ FG_INLINE double fg_impl_sum_f64_span(const fg_impl_sum_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_sum_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_sum_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_sum_f64_aligned(args, at)))
+        fg_impl_sum_f64_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_sum_f64_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
@@ -5774,11 +6517,12 @@ FG_INLINE double fg_impl_sum_f64_span(const fg_impl_sum_f64_args *args, size_t a
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_f64_tile(const fg_impl_sum_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    double *slots, fg_meeting meeting, double *value)
+                                    double *slots, fg_meeting meeting, double *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -5788,9 +6532,11 @@ FG_INLINE bool fg_impl_sum_f64_tile(const fg_impl_sum_f64_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f64_folding = {
@@ -5800,6 +6546,7 @@ static const fg_fold_plan fg_impl_sum_f64_folding = {
     .item_bytes = 8,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -5807,6 +6554,9 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_trimmed giv
                                                const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
@@ -5814,7 +6564,7 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_trimmed giv
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_sum_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -5826,6 +6576,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -5971,6 +6722,7 @@ FG_KERNEL(64) fg_impl_sum_f64_batches64(const fg_impl_sum_f64_trimmed given,
     const size_t warps = 64 / FG_WARP;
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
@@ -5984,6 +6736,7 @@ FG_KERNEL(256) fg_impl_sum_f64_singles256(const fg_impl_sum_f64_trimmed given,
     FG_SHARED(bool, queued, 1);
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_sum_f64_single(&args, &job, 256, slots, queued);
 }
@@ -6055,6 +6808,7 @@ FG_KERNEL(256) fg_impl_sum_f64_teamrows256(const fg_impl_sum_f64_trimmed given,
         job.first + (warp * FG_WARP * fg_impl_sum_f64_LOADS >> fg_top_bit(job.width));
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -6076,6 +6830,7 @@ FG_KERNEL(256) fg_impl_sum_f64_warprows256(const fg_impl_sum_f64_trimmed given,
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -6098,6 +6853,7 @@ FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_trimmed given,
     const unsigned tile = fg_block() % job.parts;
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     double tree = fg_impl_sum_f64_identity();
     if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -6410,6 +7166,7 @@ FG_KERNEL(256) fg_impl_sum_f64_columns256(const fg_impl_sum_f64_args args, const
               FG_PARTS(sizeof(double) * fg_impl_sum_f64_SLOTS) * fg_impl_sum_f64_SEATS * 3);
     FG_SHARED(bool, answer, 1);
     const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_sum_f64_descend(&args, &job, &tile, cells, stacks);
     if (fg_impl_sum_f64_gather(&job, &tile, cells, answer))
@@ -6420,6 +7177,7 @@ FG_KERNEL(256) fg_impl_sum_f64_shallow256(const fg_impl_sum_f64_args args, const
 {
     FG_SHARED(fg_bytes16, stacks,
               FG_PARTS(sizeof(double) * fg_impl_sum_f64_SLOTS) * fg_impl_sum_f64_SEATS * 3);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_sum_f64_alone(&args, &job, stacks);
 }
@@ -6517,6 +7275,7 @@ FG_KERNEL(256) fg_impl_sum_f64_narrow256(const fg_impl_sum_f64_args args, const 
     size_t i = (size_t)tile.part << job.shift,
         left = fg_least(job.length - i, (size_t)1 << job.shift);
     double stack[16];
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
@@ -6690,8 +7449,8 @@ FG_INLINE void fg_impl_sum_f64_look_back(const fg_prefixes_job *job, unsigned ti
         fg_post_node(rung.siblings + rung.digit * 2, &value, 8);
     if (rung.digit == 0)
         return;
-    if (lane < rung.digit || (level > 0 && rung.above))
-        fg_await_node(rung.siblings + lane * 2, &value, 8);
+    fg_await_node(rung.siblings + lane * 2, &value, 8,
+                  lane < rung.digit || (level > 0 && rung.above), false);
     lefts += level * fg_top_bit(FG_WARP);
     FG_UNROLL
     for (unsigned half = 1; half < FG_WARP; half *= 2, lefts++) {
@@ -6762,15 +7521,15 @@ FG_INLINE void fg_impl_sum_f64_foresee(const fg_impl_sum_f64_args *args, const f
 }
 
 FG_INLINE void fg_impl_sum_f64_scan_tile(const fg_impl_sum_f64_args *args,
-                                         const fg_prefixes_job *job, const unsigned loads)
+                                         const fg_prefixes_job *job, unsigned tile,
+                                         const unsigned loads)
 {
     const unsigned warps = fg_impl_sum_f64_SCANNERS / FG_WARP,
         run = loads * fg_impl_sum_f64_CHUNK * FG_WARP;
     FG_SHARED(double, trees, FG_MOST_WARPS(fg_impl_sum_f64_SCANNERS));
     FG_SHARED(double, lefts, FG_BOARD_BITS);
-    FG_SHARED(unsigned, drawn, 1);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_f64_SCANNERS * 16 / 16);
-    const unsigned tile = fg_draw_tile(job, drawn), warp = fg_warp();
+    const unsigned warp = fg_warp();
     const size_t number = job->first + tile, at = (number * warps + warp) * run;
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_f64_values values[fg_impl_sum_f64_LONG_LOADS];
@@ -6822,25 +7581,29 @@ FG_INLINE void fg_impl_sum_f64_scan_tile(const fg_impl_sum_f64_args *args,
 FG_KERNEL(256) fg_impl_sum_f64_short_tiles256(const fg_impl_sum_f64_trimmed given,
                                               const fg_prefixes_job job)
 {
+    FG_SHARED(unsigned, drawn, 1);
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
-    fg_await_inputs();
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_f64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f64_SHORT_LOADS);
-    fg_impl_sum_f64_scan_tile(&args, &job, fg_impl_sum_f64_SHORT_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_f64_scan_tile(&args, &job, tile, fg_impl_sum_f64_SHORT_LOADS);
 }
 
 FG_KERNEL(256) fg_impl_sum_f64_long_tiles256(const fg_impl_sum_f64_trimmed given,
                                              const fg_prefixes_job job)
 {
+    FG_SHARED(unsigned, drawn, 1);
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
-    fg_await_inputs();
     /* The first blocks are likely to draw their own numbers. */
-    if (job.tiles > 1 && fg_block() < FG_MAX(job.ahead, 1024))
+    if (fg_block() < FG_MAX(job.ahead, 1024))
         fg_impl_sum_f64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f64_LONG_LOADS);
-    fg_impl_sum_f64_scan_tile(&args, &job, fg_impl_sum_f64_LONG_LOADS);
+    const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
+    fg_await_inputs();
+    fg_impl_sum_f64_scan_tile(&args, &job, tile, fg_impl_sum_f64_LONG_LOADS);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_prefixes(fg_policy *policy, const fg_call *call)
@@ -6872,6 +7635,7 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_trimmed g
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_sum_f64_state), sizeof(double), 512);
@@ -6927,8 +7691,8 @@ FG_INLINE float fg_impl_min_f32_chunk(const fg_impl_min_f32_args *args, size_t a
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at, size_t i,
                                     unsigned count, const bool whole, const bool quick)
 {
@@ -6958,7 +7722,7 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
                 total = fg_impl_min_f32_combine(total, value);
         }
     }
-    return fg_impl_min_f32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -6968,6 +7732,13 @@ FG_INLINE float fg_impl_min_f32_span(const fg_impl_min_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_min_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_min_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_min_f32_aligned(args, at)))
+        fg_impl_min_f32_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_min_f32_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -6977,17 +7748,18 @@ FG_INLINE float fg_impl_min_f32_span(const fg_impl_min_f32_args *args, size_t at
             value = fg_impl_min_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_min_f32_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_min_f32_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_min_f32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    float *slots, fg_meeting meeting, float *value)
+                                    float *slots, fg_meeting meeting, float *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -6997,9 +7769,11 @@ FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_min_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_min_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_f32_folding = {
@@ -7009,6 +7783,7 @@ static const fg_fold_plan fg_impl_min_f32_folding = {
     .item_bytes = 4,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -7016,6 +7791,9 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_trimmed giv
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
@@ -7023,7 +7801,7 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_trimmed giv
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_min_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_min_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -7035,6 +7813,7 @@ FG_EXTERN fg_status fg_impl_min_f32_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -7180,6 +7959,7 @@ FG_KERNEL(64) fg_impl_min_f32_batches64(const fg_impl_min_f32_trimmed given,
     const size_t warps = 64 / FG_WARP;
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
@@ -7193,6 +7973,7 @@ FG_KERNEL(256) fg_impl_min_f32_singles256(const fg_impl_min_f32_trimmed given,
     FG_SHARED(bool, queued, 1);
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_min_f32_single(&args, &job, 256, slots, queued);
 }
@@ -7264,6 +8045,7 @@ FG_KERNEL(256) fg_impl_min_f32_teamrows256(const fg_impl_min_f32_trimmed given,
         job.first + (warp * FG_WARP * fg_impl_min_f32_LOADS >> fg_top_bit(job.width));
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -7285,6 +8067,7 @@ FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_trimmed given,
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -7293,7 +8076,10 @@ FG_KERNEL(256) fg_impl_min_f32_warprows256(const fg_impl_min_f32_trimmed given,
                          job.length % fg_impl_min_f32_CHUNK == 0 &&
                          fg_impl_min_f32_aligned(&args, 0);
     const float tree = one_run
-                           ? fg_impl_min_f32_run(&args, at, 0, (unsigned)job.length, false, true)
+                           ? fg_impl_min_f32_warp(fg_impl_min_f32_run(&args, at, 0,
+                                                                      (unsigned)job.length, false,
+                                                                      true),
+                                                  fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES)
                            : fg_impl_min_f32_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -7307,6 +8093,7 @@ FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_trimmed given,
     const unsigned tile = fg_block() % job.parts;
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     float tree = fg_impl_min_f32_identity();
     if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -7588,6 +8375,7 @@ FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_min_f32_CELLS));
     FG_SHARED(bool, answer, 1);
     const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_min_f32_descend(&args, &job, &tile, cells);
     if (fg_impl_min_f32_gather(&job, &tile, cells, answer))
@@ -7596,6 +8384,7 @@ FG_KERNEL(256) fg_impl_min_f32_columns256(const fg_impl_min_f32_args args, const
 
 FG_KERNEL(256) fg_impl_min_f32_shallow256(const fg_impl_min_f32_args args, const fg_columns_job job)
 {
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_min_f32_alone(&args, &job);
 }
@@ -7692,6 +8481,7 @@ FG_KERNEL(256) fg_impl_min_f32_narrow256(const fg_impl_min_f32_args args, const 
     size_t i = (size_t)tile.part << job.shift,
         left = fg_least(job.length - i, (size_t)1 << job.shift);
     float stack[16];
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
@@ -7767,6 +8557,7 @@ FG_KERNEL(512) fg_impl_min_f32_subtrees512(const fg_impl_min_f32_trimmed given,
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_min_f32_state), sizeof(float), 512);
@@ -7822,8 +8613,8 @@ FG_INLINE double fg_impl_min_f64_chunk(const fg_impl_min_f64_args *args, size_t 
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool quick)
 {
@@ -7853,7 +8644,7 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
                 total = fg_impl_min_f64_combine(total, value);
         }
     }
-    return fg_impl_min_f64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -7863,6 +8654,13 @@ FG_INLINE double fg_impl_min_f64_span(const fg_impl_min_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_min_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_min_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_min_f64_aligned(args, at)))
+        fg_impl_min_f64_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_min_f64_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
@@ -7872,17 +8670,18 @@ FG_INLINE double fg_impl_min_f64_span(const fg_impl_min_f64_args *args, size_t a
             value = fg_impl_min_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_min_f64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_min_f64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_min_f64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    double *slots, fg_meeting meeting, double *value)
+                                    double *slots, fg_meeting meeting, double *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -7892,9 +8691,11 @@ FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_min_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_min_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_min_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_f64_folding = {
@@ -7904,6 +8705,7 @@ static const fg_fold_plan fg_impl_min_f64_folding = {
     .item_bytes = 8,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -7911,6 +8713,9 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_trimmed giv
                                                const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
@@ -7918,7 +8723,7 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_trimmed giv
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_min_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_min_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -7930,6 +8735,7 @@ FG_EXTERN fg_status fg_impl_min_f64_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -8075,6 +8881,7 @@ FG_KERNEL(64) fg_impl_min_f64_batches64(const fg_impl_min_f64_trimmed given,
     const size_t warps = 64 / FG_WARP;
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
@@ -8088,6 +8895,7 @@ FG_KERNEL(256) fg_impl_min_f64_singles256(const fg_impl_min_f64_trimmed given,
     FG_SHARED(bool, queued, 1);
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_min_f64_single(&args, &job, 256, slots, queued);
 }
@@ -8159,6 +8967,7 @@ FG_KERNEL(256) fg_impl_min_f64_teamrows256(const fg_impl_min_f64_trimmed given,
         job.first + (warp * FG_WARP * fg_impl_min_f64_LOADS >> fg_top_bit(job.width));
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -8180,6 +8989,7 @@ FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_trimmed given,
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -8188,7 +8998,10 @@ FG_KERNEL(256) fg_impl_min_f64_warprows256(const fg_impl_min_f64_trimmed given,
                          job.length % fg_impl_min_f64_CHUNK == 0 &&
                          fg_impl_min_f64_aligned(&args, 0);
     const double tree = one_run
-                            ? fg_impl_min_f64_run(&args, at, 0, (unsigned)job.length, false, true)
+                            ? fg_impl_min_f64_warp(fg_impl_min_f64_run(&args, at, 0,
+                                                                       (unsigned)job.length, false,
+                                                                       true),
+                                                   fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES)
                             : fg_impl_min_f64_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -8202,6 +9015,7 @@ FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_trimmed given,
     const unsigned tile = fg_block() % job.parts;
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     double tree = fg_impl_min_f64_identity();
     if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -8484,6 +9298,7 @@ FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_min_f64_CELLS) * 2);
     FG_SHARED(bool, answer, 1);
     const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_min_f64_descend(&args, &job, &tile, cells);
     if (fg_impl_min_f64_gather(&job, &tile, cells, answer))
@@ -8492,6 +9307,7 @@ FG_KERNEL(256) fg_impl_min_f64_columns256(const fg_impl_min_f64_args args, const
 
 FG_KERNEL(256) fg_impl_min_f64_shallow256(const fg_impl_min_f64_args args, const fg_columns_job job)
 {
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_min_f64_alone(&args, &job);
 }
@@ -8589,6 +9405,7 @@ FG_KERNEL(256) fg_impl_min_f64_narrow256(const fg_impl_min_f64_args args, const 
     size_t i = (size_t)tile.part << job.shift,
         left = fg_least(job.length - i, (size_t)1 << job.shift);
     double stack[16];
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
@@ -8664,6 +9481,7 @@ FG_KERNEL(512) fg_impl_min_f64_subtrees512(const fg_impl_min_f64_trimmed given,
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_min_f64_state), sizeof(double), 512);
@@ -8719,8 +9537,8 @@ FG_INLINE float fg_impl_max_f32_chunk(const fg_impl_max_f32_args *args, size_t a
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at, size_t i,
                                     unsigned count, const bool whole, const bool quick)
 {
@@ -8750,7 +9568,7 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
                 total = fg_impl_max_f32_combine(total, value);
         }
     }
-    return fg_impl_max_f32_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -8760,6 +9578,13 @@ FG_INLINE float fg_impl_max_f32_span(const fg_impl_max_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_max_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_max_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_max_f32_aligned(args, at)))
+        fg_impl_max_f32_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_max_f32_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -8769,17 +9594,18 @@ FG_INLINE float fg_impl_max_f32_span(const fg_impl_max_f32_args *args, size_t at
             value = fg_impl_max_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_max_f32_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_max_f32_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_max_f32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    float *slots, fg_meeting meeting, float *value)
+                                    float *slots, fg_meeting meeting, float *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -8789,9 +9615,11 @@ FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_max_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_max_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_f32_folding = {
@@ -8801,6 +9629,7 @@ static const fg_fold_plan fg_impl_max_f32_folding = {
     .item_bytes = 4,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -8808,6 +9637,9 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_trimmed giv
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
@@ -8815,7 +9647,7 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_trimmed giv
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_max_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_max_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -8827,6 +9659,7 @@ FG_EXTERN fg_status fg_impl_max_f32_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -8972,6 +9805,7 @@ FG_KERNEL(64) fg_impl_max_f32_batches64(const fg_impl_max_f32_trimmed given,
     const size_t warps = 64 / FG_WARP;
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
@@ -8985,6 +9819,7 @@ FG_KERNEL(256) fg_impl_max_f32_singles256(const fg_impl_max_f32_trimmed given,
     FG_SHARED(bool, queued, 1);
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_max_f32_single(&args, &job, 256, slots, queued);
 }
@@ -9056,6 +9891,7 @@ FG_KERNEL(256) fg_impl_max_f32_teamrows256(const fg_impl_max_f32_trimmed given,
         job.first + (warp * FG_WARP * fg_impl_max_f32_LOADS >> fg_top_bit(job.width));
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -9077,6 +9913,7 @@ FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_trimmed given,
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -9085,7 +9922,10 @@ FG_KERNEL(256) fg_impl_max_f32_warprows256(const fg_impl_max_f32_trimmed given,
                          job.length % fg_impl_max_f32_CHUNK == 0 &&
                          fg_impl_max_f32_aligned(&args, 0);
     const float tree = one_run
-                           ? fg_impl_max_f32_run(&args, at, 0, (unsigned)job.length, false, true)
+                           ? fg_impl_max_f32_warp(fg_impl_max_f32_run(&args, at, 0,
+                                                                      (unsigned)job.length, false,
+                                                                      true),
+                                                  fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES)
                            : fg_impl_max_f32_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
@@ -9099,6 +9939,7 @@ FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_trimmed given,
     const unsigned tile = fg_block() % job.parts;
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     float tree = fg_impl_max_f32_identity();
     if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -9380,6 +10221,7 @@ FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_max_f32_CELLS));
     FG_SHARED(bool, answer, 1);
     const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_max_f32_descend(&args, &job, &tile, cells);
     if (fg_impl_max_f32_gather(&job, &tile, cells, answer))
@@ -9388,6 +10230,7 @@ FG_KERNEL(256) fg_impl_max_f32_columns256(const fg_impl_max_f32_args args, const
 
 FG_KERNEL(256) fg_impl_max_f32_shallow256(const fg_impl_max_f32_args args, const fg_columns_job job)
 {
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_max_f32_alone(&args, &job);
 }
@@ -9484,6 +10327,7 @@ FG_KERNEL(256) fg_impl_max_f32_narrow256(const fg_impl_max_f32_args args, const 
     size_t i = (size_t)tile.part << job.shift,
         left = fg_least(job.length - i, (size_t)1 << job.shift);
     float stack[16];
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
@@ -9559,6 +10403,7 @@ FG_KERNEL(512) fg_impl_max_f32_subtrees512(const fg_impl_max_f32_trimmed given,
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_max_f32_state), sizeof(float), 512);
@@ -9614,8 +10459,8 @@ FG_INLINE double fg_impl_max_f64_chunk(const fg_impl_max_f64_args *args, size_t 
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool quick)
 {
@@ -9645,7 +10490,7 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
                 total = fg_impl_max_f64_combine(total, value);
         }
     }
-    return fg_impl_max_f64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -9655,6 +10500,13 @@ FG_INLINE double fg_impl_max_f64_span(const fg_impl_max_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_max_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_max_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_max_f64_aligned(args, at)))
+        fg_impl_max_f64_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_max_f64_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
@@ -9664,17 +10516,18 @@ FG_INLINE double fg_impl_max_f64_span(const fg_impl_max_f64_args *args, size_t a
             value = fg_impl_max_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_max_f64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_max_f64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_max_f64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    double *slots, fg_meeting meeting, double *value)
+                                    double *slots, fg_meeting meeting, double *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -9684,9 +10537,11 @@ FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_max_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_max_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_max_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_f64_folding = {
@@ -9696,6 +10551,7 @@ static const fg_fold_plan fg_impl_max_f64_folding = {
     .item_bytes = 8,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -9703,6 +10559,9 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_trimmed giv
                                                const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_await_inputs();
@@ -9710,7 +10569,7 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_trimmed giv
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_max_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_max_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -9722,6 +10581,7 @@ FG_EXTERN fg_status fg_impl_max_f64_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -9867,6 +10727,7 @@ FG_KERNEL(64) fg_impl_max_f64_batches64(const fg_impl_max_f64_trimmed given,
     const size_t warps = 64 / FG_WARP;
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (size_t first = (fg_block() * warps + fg_warp()) * job.batch; first < job.count;
          first += job.blocks * warps * job.batch)
@@ -9880,6 +10741,7 @@ FG_KERNEL(256) fg_impl_max_f64_singles256(const fg_impl_max_f64_trimmed given,
     FG_SHARED(bool, queued, 1);
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_max_f64_single(&args, &job, 256, slots, queued);
 }
@@ -9951,6 +10813,7 @@ FG_KERNEL(256) fg_impl_max_f64_teamrows256(const fg_impl_max_f64_trimmed given,
         job.first + (warp * FG_WARP * fg_impl_max_f64_LOADS >> fg_top_bit(job.width));
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (first >= job.end)
         return;
@@ -9972,6 +10835,7 @@ FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_trimmed given,
     const size_t row = job.first + (size_t)fg_block() * (256 / FG_WARP) + fg_warp();
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (row >= job.end)
         return;
@@ -9980,7 +10844,10 @@ FG_KERNEL(256) fg_impl_max_f64_warprows256(const fg_impl_max_f64_trimmed given,
                          job.length % fg_impl_max_f64_CHUNK == 0 &&
                          fg_impl_max_f64_aligned(&args, 0);
     const double tree = one_run
-                            ? fg_impl_max_f64_run(&args, at, 0, (unsigned)job.length, false, true)
+                            ? fg_impl_max_f64_warp(fg_impl_max_f64_run(&args, at, 0,
+                                                                       (unsigned)job.length, false,
+                                                                       true),
+                                                   fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES)
                             : fg_impl_max_f64_span(&args, at, 0, 0, job.length);
     if (fg_lane() == 0)
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
@@ -9994,6 +10861,7 @@ FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_trimmed given,
     const unsigned tile = fg_block() % job.parts;
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     double tree = fg_impl_max_f64_identity();
     if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
@@ -10276,6 +11144,7 @@ FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const
     FG_SHARED(uint32_t, cells, FG_PADDED(fg_impl_max_f64_CELLS) * 2);
     FG_SHARED(bool, answer, 1);
     const fg_tile tile = fg_find_tile(&job, args.fg_levels + 1);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_max_f64_descend(&args, &job, &tile, cells);
     if (fg_impl_max_f64_gather(&job, &tile, cells, answer))
@@ -10284,6 +11153,7 @@ FG_KERNEL(256) fg_impl_max_f64_columns256(const fg_impl_max_f64_args args, const
 
 FG_KERNEL(256) fg_impl_max_f64_shallow256(const fg_impl_max_f64_args args, const fg_columns_job job)
 {
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     fg_impl_max_f64_alone(&args, &job);
 }
@@ -10381,6 +11251,7 @@ FG_KERNEL(256) fg_impl_max_f64_narrow256(const fg_impl_max_f64_args args, const 
     size_t i = (size_t)tile.part << job.shift,
         left = fg_least(job.length - i, (size_t)1 << job.shift);
     double stack[16];
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     for (unsigned step = 0;; step++, i += most, left -= most) {
         const unsigned count = (unsigned)fg_least(left, most), own = seat.taken ? count : 0;
@@ -10456,6 +11327,7 @@ FG_KERNEL(512) fg_impl_max_f64_subtrees512(const fg_impl_max_f64_trimmed given,
     const bool has_work = fg_find_part(&job, fg_block(), &part);
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     if (fg_block() == 0)
         fg_start_state(&job, sizeof(fg_max_f64_state), sizeof(double), 512);
@@ -10536,6 +11408,13 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
 {
     const unsigned most = fg_impl_argmin_i32_ITEMS * FG_WARP;
     fg_indexed_i32 waiting = fg_impl_argmin_i32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_argmin_i32_aligned(args, at)))
+        fg_impl_argmin_i32_prefetch(args,
+                                    at + first * most +
+                                        fg_least((count - 1) / most * most +
+                                                     fg_lane() * fg_impl_argmin_i32_ITEMS,
+                                                 count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_i32 value;
@@ -10552,12 +11431,12 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_argmin_i32_tile(const fg_impl_argmin_i32_args *args, size_t at, size_t i,
-                                       size_t n, unsigned tile, unsigned shift,
-                                       const unsigned block, fg_indexed_i32 *slots,
-                                       fg_meeting meeting, fg_indexed_i32 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_argmin_i32_tile(
+    const fg_impl_argmin_i32_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_indexed_i32 *slots, fg_meeting meeting,
+        fg_indexed_i32 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -10567,9 +11446,11 @@ FG_INLINE bool fg_impl_argmin_i32_tile(const fg_impl_argmin_i32_args *args, size
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmin_i32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_argmin_i32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                          *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_argmin_i32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmin_i32_folding = {
@@ -10579,6 +11460,7 @@ static const fg_fold_plan fg_impl_argmin_i32_folding = {
     .item_bytes = 4,
     .partial_words = 3,
     .climb_rows = 4,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -10586,12 +11468,15 @@ FG_KERNEL(256) fg_impl_argmin_i32_reduce256(const fg_impl_argmin_i32_args args,
                                             const fg_reduce_job job)
 {
     FG_SHARED(fg_indexed_i32, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_indexed_i32 value = fg_impl_argmin_i32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_argmin_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value))
+                                      job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_argmin_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
@@ -10603,6 +11488,7 @@ FG_EXTERN fg_status fg_impl_argmin_i32_reduce(fg_policy *policy, const fg_call *
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_i32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -10661,6 +11547,13 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
 {
     const unsigned most = fg_impl_argmin_f32_ITEMS * FG_WARP;
     fg_indexed_f32 waiting = fg_impl_argmin_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_argmin_f32_aligned(args, at)))
+        fg_impl_argmin_f32_prefetch(args,
+                                    at + first * most +
+                                        fg_least((count - 1) / most * most +
+                                                     fg_lane() * fg_impl_argmin_f32_ITEMS,
+                                                 count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f32 value;
@@ -10677,12 +11570,12 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_argmin_f32_tile(const fg_impl_argmin_f32_args *args, size_t at, size_t i,
-                                       size_t n, unsigned tile, unsigned shift,
-                                       const unsigned block, fg_indexed_f32 *slots,
-                                       fg_meeting meeting, fg_indexed_f32 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_argmin_f32_tile(
+    const fg_impl_argmin_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_indexed_f32 *slots, fg_meeting meeting,
+        fg_indexed_f32 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -10692,9 +11585,11 @@ FG_INLINE bool fg_impl_argmin_f32_tile(const fg_impl_argmin_f32_args *args, size
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmin_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_argmin_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                          *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_argmin_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmin_f32_folding = {
@@ -10704,6 +11599,7 @@ static const fg_fold_plan fg_impl_argmin_f32_folding = {
     .item_bytes = 4,
     .partial_words = 3,
     .climb_rows = 4,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -10711,12 +11607,15 @@ FG_KERNEL(256) fg_impl_argmin_f32_reduce256(const fg_impl_argmin_f32_args args,
                                             const fg_reduce_job job)
 {
     FG_SHARED(fg_indexed_f32, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_indexed_f32 value = fg_impl_argmin_f32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_argmin_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value))
+                                      job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_argmin_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
@@ -10728,6 +11627,7 @@ FG_EXTERN fg_status fg_impl_argmin_f32_reduce(fg_policy *policy, const fg_call *
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -10786,6 +11686,13 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
 {
     const unsigned most = fg_impl_argmin_f64_ITEMS * FG_WARP;
     fg_indexed_f64 waiting = fg_impl_argmin_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_argmin_f64_aligned(args, at)))
+        fg_impl_argmin_f64_prefetch(args,
+                                    at + first * most +
+                                        fg_least((count - 1) / most * most +
+                                                     fg_lane() * fg_impl_argmin_f64_ITEMS,
+                                                 count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f64 value;
@@ -10802,12 +11709,12 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_argmin_f64_tile(const fg_impl_argmin_f64_args *args, size_t at, size_t i,
-                                       size_t n, unsigned tile, unsigned shift,
-                                       const unsigned block, fg_indexed_f64 *slots,
-                                       fg_meeting meeting, fg_indexed_f64 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_argmin_f64_tile(
+    const fg_impl_argmin_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_indexed_f64 *slots, fg_meeting meeting,
+        fg_indexed_f64 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -10817,9 +11724,11 @@ FG_INLINE bool fg_impl_argmin_f64_tile(const fg_impl_argmin_f64_args *args, size
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmin_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmin_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_argmin_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                          *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_argmin_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmin_f64_folding = {
@@ -10829,6 +11738,7 @@ static const fg_fold_plan fg_impl_argmin_f64_folding = {
     .item_bytes = 8,
     .partial_words = 4,
     .climb_rows = 4,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -10836,12 +11746,15 @@ FG_KERNEL(256) fg_impl_argmin_f64_reduce256(const fg_impl_argmin_f64_args args,
                                             const fg_reduce_job job)
 {
     FG_SHARED(fg_indexed_f64, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_indexed_f64 value = fg_impl_argmin_f64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_argmin_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value))
+                                      job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_argmin_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
@@ -10853,6 +11766,7 @@ FG_EXTERN fg_status fg_impl_argmin_f64_reduce(fg_policy *policy, const fg_call *
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -10911,6 +11825,13 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
 {
     const unsigned most = fg_impl_argmax_i32_ITEMS * FG_WARP;
     fg_indexed_i32 waiting = fg_impl_argmax_i32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_argmax_i32_aligned(args, at)))
+        fg_impl_argmax_i32_prefetch(args,
+                                    at + first * most +
+                                        fg_least((count - 1) / most * most +
+                                                     fg_lane() * fg_impl_argmax_i32_ITEMS,
+                                                 count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_i32 value;
@@ -10927,12 +11848,12 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_argmax_i32_tile(const fg_impl_argmax_i32_args *args, size_t at, size_t i,
-                                       size_t n, unsigned tile, unsigned shift,
-                                       const unsigned block, fg_indexed_i32 *slots,
-                                       fg_meeting meeting, fg_indexed_i32 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_argmax_i32_tile(
+    const fg_impl_argmax_i32_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_indexed_i32 *slots, fg_meeting meeting,
+        fg_indexed_i32 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -10942,9 +11863,11 @@ FG_INLINE bool fg_impl_argmax_i32_tile(const fg_impl_argmax_i32_args *args, size
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmax_i32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_argmax_i32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                          *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_argmax_i32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmax_i32_folding = {
@@ -10954,6 +11877,7 @@ static const fg_fold_plan fg_impl_argmax_i32_folding = {
     .item_bytes = 4,
     .partial_words = 3,
     .climb_rows = 4,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -10961,12 +11885,15 @@ FG_KERNEL(256) fg_impl_argmax_i32_reduce256(const fg_impl_argmax_i32_args args,
                                             const fg_reduce_job job)
 {
     FG_SHARED(fg_indexed_i32, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_indexed_i32 value = fg_impl_argmax_i32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_argmax_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value))
+                                      job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_argmax_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
@@ -10978,6 +11905,7 @@ FG_EXTERN fg_status fg_impl_argmax_i32_reduce(fg_policy *policy, const fg_call *
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_i32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11036,6 +11964,13 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
 {
     const unsigned most = fg_impl_argmax_f32_ITEMS * FG_WARP;
     fg_indexed_f32 waiting = fg_impl_argmax_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_argmax_f32_aligned(args, at)))
+        fg_impl_argmax_f32_prefetch(args,
+                                    at + first * most +
+                                        fg_least((count - 1) / most * most +
+                                                     fg_lane() * fg_impl_argmax_f32_ITEMS,
+                                                 count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f32 value;
@@ -11052,12 +11987,12 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_argmax_f32_tile(const fg_impl_argmax_f32_args *args, size_t at, size_t i,
-                                       size_t n, unsigned tile, unsigned shift,
-                                       const unsigned block, fg_indexed_f32 *slots,
-                                       fg_meeting meeting, fg_indexed_f32 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_argmax_f32_tile(
+    const fg_impl_argmax_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_indexed_f32 *slots, fg_meeting meeting,
+        fg_indexed_f32 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -11067,9 +12002,11 @@ FG_INLINE bool fg_impl_argmax_f32_tile(const fg_impl_argmax_f32_args *args, size
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmax_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_argmax_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                          *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_argmax_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmax_f32_folding = {
@@ -11079,6 +12016,7 @@ static const fg_fold_plan fg_impl_argmax_f32_folding = {
     .item_bytes = 4,
     .partial_words = 3,
     .climb_rows = 4,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -11086,12 +12024,15 @@ FG_KERNEL(256) fg_impl_argmax_f32_reduce256(const fg_impl_argmax_f32_args args,
                                             const fg_reduce_job job)
 {
     FG_SHARED(fg_indexed_f32, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_indexed_f32 value = fg_impl_argmax_f32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_argmax_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value))
+                                      job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_argmax_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
@@ -11103,6 +12044,7 @@ FG_EXTERN fg_status fg_impl_argmax_f32_reduce(fg_policy *policy, const fg_call *
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11161,6 +12103,13 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
 {
     const unsigned most = fg_impl_argmax_f64_ITEMS * FG_WARP;
     fg_indexed_f64 waiting = fg_impl_argmax_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_argmax_f64_aligned(args, at)))
+        fg_impl_argmax_f64_prefetch(args,
+                                    at + first * most +
+                                        fg_least((count - 1) / most * most +
+                                                     fg_lane() * fg_impl_argmax_f64_ITEMS,
+                                                 count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f64 value;
@@ -11177,12 +12126,12 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_argmax_f64_tile(const fg_impl_argmax_f64_args *args, size_t at, size_t i,
-                                       size_t n, unsigned tile, unsigned shift,
-                                       const unsigned block, fg_indexed_f64 *slots,
-                                       fg_meeting meeting, fg_indexed_f64 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_argmax_f64_tile(
+    const fg_impl_argmax_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_indexed_f64 *slots, fg_meeting meeting,
+        fg_indexed_f64 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -11192,9 +12141,11 @@ FG_INLINE bool fg_impl_argmax_f64_tile(const fg_impl_argmax_f64_args *args, size
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_argmax_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_argmax_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_argmax_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                          *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_argmax_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_argmax_f64_folding = {
@@ -11204,6 +12155,7 @@ static const fg_fold_plan fg_impl_argmax_f64_folding = {
     .item_bytes = 8,
     .partial_words = 4,
     .climb_rows = 4,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -11211,12 +12163,15 @@ FG_KERNEL(256) fg_impl_argmax_f64_reduce256(const fg_impl_argmax_f64_args args,
                                             const fg_reduce_job job)
 {
     FG_SHARED(fg_indexed_f64, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_indexed_f64 value = fg_impl_argmax_f64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_argmax_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value))
+                                      job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_argmax_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
@@ -11228,6 +12183,7 @@ FG_EXTERN fg_status fg_impl_argmax_f64_reduce(fg_policy *policy, const fg_call *
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11320,6 +12276,13 @@ FG_INLINE float fg_impl_exact_sum_f32_span(const fg_impl_exact_sum_f32_args *arg
     const unsigned most = fg_impl_exact_sum_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_exact_sum_f32_identity();
     fg_impl_exact_sum_f32_open(args);
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_exact_sum_f32_aligned(args, at)))
+        fg_impl_exact_sum_f32_prefetch(args,
+                                       at + first * most +
+                                           fg_least((count - 1) / most * most +
+                                                        fg_lane() * fg_impl_exact_sum_f32_ITEMS,
+                                                    count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -11337,8 +12300,8 @@ FG_INLINE float fg_impl_exact_sum_f32_span(const fg_impl_exact_sum_f32_args *arg
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_exact_sum_f32_tile(const fg_impl_exact_sum_f32_args *args, size_t at,
                                           size_t i, size_t n, unsigned tile, unsigned shift,
                                           const unsigned block, float *slots, fg_meeting meeting,
@@ -11353,10 +12316,9 @@ FG_INLINE bool fg_impl_exact_sum_f32_tile(const fg_impl_exact_sum_f32_args *args
                                             fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_exact_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
     return warp == 0 &&
-           fg_impl_exact_sum_f32_climb(args, 1, (unsigned)warps, value, tile, (unsigned)tiles,
-                                       meeting) &&
+           fg_impl_exact_sum_f32_climb(args, 1, (unsigned)warps, value, tile, tiles, meeting) &&
            fg_lane() == 0;
 }
 
@@ -11367,6 +12329,7 @@ static const fg_fold_plan fg_impl_exact_sum_f32_folding = {
     .item_bytes = 4,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = FG_TICKET_WORDS(1),
 };
 
@@ -11374,6 +12337,7 @@ FG_KERNEL(256) fg_impl_exact_sum_f32_reduce256(fg_impl_exact_sum_f32_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     FG_SHARED(fg_limbs, limbs, FG_MOST_WARPS(256));
     FG_SHARED(int64_t, window_limbs, 256 * 9);
@@ -11394,6 +12358,7 @@ FG_EXTERN fg_status fg_impl_exact_sum_f32_reduce(fg_policy *policy, const fg_cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f32_folding,
+        .collects = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11486,6 +12451,13 @@ FG_INLINE double fg_impl_exact_sum_f64_span(const fg_impl_exact_sum_f64_args *ar
     const unsigned most = fg_impl_exact_sum_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_exact_sum_f64_identity();
     fg_impl_exact_sum_f64_open(args);
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_exact_sum_f64_aligned(args, at)))
+        fg_impl_exact_sum_f64_prefetch(args,
+                                       at + first * most +
+                                           fg_least((count - 1) / most * most +
+                                                        fg_lane() * fg_impl_exact_sum_f64_ITEMS,
+                                                    count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
@@ -11503,8 +12475,8 @@ FG_INLINE double fg_impl_exact_sum_f64_span(const fg_impl_exact_sum_f64_args *ar
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_exact_sum_f64_tile(const fg_impl_exact_sum_f64_args *args, size_t at,
                                           size_t i, size_t n, unsigned tile, unsigned shift,
                                           const unsigned block, double *slots, fg_meeting meeting,
@@ -11519,10 +12491,9 @@ FG_INLINE bool fg_impl_exact_sum_f64_tile(const fg_impl_exact_sum_f64_args *args
                                             fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_exact_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
     return warp == 0 &&
-           fg_impl_exact_sum_f64_climb(args, 1, (unsigned)warps, value, tile, (unsigned)tiles,
-                                       meeting) &&
+           fg_impl_exact_sum_f64_climb(args, 1, (unsigned)warps, value, tile, tiles, meeting) &&
            fg_lane() == 0;
 }
 
@@ -11533,6 +12504,7 @@ static const fg_fold_plan fg_impl_exact_sum_f64_folding = {
     .item_bytes = 8,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = FG_TICKET_WORDS(1),
 };
 
@@ -11540,6 +12512,7 @@ FG_KERNEL(256) fg_impl_exact_sum_f64_reduce256(fg_impl_exact_sum_f64_args args,
                                                const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
     FG_SHARED(fg_limbs, limbs, FG_MOST_WARPS(256));
     FG_SHARED(int64_t, window_limbs, 256 * 9);
@@ -11560,6 +12533,7 @@ FG_EXTERN fg_status fg_impl_exact_sum_f64_reduce(fg_policy *policy, const fg_cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f64_folding,
+        .collects = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11594,8 +12568,8 @@ FG_INLINE uint64_t fg_impl_histogram_u8_chunk(const fg_impl_histogram_u8_args *a
                                       : (int)(count - offset));
 }
 
-/* The tree of a run, the most that a warp loads at once, in lane 0. For this operator every order
- * gives the same bits and the identity changes none, so lanes exchange only their totals. */
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
 FG_INLINE uint64_t fg_impl_histogram_u8_run(const fg_impl_histogram_u8_args *args, size_t at,
                                             size_t i, unsigned count, const bool whole,
                                             const bool quick)
@@ -11630,7 +12604,7 @@ FG_INLINE uint64_t fg_impl_histogram_u8_run(const fg_impl_histogram_u8_args *arg
                 total = fg_impl_sum_u64_combine(total, value);
         }
     }
-    return fg_impl_sum_u64_warp(total, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
+    return total;
 }
 
 /* The tree of any number of items but zero, by one warp, in lane 0. They start `first` runs past
@@ -11640,6 +12614,13 @@ FG_INLINE uint64_t fg_impl_histogram_u8_span(const fg_impl_histogram_u8_args *ar
 {
     const unsigned most = fg_impl_histogram_u8_ITEMS * FG_WARP;
     uint64_t waiting = fg_impl_sum_u64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_histogram_u8_aligned(args, at)))
+        fg_impl_histogram_u8_prefetch(args,
+                                      at + first * most +
+                                          fg_least((count - 1) / most * most +
+                                                       fg_lane() * fg_impl_histogram_u8_ITEMS,
+                                                   count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint64_t value;
@@ -11650,18 +12631,18 @@ FG_INLINE uint64_t fg_impl_histogram_u8_span(const fg_impl_histogram_u8_args *ar
             value = fg_impl_histogram_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_histogram_u8_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_u64_carry(&waiting, value, run, count <= most);
+        waiting = fg_impl_sum_u64_combine(waiting, value);
         if (count <= most)
-            return value;
+            return fg_impl_sum_u64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_histogram_u8_tile(const fg_impl_histogram_u8_args *args, size_t at, size_t i,
                                          size_t n, unsigned tile, unsigned shift,
                                          const unsigned block, uint64_t *slots, fg_meeting meeting,
-                                         uint64_t *value)
+                                         uint64_t *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -11672,9 +12653,11 @@ FG_INLINE bool fg_impl_histogram_u8_tile(const fg_impl_histogram_u8_args *args, 
                                            fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_u64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_u64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_u64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_histogram_u8_folding = {
@@ -11684,6 +12667,7 @@ static const fg_fold_plan fg_impl_histogram_u8_folding = {
     .item_bytes = 1,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -11691,12 +12675,15 @@ FG_KERNEL(256) fg_impl_histogram_u8_reduce256(const fg_impl_histogram_u8_args ar
                                               const fg_reduce_job job)
 {
     FG_SHARED(uint64_t, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     uint64_t value = fg_impl_sum_u64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_histogram_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                        job.meeting, &value))
+                                        job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_histogram_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
@@ -11708,6 +12695,7 @@ FG_EXTERN fg_status fg_impl_histogram_u8_reduce(fg_policy *policy, const fg_call
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_histogram_u8_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11837,7 +12825,10 @@ FG_KERNEL(256) fg_impl_histogram_u8_results256(const fg_impl_histogram_u8_args a
 {
     const size_t key = (size_t)fg_block() * 256 + fg_thread();
     fg_await_inputs();
-    if (key < job.count)
+    for (unsigned k = 0; key < job.count && !job.results && k < fg_impl_histogram_u8_CELLS_EACH;
+         k++)
+        *fg_cell(fg_whole_cells(&job, (unsigned)key), k) = 0;
+    if (key < job.count && job.results)
         fg_impl_histogram_u8_key_result(args, fg_whole_cells(&job, (unsigned)key),
                                         (uint64_t *)job.results + job.first + key);
 }
@@ -11911,6 +12902,13 @@ FG_INLINE float fg_impl_dot_f32_span(const fg_impl_dot_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_dot_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_dot_f32_aligned(args, at)))
+        fg_impl_dot_f32_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_dot_f32_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -11926,11 +12924,12 @@ FG_INLINE float fg_impl_dot_f32_span(const fg_impl_dot_f32_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_dot_f32_tile(const fg_impl_dot_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    float *slots, fg_meeting meeting, float *value)
+                                    float *slots, fg_meeting meeting, float *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -11940,9 +12939,11 @@ FG_INLINE bool fg_impl_dot_f32_tile(const fg_impl_dot_f32_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_dot_f32_folding = {
@@ -11952,18 +12953,22 @@ static const fg_fold_plan fg_impl_dot_f32_folding = {
     .item_bytes = 8,
     .partial_words = 1,
     .climb_rows = 16,
+    .stretches = true,
     .ticket_words = 1,
 };
 
 FG_KERNEL(256) fg_impl_dot_f32_reduce256(const fg_impl_dot_f32_args args, const fg_reduce_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_dot_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_dot_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -11975,6 +12980,7 @@ FG_EXTERN fg_status fg_impl_dot_f32_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12029,6 +13035,13 @@ FG_INLINE double fg_impl_dot_f64_span(const fg_impl_dot_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_dot_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_sum_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_dot_f64_aligned(args, at)))
+        fg_impl_dot_f64_prefetch(args,
+                                 at + first * most +
+                                     fg_least((count - 1) / most * most +
+                                                  fg_lane() * fg_impl_dot_f64_ITEMS,
+                                              count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
@@ -12044,11 +13057,12 @@ FG_INLINE double fg_impl_dot_f64_span(const fg_impl_dot_f64_args *args, size_t a
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_dot_f64_tile(const fg_impl_dot_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
-                                    double *slots, fg_meeting meeting, double *value)
+                                    double *slots, fg_meeting meeting, double *value,
+                                    const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -12058,9 +13072,11 @@ FG_INLINE bool fg_impl_dot_f64_tile(const fg_impl_dot_f64_args *args, size_t at,
                                       fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_sum_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_sum_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                       *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_sum_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_dot_f64_folding = {
@@ -12070,18 +13086,22 @@ static const fg_fold_plan fg_impl_dot_f64_folding = {
     .item_bytes = 16,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
 FG_KERNEL(256) fg_impl_dot_f64_reduce256(const fg_impl_dot_f64_args args, const fg_reduce_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     double value = fg_impl_sum_f64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_dot_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                   job.meeting, &value))
+                                   job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_dot_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -12093,6 +13113,7 @@ FG_EXTERN fg_status fg_impl_dot_f64_reduce(fg_policy *policy, const fg_call *cal
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12150,6 +13171,13 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_span(const fg_impl_norm_f32_args *ar
 {
     const unsigned most = fg_impl_norm_f32_ITEMS * FG_WARP;
     fg_norm_sums_f32 waiting = fg_impl_norm_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_norm_f32_aligned(args, at)))
+        fg_impl_norm_f32_prefetch(args,
+                                  at + first * most +
+                                      fg_least((count - 1) / most * most +
+                                                   fg_lane() * fg_impl_norm_f32_ITEMS,
+                                               count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_norm_sums_f32 value;
@@ -12165,12 +13193,12 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_span(const fg_impl_norm_f32_args *ar
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
                                      fg_norm_sums_f32 *slots, fg_meeting meeting,
-                                     fg_norm_sums_f32 *value)
+                                     fg_norm_sums_f32 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -12180,9 +13208,11 @@ FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t a
                                        fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_norm_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_norm_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_norm_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                        *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_norm_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_norm_f32_folding = {
@@ -12192,18 +13222,22 @@ static const fg_fold_plan fg_impl_norm_f32_folding = {
     .item_bytes = 4,
     .partial_words = 2,
     .climb_rows = 8,
+    .stretches = true,
     .ticket_words = 1,
 };
 
 FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, const fg_reduce_job job)
 {
     FG_SHARED(fg_norm_sums_f32, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_norm_sums_f32 value = fg_impl_norm_f32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_norm_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                    job.meeting, &value))
+                                    job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_norm_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -12215,6 +13249,7 @@ FG_EXTERN fg_status fg_impl_norm_f32_reduce(fg_policy *policy, const fg_call *ca
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12272,6 +13307,13 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_span(const fg_impl_norm_f64_args *ar
 {
     const unsigned most = fg_impl_norm_f64_ITEMS * FG_WARP;
     fg_norm_sums_f64 waiting = fg_impl_norm_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_norm_f64_aligned(args, at)))
+        fg_impl_norm_f64_prefetch(args,
+                                  at + first * most +
+                                      fg_least((count - 1) / most * most +
+                                                   fg_lane() * fg_impl_norm_f64_ITEMS,
+                                               count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_norm_sums_f64 value;
@@ -12287,12 +13329,12 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_span(const fg_impl_norm_f64_args *ar
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
                                      fg_norm_sums_f64 *slots, fg_meeting meeting,
-                                     fg_norm_sums_f64 *value)
+                                     fg_norm_sums_f64 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -12302,9 +13344,11 @@ FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t a
                                        fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_norm_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_norm_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_norm_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                        *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_norm_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_norm_f64_folding = {
@@ -12314,18 +13358,22 @@ static const fg_fold_plan fg_impl_norm_f64_folding = {
     .item_bytes = 8,
     .partial_words = 4,
     .climb_rows = 4,
+    .stretches = true,
     .ticket_words = 1,
 };
 
 FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, const fg_reduce_job job)
 {
     FG_SHARED(fg_norm_sums_f64, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_norm_sums_f64 value = fg_impl_norm_f64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_norm_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                    job.meeting, &value))
+                                    job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_norm_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -12337,6 +13385,7 @@ FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *ca
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12397,6 +13446,14 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_varia
 {
     const unsigned most = fg_impl_mean_variance_f32_ITEMS * FG_WARP;
     fg_moments_f32 waiting = fg_impl_pool_f32_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_mean_variance_f32_aligned(args, at)))
+        fg_impl_mean_variance_f32_prefetch(args,
+                                           at + first * most +
+                                               fg_least(
+                                                   (count - 1) / most * most +
+                                                       fg_lane() * fg_impl_mean_variance_f32_ITEMS,
+                                                       count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_moments_f32 value;
@@ -12413,12 +13470,12 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_varia
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_mean_variance_f32_tile(const fg_impl_mean_variance_f32_args *args, size_t at,
-                                              size_t i, size_t n, unsigned tile, unsigned shift,
-                                              const unsigned block, fg_moments_f32 *slots,
-                                              fg_meeting meeting, fg_moments_f32 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_mean_variance_f32_tile(
+    const fg_impl_mean_variance_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_moments_f32 *slots, fg_meeting meeting,
+        fg_moments_f32 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -12429,9 +13486,11 @@ FG_INLINE bool fg_impl_mean_variance_f32_tile(const fg_impl_mean_variance_f32_ar
                                                 fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_pool_f32_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_pool_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                        *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_pool_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_mean_variance_f32_folding = {
@@ -12441,6 +13500,7 @@ static const fg_fold_plan fg_impl_mean_variance_f32_folding = {
     .item_bytes = 4,
     .partial_words = 3,
     .climb_rows = 4,
+    .stretches = false,
     .ticket_words = 1,
 };
 
@@ -12448,12 +13508,15 @@ FG_KERNEL(256) fg_impl_mean_variance_f32_reduce256(const fg_impl_mean_variance_f
                                                    const fg_reduce_job job)
 {
     FG_SHARED(fg_moments_f32, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_moments_f32 value = fg_impl_pool_f32_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_mean_variance_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                             job.meeting, &value))
+                                             job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_mean_variance_f32_output(&args, value, job.n, (fg_stats_f32 *)job.result);
 }
 
@@ -12465,6 +13528,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_reduce(fg_policy *policy, const fg
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f32_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12525,6 +13589,14 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_span(const fg_impl_mean_varia
 {
     const unsigned most = fg_impl_mean_variance_f64_ITEMS * FG_WARP;
     fg_moments_f64 waiting = fg_impl_pool_f64_identity();
+    /* A thread has registers for too few single items to load them all at once. */
+    if ((count % most != 0 || !fg_impl_mean_variance_f64_aligned(args, at)))
+        fg_impl_mean_variance_f64_prefetch(args,
+                                           at + first * most +
+                                               fg_least(
+                                                   (count - 1) / most * most +
+                                                       fg_lane() * fg_impl_mean_variance_f64_ITEMS,
+                                                       count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_moments_f64 value;
@@ -12541,12 +13613,12 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_span(const fg_impl_mean_varia
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles. True in
- * the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_mean_variance_f64_tile(const fg_impl_mean_variance_f64_args *args, size_t at,
-                                              size_t i, size_t n, unsigned tile, unsigned shift,
-                                              const unsigned block, fg_moments_f64 *slots,
-                                              fg_meeting meeting, fg_moments_f64 *value)
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
+ * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+FG_INLINE bool fg_impl_mean_variance_f64_tile(
+    const fg_impl_mean_variance_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, fg_moments_f64 *slots, fg_meeting meeting,
+        fg_moments_f64 *value, const unsigned *drawn = NULL)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -12557,9 +13629,11 @@ FG_INLINE bool fg_impl_mean_variance_f64_tile(const fg_impl_mean_variance_f64_ar
                                                 fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_pool_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
-    const size_t tiles = (fg_shift_up(n, shift) + block - 1) / block;
-    return warp == 0 && fg_impl_pool_f64_climb(value, tile, (unsigned)tiles, meeting) &&
-           fg_lane() == 0;
+    const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
+    if (drawn)
+        return fg_impl_pool_f64_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
+                                        *drawn + 1 == tiles, block, slots);
+    return warp == 0 && fg_impl_pool_f64_climb(value, tile, tiles, meeting) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_mean_variance_f64_folding = {
@@ -12569,6 +13643,7 @@ static const fg_fold_plan fg_impl_mean_variance_f64_folding = {
     .item_bytes = 8,
     .partial_words = 6,
     .climb_rows = 2,
+    .stretches = true,
     .ticket_words = 1,
 };
 
@@ -12576,12 +13651,15 @@ FG_KERNEL(256) fg_impl_mean_variance_f64_reduce256(const fg_impl_mean_variance_f
                                                    const fg_reduce_job job)
 {
     FG_SHARED(fg_moments_f64, slots, FG_MOST_WARPS(256));
+    fg_look_ahead(&job.sight);
+    FG_SHARED(unsigned, drawn, 1);
+    (void)fg_draw_number(job.started, job.posted, drawn);
     fg_await_inputs();
     fg_moments_f64 value = fg_impl_pool_f64_identity();
     if (job.n == 0
             ? fg_thread() == 0
             : fg_impl_mean_variance_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                             job.meeting, &value))
+                                             job.meeting, &value, job.posted ? drawn : NULL))
         fg_impl_mean_variance_f64_output(&args, value, job.n, (fg_stats_f64 *)job.result);
 }
 
@@ -12593,6 +13671,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_reduce(fg_policy *policy, const fg
     };
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f64_folding,
+        .collects = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12647,13 +13726,13 @@ FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_axpy_f32_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_axpy_f32_prefetch(&args, start + fg_thread() * fg_impl_axpy_f32_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_axpy_f32_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_axpy_f32_aligned(&args, 0))
+    if (count == 256 * fg_impl_axpy_f32_ITEMS && fg_impl_axpy_f32_aligned(&args, 0))
         fg_impl_axpy_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_axpy_f32_stripes(&args, start, count, 256);
@@ -12669,6 +13748,7 @@ FG_EXTERN fg_status fg_impl_axpy_f32_transform(fg_policy *policy, const fg_call 
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = true,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -12725,13 +13805,13 @@ FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_axpy_f64_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_axpy_f64_prefetch(&args, start + fg_thread() * fg_impl_axpy_f64_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_axpy_f64_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_axpy_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_axpy_f64_ITEMS && fg_impl_axpy_f64_aligned(&args, 0))
         fg_impl_axpy_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_axpy_f64_stripes(&args, start, count, 256);
@@ -12747,6 +13827,7 @@ FG_EXTERN fg_status fg_impl_axpy_f64_transform(fg_policy *policy, const fg_call 
         .tunings = fg_impl_transforming,
         .items = 2,
         .streams = true,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -12803,13 +13884,13 @@ FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_scale_f32_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_scale_f32_prefetch(&args, start + fg_thread() * fg_impl_scale_f32_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_scale_f32_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_scale_f32_aligned(&args, 0))
+    if (count == 256 * fg_impl_scale_f32_ITEMS && fg_impl_scale_f32_aligned(&args, 0))
         fg_impl_scale_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_scale_f32_stripes(&args, start, count, 256);
@@ -12825,6 +13906,7 @@ FG_EXTERN fg_status fg_impl_scale_f32_transform(fg_policy *policy, const fg_call
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -12881,13 +13963,13 @@ FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_scale_f64_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_scale_f64_prefetch(&args, start + fg_thread() * fg_impl_scale_f64_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_scale_f64_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_scale_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_scale_f64_ITEMS && fg_impl_scale_f64_aligned(&args, 0))
         fg_impl_scale_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_scale_f64_stripes(&args, start, count, 256);
@@ -12903,6 +13985,7 @@ FG_EXTERN fg_status fg_impl_scale_f64_transform(fg_policy *policy, const fg_call
         .tunings = fg_impl_transforming,
         .items = 2,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -12912,7 +13995,7 @@ FG_EXTERN fg_status fg_impl_scale_f64_transform(fg_policy *policy, const fg_call
 
 /* ---- fg_fill_u8 ---- */
 
-enum { fg_impl_fill_u8_LOADS = 1, fg_impl_fill_u8_ITEMS = 16 };
+enum { fg_impl_fill_u8_LOADS = 2, fg_impl_fill_u8_ITEMS = 32 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_u8_chunks(const fg_impl_fill_u8_args *args, size_t start,
@@ -12951,11 +14034,11 @@ FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_fill_u8_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_fill_u8_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_u8_ITEMS && fg_impl_fill_u8_aligned(&args, 0))
         fg_impl_fill_u8_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_u8_stripes(&args, start, count, 256);
@@ -12969,8 +14052,9 @@ FG_EXTERN fg_status fg_impl_fill_u8_transform(fg_policy *policy, const fg_call *
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 16,
+        .items = 32,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -12980,7 +14064,7 @@ FG_EXTERN fg_status fg_impl_fill_u8_transform(fg_policy *policy, const fg_call *
 
 /* ---- fg_fill_i32 ---- */
 
-enum { fg_impl_fill_i32_LOADS = 1, fg_impl_fill_i32_ITEMS = 4 };
+enum { fg_impl_fill_i32_LOADS = 2, fg_impl_fill_i32_ITEMS = 8 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_i32_chunks(const fg_impl_fill_i32_args *args, size_t start,
@@ -13019,11 +14103,11 @@ FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_fill_i32_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_fill_i32_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_i32_ITEMS && fg_impl_fill_i32_aligned(&args, 0))
         fg_impl_fill_i32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_i32_stripes(&args, start, count, 256);
@@ -13037,8 +14121,9 @@ FG_EXTERN fg_status fg_impl_fill_i32_transform(fg_policy *policy, const fg_call 
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 4,
+        .items = 8,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13048,7 +14133,7 @@ FG_EXTERN fg_status fg_impl_fill_i32_transform(fg_policy *policy, const fg_call 
 
 /* ---- fg_fill_f32 ---- */
 
-enum { fg_impl_fill_f32_LOADS = 1, fg_impl_fill_f32_ITEMS = 4 };
+enum { fg_impl_fill_f32_LOADS = 2, fg_impl_fill_f32_ITEMS = 8 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_f32_chunks(const fg_impl_fill_f32_args *args, size_t start,
@@ -13087,11 +14172,11 @@ FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_fill_f32_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_fill_f32_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_f32_ITEMS && fg_impl_fill_f32_aligned(&args, 0))
         fg_impl_fill_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_f32_stripes(&args, start, count, 256);
@@ -13105,8 +14190,9 @@ FG_EXTERN fg_status fg_impl_fill_f32_transform(fg_policy *policy, const fg_call 
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 4,
+        .items = 8,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13116,7 +14202,7 @@ FG_EXTERN fg_status fg_impl_fill_f32_transform(fg_policy *policy, const fg_call 
 
 /* ---- fg_fill_f64 ---- */
 
-enum { fg_impl_fill_f64_LOADS = 1, fg_impl_fill_f64_ITEMS = 2 };
+enum { fg_impl_fill_f64_LOADS = 2, fg_impl_fill_f64_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_fill_f64_chunks(const fg_impl_fill_f64_args *args, size_t start,
@@ -13155,11 +14241,11 @@ FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_fill_f64_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_fill_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_f64_ITEMS && fg_impl_fill_f64_aligned(&args, 0))
         fg_impl_fill_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_f64_stripes(&args, start, count, 256);
@@ -13173,8 +14259,9 @@ FG_EXTERN fg_status fg_impl_fill_f64_transform(fg_policy *policy, const fg_call 
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 2,
+        .items = 4,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13232,11 +14319,11 @@ FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args a
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_from_u8_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_from_u8_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_from_u8_ITEMS && fg_impl_f32_from_u8_aligned(&args, 0))
         fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_u8_stripes(&args, start, count, 256);
@@ -13252,6 +14339,7 @@ FG_EXTERN fg_status fg_impl_f32_from_u8_transform(fg_policy *policy, const fg_ca
         .tunings = fg_impl_transforming,
         .items = 16,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13310,13 +14398,13 @@ FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_from_i32_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_f32_from_i32_prefetch(&args, start + fg_thread() * fg_impl_f32_from_i32_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_f32_from_i32_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_from_i32_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_from_i32_ITEMS && fg_impl_f32_from_i32_aligned(&args, 0))
         fg_impl_f32_from_i32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_i32_stripes(&args, start, count, 256);
@@ -13332,6 +14420,7 @@ FG_EXTERN fg_status fg_impl_f32_from_i32_transform(fg_policy *policy, const fg_c
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13390,11 +14479,11 @@ FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_from_f16_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_from_f16_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_from_f16_ITEMS && fg_impl_f32_from_f16_aligned(&args, 0))
         fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_f16_stripes(&args, start, count, 256);
@@ -13410,6 +14499,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_transform(fg_policy *policy, const fg_c
         .tunings = fg_impl_transforming,
         .items = 8,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13468,11 +14558,11 @@ FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_ar
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_from_bf16_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_from_bf16_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_from_bf16_ITEMS && fg_impl_f32_from_bf16_aligned(&args, 0))
         fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_bf16_stripes(&args, start, count, 256);
@@ -13488,6 +14578,7 @@ FG_EXTERN fg_status fg_impl_f32_from_bf16_transform(fg_policy *policy, const fg_
         .tunings = fg_impl_transforming,
         .items = 8,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13546,13 +14637,13 @@ FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_from_f64_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_f32_from_f64_prefetch(&args, start + fg_thread() * fg_impl_f32_from_f64_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_f32_from_f64_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_from_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_from_f64_ITEMS && fg_impl_f32_from_f64_aligned(&args, 0))
         fg_impl_f32_from_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_f64_stripes(&args, start, count, 256);
@@ -13568,6 +14659,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f64_transform(fg_policy *policy, const fg_c
         .tunings = fg_impl_transforming,
         .items = 2,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13625,13 +14717,13 @@ FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args arg
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_to_f16_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_f32_to_f16_prefetch(&args, start + fg_thread() * fg_impl_f32_to_f16_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_f32_to_f16_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_to_f16_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_to_f16_ITEMS && fg_impl_f32_to_f16_aligned(&args, 0))
         fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_to_f16_stripes(&args, start, count, 256);
@@ -13647,6 +14739,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f16_transform(fg_policy *policy, const fg_cal
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13704,13 +14797,13 @@ FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args a
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_to_bf16_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
-    if (count == tile && fg_may_be_early(256))
-        fg_impl_f32_to_bf16_prefetch(&args, start + fg_thread() * fg_impl_f32_to_bf16_ITEMS);
+    if (fg_may_be_early(256) && fg_thread() * job.each < count)
+        fg_impl_f32_to_bf16_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_to_bf16_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_to_bf16_ITEMS && fg_impl_f32_to_bf16_aligned(&args, 0))
         fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_to_bf16_stripes(&args, start, count, 256);
@@ -13726,6 +14819,7 @@ FG_EXTERN fg_status fg_impl_f32_to_bf16_transform(fg_policy *policy, const fg_ca
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,
@@ -13783,11 +14877,11 @@ FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args arg
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * fg_impl_f32_to_f64_ITEMS;
+    const unsigned tile = 256 * job.each;
     const size_t start = job.first + (size_t)fg_block() * tile;
     const unsigned count = (unsigned)fg_least(job.n - start, tile);
     fg_await_inputs();
-    if (count == tile && fg_impl_f32_to_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_to_f64_ITEMS && fg_impl_f32_to_f64_aligned(&args, 0))
         fg_impl_f32_to_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_to_f64_stripes(&args, start, count, 256);
@@ -13803,6 +14897,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f64_transform(fg_policy *policy, const fg_cal
         .tunings = fg_impl_transforming,
         .items = 4,
         .streams = false,
+        .heavy = false,
         .ballast_from = 512,
         .staged_bytes = 0,
         .transform = transform,

@@ -424,6 +424,11 @@ FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t at,
@@ -484,6 +489,11 @@ FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
                                     fg_impl_sum_f16_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_sum_f16_prefetch(const fg_impl_sum_f16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -546,6 +556,11 @@ FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at,
@@ -606,6 +621,11 @@ FG_INLINE void fg_impl_min_u8_words(const fg_impl_min_u8_args *args, size_t at, 
 {
     fg_load_wide(words, args->x + at, fg_impl_min_u8_CHUNK, true);
 }
+
+FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t at,
@@ -661,6 +681,11 @@ FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_min_i32_prefetch(const fg_impl_min_i32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_i32_prefetch(const fg_impl_min_i32_args *args, size_t at,
@@ -715,6 +740,11 @@ FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
                                     fg_impl_min_i64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_min_i64_prefetch(const fg_impl_min_i64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -776,6 +806,11 @@ FG_INLINE void fg_impl_max_u8_words(const fg_impl_max_u8_args *args, size_t at, 
 {
     fg_load_wide(words, args->x + at, fg_impl_max_u8_CHUNK, true);
 }
+
+FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t at,
@@ -831,6 +866,11 @@ FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_max_i32_prefetch(const fg_impl_max_i32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_i32_prefetch(const fg_impl_max_i32_args *args, size_t at,
@@ -885,6 +925,11 @@ FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
                                     fg_impl_max_i64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_max_i64_prefetch(const fg_impl_max_i64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -1463,6 +1508,11 @@ FG_INLINE void fg_impl_min_f32_read(const fg_impl_min_f32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_f32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t at,
@@ -1611,6 +1661,11 @@ FG_INLINE void fg_impl_min_f64_read(const fg_impl_min_f64_args *args, size_t at,
                                     fg_impl_min_f64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_min_f64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_min_f64_prefetch(const fg_impl_min_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -1761,6 +1816,11 @@ FG_INLINE void fg_impl_max_f32_read(const fg_impl_max_f32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_f32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t at,
@@ -1910,6 +1970,11 @@ FG_INLINE void fg_impl_max_f64_read(const fg_impl_max_f64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_f64_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_max_f64_prefetch(const fg_impl_max_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_f64_prefetch(const fg_impl_max_f64_args *args, size_t at,
@@ -1968,6 +2033,11 @@ FG_INLINE void fg_impl_argmin_i32_read(const fg_impl_argmin_i32_args *args, size
                                        fg_impl_argmin_i32_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_argmin_i32_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_argmin_i32_prefetch(const fg_impl_argmin_i32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2028,6 +2098,11 @@ FG_INLINE void fg_impl_argmin_f32_read(const fg_impl_argmin_f32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmin_f32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_argmin_f32_prefetch(const fg_impl_argmin_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmin_f32_prefetch(const fg_impl_argmin_f32_args *args, size_t at,
@@ -2085,6 +2160,11 @@ FG_INLINE void fg_impl_argmin_f64_read(const fg_impl_argmin_f64_args *args, size
                                        fg_impl_argmin_f64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_argmin_f64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_argmin_f64_prefetch(const fg_impl_argmin_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2145,6 +2225,11 @@ FG_INLINE void fg_impl_argmax_i32_read(const fg_impl_argmax_i32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmax_i32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_argmax_i32_prefetch(const fg_impl_argmax_i32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmax_i32_prefetch(const fg_impl_argmax_i32_args *args, size_t at,
@@ -2204,6 +2289,11 @@ FG_INLINE void fg_impl_argmax_f32_read(const fg_impl_argmax_f32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmax_f32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_argmax_f32_prefetch(const fg_impl_argmax_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmax_f32_prefetch(const fg_impl_argmax_f32_args *args, size_t at,
@@ -2261,6 +2351,11 @@ FG_INLINE void fg_impl_argmax_f64_read(const fg_impl_argmax_f64_args *args, size
                                        fg_impl_argmax_f64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_argmax_f64_CHUNK, x, args->x + at, once);
+}
+
+FG_INLINE void fg_impl_argmax_f64_prefetch(const fg_impl_argmax_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2332,6 +2427,11 @@ FG_INLINE void fg_impl_exact_sum_f32_read(const fg_impl_exact_sum_f32_args *args
 {
     FG_READ_CHUNK(items, fg_impl_exact_sum_f32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_exact_sum_f32_prefetch(const fg_impl_exact_sum_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_exact_sum_f32_prefetch(const fg_impl_exact_sum_f32_args *args, size_t at,
@@ -2402,6 +2502,11 @@ FG_INLINE void fg_impl_exact_sum_f64_read(const fg_impl_exact_sum_f64_args *args
 {
     FG_READ_CHUNK(items, fg_impl_exact_sum_f64_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_exact_sum_f64_prefetch(const fg_impl_exact_sum_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_exact_sum_f64_prefetch(const fg_impl_exact_sum_f64_args *args, size_t at,
@@ -2427,14 +2532,14 @@ FG_INLINE uint64_t fg_impl_histogram_u8_map(void)
 {
 #line 78 "stock.toml"
     return 1;
-#line 2431 "stock_shims.h"
+#line 2536 "stock_shims.h"
 }
 
 FG_INLINE int64_t fg_impl_histogram_u8_key(uint8_t x)
 {
 #line 77 "stock.toml"
     return x;
-#line 2438 "stock_shims.h"
+#line 2543 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_histogram_u8_load(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2480,6 +2585,11 @@ FG_INLINE void fg_impl_histogram_u8_read(const fg_impl_histogram_u8_args *args, 
 {
     FG_READ_CHUNK(items, fg_impl_histogram_u8_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_histogram_u8_prefetch(const fg_impl_histogram_u8_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_histogram_u8_prefetch(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2507,7 +2617,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2511 "stock_shims.h"
+#line 2621 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2546,6 +2656,12 @@ FG_INLINE void fg_impl_dot_f32_read(const fg_impl_dot_f32_args *args, size_t at,
     FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, x, args->x + at, once);
     FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, y, args->y + at, once);
 }
+
+FG_INLINE void fg_impl_dot_f32_prefetch(const fg_impl_dot_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+    fg_prefetch_l2(args->y + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_dot_f32_prefetch(const fg_impl_dot_f32_args *args, size_t at,
@@ -2575,7 +2691,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2579 "stock_shims.h"
+#line 2695 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2613,6 +2729,12 @@ FG_INLINE void fg_impl_dot_f64_read(const fg_impl_dot_f64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, x, args->x + at, once);
     FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, y, args->y + at, once);
+}
+
+FG_INLINE void fg_impl_dot_f64_prefetch(const fg_impl_dot_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+    fg_prefetch_l2(args->y + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2675,6 +2797,11 @@ FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_norm_f32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_norm_f32_prefetch(const fg_impl_norm_f32_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_norm_f32_prefetch(const fg_impl_norm_f32_args *args, size_t at,
@@ -2734,6 +2861,11 @@ FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_norm_f64_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_norm_f64_prefetch(const fg_impl_norm_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_norm_f64_prefetch(const fg_impl_norm_f64_args *args, size_t at,
@@ -2759,7 +2891,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 135 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2763 "stock_shims.h"
+#line 2895 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2767,7 +2899,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 137 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2771 "stock_shims.h"
+#line 2903 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2807,6 +2939,12 @@ FG_INLINE void fg_impl_mean_variance_f32_read(const fg_impl_mean_variance_f32_ar
 {
     FG_READ_CHUNK(items, fg_impl_mean_variance_f32_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_mean_variance_f32_prefetch(const fg_impl_mean_variance_f32_args *args,
+                                                  size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_mean_variance_f32_prefetch(const fg_impl_mean_variance_f32_args *args,
@@ -2832,7 +2970,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 143 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2836 "stock_shims.h"
+#line 2974 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2840,7 +2978,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 145 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2844 "stock_shims.h"
+#line 2982 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2880,6 +3018,12 @@ FG_INLINE void fg_impl_mean_variance_f64_read(const fg_impl_mean_variance_f64_ar
 {
     FG_READ_CHUNK(items, fg_impl_mean_variance_f64_CHUNK, x, args->x + at, once);
 }
+
+FG_INLINE void fg_impl_mean_variance_f64_prefetch(const fg_impl_mean_variance_f64_args *args,
+                                                  size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_mean_variance_f64_prefetch(const fg_impl_mean_variance_f64_args *args,
@@ -2915,7 +3059,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 2919 "stock_shims.h"
+#line 3063 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2997,7 +3141,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 3001 "stock_shims.h"
+#line 3145 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3075,7 +3219,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3079 "stock_shims.h"
+#line 3223 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3149,7 +3293,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3153 "stock_shims.h"
+#line 3297 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3223,7 +3367,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3227 "stock_shims.h"
+#line 3371 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3285,7 +3429,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3289 "stock_shims.h"
+#line 3433 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3347,7 +3491,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3351 "stock_shims.h"
+#line 3495 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3409,7 +3553,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3413 "stock_shims.h"
+#line 3557 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3475,7 +3619,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3479 "stock_shims.h"
+#line 3623 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3548,7 +3692,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3552 "stock_shims.h"
+#line 3696 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3626,7 +3770,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3630 "stock_shims.h"
+#line 3774 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3699,7 +3843,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3703 "stock_shims.h"
+#line 3847 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3772,7 +3916,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3776 "stock_shims.h"
+#line 3920 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3849,7 +3993,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_F16(x);
-#line 3853 "stock_shims.h"
+#line 3997 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3926,7 +4070,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3930 "stock_shims.h"
+#line 4074 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4003,7 +4147,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 179 "stock.toml"
     y = x;
-#line 4007 "stock_shims.h"
+#line 4151 "stock_shims.h"
     fg_raw->y = y;
 }
 

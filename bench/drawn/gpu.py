@@ -109,7 +109,7 @@ class Bench:
         return found
 
     def race(self, contenders: dict[str, Contender], copies: list[Memory]) -> dict[str, float]:
-        """Median microseconds of a call. A graph calls once on each copy, and L2 is first emptied."""
+        """Median microseconds of a call. A graph calls once on each copy, from an empty L2."""
         graphs = {name: torch.cuda.CUDAGraph() for name in contenders}
         for name, contender in contenders.items():
             bound = [contender(memory) for memory in copies]

@@ -11,7 +11,7 @@
 cc = meson.get_compiler('c')
 foldgen_root = meson.current_source_dir() / '..'
 foldgen_gpu = get_option('gpu')
-foldgen_c_args = cc.get_supported_arguments(['-fno-fast-math', '-ffp-contract=off'])
+foldgen_c_args = cc.get_supported_arguments(['-fno-fast-math', '-ffp-contract=off', '-fno-math-errno'])
 foldgen_c_options = ['c_std=c11', 'optimization=3']
 
 known_archs = {

@@ -23,6 +23,7 @@ typedef struct fg_axis_job {
     unsigned shift; /* each thread folds 2^shift items */
     unsigned parts; /* that share one row */
     fg_meeting meeting;
+    fg_foresight sight;
 } fg_axis_job;
 
 /* Launches a kernel on all the rows. A block takes `each` parts. */
@@ -32,8 +33,9 @@ static inline fg_status fg_launch_lines(fg_policy *policy, const fg_view *view,
     const size_t most = FG_MAX(FG_MAX_BLOCKS * each / job->parts, 1);
     for (job->first = 0; job->first < view->lines; job->first = job->end) {
         job->end = job->first + fg_least(most, view->lines - job->first);
-        FG_TRY(fg_launch(policy, &view->call, kernel,
-                         fg_divide_up((job->end - job->first) * job->parts, each), 0, job));
+        const size_t blocks = fg_divide_up((job->end - job->first) * job->parts, each);
+        job->sight = fg_share_out(policy, fg_view_inputs(view), blocks, kernel->threads, false);
+        FG_TRY(fg_launch(policy, &view->call, kernel, blocks, 0, job));
     }
     return FG_OK;
 }
@@ -52,7 +54,7 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
 
     fg_mark_regular(view, 0, plan->chunk);
     const size_t block = kernel->threads, rows = view->lines, length = view->length;
-    fg_axis_job job = {0, 0, length, work->result, 1, 0, 1, fg_policy_meeting(policy)};
+    fg_axis_job job = {0, 0, length, work->result, 1, 0, 1, fg_policy_meeting(policy), FG_ZERO};
     if (axis->teamrows && !axis->columns) {
         const bool many = view->crosswise && rows >= (size_t)policy->processors * 128;
         if (length <= FG_SHORT_ALONE || (many && length >> FG_ALONE_BITS == 0)) {

@@ -16,6 +16,31 @@ typedef struct fg_columns_plan {
     unsigned narrow_turns; /* the chunks that a thread stages */
 } fg_columns_plan;
 
+/* The memory of each input that a view uses much of. */
+static inline fg_foresight fg_view_inputs(const fg_view *view)
+{
+    if (view->shape->flat)
+        return fg_inputs_of(&view->call);
+    fg_foresight sight = FG_ZERO;
+    for (size_t k = 0; k < view->call.array_count; k++) {
+        const fg_array *array = &view->call.arrays[k];
+        const int track = view->shape->track_of[k];
+        if (track == FG_NO_TRACK || array->use & (FG_WRITTEN | FG_ONCE) || view->call.n == 0)
+            continue;
+        size_t before = 0, span = 1;
+        for (unsigned dim = 0; dim < view->shape->dims; dim++) {
+            const size_t stride = fg_stride(view, (unsigned)track, dim);
+            const size_t reach = fg_magnitude(stride) * (view->extents[dim] - 1);
+            before += (ptrdiff_t)stride < 0 ? reach : 0;
+            span += reach;
+        }
+        if (span / 2 <= view->call.n && array->bytes == array->size)
+            fg_foresee(&sight, (const char *)array->start - before * array->size,
+                       span * array->size);
+    }
+    return sight;
+}
+
 /* The size of the fewest equal parts of at most `most`. */
 static inline size_t fg_even_part(size_t count, size_t most)
 {
@@ -177,7 +202,9 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     const size_t most = parts > 1 ? room / parts : FG_MAX_BLOCKS;
     for (; job.first < tiles; job.first += most) {
         job.tiles = fg_level_of(fg_least(most, tiles - job.first), 0);
-        FG_TRY(fg_launch(policy, &view->call, &kernel, job.tiles.extent * parts, 0, &job));
+        const size_t blocks = job.tiles.extent * parts;
+        job.sight = fg_share_out(policy, fg_view_inputs(view), blocks, kernel.threads, false);
+        FG_TRY(fg_launch(policy, &view->call, &kernel, blocks, 0, &job));
     }
     return FG_OK;
 }

@@ -39,7 +39,7 @@ typedef struct fg_keys_job {
     unsigned copy_bits;
     unsigned sweep;
     uint64_t *table; /* an array of `count` for each cell */
-    void *results;
+    void *results;   /* with none, their kernel clears the table */
 } fg_keys_job;
 
 FG_FUNCTION bool fg_has_all_slots(const fg_keys_job *job)
@@ -129,18 +129,18 @@ static inline fg_status fg_enqueue_keys(fg_policy *policy, const void *opaque)
     job.n = call->n;
     job.keys = keyed->keys.start;
     job.table = (uint64_t *)policy->scratch;
-    job.results = work->result;
     for (; job.first < keyed->count; job.first += job.count) {
         job.count = (unsigned)fg_least(keyed->count - job.first, most);
         fg_share_keys(policy, plan, (size_t)room, &job);
-        FG_TRY(fg_gpu_check(
-            policy, call->name,
-            FG_VENDOR(MemsetAsync)(job.table, 0, job.count * bytes, fg_gpu_stream(policy))));
+        /* Unlike a memset, a kernel lets the next one start early. */
+        const size_t blocks = fg_divide_up(job.count, plan->results->threads);
+        job.results = NULL;
+        FG_TRY(fg_launch(policy, call, plan->results, blocks, 0, &job));
+        job.results = work->result;
         for (job.sweep = 0; job.sweep < plan->sweeps && job.n > 0; job.sweep++)
             FG_TRY(fg_launch(policy, call, plan->keyed, fg_divide_up(job.n, job.tile),
                              8 * (unsigned)fg_table_words(&job, plan->cells), &job));
-        FG_TRY(fg_launch(policy, call, plan->results,
-                         fg_divide_up(job.count, plan->results->threads), 0, &job));
+        FG_TRY(fg_launch(policy, call, plan->results, blocks, 0, &job));
     }
     return FG_OK;
 }

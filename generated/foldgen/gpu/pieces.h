@@ -17,6 +17,7 @@ typedef struct fg_piece_job {
     unsigned shift, tile_shift; /* items for each thread, and for each block */
     fg_meeting meeting;
     void *state;
+    fg_foresight sight;
 } fg_piece_job;
 
 /* A block's work: tile `tile` of the `size` items at `at`, which are the state's subtree `node`. */
@@ -81,6 +82,7 @@ static inline fg_status fg_enqueue_piece(fg_policy *policy, const void *opaque)
     job.state = work->result;
     const size_t blocks =
         2 * (size_t)job.tile_shift + (job.before >> job.tile_shift) + (job.after >> job.tile_shift);
+    job.sight = fg_share_out(policy, fg_inputs_of(work->call), blocks, kernel->threads, false);
     return fg_launch(policy, work->call, kernel, blocks, 0, &job);
 }
 

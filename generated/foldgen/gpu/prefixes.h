@@ -15,14 +15,12 @@
 #include "foldgen/gpu/dealing.h"
 #include "foldgen/gpu/reduce.h"
 #include "foldgen/gpu/stores.h"
-#include "foldgen/platform/polling.h"
 #include "foldgen/platform/scheduling.h"
 
 enum {
     FG_BOARD_BITS = 15,        /* so that it has three levels at most, and a warp can take each */
     FG_PREFIX_AHEAD = 8 << 20, /* the bytes by which requests for memory lead */
-    FG_LONG_FROM = 512,        /* the threads a processor would have, if tiles were short */
-    FG_POSTED = 1              /* the upper half of each of a node's words */
+    FG_LONG_FROM = 512         /* the threads a processor would have, if tiles were short */
 };
 
 typedef struct fg_prefixes_plan {
@@ -41,20 +39,9 @@ typedef struct fg_prefixes_job {
     void *none;           /* and that of no items, if it is wanted */
     uint64_t *board;
     unsigned board_words;
-    uint64_t *counters; /* of the blocks that have started, and that are done with the board */
-    uint32_t *earlier;  /* a subtree for each set bit of `first`, in that bit's place */
+    uint32_t *started, *left; /* they count blocks, and those that are done with the board */
+    uint32_t *earlier;        /* a subtree for each set bit of `first`, in that bit's place */
 } fg_prefixes_job;
-
-/* The block's number within its launch. */
-FG_INLINE unsigned fg_draw_tile(const fg_prefixes_job *job, unsigned *shared)
-{
-    if (job->tiles == 1)
-        return 0;
-    if (fg_thread() == 0)
-        *shared = (unsigned)fg_count(&job->counters[0], 1ULL);
-    fg_barrier();
-    return *shared;
-}
 
 /* A tile's place in one level of the board. */
 typedef struct fg_rung {
@@ -80,32 +67,11 @@ FG_INLINE fg_rung fg_find_rung(const fg_prefixes_job *job, unsigned tile, unsign
     return rung;
 }
 
-FG_INLINE void fg_post_node(uint64_t *node, const void *value, size_t bytes)
-{
-    FG_EACH_PART(FG_WORDS(bytes), bytes,
-                 fg_post(&node[k], (uint64_t)FG_POSTED << 32 | fg_get_word(value, bytes, k)));
-}
-
-FG_INLINE void fg_await_node(const uint64_t *node, void *value, size_t bytes)
-{
-    for (;;) {
-        const uint64_t *lacking = NULL;
-        FG_EACH_PART(FG_WORDS(bytes), bytes, ({
-                         const uint64_t word = fg_poll(&node[k]);
-                         lacking = word >> 32 == FG_POSTED ? lacking : &node[k];
-                         fg_set_word(value, bytes, k, (uint32_t)word);
-                     }));
-        if (!lacking)
-            return;
-        fg_pause(lacking);
-    }
-}
-
 /* After the barrier that follows a block's last look at the board, a warp calls this and, at its
  * leisure, fg_clear_board. Some tile reads each node that is posted, so none arrives after that. */
 FG_INLINE unsigned fg_leave_board(const fg_prefixes_job *job)
 {
-    return job->tiles > 1 && fg_lane() == 0 ? (unsigned)fg_count(&job->counters[1], 1ULL) + 1 : 0;
+    return job->tiles > 1 && fg_lane() == 0 ? fg_take_number(job->left, job->tiles) + 1 : 0;
 }
 
 FG_INLINE void fg_clear_board(const fg_prefixes_job *job, unsigned left)
@@ -114,8 +80,6 @@ FG_INLINE void fg_clear_board(const fg_prefixes_job *job, unsigned left)
         return;
     for (unsigned k = fg_lane(); k < job->board_words; k += FG_WARP)
         fg_post(&job->board[k], 0);
-    if (fg_lane() < 2)
-        fg_post(&job->counters[fg_lane()], 0);
 }
 
 static inline size_t fg_board_nodes(size_t tiles, size_t warp)
@@ -151,7 +115,8 @@ static inline fg_status fg_enqueue_prefixes(fg_policy *policy, const void *opaqu
     job.results = (char *)work->result + before * call->result.size;
     job.none = before ? work->result : NULL;
     job.board = (uint64_t *)policy->tickets;
-    job.counters = (uint64_t *)(policy->tickets + policy->ticket_count);
+    job.left = policy->tickets + policy->ticket_count;
+    job.started = fg_start_counter(policy);
     job.earlier = (uint32_t *)policy->scratch;
     for (; job.first < tiles; job.first += job.tiles) {
         job.tiles = (unsigned)fg_least(tiles - job.first, (size_t)1 << job.bits);

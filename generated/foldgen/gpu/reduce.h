@@ -3,7 +3,10 @@
 #ifndef FOLDGEN_GPU_REDUCE_H
 #define FOLDGEN_GPU_REDUCE_H
 
-#include "foldgen/gpu/launch.h"
+#include "foldgen/gpu/board.h"
+#include "foldgen/gpu/foresight.h"
+
+enum { FG_MOST_POSTED = 512, FG_MOST_POSTED_WORDS = 2048 }; /* more meet sooner by tickets */
 
 /* What all of a reduction's forms know of its kernels. */
 typedef struct fg_fold_plan {
@@ -12,11 +15,13 @@ typedef struct fg_fold_plan {
     size_t item_bytes;
     size_t partial_words; /* that an accumulator takes in scratch memory */
     unsigned climb_rows;  /* partials that each lane folds when blocks meet */
+    bool stretches;       /* its tiles may be made longer, so that they meet only once */
     size_t ticket_words;  /* for each two tiles */
 } fg_fold_plan;
 
 typedef struct fg_reduce_plan {
     const fg_fold_plan *fold;
+    bool collects; /* its blocks can meet on a board */
     const fg_kernel *reduce;
 } fg_reduce_plan;
 
@@ -32,6 +37,9 @@ typedef struct fg_reduce_job {
     unsigned shift; /* each thread folds 2^shift items */
     fg_meeting meeting;
     void *result;
+    unsigned posted; /* tiles, if they meet on a board */
+    uint32_t *started;
+    fg_foresight sight;
 } fg_reduce_job;
 
 #define fg_policy_meeting(policy) (fg_meeting{(uint32_t *)(policy)->scratch, (policy)->tickets})
@@ -43,13 +51,14 @@ static inline size_t fg_room(const fg_policy *policy, const fg_fold_plan *plan)
                     FG_MAX_BLOCKS);
 }
 
-/* How many items each thread should fold, as a shift, for there to be at most `room` tiles. */
+/* How many items each thread should fold, as a shift, for there to be at most `room` tiles.
+ * So many as are `posted` can meet on a board. */
 static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_fold_plan *plan, size_t n,
-                                       unsigned block, size_t room)
+                                       unsigned block, size_t room, size_t posted = 0)
 {
     const fg_tuning *tuning = fg_choose_tuning(policy, plan->tunings);
     const size_t filling = (size_t)policy->processors * 2048;
-    const size_t group = (size_t)plan->climb_rows * policy->warp;
+    const size_t group = FG_MAX((size_t)plan->climb_rows * policy->warp, posted);
     unsigned shift = fg_log2_up(plan->items);
     while (plan->item_bytes << (shift + 1) <= tuning->thread_bytes && n >> (shift + 1) >= filling)
         shift++;
@@ -58,7 +67,7 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_fold_pl
     const size_t runs = group * block >= filling / 4    ? tuning->flat_runs
                         : group * block >= filling / 16 ? tuning->flat_runs / 2
                                                         : 1;
-    if (fg_divide_up(n, (size_t)block << shift) <= group * runs)
+    if (plan->stretches && fg_divide_up(n, (size_t)block << shift) <= group * runs)
         room = fg_least(room, group);
     while (fg_divide_up(n, (size_t)block << shift) > room)
         shift++;
@@ -72,10 +81,21 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     const fg_call *call = work->call;
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, call, plan->fold->tunings, plan->reduce, &kernel));
-    const unsigned shift =
-        fg_choose_shift(policy, plan->fold, call->n, kernel->threads, fg_room(policy, plan->fold));
-    const size_t blocks = call->n ? fg_divide_up(call->n, (size_t)kernel->threads << shift) : 1;
-    fg_reduce_job job = {call->n, shift, fg_policy_meeting(policy), work->result};
+    const size_t threads = kernel->threads;
+    const size_t words = fg_least(policy->ticket_count / 2, FG_MOST_POSTED_WORDS);
+    const size_t most = plan->collects ? fg_least(fg_least(2 * threads, FG_MOST_POSTED),
+                                                  words / plan->fold->partial_words)
+                                       : 0;
+    fg_reduce_job job = FG_ZERO;
+    job.n = call->n;
+    job.shift =
+        fg_choose_shift(policy, plan->fold, job.n, threads, fg_room(policy, plan->fold), most);
+    job.result = work->result;
+    const size_t blocks = job.n ? fg_divide_up(job.n, threads << job.shift) : 1;
+    job.meeting = fg_policy_meeting(policy);
+    job.posted = blocks > 1 && blocks <= most ? (unsigned)blocks : 0;
+    job.started = fg_start_counter(policy);
+    job.sight = fg_share_out(policy, fg_inputs_of(call), blocks, threads, true);
     return fg_launch(policy, call, kernel, blocks, 0, &job);
 }
 

@@ -43,6 +43,7 @@ typedef struct fg_segments_job {
     uint32_t *finished; /* the ticket of the second kernel's blocks */
     uint64_t *bad_segment;
     fg_meeting meeting;
+    fg_foresight sight;
 } fg_segments_job;
 
 FG_INLINE unsigned fg_queued_shift(const fg_segments_job *job, size_t length)
@@ -136,8 +137,9 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     job.tile_block = tiler->threads;
     job.longest = FG_MAX(fg_least(FG_MAX(2 * run, 2 * fg_least(mean, SIZE_MAX / 2)), 16 * run),
                          job.n / (room / 2));
+    const size_t runs = job.n / run > 16 * filling ? 4 : 1;
     job.shift =
-        fg_log2_up(FG_MAX((size_t)plan->items * 4, fg_divide_up(job.n, room / 2 * tiler->threads)));
+        fg_log2_up(FG_MAX(plan->items * runs, fg_divide_up(job.n, room / 2 * tiler->threads)));
     job.most_tiles = 1U << fg_top_bit(FG_MAX(room / 2 / job.count, fg_least(2048, room / 16)) | 1);
     job.queue = (fg_queued *)policy->scratch;
     job.meeting.partials = (uint32_t *)(job.queue + room);
@@ -148,11 +150,16 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     const size_t warps = FG_MAX(fg_least(batches, 16 * filling), batches / 4);
     job.blocks =
         (unsigned)fg_least(fg_divide_up(warps, sorter->threads / policy->warp), FG_MAX_BLOCKS);
-    if (mean >= (size_t)plan->items * tiler->threads && job.count <= FG_MAX_BLOCKS) {
+    const bool few = job.count <= (size_t)policy->processors * 8;
+    if (mean >= (few ? run / 2 : (size_t)plan->items * tiler->threads) &&
+        job.count <= FG_MAX_BLOCKS) {
         FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, kernels->singles, &sorter));
         job.blocks = (unsigned)job.count;
         job.longest = FG_MAX(job.longest, (size_t)plan->items * tiler->threads * 4);
     }
+    fg_foresight sight = fg_inputs_of(work->call);
+    fg_foresee(&sight, job.begins, job.count * segments->begins.size);
+    job.sight = fg_share_out(policy, sight, job.blocks, sorter->threads, false);
     FG_TRY(fg_launch(policy, work->call, sorter, job.blocks, 0, &job));
     if (job.n <= job.longest)
         return FG_OK;

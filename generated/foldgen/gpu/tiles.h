@@ -30,6 +30,7 @@ typedef struct fg_columns_job {
     unsigned parts, shift;      /* so many blocks take 2^shift rows each */
     unsigned fan;               /* and meet 2^fan at a time */
     fg_meeting meeting;
+    fg_foresight sight;
 } fg_columns_job;
 
 /* A block's share. Its columns are counted in each of the two levels. */

@@ -9,6 +9,7 @@ typedef struct fg_transform_plan {
     const fg_tuning *tunings;
     unsigned items;        /* that a thread takes */
     bool streams;          /* it keeps memory busy with fewer threads than would fit */
+    bool heavy;            /* its arithmetic takes longer than its memory */
     unsigned ballast_from; /* threads for each processor */
     unsigned staged_bytes; /* of shared memory that each thread has anyway */
     const fg_kernel *transform;
@@ -16,6 +17,7 @@ typedef struct fg_transform_plan {
 
 typedef struct fg_transform_job {
     size_t first, n;
+    unsigned each; /* the items that a thread takes */
 } fg_transform_job;
 
 /* Shared memory that a block holds only so that fewer run at once. Memory serves a transform best
@@ -33,13 +35,20 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     const fg_transform_plan *plan = (const fg_transform_plan *)work->plan;
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->transform, &kernel));
-    const size_t tile = (size_t)kernel->threads * plan->items;
+    /* Where items are slow to take, a short call spreads them over all the processors. */
+    bool slow = plan->heavy;
+    for (size_t k = 0; k < work->call->array_count; k++)
+        slow |=
+            work->call->arrays[k].use <= FG_WRITTEN && (uintptr_t)work->call->arrays[k].start % 16;
+    const size_t share = fg_divide_up(work->call->n, (size_t)kernel->threads * policy->processors);
+    const unsigned each = slow && 2 * share <= plan->items ? (unsigned)share : plan->items;
+    const size_t tile = (size_t)kernel->threads * each;
     const bool lasts = work->call->n / plan->items / policy->processors >= plan->ballast_from;
     const unsigned ballast =
         plan->streams && lasts
             ? fg_ballast(policy, plan->tunings, plan->staged_bytes, kernel->threads)
             : 0;
-    for (fg_transform_job job = {0, work->call->n}; job.first < job.n;
+    for (fg_transform_job job = {0, work->call->n, each}; job.first < job.n;
          job.first += FG_MAX_BLOCKS * tile) {
         const size_t blocks = fg_least(fg_divide_up(job.n - job.first, tile), FG_MAX_BLOCKS);
         FG_TRY(fg_launch(policy, work->call, kernel, blocks, ballast, &job));

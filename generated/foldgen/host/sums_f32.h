@@ -9,6 +9,9 @@
 
 #include "foldgen/host/reduce.h"
 
+#define FG_FOUR(v, k) (((v)[4 * (k)] + (v)[4 * (k) + 1]) + ((v)[4 * (k) + 2] + (v)[4 * (k) + 3]))
+#define FG_SIXTEEN(v) ((FG_FOUR(v, 0) + FG_FOUR(v, 1)) + (FG_FOUR(v, 2) + FG_FOUR(v, 3)))
+
 #if defined(FG_DISPATCHED) || (defined(__AVX__) && (defined(__clang__) || __GNUC__ >= 12))
 _Static_assert(FG_STRETCH == 64, "the trees below have 64 leaves");
 
@@ -44,16 +47,13 @@ FG_INLINE float fg_sum_stretch_f32(const float *stretch)
 #else
 
 #define FG_UNROLLED_STRETCH
-#define FG_FOUR(v, k) (((v)[4 * (k)] + (v)[4 * (k) + 1]) + ((v)[4 * (k) + 2] + (v)[4 * (k) + 3]))
 
 FG_INLINE float fg_sum_stretch_f32(const float *stretch)
 {
-    float sums[20];
+    float sums[16];
     for (size_t k = 0; k < 16; k++)
         sums[k] = FG_FOUR(stretch, k);
-    for (size_t k = 0; k < 4; k++)
-        sums[16 + k] = FG_FOUR(sums, k);
-    return FG_FOUR(sums, 4);
+    return FG_SIXTEEN(sums);
 }
 
 #endif

@@ -36,12 +36,10 @@ FG_INLINE double fg_sum_stretch_f64(const double *stretch)
 
 FG_INLINE double fg_sum_stretch_f64(const double *stretch)
 {
-    double sums[20];
+    double sums[16];
     for (size_t k = 0; k < 16; k++)
         sums[k] = FG_FOUR(stretch, k);
-    for (size_t k = 0; k < 4; k++)
-        sums[16 + k] = FG_FOUR(sums, k);
-    return FG_FOUR(sums, 4);
+    return FG_SIXTEEN(sums);
 }
 
 #endif

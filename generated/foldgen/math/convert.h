@@ -72,7 +72,7 @@ FG_FUNCTION float fg_odd_float(double value)
 FG_ROUNDERS(f16)
 FG_ROUNDERS(bf16)
 
-/* Every whole number that an f16 does not overflow at is a float. */
+/* Every whole number that an f16 does not overflow at is a float, as is any up to 2^24. */
 #define FG_TO_F16(...) FG_TO_HALF(f16, false, __VA_ARGS__)
 #define FG_TO_BF16(...) FG_TO_HALF(bf16, true, __VA_ARGS__)
 
@@ -82,7 +82,7 @@ FG_ROUNDERS(bf16)
         FG_LET fg_given = +(__VA_ARGS__);                                                \
         FG_IS_FLOATING(fg_given)                                                         \
         ? (sizeof fg_given > 4 ? fg_##half##_double((double)fg_given) : (float)fg_given) \
-        : !(large)     ? (float)fg_given                                                 \
+        : !(large) || (uint64_t)fg_given + (1U << 24) <= 1U << 25 ? (float)fg_given      \
         : fg_given > 0 ? fg_##half##_unsigned((uint64_t)fg_given)                        \
                        : fg_##half##_signed((int64_t)fg_given);                          \
     })

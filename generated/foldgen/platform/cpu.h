@@ -13,7 +13,9 @@
 #define FG_DISPATCHED
 #define FG_VECTORISED \
     static __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
+#define FG_ASKS_AHEAD (!__builtin_cpu_is("amdfam19h")) /* Zen 4 streams faster unasked */
 #else
+#define FG_ASKS_AHEAD 1
 #define FG_VECTORISED static
 #endif
 

@@ -83,6 +83,13 @@ FG_INLINE void fg_await_inputs(void)
 #endif
 }
 
+/* A hint that memory will soon be read. It fills only L2, which every write passes through, so it
+ * may come before fg_await_inputs. */
+FG_INLINE void fg_prefetch_l2(const void *memory)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
+}
+
 /* Publishes this thread's writes to the whole GPU, then counts one arrival of `expected`. Returns
  * the count before it; the last arrival leaves the ticket at zero. */
 FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)

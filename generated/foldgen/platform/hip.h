@@ -103,6 +103,7 @@ FG_INLINE uint32_t fg_exchange_word(uint32_t word, unsigned distance, fg_lanes l
 }
 
 #define fg_await_inputs() ((void)0)
+#define fg_prefetch_l2(memory) ((void)(memory))
 
 /* The scope is the agent, the whole GPU. On gfx942, whose dies each have an L2 cache, the release
  * writes that cache back and the acquire invalidates it; workgroup scope would do neither. */

@@ -7,9 +7,10 @@
 #if defined(__GNUC__) && !defined(__clang__)
 
 /* Where it packs straight-line code, older releases turn a double
- * into a float and back by doing nothing. So only FG_NEVER_NARROWS functions are packed. */
+ * into a float and back by doing nothing. So only FG_NEVER_NARROWS functions are packed. Those
+ * could not inline a helper's copy for constant arguments. */
 #if __GNUC__ < 14
-#pragma GCC optimize("no-tree-slp-vectorize")
+#pragma GCC optimize("no-tree-slp-vectorize", "no-ipa-cp")
 #ifdef __OPTIMIZE__
 #define FG_NEVER_NARROWS __attribute__((optimize("tree-slp-vectorize"), flatten))
 #endif

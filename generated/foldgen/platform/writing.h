@@ -17,16 +17,8 @@ FG_INLINE bool fg_may_be_early(unsigned block)
     return fg_block() < processors * (2048 / block);
 }
 
-/* A hint that memory will soon be read. It fills only L2, which every write passes through, so it
- * may come before fg_await_inputs. */
-FG_INLINE void fg_prefetch_l2(const void *memory)
-{
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
-}
-
 #elif !defined(fg_may_be_early)
 #define fg_may_be_early(block) false
-#define fg_prefetch_l2(memory) ((void)(memory))
 #endif
 
 /* Writes 8 or 16 bytes in one access. nvcc may split a plain assignment. */

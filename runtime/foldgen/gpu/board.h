@@ -1,6 +1,6 @@
-/* Blocks that wait for others' values. They draw numbers as they start, and wait only for those with
- * lower ones. Values are posted on a *board* among the tickets, which is zero between kernels. Each
- * word of one has a mark beside it, so no fence is needed. */
+/* Blocks that wait for others' values. They draw numbers as they start, and wait only for those
+ * with lower ones. Values are posted on a *board* among the tickets, which is zero between kernels.
+ * Each word of one has a mark beside it, so no fence is needed. */
 #ifndef FOLDGEN_GPU_BOARD_H
 #define FOLDGEN_GPU_BOARD_H
 
@@ -31,7 +31,8 @@ FG_INLINE void fg_post_node(uint64_t *node, const void *value, size_t bytes)
 }
 
 /* The whole warp calls it, and lanes that `want` a node wait for it. */
-FG_INLINE void fg_await_node(uint64_t *node, void *value, size_t bytes, bool wants, const bool clears)
+FG_INLINE void fg_await_node(uint64_t *node, void *value, size_t bytes, bool wants,
+                             const bool clears)
 {
     for (bool waits = wants; fg_ballot(waits);) {
         const uint64_t *lacking = NULL;

@@ -34,7 +34,8 @@ static inline fg_foresight fg_view_inputs(const fg_view *view)
             span += reach;
         }
         if (span / 2 <= view->call.n && array->bytes == array->size)
-            fg_foresee(&sight, (const char *)array->start - before * array->size, span * array->size);
+            fg_foresee(&sight, (const char *)array->start - before * array->size,
+                       span * array->size);
     }
     return sight;
 }

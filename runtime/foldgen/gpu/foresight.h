@@ -5,7 +5,7 @@
 #include "foldgen/gpu/launch.h"
 
 enum {
-    FG_MOST_FORESEEN = 4,     /* arrays */
+    FG_MOST_FORESEEN = 4, /* arrays */
     FG_LINE_BYTES = 128,
     FG_FORESEEN_EACH = 32,    /* bytes for each thread, if blocks read in order */
     FG_FORESEEN_ALL = 8 << 20 /* the most that a call may have otherwise */
@@ -63,7 +63,8 @@ FG_INLINE void fg_look_ahead(const fg_foresight *sight)
         const size_t first = fg_block() * sight->arrays[k].pitch;
         const size_t end = fg_least(first + sight->arrays[k].asked, sight->arrays[k].bytes);
         FG_ROLLED
-        for (size_t at = first + fg_thread() * FG_LINE_BYTES; at < end; at += sight->threads * FG_LINE_BYTES)
+        for (size_t at = first + fg_thread() * FG_LINE_BYTES; at < end;
+             at += sight->threads * FG_LINE_BYTES)
             fg_prefetch_l2(sight->arrays[k].start + at);
     }
 }

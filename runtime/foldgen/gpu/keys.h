@@ -38,7 +38,7 @@ typedef struct fg_keys_job {
     unsigned copy_bits;
     unsigned sweep;
     uint64_t *table; /* an array of `count` for each cell */
-    void *results; /* with none, their kernel clears the table */
+    void *results;   /* with none, their kernel clears the table */
 } fg_keys_job;
 
 FG_FUNCTION bool fg_has_all_slots(const fg_keys_job *job)

@@ -19,7 +19,7 @@
 enum {
     FG_BOARD_BITS = 15,        /* so that it has three levels at most, and a warp can take each */
     FG_PREFIX_AHEAD = 8 << 20, /* the bytes by which requests for memory lead */
-    FG_LONG_FROM = 512 /* the threads a processor would have, if tiles were short */
+    FG_LONG_FROM = 512         /* the threads a processor would have, if tiles were short */
 };
 
 typedef struct fg_prefixes_plan {

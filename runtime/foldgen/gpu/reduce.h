@@ -14,7 +14,7 @@ typedef struct fg_fold_plan {
     size_t item_bytes;
     size_t partial_words; /* that an accumulator takes in scratch memory */
     unsigned climb_rows;  /* partials that each lane folds when blocks meet */
-    bool stretches; /* its tiles may be made longer, so that they meet only once */
+    bool stretches;       /* its tiles may be made longer, so that they meet only once */
     size_t ticket_words;  /* for each two tiles */
 } fg_fold_plan;
 
@@ -82,10 +82,13 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     FG_TRY(fg_choose_kernel(policy, call, plan->fold->tunings, plan->reduce, &kernel));
     const size_t threads = kernel->threads;
     const size_t words = fg_least(policy->ticket_count / 2, FG_MOST_POSTED_WORDS);
-    const size_t most = plan->collects ? fg_least(fg_least(2 * threads, FG_MOST_POSTED), words / plan->fold->partial_words) : 0;
+    const size_t most = plan->collects ? fg_least(fg_least(2 * threads, FG_MOST_POSTED),
+                                                  words / plan->fold->partial_words)
+                                       : 0;
     fg_reduce_job job = FG_ZERO;
     job.n = call->n;
-    job.shift = fg_choose_shift(policy, plan->fold, job.n, threads, fg_room(policy, plan->fold), most);
+    job.shift =
+        fg_choose_shift(policy, plan->fold, job.n, threads, fg_room(policy, plan->fold), most);
     job.result = work->result;
     const size_t blocks = job.n ? fg_divide_up(job.n, threads << job.shift) : 1;
     job.meeting = fg_policy_meeting(policy);

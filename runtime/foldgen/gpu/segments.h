@@ -137,7 +137,8 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     job.longest = FG_MAX(fg_least(FG_MAX(2 * run, 2 * fg_least(mean, SIZE_MAX / 2)), 16 * run),
                          job.n / (room / 2));
     const size_t runs = job.n / run > 16 * filling ? 4 : 1;
-    job.shift = fg_log2_up(FG_MAX(plan->items * runs, fg_divide_up(job.n, room / 2 * tiler->threads)));
+    job.shift =
+        fg_log2_up(FG_MAX(plan->items * runs, fg_divide_up(job.n, room / 2 * tiler->threads)));
     job.most_tiles = 1U << fg_top_bit(FG_MAX(room / 2 / job.count, fg_least(2048, room / 16)) | 1);
     job.queue = (fg_queued *)policy->scratch;
     job.meeting.partials = (uint32_t *)(job.queue + room);
@@ -149,7 +150,8 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     job.blocks =
         (unsigned)fg_least(fg_divide_up(warps, sorter->threads / policy->warp), FG_MAX_BLOCKS);
     const bool few = job.count <= (size_t)policy->processors * 8;
-    if (mean >= (few ? run / 2 : (size_t)plan->items * tiler->threads) && job.count <= FG_MAX_BLOCKS) {
+    if (mean >= (few ? run / 2 : (size_t)plan->items * tiler->threads) &&
+        job.count <= FG_MAX_BLOCKS) {
         FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, kernels->singles, &sorter));
         job.blocks = (unsigned)job.count;
         job.longest = FG_MAX(job.longest, (size_t)plan->items * tiler->threads * 4);

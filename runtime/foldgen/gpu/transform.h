@@ -37,7 +37,8 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     /* Where items are slow to take, a short call spreads them over all the processors. */
     bool slow = plan->heavy;
     for (size_t k = 0; k < work->call->array_count; k++)
-        slow |= work->call->arrays[k].use <= FG_WRITTEN && (uintptr_t)work->call->arrays[k].start % 16;
+        slow |=
+            work->call->arrays[k].use <= FG_WRITTEN && (uintptr_t)work->call->arrays[k].start % 16;
     const size_t share = fg_divide_up(work->call->n, (size_t)kernel->threads * policy->processors);
     const unsigned each = slow && 2 * share <= plan->items ? (unsigned)share : plan->items;
     const size_t tile = (size_t)kernel->threads * each;
