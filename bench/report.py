@@ -1,26 +1,26 @@
-"""Makes docs/scoreboard.md and its chart from the JSON in bench/results."""
+"""Makes docs/scoreboard.md and its plot from the JSON in bench/results."""
 
 import json
 import statistics
 from pathlib import Path
-from typing import Any
 
-Cell = dict[str, Any]
+from drawn import plot, summary
+from drawn.summary import Cell
 
 BENCH = Path(__file__).resolve().parent
+GRIDS = ("reduce", "transform")
+"""The groups of fixed cells that have every size."""
 TITLES = {
-    "reduce": "Reductions",
-    "transform": "Transforms",
-    "host result": "A call that returns its result to the host",
-    "reference": "References",
-    "block": "Block reductions in a softmax kernel",
-    "copy": "A device-to-device copy",
-    "segments": "Segments",
-    "rows": "Rows",
-    "columns": "Columns",
-    "piece": "A piece",
+    "host result": "a sum returned to the host",
+    "reference": "strides, gathers, wrappers and proxies",
+    "block": "block reductions in a softmax kernel",
+    "copy": "a copy",
+    "segments": "segments",
+    "rows": "rows",
+    "columns": "columns",
+    "piece": "a piece",
 }
-AHEAD, BEHIND, INK = "#1f77b4", "#d62728", "#555"
+WORST = 8
 
 
 def speed(cell: Cell, peer: str) -> float:
@@ -49,29 +49,38 @@ def line(cell: Cell, pin: float) -> str:
 
 
 def ratio(value: float) -> str:
-    text = f"{value:.3f}" if value < 1.1 else f"{value:.2f}"
-    return f"**{text}**" if round(value, 3) < 1 else text
+    return f"**{value:.2f}**" if round(value, 2) < 1 else f"{value:.2f}"
 
 
-def table(header: list[str], rows: list[list[str]]) -> str:
+def span(texts: list[str]) -> str:
+    return " to ".join(dict.fromkeys([texts[0], texts[-1]]))
+
+
+def table(header: list[str], *rows: list[str]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
-def gpu_table(cells: list[Cell], pin: float) -> str:
-    peers = list(dict.fromkeys(peer for cell in cells for peer in list(cell["us"])[1:]))
-    names = list(dict.fromkeys(cell["name"] for cell in cells))
-    rows = [
-        [
-            cell["name"],
-            size(cell["n"]),
-            f"{cell['us']['foldgen']['median']:.1f}",
-            f"{cell['us']['foldgen']['spread']:.1%}",
-            f"{share(cell, pin):.1f}%",
-            *(ratio(speed(cell, peer)) if peer in cell["us"] else "" for peer in peers),
+def grid(cells: list[Cell], pin: float) -> str:
+    """A row for each job, and a column for each size."""
+    sizes, rows = sorted({cell["n"] for cell in cells}), []
+    for name in dict.fromkeys(cell["name"] for cell in cells):
+        own = {cell["n"]: cell for cell in cells if cell["name"] == name}
+        speeds = [ratio(against_cub(own[n])) if n in own else "" for n in sizes]
+        rows.append([name, *speeds, f"{share(own[max(own)], pin):.0f}%"])
+    return table(["job", *map(size, sizes), "of the pins, at the largest"], *rows)
+
+
+def ranges(cells: list[Cell], pin: float) -> str:
+    rows = []
+    for group, title in TITLES.items():
+        own = [cell for cell in cells if cell["group"] == group]
+        peers = [
+            f"{span([*map(ratio, sorted(speed(c, p) for c in own if p in c['us']))])} of {p}"
+            for p in dict.fromkeys(peer for cell in own for peer in list(cell["us"])[1:])
         ]
-        for cell in sorted(cells, key=lambda cell: (names.index(cell["name"]), cell["n"]))
-    ]
-    return table(["job", "items", "µs", "spread", "of the pins", *peers], rows)
+        shares = span([f"{each:.0f}%" for each in sorted(share(cell, pin) for cell in own)])
+        rows.append([title, str(len(own)), shares, "; ".join(peers)])
+    return table(["jobs", "cells", "of the pins", "speed"], *rows)
 
 
 def cpu_table(cells: list[Cell]) -> str:
@@ -84,67 +93,62 @@ def cpu_table(cells: list[Cell]) -> str:
         ]
         for cell in cells
     ]
-    return table(["job", "threads", "GB/s", "`omp simd`", "NumPy"], rows)
+    return table(["job", "threads", "GB/s", "`omp simd`", "NumPy"], *rows)
 
 
-def page(gpu: Cell, cpu: Cell) -> str:
-    cells = gpu["cells"]
+def drawn(run: Cell) -> str:
+    cells = run["cells"]
+    worst = [
+        [f"`{cell['name']}`", f"{cell['us']['foldgen']:,.1f}", f"{summary.speed(cell):.2f}"]
+        for cell in sorted(cells, key=summary.speed)[:WORST]
+    ]
+    parts = [table(*summary.distribution(cells)), " ".join(summary.remarks(cells, run.get("pins")))]
+    parts.append(table(["the worst jobs", "µs", "speed"], *worst))
+    return "\n\n".join(part.strip() for part in parts if part)
+
+
+def page(gpu: Cell, cpu: Cell, drawn_gpu: Cell, drawn_cpu: Cell) -> str:
+    cells, pin = gpu["cells"], gpu["pin_gbps"]
     with_cub = [cell for cell in cells if "CUB" in cell["us"]]
     reductions = [against_cub(cell) for cell in with_cub if cell["group"] == "reduce"]
     worst = min(with_cub, key=against_cub)
-    text = f"""# Scoreboard
+    return f"""# Scoreboard
 
-`bench/report.py` writes this page from `bench/results`. [Performance](performance.md) gives the method.
-A peer's column is foldgen's speed as a multiple of the peer's, so **bold** figures are losses.
+`bench/report.py` writes this page from `bench/results`, which has every timing. [Performance](performance.md) gives the method, and
+the causes of the losses. A speed is foldgen's as a multiple of a peer's. The GPU is an {gpu["gpu"]} with {pin:,} GB/s at
+the pins, CUDA {gpu["cuda"]}, CUB {gpu["cub"]} and {drawn_gpu["peers"]}.
 
-{gpu["gpu"]}, {gpu["pin_gbps"]:,} GB/s at the pins; CUDA {gpu["cuda"]}, CUB {gpu["cub"]}, PyTorch {gpu["pytorch"]}.
+## Drawn jobs on the GPU
 
-Against the quicker of CUB's default and atomic modes, the geometric mean of the {len(reductions)} reductions is
-{statistics.geometric_mean(reductions):.2f}. Of {len(with_cub)} cells, {sum(against_cub(c) < 0.99 for c in with_cub)} are below 0.99; the lowest is {against_cub(worst):.3f} ({worst["name"]}, {size(worst["n"])}).
-"""  # noqa: E501
-    for group, title in TITLES.items():
-        chosen = [cell for cell in cells if cell["group"] == group]
-        text += f"\n## {title}\n\n{gpu_table(chosen, gpu['pin_gbps'])}"
-    items = size(cpu["cells"][0]["n"])
-    return f"{text}\n## CPU\n\n{cpu['cpu']}, {items} items.\n\n{cpu_table(cpu['cells'])}"
+By graph replay, beside the best of each job's peers. Nothing was tuned on this seed, {drawn_gpu["seed"]}.
 
+{drawn(drawn_gpu)}
 
-def chart(gpu: Cell) -> str:
-    """A grid of bars: a row for each job and a column for each size, with a mark at CUB's speed."""
-    cells = [cell for cell in gpu["cells"] if cell["group"] in ("reduce", "transform")]
-    names = list(dict.fromkeys(c["name"] for c in sorted(cells, key=lambda c: c["group"])))
-    sizes = sorted({cell["n"] for cell in cells})
-    left, top, across, down = 160, 56, 110, 19
-    unit = 68 / max(map(against_cub, cells))
-    width, height = left + across * len(sizes), top + down * len(names) + 8
-    parts = [
-        f'<rect width="{width}" height="{height}" fill="white"/>',
-        f'<text x="8" y="20" font-size="14">Speed as a multiple of CUB {gpu["cub"]}\'s on an '
-        f"{gpu['gpu']}. The line is CUB, and red is behind it.</text>",
-    ]
-    for row, name in enumerate(names):
-        parts.append(f'<text x="8" y="{top + row * down + 11}">{name}</text>')
-    for cell in cells:
-        x, y = left + across * sizes.index(cell["n"]), top + down * names.index(cell["name"])
-        value = against_cub(cell)
-        colour = BEHIND if round(value, 2) < 1 else AHEAD
-        parts.append(
-            f'<rect x="{x}" y="{y}" width="{value * unit:.1f}" height="14" fill="{colour}"/>'
-        )
-        parts.append(f'<text x="{x + value * unit + 4:.1f}" y="{y + 11}">{value:.2f}</text>')
-    for column, n in enumerate(sizes):
-        x = left + across * column
-        parts.append(f'<text x="{x}" y="{top - 9}" font-weight="bold">{size(n)}</text>')
-        parts.append(f'<path d="M{x + unit:.1f} {top - 3}V{height - 9}" stroke="{INK}"/>')
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
-    head += 'font-family="sans-serif" font-size="11">'
-    return "\n".join([head, *parts, "</svg>\n"])
+## Drawn jobs on the CPU
+
+One thread of an {drawn_cpu["device"]}, beside the quickest OpenMP loop. The seed is {drawn_cpu["seed"]}.
+
+{drawn(drawn_cpu)}
+
+## Fixed cells on the GPU
+
+With launches queued from the host, beside the quicker of CUB's default and atomic modes. The defaults were tuned on these.
+The geometric mean of the {len(reductions)} reductions is {statistics.geometric_mean(reductions):.2f}. Of {len(with_cub)} cells, {sum(against_cub(c) < 0.99 for c in with_cub)} are below 0.99; the lowest is {against_cub(worst):.3f} ({worst["name"]}, {size(worst["n"])}).
+
+{grid([cell for group in GRIDS for cell in cells if cell["group"] == group], pin)}
+{ranges(cells, pin)}
+## Fixed cells on the CPU
+
+{cpu["cpu"]}, {size(cpu["cells"][0]["n"])} items.
+
+{cpu_table(cpu["cells"])}"""  # noqa: E501
 
 
 def render() -> dict[Path, str]:
-    gpu, cpu = (json.loads((BENCH / f"results/{name}.json").read_text()) for name in ("gpu", "cpu"))
+    names = ("gpu", "cpu", "drawn-gpu", "drawn-cpu")
+    runs = [json.loads((BENCH / f"results/{name}.json").read_text()) for name in names]
     docs = BENCH.parent / "docs"
-    return {docs / "scoreboard.md": page(gpu, cpu), docs / "scoreboard.svg": chart(gpu)}
+    return {docs / "scoreboard.md": page(*runs), docs / "scoreboard.svg": plot.svg(runs[2])}
 
 
 if __name__ == "__main__":

@@ -1,14 +1,12 @@
 """Drawn jobs agree with their loops on the CPU, and the comparison can fail. Nothing is timed."""
 
-import sys
 from dataclasses import replace
 
 import pytest
 
-from support import ROOT, need, only_thorough
+from support import need, only_thorough
 
 pytest.importorskip("numpy")
-sys.path.append(str(ROOT / "bench"))
 
 from drawn import building, cpu, jobs
 

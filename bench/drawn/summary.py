@@ -29,6 +29,10 @@ def speed(cell: Cell, own: str = "foldgen") -> float:
     return float(min(peers) / cell["us"][own])
 
 
+def is_level(multiple: float) -> bool:
+    return multiple >= 0.99
+
+
 def share(cell: Cell, pins: float) -> float:
     return float(1e6 * cell["bytes"] / cell["us"]["foldgen"] / pins)
 
@@ -48,7 +52,7 @@ def distribution(cells: list[Cell]) -> list[list[str]]:
         ends = speeds[len(speeds) // 20], speeds[-1 - len(speeds) // 20]
         figures = [speeds[0], ends[0], statistics.median(speeds), ends[1]]
         figures.append(statistics.geometric_mean(speeds))
-        level = sum(round(each, 2) >= 0.99 for each in speeds) / len(speeds)
+        level = sum(map(is_level, speeds)) / len(speeds)
         rows.append([family, str(len(speeds)), *(f"{f:.2f}" for f in figures), f"{level:.0%}"])
     return rows
 
