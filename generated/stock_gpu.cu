@@ -3123,8 +3123,8 @@ FG_INLINE uint64_t fg_impl_sum_u8_span(const fg_impl_sum_u8_args *args, size_t a
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
                                    uint64_t *slots, fg_meeting meeting, uint64_t *value,
@@ -3257,8 +3257,8 @@ FG_INLINE float fg_impl_sum_f16_span(const fg_impl_sum_f16_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     float *slots, fg_meeting meeting, float *value,
@@ -3393,8 +3393,8 @@ FG_INLINE float fg_impl_sum_bf16_span(const fg_impl_sum_bf16_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
                                      float *slots, fg_meeting meeting, float *value,
@@ -3539,8 +3539,8 @@ FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
                                    uint8_t *slots, fg_meeting meeting, uint8_t *value,
@@ -3693,8 +3693,8 @@ FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int32_t *slots, fg_meeting meeting, int32_t *value,
@@ -3847,8 +3847,8 @@ FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
@@ -3993,8 +3993,8 @@ FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
                                    uint8_t *slots, fg_meeting meeting, uint8_t *value,
@@ -4147,8 +4147,8 @@ FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int32_t *slots, fg_meeting meeting, int32_t *value,
@@ -4301,8 +4301,8 @@ FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
@@ -4455,8 +4455,8 @@ FG_INLINE int64_t fg_impl_sum_i32_span(const fg_impl_sum_i32_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
@@ -4883,8 +4883,8 @@ FG_INLINE int64_t fg_impl_sum_i64_span(const fg_impl_sum_i64_args *args, size_t 
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
@@ -5302,8 +5302,8 @@ FG_INLINE float fg_impl_sum_f32_span(const fg_impl_sum_f32_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     float *slots, fg_meeting meeting, float *value,
@@ -6517,8 +6517,8 @@ FG_INLINE double fg_impl_sum_f64_span(const fg_impl_sum_f64_args *args, size_t a
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_sum_f64_tile(const fg_impl_sum_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     double *slots, fg_meeting meeting, double *value,
@@ -7754,8 +7754,8 @@ FG_INLINE float fg_impl_min_f32_span(const fg_impl_min_f32_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     float *slots, fg_meeting meeting, float *value,
@@ -8676,8 +8676,8 @@ FG_INLINE double fg_impl_min_f64_span(const fg_impl_min_f64_args *args, size_t a
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     double *slots, fg_meeting meeting, double *value,
@@ -9600,8 +9600,8 @@ FG_INLINE float fg_impl_max_f32_span(const fg_impl_max_f32_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     float *slots, fg_meeting meeting, float *value,
@@ -10522,8 +10522,8 @@ FG_INLINE double fg_impl_max_f64_span(const fg_impl_max_f64_args *args, size_t a
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     double *slots, fg_meeting meeting, double *value,
@@ -11431,8 +11431,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmin_i32_tile(
     const fg_impl_argmin_i32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_i32 *slots, fg_meeting meeting,
@@ -11570,8 +11570,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmin_f32_tile(
     const fg_impl_argmin_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f32 *slots, fg_meeting meeting,
@@ -11709,8 +11709,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmin_f64_tile(
     const fg_impl_argmin_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f64 *slots, fg_meeting meeting,
@@ -11848,8 +11848,8 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmax_i32_tile(
     const fg_impl_argmax_i32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_i32 *slots, fg_meeting meeting,
@@ -11987,8 +11987,8 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmax_f32_tile(
     const fg_impl_argmax_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f32 *slots, fg_meeting meeting,
@@ -12126,8 +12126,8 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmax_f64_tile(
     const fg_impl_argmax_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f64 *slots, fg_meeting meeting,
@@ -12300,8 +12300,8 @@ FG_INLINE float fg_impl_exact_sum_f32_span(const fg_impl_exact_sum_f32_args *arg
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_exact_sum_f32_tile(const fg_impl_exact_sum_f32_args *args, size_t at,
                                           size_t i, size_t n, unsigned tile, unsigned shift,
                                           const unsigned block, float *slots, fg_meeting meeting,
@@ -12475,8 +12475,8 @@ FG_INLINE double fg_impl_exact_sum_f64_span(const fg_impl_exact_sum_f64_args *ar
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_exact_sum_f64_tile(const fg_impl_exact_sum_f64_args *args, size_t at,
                                           size_t i, size_t n, unsigned tile, unsigned shift,
                                           const unsigned block, double *slots, fg_meeting meeting,
@@ -12637,8 +12637,8 @@ FG_INLINE uint64_t fg_impl_histogram_u8_span(const fg_impl_histogram_u8_args *ar
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_histogram_u8_tile(const fg_impl_histogram_u8_args *args, size_t at, size_t i,
                                          size_t n, unsigned tile, unsigned shift,
                                          const unsigned block, uint64_t *slots, fg_meeting meeting,
@@ -12924,8 +12924,8 @@ FG_INLINE float fg_impl_dot_f32_span(const fg_impl_dot_f32_args *args, size_t at
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_dot_f32_tile(const fg_impl_dot_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     float *slots, fg_meeting meeting, float *value,
@@ -13057,8 +13057,8 @@ FG_INLINE double fg_impl_dot_f64_span(const fg_impl_dot_f64_args *args, size_t a
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_dot_f64_tile(const fg_impl_dot_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     double *slots, fg_meeting meeting, double *value,
@@ -13193,8 +13193,8 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_span(const fg_impl_norm_f32_args *ar
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
                                      fg_norm_sums_f32 *slots, fg_meeting meeting,
@@ -13329,8 +13329,8 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_span(const fg_impl_norm_f64_args *ar
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t at, size_t i,
                                      size_t n, unsigned tile, unsigned shift, const unsigned block,
                                      fg_norm_sums_f64 *slots, fg_meeting meeting,
@@ -13470,8 +13470,8 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_varia
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_mean_variance_f32_tile(
     const fg_impl_mean_variance_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_moments_f32 *slots, fg_meeting meeting,
@@ -13613,8 +13613,8 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_span(const fg_impl_mean_varia
     }
 }
 
-/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the other tiles: on a board
- * if its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
+/* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
+ * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_mean_variance_f64_tile(
     const fg_impl_mean_variance_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_moments_f64 *slots, fg_meeting meeting,

@@ -51,9 +51,10 @@ class Backend:
 
 
 def emulator(warp):
-    """The wider one also has small grids, so that calls take several launches. Its kernels have
-    sanitizers only in thorough runs."""
-    flags = [f"-DEMU_WARP={warp}", *(["-DFG_MAX_BLOCKS=300"] if warp == 64 else [])]
+    """The wider one also has small grids and boards, so that calls take several launches and meet
+    by tickets. Its kernels have sanitizers only in thorough runs."""
+    small = ["-DFG_MAX_BLOCKS=300", "-DFG_MOST_POSTED=4"]
+    flags = [f"-DEMU_WARP={warp}", *small * (warp == 64)]
     gpu = (
         CXX,
         "-x",

@@ -46,8 +46,18 @@ FAULTS = {
         "foldgen/gpu/simt.h",
         "fg_take_ticket(ticket, expected)",
         "fg_take_ticket(ticket, 0)",
-        32,
+        64,
         "same(",
+    ),
+    "board kept": ("foldgen/gpu/board.h", "&node[k], 0)", "&node[k], 1)", 32, "tickets"),
+    "second tile first": ("tiny_gpu.cu", "(*value, next)", "(next, *value)", 32, "same("),
+    "early block collects": ("tiny_gpu.cu", "*drawn + 1 ==", "tile + 1 ==", 32, "can never end"),
+    "request past the end": (
+        "foldgen/gpu/foresight.h",
+        "at < end;",
+        "at < end + 256;",
+        32,
+        "heap-buffer-overflow",
     ),
     "read past the end": ("tiny_gpu.cu", "k, count - 1)", "k, count)", 32, "heap-buffer-overflow"),
     "alignment assumed": (
@@ -68,7 +78,7 @@ def test_planted_fault(fault, tmp_path):
         assert name != file or old in text
         return text.replace(old, new) if name == file else text
 
-    (tmp_path / "tiny.toml").write_text(SPEC)
+    (tmp_path / "tiny.toml").write_text(SPEC + "block_sizes = [64]\n" * ("tile" in fault))
     emulator = backend(f"emulated{warp}")
     program = build(emulator, [tmp_path / "tiny.toml"], UNIT_SOURCES, plant)
     done = run_suite(emulator, program, "units", check=False)
@@ -83,7 +93,7 @@ def test_a_block_that_waits_for_one_that_has_not_started(tmp_path):
 
     def plant(name, text):
         assert name != "foldgen/gpu/board.h" or drawn in text
-        return text.replace(drawn, "fg_block()")
+        return text.replace(drawn, "((void)started, fg_block())")
 
     (tmp_path / "tiny.toml").write_text(SPEC + 'shapes = ["prefixes"]\nblock_sizes = [64]\n')
     emulator = backend("emulated32")

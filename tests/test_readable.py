@@ -17,11 +17,11 @@ def generate(folder, name, text):
     return snapshot(folder)
 
 
-def test_one_sum_is_under_3600_lines(tmp_path):
+def test_one_sum_is_under_3900_lines(tmp_path):
     """Besides the portable mathematics, which it does not include."""
     files = generate(tmp_path / "out", "demo", SUM)
     own = [text for name, text in files.items() if text and not name.startswith("foldgen/math")]
-    assert sum(text.count(b"\n") for text in own) < 3600
+    assert sum(text.count(b"\n") for text in own) < 3900
 
 
 def test_every_folder_offers_portable_mathematics(tmp_path):

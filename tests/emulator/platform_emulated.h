@@ -54,6 +54,8 @@ typedef uint32_t fg_lanes;
 #define fg_read_once(from) (*(from))
 #define fg_count(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
 
+#define fg_take_number fg_take_ticket
+
 static inline uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
 {
     const uint32_t before = *ticket;

@@ -267,14 +267,16 @@ void emu_run(emu_kernel *entry, emu_grid launched, void **arguments)
     kernel = entry;
     kernel_arguments = arguments;
 
+    /* Now and then the GPU has room for just one. */
+    const bool alone = draw(4) == 0;
     for (unsigned started = 0; started < clusters || resident[0].active || resident[1].active;) {
-        running_cluster = &resident[draw(RESIDENT)];
+        running_cluster = &resident[alone ? 0 : draw(RESIDENT)];
         if (!running_cluster->active && started < clusters)
             start_cluster(running_cluster, order[started++]);
         if (!running_cluster->active || advance())
             continue;
         running_cluster = &resident[running_cluster == resident];
-        if (running_cluster->active ? !advance() : started == clusters)
+        if (running_cluster->active ? !advance() : alone || started == clusters)
             fail("a wait for another block, for the cluster or for a signal can never end");
     }
     free(order);

@@ -6,7 +6,11 @@
 #include "foldgen/gpu/board.h"
 #include "foldgen/gpu/foresight.h"
 
-enum { FG_MOST_POSTED = 512, FG_MOST_POSTED_WORDS = 2048 }; /* more meet sooner by tickets */
+/* The most tiles, and words of their trees, that meet on a board. More meet sooner by tickets. */
+#ifndef FG_MOST_POSTED
+#define FG_MOST_POSTED 512
+#endif
+enum { FG_MOST_POSTED_WORDS = 2048 };
 
 /* What all of a reduction's forms know of its kernels. */
 typedef struct fg_fold_plan {

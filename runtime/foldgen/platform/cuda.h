@@ -89,13 +89,15 @@ FG_INLINE void fg_prefetch_l2(const void *memory)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
 }
 
-/* Publishes this thread's writes to the whole GPU, then counts one arrival of `expected`. Returns
- * the count before it; the last arrival leaves the ticket at zero. */
+/* Counts one arrival of `expected`, and returns the count before it. The last leaves it at zero. */
+#define fg_take_number(counter, expected) atomicInc(counter, (expected)-1)
+
+/* The same, after it publishes this thread's writes to the whole GPU. */
 FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
 {
 #if __CUDA_ARCH__ < 700
     __threadfence();
-    return atomicInc(ticket, expected - 1);
+    return fg_take_number(ticket, expected);
 #else
     uint32_t before;
     asm volatile("atom.release.gpu.inc.u32 %0, [%1], %2;"

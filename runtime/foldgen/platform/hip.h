@@ -104,16 +104,21 @@ FG_INLINE uint32_t fg_exchange_word(uint32_t word, unsigned distance, fg_lanes l
 #define fg_await_inputs() ((void)0)
 #define fg_prefetch_l2(memory) ((void)(memory))
 
+FG_INLINE uint32_t fg_take_number(uint32_t *counter, uint32_t expected)
+{
+    const uint32_t before =
+        __hip_atomic_fetch_add(counter, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    if (before == expected - 1)
+        __hip_atomic_store(counter, 0U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    return before;
+}
+
 /* The scope is the agent, the whole GPU. On gfx942, whose dies each have an L2 cache, the release
  * writes that cache back and the acquire invalidates it; workgroup scope would do neither. */
 FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
-    const uint32_t before =
-        __hip_atomic_fetch_add(ticket, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-    if (before == expected - 1)
-        __hip_atomic_store(ticket, 0U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-    return before;
+    return fg_take_number(ticket, expected);
 }
 
 FG_INLINE void fg_sync_warp(void)

@@ -29,11 +29,4 @@ FG_INLINE uint64_t fg_poll(const uint64_t *word)
 #define fg_pause(word) ((void)0)
 #endif
 
-/* As fg_take_ticket, but it need order nothing. */
-#if defined(__CUDACC__) && !defined(__HIP__)
-#define fg_take_number(counter, expected) atomicInc(counter, (expected)-1)
-#else
-#define fg_take_number fg_take_ticket
-#endif
-
 #endif
