@@ -3101,26 +3101,23 @@ FG_INLINE uint64_t fg_impl_sum_u8_span(const fg_impl_sum_u8_args *args, size_t a
 {
     const unsigned most = fg_impl_sum_u8_ITEMS * FG_WARP;
     uint64_t waiting = fg_impl_sum_u64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_sum_u8_aligned(args, at)))
-        fg_impl_sum_u8_prefetch(args,
-                                at + first * most +
-                                    fg_least((count - 1) / most * most +
-                                                 fg_lane() * fg_impl_sum_u8_ITEMS,
-                                             count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint64_t value;
-        if (count < most)
-            value = fg_impl_sum_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_sum_u8_aligned(args, at))
+        if (fg_impl_sum_u8_aligned(args, at))
             value = fg_impl_sum_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_u8_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_sum_u64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_sum_u64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_sum_u64_combine(waiting,
+                                          fg_impl_sum_u8_run(args, at + skip, i + skip,
+                                                             (unsigned)count, false, false));
+    return fg_impl_sum_u64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -3235,26 +3232,24 @@ FG_INLINE float fg_impl_sum_f16_span(const fg_impl_sum_f16_args *args, size_t at
 {
     const unsigned most = fg_impl_sum_f16_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_sum_f16_aligned(args, at)))
-        fg_impl_sum_f16_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_sum_f16_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
-        if (count < most)
-            value = fg_impl_sum_f16_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_sum_f16_aligned(args, at))
+        if (fg_impl_sum_f16_aligned(args, at))
             value = fg_impl_sum_f16_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_f16_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_sum_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_sum_f32_carry(&waiting,
+                                 fg_impl_sum_f16_run(args, at + skip, i + skip, (unsigned)count,
+                                                     false, false),
+                                 run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -3371,26 +3366,24 @@ FG_INLINE float fg_impl_sum_bf16_span(const fg_impl_sum_bf16_args *args, size_t 
 {
     const unsigned most = fg_impl_sum_bf16_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_sum_bf16_aligned(args, at)))
-        fg_impl_sum_bf16_prefetch(args,
-                                  at + first * most +
-                                      fg_least((count - 1) / most * most +
-                                                   fg_lane() * fg_impl_sum_bf16_ITEMS,
-                                               count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
-        if (count < most)
-            value = fg_impl_sum_bf16_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_sum_bf16_aligned(args, at))
+        if (fg_impl_sum_bf16_aligned(args, at))
             value = fg_impl_sum_bf16_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_bf16_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_sum_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_sum_f32_carry(&waiting,
+                                 fg_impl_sum_bf16_run(args, at + skip, i + skip, (unsigned)count,
+                                                      false, false),
+                                 run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -3517,26 +3510,23 @@ FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at
 {
     const unsigned most = fg_impl_min_u8_ITEMS * FG_WARP;
     uint8_t waiting = fg_impl_min_u8_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_min_u8_aligned(args, at)))
-        fg_impl_min_u8_prefetch(args,
-                                at + first * most +
-                                    fg_least((count - 1) / most * most +
-                                                 fg_lane() * fg_impl_min_u8_ITEMS,
-                                             count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint8_t value;
-        if (count < most)
-            value = fg_impl_min_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_min_u8_aligned(args, at))
+        if (fg_impl_min_u8_aligned(args, at))
             value = fg_impl_min_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_u8_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_min_u8_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_min_u8_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_min_u8_combine(waiting,
+                                         fg_impl_min_u8_run(args, at + skip, i + skip,
+                                                            (unsigned)count, false, false));
+    return fg_impl_min_u8_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -3671,26 +3661,23 @@ FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t 
 {
     const unsigned most = fg_impl_min_i32_ITEMS * FG_WARP;
     int32_t waiting = fg_impl_min_i32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_min_i32_aligned(args, at)))
-        fg_impl_min_i32_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_min_i32_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int32_t value;
-        if (count < most)
-            value = fg_impl_min_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_min_i32_aligned(args, at))
+        if (fg_impl_min_i32_aligned(args, at))
             value = fg_impl_min_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_i32_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_min_i32_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_min_i32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_min_i32_combine(waiting,
+                                          fg_impl_min_i32_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_min_i32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -3825,26 +3812,23 @@ FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t 
 {
     const unsigned most = fg_impl_min_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_min_i64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_min_i64_aligned(args, at)))
-        fg_impl_min_i64_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_min_i64_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
-        if (count < most)
-            value = fg_impl_min_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_min_i64_aligned(args, at))
+        if (fg_impl_min_i64_aligned(args, at))
             value = fg_impl_min_i64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_i64_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_min_i64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_min_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_min_i64_combine(waiting,
+                                          fg_impl_min_i64_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_min_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -3971,26 +3955,23 @@ FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at
 {
     const unsigned most = fg_impl_max_u8_ITEMS * FG_WARP;
     uint8_t waiting = fg_impl_max_u8_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_max_u8_aligned(args, at)))
-        fg_impl_max_u8_prefetch(args,
-                                at + first * most +
-                                    fg_least((count - 1) / most * most +
-                                                 fg_lane() * fg_impl_max_u8_ITEMS,
-                                             count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint8_t value;
-        if (count < most)
-            value = fg_impl_max_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_max_u8_aligned(args, at))
+        if (fg_impl_max_u8_aligned(args, at))
             value = fg_impl_max_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_u8_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_max_u8_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_max_u8_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_max_u8_combine(waiting,
+                                         fg_impl_max_u8_run(args, at + skip, i + skip,
+                                                            (unsigned)count, false, false));
+    return fg_impl_max_u8_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -4125,26 +4106,23 @@ FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t 
 {
     const unsigned most = fg_impl_max_i32_ITEMS * FG_WARP;
     int32_t waiting = fg_impl_max_i32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_max_i32_aligned(args, at)))
-        fg_impl_max_i32_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_max_i32_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int32_t value;
-        if (count < most)
-            value = fg_impl_max_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_max_i32_aligned(args, at))
+        if (fg_impl_max_i32_aligned(args, at))
             value = fg_impl_max_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_i32_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_max_i32_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_max_i32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_max_i32_combine(waiting,
+                                          fg_impl_max_i32_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_max_i32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -4279,26 +4257,23 @@ FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t 
 {
     const unsigned most = fg_impl_max_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_max_i64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_max_i64_aligned(args, at)))
-        fg_impl_max_i64_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_max_i64_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
-        if (count < most)
-            value = fg_impl_max_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_max_i64_aligned(args, at))
+        if (fg_impl_max_i64_aligned(args, at))
             value = fg_impl_max_i64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_i64_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_max_i64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_max_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_max_i64_combine(waiting,
+                                          fg_impl_max_i64_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_max_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -4433,26 +4408,23 @@ FG_INLINE int64_t fg_impl_sum_i32_span(const fg_impl_sum_i32_args *args, size_t 
 {
     const unsigned most = fg_impl_sum_i32_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_sum_i64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_sum_i32_aligned(args, at)))
-        fg_impl_sum_i32_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_sum_i32_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
-        if (count < most)
-            value = fg_impl_sum_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_sum_i32_aligned(args, at))
+        if (fg_impl_sum_i32_aligned(args, at))
             value = fg_impl_sum_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_i32_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_sum_i64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_sum_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_sum_i64_combine(waiting,
+                                          fg_impl_sum_i32_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_sum_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -4861,26 +4833,23 @@ FG_INLINE int64_t fg_impl_sum_i64_span(const fg_impl_sum_i64_args *args, size_t 
 {
     const unsigned most = fg_impl_sum_i64_ITEMS * FG_WARP;
     int64_t waiting = fg_impl_sum_i64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_sum_i64_aligned(args, at)))
-        fg_impl_sum_i64_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_sum_i64_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         int64_t value;
-        if (count < most)
-            value = fg_impl_sum_i64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_sum_i64_aligned(args, at))
+        if (fg_impl_sum_i64_aligned(args, at))
             value = fg_impl_sum_i64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_i64_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_sum_i64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_sum_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_sum_i64_combine(waiting,
+                                          fg_impl_sum_i64_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_sum_i64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -5280,26 +5249,24 @@ FG_INLINE float fg_impl_sum_f32_span(const fg_impl_sum_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_sum_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_sum_f32_aligned(args, at)))
-        fg_impl_sum_f32_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_sum_f32_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
-        if (count < most)
-            value = fg_impl_sum_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_sum_f32_aligned(args, at))
+        if (fg_impl_sum_f32_aligned(args, at))
             value = fg_impl_sum_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_sum_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_sum_f32_carry(&waiting,
+                                 fg_impl_sum_f32_run(args, at + skip, i + skip, (unsigned)count,
+                                                     false, false),
+                                 run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -6409,8 +6376,8 @@ FG_EXTERN fg_status fg_impl_sum_f32_prefixes(fg_policy *policy, const fg_call *c
     return fg_launch_prefixes(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_trimmed given,
-                                                 const fg_piece_job job)
+FG_KERNEL(512) fg_impl_sum_f32_subtrees512(const fg_impl_sum_f32_trimmed given,
+                                           const fg_piece_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
@@ -6495,26 +6462,24 @@ FG_INLINE double fg_impl_sum_f64_span(const fg_impl_sum_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_sum_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_sum_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_sum_f64_aligned(args, at)))
-        fg_impl_sum_f64_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_sum_f64_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
-        if (count < most)
-            value = fg_impl_sum_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_sum_f64_aligned(args, at))
+        if (fg_impl_sum_f64_aligned(args, at))
             value = fg_impl_sum_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_sum_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_sum_f64_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_sum_f64_carry(&waiting,
+                                 fg_impl_sum_f64_run(args, at + skip, i + skip, (unsigned)count,
+                                                     false, false),
+                                 run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -7626,8 +7591,8 @@ FG_EXTERN fg_status fg_impl_sum_f64_prefixes(fg_policy *policy, const fg_call *c
     return fg_launch_prefixes(policy, call, &plan);
 }
 
-FG_LIGHT_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_trimmed given,
-                                                 const fg_piece_job job)
+FG_KERNEL(512) fg_impl_sum_f64_subtrees512(const fg_impl_sum_f64_trimmed given,
+                                           const fg_piece_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(512));
     FG_SHARED(unsigned, node, 1); /* kept here to spare a register */
@@ -7732,26 +7697,23 @@ FG_INLINE float fg_impl_min_f32_span(const fg_impl_min_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_min_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_min_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_min_f32_aligned(args, at)))
-        fg_impl_min_f32_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_min_f32_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
-        if (count < most)
-            value = fg_impl_min_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_min_f32_aligned(args, at))
+        if (fg_impl_min_f32_aligned(args, at))
             value = fg_impl_min_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_f32_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_min_f32_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_min_f32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_min_f32_combine(waiting,
+                                          fg_impl_min_f32_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_min_f32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -8654,26 +8616,23 @@ FG_INLINE double fg_impl_min_f64_span(const fg_impl_min_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_min_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_min_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_min_f64_aligned(args, at)))
-        fg_impl_min_f64_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_min_f64_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
-        if (count < most)
-            value = fg_impl_min_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_min_f64_aligned(args, at))
+        if (fg_impl_min_f64_aligned(args, at))
             value = fg_impl_min_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_min_f64_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_min_f64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_min_f64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_min_f64_combine(waiting,
+                                          fg_impl_min_f64_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_min_f64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -9578,26 +9537,23 @@ FG_INLINE float fg_impl_max_f32_span(const fg_impl_max_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_max_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_max_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_max_f32_aligned(args, at)))
-        fg_impl_max_f32_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_max_f32_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
-        if (count < most)
-            value = fg_impl_max_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_max_f32_aligned(args, at))
+        if (fg_impl_max_f32_aligned(args, at))
             value = fg_impl_max_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_f32_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_max_f32_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_max_f32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_max_f32_combine(waiting,
+                                          fg_impl_max_f32_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_max_f32_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -10500,26 +10456,23 @@ FG_INLINE double fg_impl_max_f64_span(const fg_impl_max_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_max_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_max_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_max_f64_aligned(args, at)))
-        fg_impl_max_f64_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_max_f64_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
-        if (count < most)
-            value = fg_impl_max_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_max_f64_aligned(args, at))
+        if (fg_impl_max_f64_aligned(args, at))
             value = fg_impl_max_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_max_f64_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_max_f64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_max_f64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_max_f64_combine(waiting,
+                                          fg_impl_max_f64_run(args, at + skip, i + skip,
+                                                              (unsigned)count, false, false));
+    return fg_impl_max_f64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -11408,27 +11361,24 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
 {
     const unsigned most = fg_impl_argmin_i32_ITEMS * FG_WARP;
     fg_indexed_i32 waiting = fg_impl_argmin_i32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_argmin_i32_aligned(args, at)))
-        fg_impl_argmin_i32_prefetch(args,
-                                    at + first * most +
-                                        fg_least((count - 1) / most * most +
-                                                     fg_lane() * fg_impl_argmin_i32_ITEMS,
-                                                 count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_i32 value;
-        if (count < most)
-            value =
-                fg_impl_argmin_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_argmin_i32_aligned(args, at))
+        if (fg_impl_argmin_i32_aligned(args, at))
             value = fg_impl_argmin_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_argmin_i32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_argmin_i32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_argmin_i32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_argmin_i32_carry(&waiting,
+                                    fg_impl_argmin_i32_run(args, at + skip, i + skip,
+                                                           (unsigned)count, false, false),
+                                    run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -11547,27 +11497,24 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
 {
     const unsigned most = fg_impl_argmin_f32_ITEMS * FG_WARP;
     fg_indexed_f32 waiting = fg_impl_argmin_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_argmin_f32_aligned(args, at)))
-        fg_impl_argmin_f32_prefetch(args,
-                                    at + first * most +
-                                        fg_least((count - 1) / most * most +
-                                                     fg_lane() * fg_impl_argmin_f32_ITEMS,
-                                                 count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f32 value;
-        if (count < most)
-            value =
-                fg_impl_argmin_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_argmin_f32_aligned(args, at))
+        if (fg_impl_argmin_f32_aligned(args, at))
             value = fg_impl_argmin_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_argmin_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_argmin_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_argmin_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_argmin_f32_carry(&waiting,
+                                    fg_impl_argmin_f32_run(args, at + skip, i + skip,
+                                                           (unsigned)count, false, false),
+                                    run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -11686,27 +11633,24 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
 {
     const unsigned most = fg_impl_argmin_f64_ITEMS * FG_WARP;
     fg_indexed_f64 waiting = fg_impl_argmin_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_argmin_f64_aligned(args, at)))
-        fg_impl_argmin_f64_prefetch(args,
-                                    at + first * most +
-                                        fg_least((count - 1) / most * most +
-                                                     fg_lane() * fg_impl_argmin_f64_ITEMS,
-                                                 count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f64 value;
-        if (count < most)
-            value =
-                fg_impl_argmin_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_argmin_f64_aligned(args, at))
+        if (fg_impl_argmin_f64_aligned(args, at))
             value = fg_impl_argmin_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_argmin_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_argmin_f64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_argmin_f64_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_argmin_f64_carry(&waiting,
+                                    fg_impl_argmin_f64_run(args, at + skip, i + skip,
+                                                           (unsigned)count, false, false),
+                                    run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -11825,27 +11769,24 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
 {
     const unsigned most = fg_impl_argmax_i32_ITEMS * FG_WARP;
     fg_indexed_i32 waiting = fg_impl_argmax_i32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_argmax_i32_aligned(args, at)))
-        fg_impl_argmax_i32_prefetch(args,
-                                    at + first * most +
-                                        fg_least((count - 1) / most * most +
-                                                     fg_lane() * fg_impl_argmax_i32_ITEMS,
-                                                 count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_i32 value;
-        if (count < most)
-            value =
-                fg_impl_argmax_i32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_argmax_i32_aligned(args, at))
+        if (fg_impl_argmax_i32_aligned(args, at))
             value = fg_impl_argmax_i32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_argmax_i32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_argmax_i32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_argmax_i32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_argmax_i32_carry(&waiting,
+                                    fg_impl_argmax_i32_run(args, at + skip, i + skip,
+                                                           (unsigned)count, false, false),
+                                    run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -11964,27 +11905,24 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
 {
     const unsigned most = fg_impl_argmax_f32_ITEMS * FG_WARP;
     fg_indexed_f32 waiting = fg_impl_argmax_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_argmax_f32_aligned(args, at)))
-        fg_impl_argmax_f32_prefetch(args,
-                                    at + first * most +
-                                        fg_least((count - 1) / most * most +
-                                                     fg_lane() * fg_impl_argmax_f32_ITEMS,
-                                                 count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f32 value;
-        if (count < most)
-            value =
-                fg_impl_argmax_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_argmax_f32_aligned(args, at))
+        if (fg_impl_argmax_f32_aligned(args, at))
             value = fg_impl_argmax_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_argmax_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_argmax_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_argmax_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_argmax_f32_carry(&waiting,
+                                    fg_impl_argmax_f32_run(args, at + skip, i + skip,
+                                                           (unsigned)count, false, false),
+                                    run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -12103,27 +12041,24 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
 {
     const unsigned most = fg_impl_argmax_f64_ITEMS * FG_WARP;
     fg_indexed_f64 waiting = fg_impl_argmax_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_argmax_f64_aligned(args, at)))
-        fg_impl_argmax_f64_prefetch(args,
-                                    at + first * most +
-                                        fg_least((count - 1) / most * most +
-                                                     fg_lane() * fg_impl_argmax_f64_ITEMS,
-                                                 count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_indexed_f64 value;
-        if (count < most)
-            value =
-                fg_impl_argmax_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_argmax_f64_aligned(args, at))
+        if (fg_impl_argmax_f64_aligned(args, at))
             value = fg_impl_argmax_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_argmax_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_argmax_f64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_argmax_f64_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_argmax_f64_carry(&waiting,
+                                    fg_impl_argmax_f64_run(args, at + skip, i + skip,
+                                                           (unsigned)count, false, false),
+                                    run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -12276,13 +12211,6 @@ FG_INLINE float fg_impl_exact_sum_f32_span(const fg_impl_exact_sum_f32_args *arg
     const unsigned most = fg_impl_exact_sum_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_exact_sum_f32_identity();
     fg_impl_exact_sum_f32_open(args);
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_exact_sum_f32_aligned(args, at)))
-        fg_impl_exact_sum_f32_prefetch(args,
-                                       at + first * most +
-                                           fg_least((count - 1) / most * most +
-                                                        fg_lane() * fg_impl_exact_sum_f32_ITEMS,
-                                                    count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
@@ -12451,13 +12379,6 @@ FG_INLINE double fg_impl_exact_sum_f64_span(const fg_impl_exact_sum_f64_args *ar
     const unsigned most = fg_impl_exact_sum_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_exact_sum_f64_identity();
     fg_impl_exact_sum_f64_open(args);
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_exact_sum_f64_aligned(args, at)))
-        fg_impl_exact_sum_f64_prefetch(args,
-                                       at + first * most +
-                                           fg_least((count - 1) / most * most +
-                                                        fg_lane() * fg_impl_exact_sum_f64_ITEMS,
-                                                    count - 1));
     for (unsigned run = 0;; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
@@ -12614,27 +12535,23 @@ FG_INLINE uint64_t fg_impl_histogram_u8_span(const fg_impl_histogram_u8_args *ar
 {
     const unsigned most = fg_impl_histogram_u8_ITEMS * FG_WARP;
     uint64_t waiting = fg_impl_sum_u64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_histogram_u8_aligned(args, at)))
-        fg_impl_histogram_u8_prefetch(args,
-                                      at + first * most +
-                                          fg_least((count - 1) / most * most +
-                                                       fg_lane() * fg_impl_histogram_u8_ITEMS,
-                                                   count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         uint64_t value;
-        if (count < most)
-            value =
-                fg_impl_histogram_u8_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_histogram_u8_aligned(args, at))
+        if (fg_impl_histogram_u8_aligned(args, at))
             value = fg_impl_histogram_u8_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_histogram_u8_run(args, at + skip, i + skip, most, true, false);
         waiting = fg_impl_sum_u64_combine(waiting, value);
-        if (count <= most)
-            return fg_impl_sum_u64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    if (count > 0)
+        waiting = fg_impl_sum_u64_combine(waiting,
+                                          fg_impl_histogram_u8_run(args, at + skip, i + skip,
+                                                                   (unsigned)count, false, false));
+    return fg_impl_sum_u64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -12825,12 +12742,13 @@ FG_KERNEL(256) fg_impl_histogram_u8_results256(const fg_impl_histogram_u8_args a
 {
     const size_t key = (size_t)fg_block() * 256 + fg_thread();
     fg_await_inputs();
-    for (unsigned k = 0; key < job.count && !job.results && k < fg_impl_histogram_u8_CELLS_EACH;
-         k++)
-        *fg_cell(fg_whole_cells(&job, (unsigned)key), k) = 0;
     if (key < job.count && job.results)
         fg_impl_histogram_u8_key_result(args, fg_whole_cells(&job, (unsigned)key),
                                         (uint64_t *)job.results + job.first + key);
+    for (unsigned k = 0;
+         key < job.count && (!job.results || job.on_tickets) && k < fg_impl_histogram_u8_CELLS_EACH;
+         k++)
+        *fg_cell(fg_whole_cells(&job, (unsigned)key), k) = 0;
 }
 
 FG_EXTERN fg_status fg_impl_histogram_u8_keys(fg_policy *policy, const fg_call *call)
@@ -12902,26 +12820,24 @@ FG_INLINE float fg_impl_dot_f32_span(const fg_impl_dot_f32_args *args, size_t at
 {
     const unsigned most = fg_impl_dot_f32_ITEMS * FG_WARP;
     float waiting = fg_impl_sum_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_dot_f32_aligned(args, at)))
-        fg_impl_dot_f32_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_dot_f32_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         float value;
-        if (count < most)
-            value = fg_impl_dot_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_dot_f32_aligned(args, at))
+        if (fg_impl_dot_f32_aligned(args, at))
             value = fg_impl_dot_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_dot_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_sum_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_sum_f32_carry(&waiting,
+                                 fg_impl_dot_f32_run(args, at + skip, i + skip, (unsigned)count,
+                                                     false, false),
+                                 run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -13035,26 +12951,24 @@ FG_INLINE double fg_impl_dot_f64_span(const fg_impl_dot_f64_args *args, size_t a
 {
     const unsigned most = fg_impl_dot_f64_ITEMS * FG_WARP;
     double waiting = fg_impl_sum_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_dot_f64_aligned(args, at)))
-        fg_impl_dot_f64_prefetch(args,
-                                 at + first * most +
-                                     fg_least((count - 1) / most * most +
-                                                  fg_lane() * fg_impl_dot_f64_ITEMS,
-                                              count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         double value;
-        if (count < most)
-            value = fg_impl_dot_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_dot_f64_aligned(args, at))
+        if (fg_impl_dot_f64_aligned(args, at))
             value = fg_impl_dot_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_dot_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_sum_f64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_sum_f64_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_sum_f64_carry(&waiting,
+                                 fg_impl_dot_f64_run(args, at + skip, i + skip, (unsigned)count,
+                                                     false, false),
+                                 run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -13171,26 +13085,24 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_span(const fg_impl_norm_f32_args *ar
 {
     const unsigned most = fg_impl_norm_f32_ITEMS * FG_WARP;
     fg_norm_sums_f32 waiting = fg_impl_norm_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_norm_f32_aligned(args, at)))
-        fg_impl_norm_f32_prefetch(args,
-                                  at + first * most +
-                                      fg_least((count - 1) / most * most +
-                                                   fg_lane() * fg_impl_norm_f32_ITEMS,
-                                               count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_norm_sums_f32 value;
-        if (count < most)
-            value = fg_impl_norm_f32_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_norm_f32_aligned(args, at))
+        if (fg_impl_norm_f32_aligned(args, at))
             value = fg_impl_norm_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_norm_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_norm_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_norm_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_norm_f32_carry(&waiting,
+                                  fg_impl_norm_f32_run(args, at + skip, i + skip, (unsigned)count,
+                                                       false, false),
+                                  run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -13307,26 +13219,24 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_span(const fg_impl_norm_f64_args *ar
 {
     const unsigned most = fg_impl_norm_f64_ITEMS * FG_WARP;
     fg_norm_sums_f64 waiting = fg_impl_norm_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_norm_f64_aligned(args, at)))
-        fg_impl_norm_f64_prefetch(args,
-                                  at + first * most +
-                                      fg_least((count - 1) / most * most +
-                                                   fg_lane() * fg_impl_norm_f64_ITEMS,
-                                               count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_norm_sums_f64 value;
-        if (count < most)
-            value = fg_impl_norm_f64_run(args, at + skip, i + skip, (unsigned)count, false, false);
-        else if (fg_impl_norm_f64_aligned(args, at))
+        if (fg_impl_norm_f64_aligned(args, at))
             value = fg_impl_norm_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_norm_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_norm_f64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_norm_f64_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_norm_f64_carry(&waiting,
+                                  fg_impl_norm_f64_run(args, at + skip, i + skip, (unsigned)count,
+                                                       false, false),
+                                  run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -13393,7 +13303,7 @@ FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *ca
 
 /* ---- fg_mean_variance_f32 ---- */
 
-enum { fg_impl_mean_variance_f32_LOADS = 4, fg_impl_mean_variance_f32_ITEMS = 32 };
+enum { fg_impl_mean_variance_f32_LOADS = 2, fg_impl_mean_variance_f32_ITEMS = 16 };
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
  * with no branches, all of a thread's loads are in flight at once. */
@@ -13446,28 +13356,24 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_varia
 {
     const unsigned most = fg_impl_mean_variance_f32_ITEMS * FG_WARP;
     fg_moments_f32 waiting = fg_impl_pool_f32_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_mean_variance_f32_aligned(args, at)))
-        fg_impl_mean_variance_f32_prefetch(args,
-                                           at + first * most +
-                                               fg_least(
-                                                   (count - 1) / most * most +
-                                                       fg_lane() * fg_impl_mean_variance_f32_ITEMS,
-                                                       count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_moments_f32 value;
-        if (count < most)
-            value = fg_impl_mean_variance_f32_run(args, at + skip, i + skip, (unsigned)count, false,
-                                                  false);
-        else if (fg_impl_mean_variance_f32_aligned(args, at))
+        if (fg_impl_mean_variance_f32_aligned(args, at))
             value = fg_impl_mean_variance_f32_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_mean_variance_f32_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_pool_f32_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_pool_f32_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_pool_f32_carry(&waiting,
+                                  fg_impl_mean_variance_f32_run(args, at + skip, i + skip,
+                                                                (unsigned)count, false, false),
+                                  run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -13589,28 +13495,24 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_span(const fg_impl_mean_varia
 {
     const unsigned most = fg_impl_mean_variance_f64_ITEMS * FG_WARP;
     fg_moments_f64 waiting = fg_impl_pool_f64_identity();
-    /* A thread has registers for too few single items to load them all at once. */
-    if ((count % most != 0 || !fg_impl_mean_variance_f64_aligned(args, at)))
-        fg_impl_mean_variance_f64_prefetch(args,
-                                           at + first * most +
-                                               fg_least(
-                                                   (count - 1) / most * most +
-                                                       fg_lane() * fg_impl_mean_variance_f64_ITEMS,
-                                                       count - 1));
-    for (unsigned run = 0;; run++, count -= most) {
+    unsigned run = 0;
+    for (; count >= most; run++, count -= most) {
         const size_t skip = (first + run) * most;
         fg_moments_f64 value;
-        if (count < most)
-            value = fg_impl_mean_variance_f64_run(args, at + skip, i + skip, (unsigned)count, false,
-                                                  false);
-        else if (fg_impl_mean_variance_f64_aligned(args, at))
+        if (fg_impl_mean_variance_f64_aligned(args, at))
             value = fg_impl_mean_variance_f64_run(args, at + skip, i + skip, most, true, true);
         else
             value = fg_impl_mean_variance_f64_run(args, at + skip, i + skip, most, true, false);
-        value = fg_impl_pool_f64_carry(&waiting, value, run, count <= most);
-        if (count <= most)
+        value = fg_impl_pool_f64_carry(&waiting, value, run, count == most);
+        if (count == most)
             return value;
     }
+    /* In the loop, a ragged run's constants would take registers from all the others. */
+    const size_t skip = (first + run) * most;
+    return fg_impl_pool_f64_carry(&waiting,
+                                  fg_impl_mean_variance_f64_run(args, at + skip, i + skip,
+                                                                (unsigned)count, false, false),
+                                  run, true);
 }
 
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
@@ -13727,12 +13629,12 @@ FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_axpy_f32_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_axpy_f32_ITEMS && fg_impl_axpy_f32_aligned(&args, 0))
+    if (count == 256 * fg_impl_axpy_f32_ITEMS && fg_impl_axpy_f32_aligned(&args, start))
         fg_impl_axpy_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_axpy_f32_stripes(&args, start, count, 256);
@@ -13806,12 +13708,12 @@ FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_axpy_f64_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_axpy_f64_ITEMS && fg_impl_axpy_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_axpy_f64_ITEMS && fg_impl_axpy_f64_aligned(&args, start))
         fg_impl_axpy_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_axpy_f64_stripes(&args, start, count, 256);
@@ -13885,12 +13787,12 @@ FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_scale_f32_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_scale_f32_ITEMS && fg_impl_scale_f32_aligned(&args, 0))
+    if (count == 256 * fg_impl_scale_f32_ITEMS && fg_impl_scale_f32_aligned(&args, start))
         fg_impl_scale_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_scale_f32_stripes(&args, start, count, 256);
@@ -13964,12 +13866,12 @@ FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_scale_f64_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_scale_f64_ITEMS && fg_impl_scale_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_scale_f64_ITEMS && fg_impl_scale_f64_aligned(&args, start))
         fg_impl_scale_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_scale_f64_stripes(&args, start, count, 256);
@@ -14035,10 +13937,10 @@ FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_fill_u8_ITEMS && fg_impl_fill_u8_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_u8_ITEMS && fg_impl_fill_u8_aligned(&args, start))
         fg_impl_fill_u8_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_u8_stripes(&args, start, count, 256);
@@ -14104,10 +14006,10 @@ FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_fill_i32_ITEMS && fg_impl_fill_i32_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_i32_ITEMS && fg_impl_fill_i32_aligned(&args, start))
         fg_impl_fill_i32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_i32_stripes(&args, start, count, 256);
@@ -14173,10 +14075,10 @@ FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_fill_f32_ITEMS && fg_impl_fill_f32_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_f32_ITEMS && fg_impl_fill_f32_aligned(&args, start))
         fg_impl_fill_f32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_f32_stripes(&args, start, count, 256);
@@ -14242,10 +14144,10 @@ FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_fill_f64_ITEMS && fg_impl_fill_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_fill_f64_ITEMS && fg_impl_fill_f64_aligned(&args, start))
         fg_impl_fill_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_fill_f64_stripes(&args, start, count, 256);
@@ -14276,14 +14178,18 @@ enum { fg_impl_f32_from_u8_LOADS = 4, fg_impl_f32_from_u8_ITEMS = 16 };
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_u8_chunks(const fg_impl_f32_from_u8_args *args, size_t start,
                                           const unsigned block, fg_bytes16 *stage,
-                                          const size_t parts)
+                                          const size_t parts, const bool askew)
 {
     fg_impl_f32_from_u8_item items[fg_impl_f32_from_u8_LOADS][fg_impl_f32_from_u8_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_f32_from_u8_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_u8_LOADS; load++)
-        fg_impl_f32_from_u8_read(args, start + load * block * fg_impl_f32_from_u8_CHUNK,
-                                 items[load], false);
+        if (askew)
+            fg_impl_f32_from_u8_askew(args, start + load * block * fg_impl_f32_from_u8_CHUNK,
+                                      items[load]);
+        else
+            fg_impl_f32_from_u8_read(args, start + load * block * fg_impl_f32_from_u8_CHUNK,
+                                     items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_u8_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_u8_CHUNK;
@@ -14320,11 +14226,14 @@ FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args a
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_from_u8_ITEMS && fg_impl_f32_from_u8_aligned(&args, 0))
-        fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts);
+    if (count == 256 * fg_impl_f32_from_u8_ITEMS && fg_impl_f32_from_u8_aligned(&args, start))
+        fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts, false);
+    else if (count == 256 * fg_impl_f32_from_u8_ITEMS && start >= 4 && job.n - start >= count + 4 &&
+             fg_impl_f32_from_u8_writable(&args, start))
+        fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_from_u8_stripes(&args, start, count, 256);
 }
@@ -14399,12 +14308,12 @@ FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_f32_from_i32_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_from_i32_ITEMS && fg_impl_f32_from_i32_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_from_i32_ITEMS && fg_impl_f32_from_i32_aligned(&args, start))
         fg_impl_f32_from_i32_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_i32_stripes(&args, start, count, 256);
@@ -14435,15 +14344,19 @@ enum { fg_impl_f32_from_f16_LOADS = 2, fg_impl_f32_from_f16_ITEMS = 8 };
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_f16_chunks(const fg_impl_f32_from_f16_args *args, size_t start,
                                            const unsigned block, fg_bytes16 *stage,
-                                           const size_t parts)
+                                           const size_t parts, const bool askew)
 {
     fg_impl_f32_from_f16_item items[fg_impl_f32_from_f16_LOADS][fg_impl_f32_from_f16_CHUNK] =
         FG_ZERO;
     start += fg_thread() * fg_impl_f32_from_f16_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_f16_LOADS; load++)
-        fg_impl_f32_from_f16_read(args, start + load * block * fg_impl_f32_from_f16_CHUNK,
-                                  items[load], false);
+        if (askew)
+            fg_impl_f32_from_f16_askew(args, start + load * block * fg_impl_f32_from_f16_CHUNK,
+                                       items[load]);
+        else
+            fg_impl_f32_from_f16_read(args, start + load * block * fg_impl_f32_from_f16_CHUNK,
+                                      items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_f16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_f16_CHUNK;
@@ -14480,11 +14393,14 @@ FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_from_f16_ITEMS && fg_impl_f32_from_f16_aligned(&args, 0))
-        fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts);
+    if (count == 256 * fg_impl_f32_from_f16_ITEMS && fg_impl_f32_from_f16_aligned(&args, start))
+        fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts, false);
+    else if (count == 256 * fg_impl_f32_from_f16_ITEMS && start >= 4 &&
+             job.n - start >= count + 4 && fg_impl_f32_from_f16_writable(&args, start))
+        fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_from_f16_stripes(&args, start, count, 256);
 }
@@ -14514,15 +14430,19 @@ enum { fg_impl_f32_from_bf16_LOADS = 2, fg_impl_f32_from_bf16_ITEMS = 8 };
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_bf16_chunks(const fg_impl_f32_from_bf16_args *args, size_t start,
                                             const unsigned block, fg_bytes16 *stage,
-                                            const size_t parts)
+                                            const size_t parts, const bool askew)
 {
     fg_impl_f32_from_bf16_item items[fg_impl_f32_from_bf16_LOADS][fg_impl_f32_from_bf16_CHUNK] =
         FG_ZERO;
     start += fg_thread() * fg_impl_f32_from_bf16_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_bf16_LOADS; load++)
-        fg_impl_f32_from_bf16_read(args, start + load * block * fg_impl_f32_from_bf16_CHUNK,
-                                   items[load], false);
+        if (askew)
+            fg_impl_f32_from_bf16_askew(args, start + load * block * fg_impl_f32_from_bf16_CHUNK,
+                                        items[load]);
+        else
+            fg_impl_f32_from_bf16_read(args, start + load * block * fg_impl_f32_from_bf16_CHUNK,
+                                       items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_from_bf16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_from_bf16_CHUNK;
@@ -14559,11 +14479,14 @@ FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_ar
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_from_bf16_ITEMS && fg_impl_f32_from_bf16_aligned(&args, 0))
-        fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts);
+    if (count == 256 * fg_impl_f32_from_bf16_ITEMS && fg_impl_f32_from_bf16_aligned(&args, start))
+        fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts, false);
+    else if (count == 256 * fg_impl_f32_from_bf16_ITEMS && start >= 4 &&
+             job.n - start >= count + 4 && fg_impl_f32_from_bf16_writable(&args, start))
+        fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_from_bf16_stripes(&args, start, count, 256);
 }
@@ -14638,12 +14561,12 @@ FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_f32_from_f64_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_from_f64_ITEMS && fg_impl_f32_from_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_from_f64_ITEMS && fg_impl_f32_from_f64_aligned(&args, start))
         fg_impl_f32_from_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_from_f64_stripes(&args, start, count, 256);
@@ -14674,14 +14597,18 @@ enum { fg_impl_f32_to_f16_LOADS = 1, fg_impl_f32_to_f16_ITEMS = 4 };
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_f16_chunks(const fg_impl_f32_to_f16_args *args, size_t start,
                                          const unsigned block, fg_bytes16 *stage,
-                                         const size_t parts)
+                                         const size_t parts, const bool askew)
 {
     fg_impl_f32_to_f16_item items[fg_impl_f32_to_f16_LOADS][fg_impl_f32_to_f16_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_f32_to_f16_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_f16_LOADS; load++)
-        fg_impl_f32_to_f16_read(args, start + load * block * fg_impl_f32_to_f16_CHUNK, items[load],
-                                false);
+        if (askew)
+            fg_impl_f32_to_f16_askew(args, start + load * block * fg_impl_f32_to_f16_CHUNK,
+                                     items[load]);
+        else
+            fg_impl_f32_to_f16_read(args, start + load * block * fg_impl_f32_to_f16_CHUNK,
+                                    items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_f16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_to_f16_CHUNK;
@@ -14718,13 +14645,16 @@ FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args arg
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_f32_to_f16_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_to_f16_ITEMS && fg_impl_f32_to_f16_aligned(&args, 0))
-        fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts);
+    if (count == 256 * fg_impl_f32_to_f16_ITEMS && fg_impl_f32_to_f16_aligned(&args, start))
+        fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts, false);
+    else if (count == 256 * fg_impl_f32_to_f16_ITEMS && start >= 4 && job.n - start >= count + 4 &&
+             fg_impl_f32_to_f16_writable(&args, start))
+        fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_to_f16_stripes(&args, start, count, 256);
 }
@@ -14754,14 +14684,18 @@ enum { fg_impl_f32_to_bf16_LOADS = 1, fg_impl_f32_to_bf16_ITEMS = 4 };
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_bf16_chunks(const fg_impl_f32_to_bf16_args *args, size_t start,
                                           const unsigned block, fg_bytes16 *stage,
-                                          const size_t parts)
+                                          const size_t parts, const bool askew)
 {
     fg_impl_f32_to_bf16_item items[fg_impl_f32_to_bf16_LOADS][fg_impl_f32_to_bf16_CHUNK] = FG_ZERO;
     start += fg_thread() * fg_impl_f32_to_bf16_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_bf16_LOADS; load++)
-        fg_impl_f32_to_bf16_read(args, start + load * block * fg_impl_f32_to_bf16_CHUNK,
-                                 items[load], false);
+        if (askew)
+            fg_impl_f32_to_bf16_askew(args, start + load * block * fg_impl_f32_to_bf16_CHUNK,
+                                      items[load]);
+        else
+            fg_impl_f32_to_bf16_read(args, start + load * block * fg_impl_f32_to_bf16_CHUNK,
+                                     items[load], false);
     FG_UNROLL
     for (unsigned load = 0; load < fg_impl_f32_to_bf16_LOADS; load++) {
         const size_t at = start + load * block * fg_impl_f32_to_bf16_CHUNK;
@@ -14798,13 +14732,16 @@ FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args a
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     if (fg_may_be_early(256) && fg_thread() * job.each < count)
         fg_impl_f32_to_bf16_prefetch(&args, start + fg_thread() * job.each);
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_to_bf16_ITEMS && fg_impl_f32_to_bf16_aligned(&args, 0))
-        fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts);
+    if (count == 256 * fg_impl_f32_to_bf16_ITEMS && fg_impl_f32_to_bf16_aligned(&args, start))
+        fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts, false);
+    else if (count == 256 * fg_impl_f32_to_bf16_ITEMS && start >= 4 && job.n - start >= count + 4 &&
+             fg_impl_f32_to_bf16_writable(&args, start))
+        fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_to_bf16_stripes(&args, start, count, 256);
 }
@@ -14878,10 +14815,10 @@ FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args arg
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     const unsigned tile = 256 * job.each;
-    const size_t start = job.first + (size_t)fg_block() * tile;
-    const unsigned count = (unsigned)fg_least(job.n - start, tile);
+    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
     fg_await_inputs();
-    if (count == 256 * fg_impl_f32_to_f64_ITEMS && fg_impl_f32_to_f64_aligned(&args, 0))
+    if (count == 256 * fg_impl_f32_to_f64_ITEMS && fg_impl_f32_to_f64_aligned(&args, start))
         fg_impl_f32_to_f64_chunks(&args, start, 256, stage, parts);
     else
         fg_impl_f32_to_f64_stripes(&args, start, count, 256);

@@ -19,6 +19,7 @@
 #include "foldgen/platform/platform.h"
 #ifdef FG_WARP
 #include "foldgen/gpu/loads.h"
+#include "foldgen/gpu/mixed.h"
 #include "foldgen/gpu/slots.h"
 #include "foldgen/gpu/stores.h"
 #include "foldgen/platform/writing.h"
@@ -343,7 +344,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_identity(void)
 {
 #line 114 "stock.toml"
     const fg_moments_f32 fg_initial = {0, 0, 0}; return fg_initial;
-#line 347 "stock_shims.h"
+#line 348 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f32 b)
@@ -355,7 +356,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f
     const f32 moved = step * (a.count == b.count ? 0.5F : b.count / count);
     const f32 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 359 "stock_shims.h"
+#line 360 "stock_shims.h"
 }
 
 /* ---- Operator pool_f64 on moments_f64 ---- */
@@ -364,7 +365,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_identity(void)
 {
 #line 124 "stock.toml"
     const fg_moments_f64 fg_initial = {0, 0, 0}; return fg_initial;
-#line 368 "stock_shims.h"
+#line 369 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f64 b)
@@ -376,7 +377,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f
     const f64 moved = step * (a.count == b.count ? 0.5 : b.count / count);
     const f64 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 380 "stock_shims.h"
+#line 381 "stock_shims.h"
 }
 
 /* ---- fg_sum_u8 ---- */
@@ -423,11 +424,6 @@ FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
                                    fg_impl_sum_u8_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -490,11 +486,6 @@ FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_sum_f16_prefetch(const fg_impl_sum_f16_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_f16_prefetch(const fg_impl_sum_f16_args *args, size_t at,
@@ -556,11 +547,6 @@ FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at,
@@ -621,11 +607,6 @@ FG_INLINE void fg_impl_min_u8_words(const fg_impl_min_u8_args *args, size_t at, 
 {
     fg_load_wide(words, args->x + at, fg_impl_min_u8_CHUNK, true);
 }
-
-FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_u8_prefetch(const fg_impl_min_u8_args *args, size_t at,
@@ -681,11 +662,6 @@ FG_INLINE void fg_impl_min_i32_read(const fg_impl_min_i32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_i32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_min_i32_prefetch(const fg_impl_min_i32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_i32_prefetch(const fg_impl_min_i32_args *args, size_t at,
@@ -740,11 +716,6 @@ FG_INLINE void fg_impl_min_i64_read(const fg_impl_min_i64_args *args, size_t at,
                                     fg_impl_min_i64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_min_i64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_min_i64_prefetch(const fg_impl_min_i64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -806,11 +777,6 @@ FG_INLINE void fg_impl_max_u8_words(const fg_impl_max_u8_args *args, size_t at, 
 {
     fg_load_wide(words, args->x + at, fg_impl_max_u8_CHUNK, true);
 }
-
-FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_u8_prefetch(const fg_impl_max_u8_args *args, size_t at,
@@ -866,11 +832,6 @@ FG_INLINE void fg_impl_max_i32_read(const fg_impl_max_i32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_i32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_max_i32_prefetch(const fg_impl_max_i32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_i32_prefetch(const fg_impl_max_i32_args *args, size_t at,
@@ -925,11 +886,6 @@ FG_INLINE void fg_impl_max_i64_read(const fg_impl_max_i64_args *args, size_t at,
                                     fg_impl_max_i64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_max_i64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_max_i64_prefetch(const fg_impl_max_i64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -1508,11 +1464,6 @@ FG_INLINE void fg_impl_min_f32_read(const fg_impl_min_f32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_min_f32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_min_f32_prefetch(const fg_impl_min_f32_args *args, size_t at,
@@ -1661,11 +1612,6 @@ FG_INLINE void fg_impl_min_f64_read(const fg_impl_min_f64_args *args, size_t at,
                                     fg_impl_min_f64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_min_f64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_min_f64_prefetch(const fg_impl_min_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -1816,11 +1762,6 @@ FG_INLINE void fg_impl_max_f32_read(const fg_impl_max_f32_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_f32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_f32_prefetch(const fg_impl_max_f32_args *args, size_t at,
@@ -1970,11 +1911,6 @@ FG_INLINE void fg_impl_max_f64_read(const fg_impl_max_f64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_max_f64_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_max_f64_prefetch(const fg_impl_max_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_max_f64_prefetch(const fg_impl_max_f64_args *args, size_t at,
@@ -2033,11 +1969,6 @@ FG_INLINE void fg_impl_argmin_i32_read(const fg_impl_argmin_i32_args *args, size
                                        fg_impl_argmin_i32_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_argmin_i32_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_argmin_i32_prefetch(const fg_impl_argmin_i32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2098,11 +2029,6 @@ FG_INLINE void fg_impl_argmin_f32_read(const fg_impl_argmin_f32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmin_f32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_argmin_f32_prefetch(const fg_impl_argmin_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmin_f32_prefetch(const fg_impl_argmin_f32_args *args, size_t at,
@@ -2160,11 +2086,6 @@ FG_INLINE void fg_impl_argmin_f64_read(const fg_impl_argmin_f64_args *args, size
                                        fg_impl_argmin_f64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_argmin_f64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_argmin_f64_prefetch(const fg_impl_argmin_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2225,11 +2146,6 @@ FG_INLINE void fg_impl_argmax_i32_read(const fg_impl_argmax_i32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmax_i32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_argmax_i32_prefetch(const fg_impl_argmax_i32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmax_i32_prefetch(const fg_impl_argmax_i32_args *args, size_t at,
@@ -2289,11 +2205,6 @@ FG_INLINE void fg_impl_argmax_f32_read(const fg_impl_argmax_f32_args *args, size
 {
     FG_READ_CHUNK(items, fg_impl_argmax_f32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_argmax_f32_prefetch(const fg_impl_argmax_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_argmax_f32_prefetch(const fg_impl_argmax_f32_args *args, size_t at,
@@ -2351,11 +2262,6 @@ FG_INLINE void fg_impl_argmax_f64_read(const fg_impl_argmax_f64_args *args, size
                                        fg_impl_argmax_f64_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_argmax_f64_CHUNK, x, args->x + at, once);
-}
-
-FG_INLINE void fg_impl_argmax_f64_prefetch(const fg_impl_argmax_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2427,11 +2333,6 @@ FG_INLINE void fg_impl_exact_sum_f32_read(const fg_impl_exact_sum_f32_args *args
 {
     FG_READ_CHUNK(items, fg_impl_exact_sum_f32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_exact_sum_f32_prefetch(const fg_impl_exact_sum_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_exact_sum_f32_prefetch(const fg_impl_exact_sum_f32_args *args, size_t at,
@@ -2502,11 +2403,6 @@ FG_INLINE void fg_impl_exact_sum_f64_read(const fg_impl_exact_sum_f64_args *args
 {
     FG_READ_CHUNK(items, fg_impl_exact_sum_f64_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_exact_sum_f64_prefetch(const fg_impl_exact_sum_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_exact_sum_f64_prefetch(const fg_impl_exact_sum_f64_args *args, size_t at,
@@ -2532,14 +2428,14 @@ FG_INLINE uint64_t fg_impl_histogram_u8_map(void)
 {
 #line 78 "stock.toml"
     return 1;
-#line 2536 "stock_shims.h"
+#line 2432 "stock_shims.h"
 }
 
 FG_INLINE int64_t fg_impl_histogram_u8_key(uint8_t x)
 {
 #line 77 "stock.toml"
     return x;
-#line 2543 "stock_shims.h"
+#line 2439 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_histogram_u8_load(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2585,11 +2481,6 @@ FG_INLINE void fg_impl_histogram_u8_read(const fg_impl_histogram_u8_args *args, 
 {
     FG_READ_CHUNK(items, fg_impl_histogram_u8_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_histogram_u8_prefetch(const fg_impl_histogram_u8_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_histogram_u8_prefetch(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2617,7 +2508,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2621 "stock_shims.h"
+#line 2512 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2656,12 +2547,6 @@ FG_INLINE void fg_impl_dot_f32_read(const fg_impl_dot_f32_args *args, size_t at,
     FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, x, args->x + at, once);
     FG_READ_CHUNK(items, fg_impl_dot_f32_CHUNK, y, args->y + at, once);
 }
-
-FG_INLINE void fg_impl_dot_f32_prefetch(const fg_impl_dot_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-    fg_prefetch_l2(args->y + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_dot_f32_prefetch(const fg_impl_dot_f32_args *args, size_t at,
@@ -2691,7 +2576,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2695 "stock_shims.h"
+#line 2580 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2729,12 +2614,6 @@ FG_INLINE void fg_impl_dot_f64_read(const fg_impl_dot_f64_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, x, args->x + at, once);
     FG_READ_CHUNK(items, fg_impl_dot_f64_CHUNK, y, args->y + at, once);
-}
-
-FG_INLINE void fg_impl_dot_f64_prefetch(const fg_impl_dot_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-    fg_prefetch_l2(args->y + at);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2797,11 +2676,6 @@ FG_INLINE void fg_impl_norm_f32_read(const fg_impl_norm_f32_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_norm_f32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_norm_f32_prefetch(const fg_impl_norm_f32_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_norm_f32_prefetch(const fg_impl_norm_f32_args *args, size_t at,
@@ -2861,11 +2735,6 @@ FG_INLINE void fg_impl_norm_f64_read(const fg_impl_norm_f64_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_norm_f64_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_norm_f64_prefetch(const fg_impl_norm_f64_args *args, size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_norm_f64_prefetch(const fg_impl_norm_f64_args *args, size_t at,
@@ -2891,7 +2760,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 135 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2895 "stock_shims.h"
+#line 2764 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2899,7 +2768,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 137 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2903 "stock_shims.h"
+#line 2772 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2939,12 +2808,6 @@ FG_INLINE void fg_impl_mean_variance_f32_read(const fg_impl_mean_variance_f32_ar
 {
     FG_READ_CHUNK(items, fg_impl_mean_variance_f32_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_mean_variance_f32_prefetch(const fg_impl_mean_variance_f32_args *args,
-                                                  size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_mean_variance_f32_prefetch(const fg_impl_mean_variance_f32_args *args,
@@ -2970,7 +2833,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 143 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2974 "stock_shims.h"
+#line 2837 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2978,7 +2841,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 145 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2982 "stock_shims.h"
+#line 2845 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -3018,12 +2881,6 @@ FG_INLINE void fg_impl_mean_variance_f64_read(const fg_impl_mean_variance_f64_ar
 {
     FG_READ_CHUNK(items, fg_impl_mean_variance_f64_CHUNK, x, args->x + at, once);
 }
-
-FG_INLINE void fg_impl_mean_variance_f64_prefetch(const fg_impl_mean_variance_f64_args *args,
-                                                  size_t at)
-{
-    fg_prefetch_l2(args->x + at);
-}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_mean_variance_f64_prefetch(const fg_impl_mean_variance_f64_args *args,
@@ -3059,7 +2916,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 3063 "stock_shims.h"
+#line 2920 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3141,7 +2998,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 3145 "stock_shims.h"
+#line 3002 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3219,7 +3076,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3223 "stock_shims.h"
+#line 3080 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3293,7 +3150,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3297 "stock_shims.h"
+#line 3154 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3367,7 +3224,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3371 "stock_shims.h"
+#line 3228 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3429,7 +3286,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3433 "stock_shims.h"
+#line 3290 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3491,7 +3348,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3495 "stock_shims.h"
+#line 3352 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3553,7 +3410,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3557 "stock_shims.h"
+#line 3414 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3619,7 +3476,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3623 "stock_shims.h"
+#line 3480 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3659,6 +3516,18 @@ FG_INLINE void fg_impl_f32_from_u8_read(const fg_impl_f32_from_u8_args *args, si
     FG_READ_CHUNK(items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, once);
 }
 
+/* The same where only the written arrays are aligned, away from the ends. */
+FG_INLINE void fg_impl_f32_from_u8_askew(const fg_impl_f32_from_u8_args *args, size_t at,
+                                         fg_impl_f32_from_u8_item *items)
+{
+    FG_READ_BY(fg_load_askew, items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, false);
+}
+
+FG_INLINE bool fg_impl_f32_from_u8_writable(const fg_impl_f32_from_u8_args *args, size_t at)
+{
+    return fg_is_wide(args->y + at, 16);
+}
+
 FG_INLINE void fg_impl_f32_from_u8_write(const fg_impl_f32_from_u8_args *args, size_t at,
                                          fg_impl_f32_from_u8_item *items, fg_bytes16 *stage,
                                          const size_t parts)
@@ -3692,7 +3561,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3696 "stock_shims.h"
+#line 3565 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3770,7 +3639,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3774 "stock_shims.h"
+#line 3643 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3810,6 +3679,18 @@ FG_INLINE void fg_impl_f32_from_f16_read(const fg_impl_f32_from_f16_args *args, 
     FG_READ_CHUNK(items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, once);
 }
 
+/* The same where only the written arrays are aligned, away from the ends. */
+FG_INLINE void fg_impl_f32_from_f16_askew(const fg_impl_f32_from_f16_args *args, size_t at,
+                                          fg_impl_f32_from_f16_item *items)
+{
+    FG_READ_BY(fg_load_askew, items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, false);
+}
+
+FG_INLINE bool fg_impl_f32_from_f16_writable(const fg_impl_f32_from_f16_args *args, size_t at)
+{
+    return fg_is_wide(args->y + at, 16);
+}
+
 FG_INLINE void fg_impl_f32_from_f16_write(const fg_impl_f32_from_f16_args *args, size_t at,
                                           fg_impl_f32_from_f16_item *items, fg_bytes16 *stage,
                                           const size_t parts)
@@ -3843,7 +3724,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3847 "stock_shims.h"
+#line 3728 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3883,6 +3764,18 @@ FG_INLINE void fg_impl_f32_from_bf16_read(const fg_impl_f32_from_bf16_args *args
     FG_READ_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, once);
 }
 
+/* The same where only the written arrays are aligned, away from the ends. */
+FG_INLINE void fg_impl_f32_from_bf16_askew(const fg_impl_f32_from_bf16_args *args, size_t at,
+                                           fg_impl_f32_from_bf16_item *items)
+{
+    FG_READ_BY(fg_load_askew, items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, false);
+}
+
+FG_INLINE bool fg_impl_f32_from_bf16_writable(const fg_impl_f32_from_bf16_args *args, size_t at)
+{
+    return fg_is_wide(args->y + at, 16);
+}
+
 FG_INLINE void fg_impl_f32_from_bf16_write(const fg_impl_f32_from_bf16_args *args, size_t at,
                                            fg_impl_f32_from_bf16_item *items, fg_bytes16 *stage,
                                            const size_t parts)
@@ -3916,7 +3809,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3920 "stock_shims.h"
+#line 3813 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3993,7 +3886,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_F16(x);
-#line 3997 "stock_shims.h"
+#line 3890 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4033,6 +3926,18 @@ FG_INLINE void fg_impl_f32_to_f16_read(const fg_impl_f32_to_f16_args *args, size
     FG_READ_CHUNK(items, fg_impl_f32_to_f16_CHUNK, x, args->x + at, once);
 }
 
+/* The same where only the written arrays are aligned, away from the ends. */
+FG_INLINE void fg_impl_f32_to_f16_askew(const fg_impl_f32_to_f16_args *args, size_t at,
+                                        fg_impl_f32_to_f16_item *items)
+{
+    FG_EACH_ITEM(fg_impl_f32_to_f16_CHUNK, true, item->x = args->x[at];);
+}
+
+FG_INLINE bool fg_impl_f32_to_f16_writable(const fg_impl_f32_to_f16_args *args, size_t at)
+{
+    return fg_is_wide(args->y + at, 8);
+}
+
 FG_INLINE void fg_impl_f32_to_f16_write(const fg_impl_f32_to_f16_args *args, size_t at,
                                         fg_impl_f32_to_f16_item *items, fg_bytes16 *stage,
                                         const size_t parts)
@@ -4070,7 +3975,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_BF16(x);
-#line 4074 "stock_shims.h"
+#line 3979 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4110,6 +4015,18 @@ FG_INLINE void fg_impl_f32_to_bf16_read(const fg_impl_f32_to_bf16_args *args, si
     FG_READ_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, x, args->x + at, once);
 }
 
+/* The same where only the written arrays are aligned, away from the ends. */
+FG_INLINE void fg_impl_f32_to_bf16_askew(const fg_impl_f32_to_bf16_args *args, size_t at,
+                                         fg_impl_f32_to_bf16_item *items)
+{
+    FG_EACH_ITEM(fg_impl_f32_to_bf16_CHUNK, true, item->x = args->x[at];);
+}
+
+FG_INLINE bool fg_impl_f32_to_bf16_writable(const fg_impl_f32_to_bf16_args *args, size_t at)
+{
+    return fg_is_wide(args->y + at, 8);
+}
+
 FG_INLINE void fg_impl_f32_to_bf16_write(const fg_impl_f32_to_bf16_args *args, size_t at,
                                          fg_impl_f32_to_bf16_item *items, fg_bytes16 *stage,
                                          const size_t parts)
@@ -4147,7 +4064,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 179 "stock.toml"
     y = x;
-#line 4151 "stock_shims.h"
+#line 4068 "stock_shims.h"
     fg_raw->y = y;
 }
 

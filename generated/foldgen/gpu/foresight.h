@@ -12,14 +12,16 @@ enum {
     FG_FORESEEN_ALL = 8 << 20 /* the most that a call may have otherwise */
 };
 
+typedef struct fg_foreseen {
+    const char *start;
+    size_t bytes;
+    size_t pitch;   /* from one block's share to the next */
+    unsigned asked; /* of each */
+} fg_foreseen;
+
 typedef struct fg_foresight {
     unsigned count, blocks, threads;
-    struct fg_foreseen {
-        const char *start;
-        size_t bytes;
-        size_t pitch;   /* from one block's share to the next */
-        unsigned asked; /* of each */
-    } arrays[FG_MOST_FORESEEN];
+    fg_foreseen arrays[FG_MOST_FORESEEN];
 } fg_foresight;
 
 static inline void fg_foresee(fg_foresight *sight, const void *start, size_t bytes)
@@ -57,16 +59,20 @@ static inline fg_foresight fg_share_out(const fg_policy *policy, fg_foresight si
     return sight;
 }
 
+/* The first block also asks for each array's end, where a ragged run takes several turns. */
 FG_INLINE void fg_look_ahead(const fg_foresight *sight)
 {
+    const unsigned own = fg_thread() * FG_LINE_BYTES;
     FG_ROLLED
-    for (unsigned k = 0; fg_block() < sight->blocks && k < sight->count; k++) {
-        const size_t first = fg_block() * sight->arrays[k].pitch;
-        const size_t end = fg_least(first + sight->arrays[k].asked, sight->arrays[k].bytes);
+    for (unsigned k = 0; fg_block() < FG_MAX(sight->blocks, 1) && k < sight->count; k++) {
+        const fg_foreseen *array = &sight->arrays[k];
+        const size_t first = fg_block() * array->pitch;
+        const size_t end = fg_least(first + array->asked, array->bytes);
         FG_ROLLED
-        for (size_t at = first + fg_thread() * FG_LINE_BYTES; at < end;
-             at += sight->threads * FG_LINE_BYTES)
-            fg_prefetch_l2(sight->arrays[k].start + at);
+        for (size_t at = first + own; at < end; at += sight->threads * FG_LINE_BYTES)
+            fg_prefetch_l2(array->start + at);
+        if (fg_block() == 0 && own < array->bytes)
+            fg_prefetch_l2(array->start + (array->bytes - 1 - own));
     }
 }
 

@@ -38,6 +38,7 @@ typedef struct fg_keys_job {
     unsigned slots; /* one more, for the items that are left out, or else a power of two */
     unsigned copy_bits;
     unsigned sweep;
+    bool on_tickets; /* the table is there, so it starts as zeros and must end so */
     uint64_t *table; /* an array of `count` for each cell */
     void *results;   /* with none, their kernel clears the table */
 } fg_keys_job;
@@ -128,14 +129,16 @@ static inline fg_status fg_enqueue_keys(fg_policy *policy, const void *opaque)
     fg_keys_job job = FG_ZERO;
     job.n = call->n;
     job.keys = keyed->keys.start;
-    job.table = (uint64_t *)policy->scratch;
+    job.on_tickets = keyed->count <= policy->ticket_count / 2 / plan->cells;
+    job.table = (uint64_t *)(job.on_tickets ? (void *)policy->tickets : policy->scratch);
     for (; job.first < keyed->count; job.first += job.count) {
         job.count = (unsigned)fg_least(keyed->count - job.first, most);
         fg_share_keys(policy, plan, (size_t)room, &job);
         /* Unlike a memset, a kernel lets the next one start early. */
         const size_t blocks = fg_divide_up(job.count, plan->results->threads);
         job.results = NULL;
-        FG_TRY(fg_launch(policy, call, plan->results, blocks, 0, &job));
+        if (!job.on_tickets)
+            FG_TRY(fg_launch(policy, call, plan->results, blocks, 0, &job));
         job.results = work->result;
         for (job.sweep = 0; job.sweep < plan->sweeps && job.n > 0; job.sweep++)
             FG_TRY(fg_launch(policy, call, plan->keyed, fg_divide_up(job.n, job.tile),

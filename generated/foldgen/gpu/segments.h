@@ -151,11 +151,13 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     job.blocks =
         (unsigned)fg_least(fg_divide_up(warps, sorter->threads / policy->warp), FG_MAX_BLOCKS);
     const bool few = job.count <= (size_t)policy->processors * 8;
-    if (mean >= (few ? run / 2 : (size_t)plan->items * tiler->threads) &&
-        job.count <= FG_MAX_BLOCKS) {
+    /* A second launch takes longer than a block needs for a few tiles. */
+    const size_t tile = (size_t)plan->items * tiler->threads;
+    const bool brief = few && job.n <= 16 * tile && job.n > job.longest;
+    if ((brief || mean >= (few ? run / 2 : tile)) && job.count <= FG_MAX_BLOCKS) {
         FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, kernels->singles, &sorter));
         job.blocks = (unsigned)job.count;
-        job.longest = FG_MAX(job.longest, (size_t)plan->items * tiler->threads * 4);
+        job.longest = FG_MAX(job.longest, brief ? job.n : 4 * tile);
     }
     fg_foresight sight = fg_inputs_of(work->call);
     fg_foresee(&sight, job.begins, job.count * segments->begins.size);

@@ -18,6 +18,7 @@ typedef struct fg_transform_plan {
 typedef struct fg_transform_job {
     size_t first, n;
     unsigned each; /* the items that a thread takes */
+    unsigned head; /* those before the first tile, which a block after the last takes */
 } fg_transform_job;
 
 /* Shared memory that a block holds only so that fewer run at once. Memory serves a transform best
@@ -27,6 +28,20 @@ static inline unsigned fg_ballast(const fg_policy *policy, const fg_tuning *tuni
 {
     const unsigned wanted = fg_choose_tuning(policy, tunings)->ballast;
     return threads <= 256 && wanted > staged_bytes ? threads * (wanted - staged_bytes) : 0;
+}
+
+/* If a written array is misaligned, its items before the start of a cache line. */
+static inline unsigned fg_choose_head(const fg_call *call, size_t tile)
+{
+    for (const fg_array *array = call->arrays; array < call->arrays + call->array_count; array++) {
+        const uintptr_t start = (uintptr_t)array->start;
+        if (array->use != FG_WRITTEN || start % 16 == 0 || call->n < 16 * tile)
+            continue;
+        for (unsigned head = 1; head < fg_least(tile, 128); head++)
+            if ((start + head * array->size) % 128 == 0)
+                return head;
+    }
+    return 0;
 }
 
 static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaque)
@@ -48,9 +63,11 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
         plan->streams && lasts
             ? fg_ballast(policy, plan->tunings, plan->staged_bytes, kernel->threads)
             : 0;
-    for (fg_transform_job job = {0, work->call->n, each}; job.first < job.n;
+    const unsigned head = fg_choose_head(work->call, tile);
+    const size_t end = work->call->n + (head ? tile : 0);
+    for (fg_transform_job job = {head, work->call->n, each, head}; job.first < end;
          job.first += FG_MAX_BLOCKS * tile) {
-        const size_t blocks = fg_least(fg_divide_up(job.n - job.first, tile), FG_MAX_BLOCKS);
+        const size_t blocks = fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS);
         FG_TRY(fg_launch(policy, work->call, kernel, blocks, ballast, &job));
     }
     return FG_OK;

@@ -7,10 +7,11 @@ from ..model.folds import Fold
 from ..model.operands import Operand
 from ..model.streams import ProxiedStream, Stream
 from ..model.units import Unit
+from ..model.vocabulary import INEXACT_MATH
 from . import sizes
 from .sizes import Size
 from .tuning import Kind
-from .work import is_heavy
+from .work import is_heavy, most_unrolled
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
@@ -23,6 +24,7 @@ LOOSE_CHUNK_BYTES = 64
 """Of the streams that a chunk moves item by item."""
 REGISTER_BYTES = 512
 """The longest chunk that stays in registers."""
+LARGE_BYTES = 64
 WALK_BYTES = 32
 """What an item that loops over a table is taken to read."""
 
@@ -81,6 +83,11 @@ def widest(unit: Unit) -> Size:
     )
 
 
+def stream_sizes(unit: Unit) -> list[int]:
+    """As far as the spec knows them."""
+    return [stream.count * stream.type.size for stream in unit.streams]
+
+
 def traffic(streams: Iterable[Stream]) -> Size:
     return sizes.total(sizes.of_stream(stream) for stream in streams if not stream.bitmap)
 
@@ -94,9 +101,17 @@ def tile_bytes(unit: Unit) -> Size:
     if walks_tables(unit):
         return WALK_BYTES
     # A large accumulator takes long to pass between lanes, which a long tile repays.
-    if is_unordered(unit) and not gathers(unit) and unit.fold and unit.fold.operator.type.size > 16:
+    size = unit.fold.operator.type.size if unit.fold and not gathers(unit) else 0
+    if size > (16 if is_unordered(unit) else LARGE_BYTES):
         return 1
     return item_bytes(unit)
+
+
+def is_large(unit: Unit) -> bool:
+    """Whether it folds items or accumulators that leave registers for few threads."""
+    return bool(
+        unit.fold and max([unit.fold.operator.type.size, *stream_sizes(unit)]) > LARGE_BYTES
+    )
 
 
 def stores_heavily(unit: Unit) -> bool:
@@ -161,11 +176,11 @@ def choose_chunk(unit: Unit) -> Size:
     costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
     length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
     chunk = fit_chunk(unit, length, 1024 if is_unordered(unit) else 256)
-    large = operator and operator.type.size > 64 and not (unit.store or is_unordered(unit))
+    large = operator and operator.type.size > LARGE_BYTES and not (unit.store or is_unordered(unit))
     if operator and large and is_wide(unit):
         larger = sizes.greatest(item_bytes(unit), sizes.of_raw(operator.type))
-        chunk = sizes.greatest(chunk, sizes.least(4, sizes.fit(larger, REGISTER_BYTES)))
-    return chunk
+        return sizes.greatest(chunk, sizes.least(4, sizes.fit(larger, REGISTER_BYTES)))
+    return sizes.least(chunk, most_unrolled(unit)) if operator and is_heavy(unit) else chunk
 
 
 def whole_operands(unit: Unit) -> list[Operand]:
@@ -214,6 +229,9 @@ def choose_row_loads(unit: Unit, chunk: Size) -> Size:
     """An item takes a register or more, as snippets' results are kept between sweeps."""
     read = (s for o in early_operands(unit) if varies(unit, o) for s in o.streams if s.read)
     held = sizes.fit(sizes.times(chunk, sizes.greatest(traffic(read), 4)), HEAVY_THREAD_BYTES)
+    if any(f.snippet.names & INEXACT_MATH for sweep in unit.sweeps for f in sweep.map.functions):
+        # For doubles, those functions take many registers, and their results are not kept.
+        held = sizes.least(held, sizes.by_size(row_accumulator(unit), 4, 8, 4))
     return sizes.least(sizes.least(held, 8), sizes.fit(row_accumulator(unit), 64))
 
 
@@ -228,11 +246,15 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
     streams = (s for s in unit.streams if not (is_wide(unit) and isinstance(s, ProxiedStream)))
     read = traffic(stream for stream in streams if stream.read) or item_bytes(unit)
     if not unit.fold:
-        # A GPU starts blocks no faster than they write 16 bytes a thread.
-        fills = not (any(stream.read for stream in unit.streams) or is_heavy(unit))
-        return sizes.least(sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES << fills), 8)
+        # A GPU starts blocks no faster than they move 16 bytes a thread, and little more.
+        loaded = sum(s.count * s.type.size for s in unit.streams if s.read)
+        stored = sum(s.count * s.type.size for s in unit.streams if s.written)
+        one_way = (not loaded or loaded >= 4 * stored) and not is_heavy(unit)
+        return sizes.least(
+            sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES << one_way), 8
+        )
     # Warps that spend long folding small items must ask for more at once to keep memory busy.
-    small = all(stream.count * stream.type.size <= 8 for stream in unit.streams)
+    small = all(size <= 8 for size in stream_sizes(unit))
     heavy = small and choose_kind(unit) in ("accumulating", "exact")
     wanted = sizes.fit(
         sizes.times(chunk, read), HEAVY_THREAD_BYTES if heavy else REDUCE_THREAD_BYTES
@@ -248,4 +270,6 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
     accumulators = sizes.fit(sizes.of_raw(operator.type), 128 if free and unit.proxied else 64)
     if is_unordered(unit) and gathers(unit):
         accumulators = 16
+    if is_heavy(unit):
+        wanted = sizes.least(wanted, sizes.fit(chunk, most_unrolled(unit)))
     return sizes.least(wanted, sizes.least(sizes.fit(chunk, 64 if free else 32), accumulators))

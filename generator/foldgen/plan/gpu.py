@@ -12,10 +12,12 @@ from ..model.streams import Stream
 from ..model.units import Unit
 from . import sizes, tuning
 from .chunks import (
+    REGISTER_BYTES,
     choose_chunk,
     choose_kind,
     choose_loads,
     gathers,
+    is_large,
     is_packed,
     is_plain,
     is_unordered,
@@ -36,6 +38,14 @@ from .slots import Slots, plan_slots
 from .tuning import Rows, Tuned
 from .views import View
 from .work import is_heavy
+
+LARGE_BLOCK = 128
+"""Where few threads fit, several small blocks keep loading while one of them meets the others."""
+HAULED_FROM = 96
+"""The bytes of a chunk. See foldgen/gpu/hauling.h."""
+MOST_HAULERS = 256
+"""The threads for whose stages shared memory has room."""
+PARTS = {16: "fg_bytes16", 8: "fg_bytes8", 4: "uint32_t"}
 
 
 @dataclass(frozen=True)
@@ -68,13 +78,12 @@ class Folding:
     """The most items of a segment that a lane takes."""
     stretches: bool
     """Whether its tiles may be made longer, so that they meet only once."""
-    asks: bool
-    """Whether a run that goes item by item first asks for all of its memory."""
+    hauled: dict[str, str]
+    """By name, the streams whose chunks a warp loads together, and the type of their parts."""
     collects: bool
     """Whether the blocks of a short plain call meet on a board."""
     kernel: str
-    """The macro that declares its main kernels."""
-    piece_kernel: str
+    """The macro that declares the plain call's kernel."""
 
 
 @dataclass(frozen=True)
@@ -88,11 +97,17 @@ class Sweeping:
     streams: bool
     """Whether it keeps memory busy with fewer threads than would fit."""
     prefetches: bool
+    askew: bool
+    """Whether it has such small items that it stores chunks even if its inputs are misaligned."""
+    shifted: list[Stream]
+    """Those that it then loads by words."""
 
 
 @dataclass(frozen=True)
 class GpuPlan:
     blocks: tuple[int, ...]
+    threads: int
+    """The most that a block of any of those sizes has."""
     open: bool
     """Whether the spec leaves the block size to foldgen."""
     table: str
@@ -122,11 +137,24 @@ class GpuPlan:
 
     @property
     def prefetches(self) -> bool:
-        asks = any(form and form.asks for form in (self.folding, self.prefixes))
+        asks = bool(self.prefixes and self.prefixes.asks)
         return asks or bool(self.sweeping and self.sweeping.prefetches)
 
 
-def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: bool) -> Folding:
+def plan_hauled(unit: Unit, chunk: Size, threads: int) -> dict[str, str]:
+    plain = is_packed(unit) and is_wide(unit) and not (unit.store or unit.exact or unit.dims)
+    lengths = {s.name: sizes.times(chunk, sizes.of_stream(s)) for s in unit.streams}
+    return {
+        name: PARTS[math.gcd(length, 16)]
+        for name, length in lengths.items()
+        if plain and threads <= MOST_HAULERS and isinstance(length, int)
+        if HAULED_FROM <= length <= REGISTER_BYTES and length % 4 == 0
+    }
+
+
+def plan_folding(
+    unit: Unit, fold: Fold, layers: Layers, items: Size, light: bool, hauled: dict[str, str]
+) -> Folding:
     properties, scalar = fold.operator.properties, fold.operator.type.core
     of_bytes = is_plain(unit, fold) and unit.streams[0].type.core is scalar and scalar.width == 1
     of_bytes = of_bytes and bool(properties.extreme) and scalar.kind != "bool"
@@ -137,7 +165,6 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
     if any(stream.type.opaque for stream in unit.streams):
         held = f"sizeof({unit.impl}_item)"
     larger = sizes.greatest(layers.size, held)
-    kernel = "FG_LIGHT_KERNEL" if light else "FG_KERNEL"
     shims = f"fg_bulk_{unit.impl}" if outlined else unit.impl
     effects = bool(unit.store or unit.exact)
     return Folding(
@@ -160,11 +187,9 @@ def plan_folding(unit: Unit, fold: Fold, layers: Layers, items: Size, light: boo
         item_bytes=tile_bytes(unit),
         few=sizes.least(8, sizes.fit(larger, 128)),
         stretches=not (is_heavy(unit) or gathers(unit)),
-        asks=is_wide(unit) and not unit.dims and any(s.read and s.packed for s in unit.streams),
+        hauled={} if outlined else hauled,
         collects=not (layers.bulky or unit.exact or unit.dims),
-        kernel=kernel,
-        # An unordered run holds a batch of items. With a piece's state too, a light kernel spills.
-        piece_kernel="FG_KERNEL" if properties.order_free else kernel,
+        kernel="FG_LIGHT_KERNEL" if light else "FG_KERNEL",
     )
 
 
@@ -187,6 +212,8 @@ def plan_sweeping(unit: Unit, chunk: Size, blocks: tuple[int, ...]) -> Sweeping:
     length = sizes.times(chunk, widest(unit)) if is_wide(unit) and not unit.gated else 0
     read = sum(s.count * s.type.size for s in unit.streams if s.read and s.packed)
     written = sum(s.count * s.type.size for s in unit.streams if s.written)
+    small = [s for s in unit.streams if s.element_layout[1] < 4 and not s.type.opaque]
+    inputs = any(s.read and not s.written for s in unit.streams)
     return Sweeping(
         stage={block: sizes.parts(length, 2 if block > 512 else 4) for block in blocks},
         staged_bytes=sizes.times(16, sizes.parts(length, 4)),
@@ -194,6 +221,17 @@ def plan_sweeping(unit: Unit, chunk: Size, blocks: tuple[int, ...]) -> Sweeping:
         # Blocks that start early ask for their inputs while they wait. That saves a microsecond,
         # unless the unit mostly writes. Folds gain nothing on the whole.
         prefetches=is_wide(unit) and read >= written,
+        askew=bool(
+            small
+            and inputs
+            and is_packed(unit)
+            and is_wide(unit)
+            and isinstance(chunk, int)
+            and chunk > 1
+        ),
+        shifted=[
+            s for s in small if isinstance(chunk, int) and chunk * s.count * s.type.size % 4 == 0
+        ],
     )
 
 
@@ -209,14 +247,21 @@ def plan_gpu(
     named = chunk if isinstance(chunk, int) else f"{unit.impl}_{'CHUNK' if flat else 'SLOTS'}"
     table, rows = f"{prefix}_impl_{kind}", tuning.default_rows(kind)
     loads = default = choose_loads(unit, named)
-    if tuned and (choice := tuned.choices.get(unit.name)):
+    choice = tuned.choices.get(unit.name) if tuned else None
+    if tuned and choice:
         table, rows = f"{unit.impl}_tuning", tuning.tuned_rows(rows, tuned, choice)
         loads = choice.loads
     items = sizes.times(named, loads if isinstance(loads, int) else f"{unit.impl}_LOADS")
     blocks = unit.block_sizes or tuple(sorted({row.block for row in rows.values()}))
     light = kind == "folding" and loads == default
+    exact, threads = plan_exact(unit), max(blocks)
+    if exact:
+        threads = exact.threads
+    elif flat and is_large(unit) and not (unit.block_sizes or choice):
+        threads = LARGE_BLOCK
     return GpuPlan(
         blocks=blocks,
+        threads=threads,
         open=not unit.block_sizes,
         table=table,
         rows=rows,
@@ -228,13 +273,15 @@ def plan_gpu(
         chunk_bytes={s.name: sizes.times(named, sizes.of_stream(s)) for s in unit.streams},
         loads=loads,
         items=items,
-        folding=plan_folding(unit, fold, layers[fold.operator], items, light)
+        folding=plan_folding(
+            unit, fold, layers[fold.operator], items, light, plan_hauled(unit, chunk, threads)
+        )
         if (fold := unit.fold) and not unit.by_rows
         else None,
         sweeping=plan_sweeping(unit, named, blocks) if flat and not unit.fold else None,
         slots=plan_slots(unit) if view else None,
         holding=plan_holding(unit, view, layers, named, loads) if view and unit.by_rows else None,
-        exact=plan_exact(unit),
+        exact=exact,
         groups=plan_groups(unit, fold, named) if fold and "groups" in unit.shapes else None,
         keys=plan_keys(unit, fold, chunk) if fold and "keys" in unit.shapes else None,
         prefixes=plan_prefixes(unit, fold, named) if fold and "prefixes" in unit.shapes else None,

@@ -39,8 +39,7 @@ class Launch:
 
 
 def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
-    most = plan.exact.threads if plan.exact else max(plan.blocks)
-    impl, one = unit.impl, {size: min(size, most) for size in plan.blocks}
+    impl, one = unit.impl, {size: min(size, plan.threads) for size in plan.blocks}
     ballast_from = CHAINED_BALLAST_FROM if unit.pointers else BALLAST_FROM
     if plan.sweeping:
         members: dict[str, Size] = {

@@ -104,7 +104,9 @@ def choose_headers(
     }
     chunks = {
         "gpu/loads": any(plan.wide for plan in gpu.values()),
-        "gpu/mixed": any(plan.wide and not plan.packed for plan in gpu.values()),
+        "gpu/mixed": any(plan.wide and not plan.packed for plan in gpu.values())
+        or any(plan.sweeping and plan.sweeping.askew for plan in gpu.values()),
+        "gpu/hauling": any(plan.folding and plan.folding.hauled for plan in gpu.values()),
         "gpu/held": any(plan.holding for plan in gpu.values()),
         "gpu/slots": any(plan.slots for plan in gpu.values()),
         "platform/writing": any(plan.prefixes for plan in gpu.values()),

@@ -15,6 +15,8 @@ HELPER = 20
 """For a snippet that calls what the spec does not show."""
 HEAVY = 3
 """Instructions for each byte that an item moves. A GPU at the speed of its memory has about 10."""
+UNROLLED = 512
+"""Instructions for all the items that a thread of a fold has in flight."""
 
 
 def weight(function: Function) -> int:
@@ -27,9 +29,17 @@ def combining(operator: Operator) -> int:
     return operator.type.core.registers if operator.builtin else weight(operator.combine)
 
 
+def work(unit: Unit) -> int:
+    combined = [single for single, _ in unit.fold.operator.singles] if unit.fold else []
+    return sum(map(weight, unit.map.functions)) + sum(map(combining, combined))
+
+
+def most_unrolled(unit: Unit) -> int:
+    """The items that a thread should take at once. More would outgrow the cache of instructions."""
+    return 1 << max(UNROLLED // max(work(unit), 1), 1).bit_length() - 1
+
+
 def is_heavy(unit: Unit) -> bool:
     """Whether it needs all the threads that a GPU can run, to hide the waits of its arithmetic."""
     moved = sum(s.count * s.type.size * (s.read + s.written) for s in unit.streams)
-    work = sum(map(weight, unit.map.functions))
-    work += sum(map(combining, (s for s, _ in unit.fold.operator.singles))) if unit.fold else 0
-    return work > HEAVY * moved
+    return work(unit) > HEAVY * moved

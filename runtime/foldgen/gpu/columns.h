@@ -5,7 +5,11 @@
 #include "foldgen/core/view.h"
 #include "foldgen/gpu/stage.h"
 
-enum { FG_TILE_CHUNKS = 16 }; /* across a tile of long columns: enough to read whole cache lines */
+enum {
+    FG_TILE_CHUNKS = 16,    /* across a tile of long columns: enough to read whole cache lines */
+    FG_SHORT_CHUNKS = 8192, /* for each processor. A call of fewer is *short* */
+    FG_SLIM_CHUNKS = 2      /* across a tile of such a call, if that spares its blocks a meeting */
+};
 
 typedef struct fg_columns_plan {
     unsigned slots, deep;  /* a thread has `deep` rows of its slots in flight */
@@ -76,8 +80,8 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
 }
 
 /* Lays a block's threads out, and sets the spare row to the step between slots. */
-static inline void fg_seat_threads(const fg_view *view, const fg_columns_plan *plan,
-                                   fg_columns_job *job)
+static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
+                                   const fg_columns_plan *plan, fg_columns_job *job)
 {
     const unsigned first = view->shape->inner;
     const size_t columns = view->levels[first].extent, outers = view->levels[first + 1].extent;
@@ -92,11 +96,17 @@ static inline void fg_seat_threads(const fg_view *view, const fg_columns_plan *p
         fg_even_part(chunks, fg_least(FG_TILE_CHUNKS, most / FG_MAX(each[FG_ACROSS], 2)));
     threads[FG_DOWN] = (size_t)1 << fg_top_bit(most / threads[FG_ACROSS]);
     threads[FG_ALONG] = 1;
-    if (wanted <= most / threads[FG_ACROSS] || job->direction == FG_ALONG) {
+    const size_t share = view->call.n / slots / policy->processors;
+    const size_t slimmest =
+        fg_least(threads[FG_ACROSS], share < FG_SHORT_CHUNKS ? (size_t)FG_SLIM_CHUNKS : most);
+    if (wanted <= most / slimmest || job->direction == FG_ALONG) {
+        /* Blocks are small enough to reach every processor. */
+        const size_t seats =
+            fg_least(FG_MAX(share >> job->row_shift, FG_MAX(wanted * slimmest, 64)), most);
         threads[FG_DOWN] = wanted;
-        threads[FG_ACROSS] = fg_even_part(chunks, most / wanted);
+        threads[FG_ACROSS] = fg_even_part(chunks, seats / wanted);
         threads[FG_ALONG] =
-            fg_even_part(fg_divide_up(outers, each[FG_ALONG]), most / wanted / threads[FG_ACROSS]);
+            fg_even_part(fg_divide_up(outers, each[FG_ALONG]), seats / wanted / threads[FG_ACROSS]);
     }
     for (unsigned k = 0; k < 3; k++)
         job->threads[k] = fg_level_of(threads[k], 0);
@@ -167,7 +177,7 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
         kernel = *narrow;
     } else {
         fg_choose_groups(policy, view, plan, &job);
-        fg_seat_threads(view, plan, &job);
+        fg_seat_threads(policy, view, plan, &job);
         kernel = job.groups == 1 ? *shallow : *general;
     }
     const size_t seated = job.threads[0].extent * job.threads[1].extent * job.threads[2].extent;

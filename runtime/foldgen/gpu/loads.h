@@ -43,11 +43,12 @@ FG_INLINE void fg_load_wide(void *items, const void *memory, size_t bytes, bool 
     FG_EACH_PART(bytes / FG_GRAIN(bytes), bytes, fg_load_part(items, memory, bytes, k, once));
 }
 
-/* Reads one member of `count` items from its array. */
-#define FG_READ_CHUNK(items, count, member, memory, once)                         \
+/* Reads one member of `count` items from its array, by fg_load_wide or a function like it. */
+#define FG_READ_CHUNK(...) FG_READ_BY(fg_load_wide, __VA_ARGS__)
+#define FG_READ_BY(load, items, count, member, memory, how)                       \
     do {                                                                          \
         __typeof__((items)->member) moved[count];                                 \
-        fg_load_wide(moved, memory, sizeof moved, once);                          \
+        load(moved, memory, sizeof moved, how);                                   \
         FG_UNROLL                                                                 \
         for (int each = 0; each < (count); each++)                                \
             __builtin_memcpy(&(items)[each].member, &moved[each], sizeof *moved); \

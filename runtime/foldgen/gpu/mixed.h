@@ -17,6 +17,14 @@
         }                                                                 \
     } while (0)
 
+/* As fg_load_wide, for whole words at any address. It also reads up to a word on each side. */
+FG_INLINE void fg_load_askew(void *items, const void *memory, size_t bytes, bool)
+{
+    const unsigned skew = (unsigned)(uintptr_t)memory % 4;
+    const fg_bytes4 *words = (const fg_bytes4 *)((const char *)memory - skew);
+    FG_SET_WORDS(items, bytes, (uint32_t)(((uint64_t)words[k + 1] << 32 | words[k]) >> 8 * skew));
+}
+
 /* The next `count` bits, a power of two up to 32, from the bytes that hold them and no others. */
 FG_INLINE uint32_t fg_bits_at(const uint8_t *bitmap, size_t first, const unsigned count)
 {
