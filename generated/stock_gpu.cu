@@ -22,8 +22,8 @@ static const fg_tuning fg_impl_folding[] = {
 };
 
 static const fg_tuning fg_impl_accumulating[] = {
-    {.from = FG_SM(7, 0), .block = 256, .thread_bytes = 128, .flat_runs = 4, .ballast = 0},
-    {.from = FG_GFX(9, 0), .block = 256, .thread_bytes = 256, .flat_runs = 4, .ballast = 0},
+    {.from = FG_SM(7, 0), .block = 256, .thread_bytes = 128, .flat_runs = 2, .ballast = 0},
+    {.from = FG_GFX(9, 0), .block = 256, .thread_bytes = 256, .flat_runs = 2, .ballast = 0},
     {},
 };
 
@@ -13303,7 +13303,7 @@ FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *ca
 
 /* ---- fg_mean_variance_f32 ---- */
 
-enum { fg_impl_mean_variance_f32_LOADS = 2, fg_impl_mean_variance_f32_ITEMS = 16 };
+enum { fg_impl_mean_variance_f32_LOADS = 4, fg_impl_mean_variance_f32_ITEMS = 32 };
 
 /* The tree of the chunk at `offset` among `count` items. Past the end it loads the last item again:
  * with no branches, all of a thread's loads are in flight at once. */

@@ -62,7 +62,9 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
      * columns need groups that are close in memory. */
     const size_t share = view->call.n / slots / ((size_t)policy->processors * 1024);
     const size_t longest = columns < 2 * slots ? 0 : (size_t)plan->deep << plan->turn_levels;
-    const size_t rows = FG_MAX(fg_least(share, longest), 2 * (size_t)plan->deep);
+    /* A small call is quickest if each thread waits for memory once. */
+    const size_t turns = share < 4 && length <= 32 * (size_t)plan->deep ? 1 : 2;
+    const size_t rows = FG_MAX(fg_least(share, longest), turns * plan->deep);
     job->row_shift = length <= rows + rows / 2 ? fg_log2_up(length) : fg_top_bit(rows);
     const size_t groups = fg_shift_up(length, job->row_shift);
 

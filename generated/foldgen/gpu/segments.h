@@ -157,7 +157,9 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     if ((brief || mean >= (few ? run / 2 : tile)) && job.count <= FG_MAX_BLOCKS) {
         FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, kernels->singles, &sorter));
         job.blocks = (unsigned)job.count;
-        job.longest = FG_MAX(job.longest, brief ? job.n : 4 * tile);
+        const bool fill = job.count >= (size_t)policy->processors * 4;
+        const size_t usual = fill ? 2 * fg_least(mean, 8 * tile) : 0;
+        job.longest = FG_MAX(job.longest, brief ? job.n : FG_MAX(usual, 4 * tile));
     }
     fg_foresight sight = fg_inputs_of(work->call);
     fg_foresee(&sight, job.begins, job.count * segments->begins.size);

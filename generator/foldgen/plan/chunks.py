@@ -24,7 +24,9 @@ LOOSE_CHUNK_BYTES = 64
 """Of the streams that a chunk moves item by item."""
 REGISTER_BYTES = 512
 """The longest chunk that stays in registers."""
-LARGE_BYTES = 64
+LARGE_ACCUMULATOR = 32
+LARGE_ITEM = 64
+"""More bytes than these leave registers for few threads."""
 WALK_BYTES = 32
 """What an item that loops over a table is taken to read."""
 
@@ -102,16 +104,16 @@ def tile_bytes(unit: Unit) -> Size:
         return WALK_BYTES
     # A large accumulator takes long to pass between lanes, which a long tile repays.
     size = unit.fold.operator.type.size if unit.fold and not gathers(unit) else 0
-    if size > (16 if is_unordered(unit) else LARGE_BYTES):
+    if size > (16 if is_unordered(unit) else LARGE_ACCUMULATOR):
         return 1
     return item_bytes(unit)
 
 
 def is_large(unit: Unit) -> bool:
-    """Whether it folds items or accumulators that leave registers for few threads."""
-    return bool(
-        unit.fold and max([unit.fold.operator.type.size, *stream_sizes(unit)]) > LARGE_BYTES
-    )
+    if not unit.fold:
+        return False
+    items = any(size > LARGE_ITEM for size in stream_sizes(unit))
+    return items or unit.fold.operator.type.size > LARGE_ACCUMULATOR
 
 
 def stores_heavily(unit: Unit) -> bool:
@@ -176,7 +178,11 @@ def choose_chunk(unit: Unit) -> Size:
     costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
     length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
     chunk = fit_chunk(unit, length, 1024 if is_unordered(unit) else 256)
-    large = operator and operator.type.size > LARGE_BYTES and not (unit.store or is_unordered(unit))
+    large = (
+        operator
+        and operator.type.size > LARGE_ACCUMULATOR
+        and not (unit.store or is_unordered(unit))
+    )
     if operator and large and is_wide(unit):
         larger = sizes.greatest(item_bytes(unit), sizes.of_raw(operator.type))
         return sizes.greatest(chunk, sizes.least(4, sizes.fit(larger, REGISTER_BYTES)))
@@ -267,7 +273,7 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
     # Each chunk takes an accumulator and, if order matters, each misaligned item takes a register.
     operator = unit.fold.operator
     free = operator.properties.order_free
-    accumulators = sizes.fit(sizes.of_raw(operator.type), 128 if free and unit.proxied else 64)
+    accumulators = sizes.fit(sizes.of_raw(operator.type), 64)
     if is_unordered(unit) and gathers(unit):
         accumulators = 16
     if is_heavy(unit):

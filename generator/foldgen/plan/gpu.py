@@ -171,7 +171,7 @@ def plan_folding(
         layers=layers,
         run="storing" if effects else "unordered" if is_unordered(unit) else "ordered",
         quick="chunks" if is_wide(unit) else "positions" if unit.proxied and not effects else None,
-        batch=sizes.by_size(items, 16, items, 8),
+        batch=sizes.by_size(items, 8 if unit.proxied else 16, items, 8),
         splits=is_wide(unit) and (isinstance(items, str) or items > 16),
         outlined=outlined,
         shims=shims,

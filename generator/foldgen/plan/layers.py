@@ -7,6 +7,8 @@ from . import sizes
 from .sizes import Size
 
 MOST_REGISTERS = 96
+MOST_NARROW_MEMBERS = 128
+"""A thread can hold one of so many, and an item whose members are still packed."""
 MOST_UNROLLED_BYTES = 64
 
 
@@ -33,7 +35,7 @@ class Layers:
 
 def plan_layers(operator: Operator) -> Layers:
     core, size = operator.type.core, sizes.of_raw(operator.type)
-    bulky = core.registers > MOST_REGISTERS
+    bulky = core.registers > (MOST_NARROW_MEMBERS if core.raw_size <= 256 else MOST_REGISTERS)
     travels = core.offsets[-1] if core.fields and not core.opaque and not core.cooked else size
     return Layers(
         operator=operator,

@@ -52,7 +52,8 @@ def setting(defaults: Defaults, kind: Kind) -> Setting:
     block = blocks.get(kind, defaults.reduce_block)
     length = defaults.heavy_bytes if kind == "accumulating" else defaults.reduce_bytes
     length = defaults.exact_bytes if kind == "exact" else length
-    return Setting(block, length, defaults.flat_runs, 0)
+    runs = defaults.flat_runs // 2 if kind == "accumulating" else defaults.flat_runs
+    return Setting(block, length, runs, 0)
 
 
 def default_rows(kind: Kind) -> Rows:

@@ -10,12 +10,14 @@ WEIGHTS = {
     **dict.fromkeys("+ - * & | ^ << >> < > <= >= == != ? += -= *= fma fmaf".split(), 1),
     **dict.fromkeys("/ % /= %= sqrt sqrtf".split(), 10),
     **dict.fromkeys(INEXACT_MATH, 20),
+    # These bring a long path for large angles.
+    **dict.fromkeys("sin sinf cos cosf tan tanf".split(), 60),
 }
 HELPER = 20
 """For a snippet that calls what the spec does not show."""
 HEAVY = 3
 """Instructions for each byte that an item moves. A GPU at the speed of its memory has about 10."""
-UNROLLED = 512
+UNROLLED = 1024
 """Instructions for all the items that a thread of a fold has in flight."""
 
 
