@@ -94,29 +94,29 @@ FG_INLINE uint64_t fg_impl_sum_u64_rows(uint64_t *rows, const unsigned count, un
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_u64_climb(uint64_t *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        uint64_t rows[ROWS];
+        uint64_t rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_sum_u64_rows(rows, ROWS, members, false);
+        *value = fg_impl_sum_u64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -221,29 +221,29 @@ FG_INLINE float fg_impl_sum_f32_carry(float *waiting, float value, unsigned run,
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_f32_climb(float *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        float rows[ROWS];
+        float rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 4);
         }
-        *value = fg_impl_sum_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_sum_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -326,29 +326,29 @@ FG_INLINE uint8_t fg_impl_min_u8_rows(uint8_t *rows, const unsigned count, unsig
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
-                                    fg_meeting meeting)
+                                    fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        uint8_t rows[ROWS];
+        uint8_t rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 1);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 1);
         }
-        *value = fg_impl_min_u8_rows(rows, ROWS, members, false);
+        *value = fg_impl_min_u8_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -433,29 +433,29 @@ FG_INLINE int32_t fg_impl_min_i32_rows(int32_t *rows, const unsigned count, unsi
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i32_climb(int32_t *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        int32_t rows[ROWS];
+        int32_t rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 4);
         }
-        *value = fg_impl_min_i32_rows(rows, ROWS, members, false);
+        *value = fg_impl_min_i32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -540,29 +540,29 @@ FG_INLINE int64_t fg_impl_min_i64_rows(int64_t *rows, const unsigned count, unsi
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_i64_climb(int64_t *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        int64_t rows[ROWS];
+        int64_t rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_min_i64_rows(rows, ROWS, members, false);
+        *value = fg_impl_min_i64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -646,29 +646,29 @@ FG_INLINE uint8_t fg_impl_max_u8_rows(uint8_t *rows, const unsigned count, unsig
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_u8_climb(uint8_t *value, unsigned node, unsigned nodes,
-                                    fg_meeting meeting)
+                                    fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 1);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        uint8_t rows[ROWS];
+        uint8_t rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 1);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 1);
         }
-        *value = fg_impl_max_u8_rows(rows, ROWS, members, false);
+        *value = fg_impl_max_u8_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -753,29 +753,29 @@ FG_INLINE int32_t fg_impl_max_i32_rows(int32_t *rows, const unsigned count, unsi
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i32_climb(int32_t *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        int32_t rows[ROWS];
+        int32_t rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 4);
         }
-        *value = fg_impl_max_i32_rows(rows, ROWS, members, false);
+        *value = fg_impl_max_i32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -860,29 +860,29 @@ FG_INLINE int64_t fg_impl_max_i64_rows(int64_t *rows, const unsigned count, unsi
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_i64_climb(int64_t *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        int64_t rows[ROWS];
+        int64_t rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_max_i64_rows(rows, ROWS, members, false);
+        *value = fg_impl_max_i64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -967,29 +967,29 @@ FG_INLINE int64_t fg_impl_sum_i64_rows(int64_t *rows, const unsigned count, unsi
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_i64_climb(int64_t *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        int64_t rows[ROWS];
+        int64_t rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_sum_i64_rows(rows, ROWS, members, false);
+        *value = fg_impl_sum_i64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1094,29 +1094,29 @@ FG_INLINE double fg_impl_sum_f64_carry(double *waiting, double value, unsigned r
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_sum_f64_climb(double *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        double rows[ROWS];
+        double rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_sum_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_sum_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1201,29 +1201,29 @@ FG_INLINE float fg_impl_min_f32_rows(float *rows, const unsigned count, unsigned
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f32_climb(float *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        float rows[ROWS];
+        float rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 4);
         }
-        *value = fg_impl_min_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_min_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1307,29 +1307,29 @@ FG_INLINE double fg_impl_min_f64_rows(double *rows, const unsigned count, unsign
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_min_f64_climb(double *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        double rows[ROWS];
+        double rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_min_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_min_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1414,29 +1414,29 @@ FG_INLINE float fg_impl_max_f32_rows(float *rows, const unsigned count, unsigned
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f32_climb(float *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        float rows[ROWS];
+        float rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 4);
         }
-        *value = fg_impl_max_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_max_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1520,29 +1520,29 @@ FG_INLINE double fg_impl_max_f64_rows(double *rows, const unsigned count, unsign
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_max_f64_climb(double *value, unsigned node, unsigned nodes,
-                                     fg_meeting meeting)
+                                     fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        double rows[ROWS];
+        double rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_max_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_max_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1644,29 +1644,29 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_carry(fg_indexed_i32 *waiting, fg_in
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
-                                        fg_meeting meeting)
+                                        fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_indexed_i32 rows[ROWS];
+        fg_indexed_i32 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 12);
         }
-        *value = fg_impl_argmin_i32_rows(rows, ROWS, members, false);
+        *value = fg_impl_argmin_i32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 3;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1769,29 +1769,29 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_carry(fg_indexed_f32 *waiting, fg_in
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
-                                        fg_meeting meeting)
+                                        fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_indexed_f32 rows[ROWS];
+        fg_indexed_f32 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 12);
         }
-        *value = fg_impl_argmin_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_argmin_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 3;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -1894,29 +1894,29 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_carry(fg_indexed_f64 *waiting, fg_in
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmin_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
-                                        fg_meeting meeting)
+                                        fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_indexed_f64 rows[ROWS];
+        fg_indexed_f64 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 16);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 16);
         }
-        *value = fg_impl_argmin_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_argmin_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 4;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2019,29 +2019,29 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_carry(fg_indexed_i32 *waiting, fg_in
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_i32_climb(fg_indexed_i32 *value, unsigned node, unsigned nodes,
-                                        fg_meeting meeting)
+                                        fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_indexed_i32 rows[ROWS];
+        fg_indexed_i32 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 12);
         }
-        *value = fg_impl_argmax_i32_rows(rows, ROWS, members, false);
+        *value = fg_impl_argmax_i32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 3;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2144,29 +2144,29 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_carry(fg_indexed_f32 *waiting, fg_in
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f32_climb(fg_indexed_f32 *value, unsigned node, unsigned nodes,
-                                        fg_meeting meeting)
+                                        fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_indexed_f32 rows[ROWS];
+        fg_indexed_f32 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 12);
         }
-        *value = fg_impl_argmax_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_argmax_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 3;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2269,29 +2269,29 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_carry(fg_indexed_f64 *waiting, fg_in
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_argmax_f64_climb(fg_indexed_f64 *value, unsigned node, unsigned nodes,
-                                        fg_meeting meeting)
+                                        fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_indexed_f64 rows[ROWS];
+        fg_indexed_f64 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 16);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 16);
         }
-        *value = fg_impl_argmax_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_argmax_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 4;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2398,29 +2398,29 @@ FG_INLINE float fg_impl_exact_sum_f32_carry(float *waiting, float value, unsigne
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_exact_sum_f32_climb(float *value, unsigned node, unsigned nodes,
-                                           fg_meeting meeting)
+                                           fg_meeting meeting, const unsigned count = 16)
 {
-    enum { ROWS = 16, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 4);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        float rows[ROWS];
+        float rows[16];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 4);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 4);
         }
-        *value = fg_impl_exact_sum_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_exact_sum_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2494,29 +2494,29 @@ FG_INLINE double fg_impl_exact_sum_f64_carry(double *waiting, double value, unsi
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_exact_sum_f64_climb(double *value, unsigned node, unsigned nodes,
-                                           fg_meeting meeting)
+                                           fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        double rows[ROWS];
+        double rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_exact_sum_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_exact_sum_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2590,29 +2590,29 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_carry(fg_norm_sums_f32 *waiting, fg_
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_norm_f32_climb(fg_norm_sums_f32 *value, unsigned node, unsigned nodes,
-                                      fg_meeting meeting)
+                                      fg_meeting meeting, const unsigned count = 8)
 {
-    enum { ROWS = 8, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 8);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_norm_sums_f32 rows[ROWS];
+        fg_norm_sums_f32 rows[8];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 8);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 8);
         }
-        *value = fg_impl_norm_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_norm_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 2;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2719,29 +2719,29 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_carry(fg_norm_sums_f64 *waiting, fg_
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_norm_f64_climb(fg_norm_sums_f64 *value, unsigned node, unsigned nodes,
-                                      fg_meeting meeting)
+                                      fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 16);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_norm_sums_f64 rows[ROWS];
+        fg_norm_sums_f64 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 16);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 16);
         }
-        *value = fg_impl_norm_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_norm_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 4;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2844,29 +2844,29 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_carry(fg_moments_f32 *waiting, fg_mome
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f32_climb(fg_moments_f32 *value, unsigned node, unsigned nodes,
-                                      fg_meeting meeting)
+                                      fg_meeting meeting, const unsigned count = 4)
 {
-    enum { ROWS = 4, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 12);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_moments_f32 rows[ROWS];
+        fg_moments_f32 rows[4];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 12);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 12);
         }
-        *value = fg_impl_pool_f32_rows(rows, ROWS, members, false);
+        *value = fg_impl_pool_f32_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 3;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -2969,29 +2969,29 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_carry(fg_moments_f64 *waiting, fg_mome
 /* Joins the subtrees of `nodes` warps anywhere on the GPU; this one's is `node`, in lane 0. The
  * last of a group to arrive folds it and goes up a level. True in the warp that gets the root. */
 FG_INLINE bool fg_impl_pool_f64_climb(fg_moments_f64 *value, unsigned node, unsigned nodes,
-                                      fg_meeting meeting)
+                                      fg_meeting meeting, const unsigned count = 2)
 {
-    enum { ROWS = 2, GROUP = ROWS * FG_WARP };
+    const unsigned most = count * FG_WARP;
     while (nodes > 1) {
-        const unsigned group = node / GROUP;
-        const unsigned members = FG_MIN(nodes - group * GROUP, (unsigned)GROUP);
+        const unsigned group = node / most;
+        const unsigned members = FG_MIN(nodes - group * most, most);
         if (fg_lane() == 0)
             fg_put_partial(meeting.partials, node, value, 24);
         if (!fg_last_to_arrive(&meeting.tickets[group], members))
             return false;
 
-        fg_moments_f64 rows[ROWS];
+        fg_moments_f64 rows[2];
         FG_UNROLL
-        for (unsigned k = 0; k < ROWS; k++) {
+        for (unsigned k = 0; k < count; k++) {
             const unsigned member = FG_MIN(k * FG_WARP + fg_lane(), members - 1);
             rows[k] = *value;
-            fg_get_partial(meeting.partials, group * GROUP + member, &rows[k], 24);
+            fg_get_partial(meeting.partials, group * most + member, &rows[k], 24);
         }
-        *value = fg_impl_pool_f64_rows(rows, ROWS, members, false);
+        *value = fg_impl_pool_f64_rows(rows, count, members, false);
 
         meeting.partials += (size_t)nodes * 6;
         node = group;
-        nodes = (nodes + GROUP - 1) / GROUP;
+        nodes = (nodes + most - 1) / most;
         meeting.tickets += nodes;
     }
     return true;
@@ -3271,7 +3271,7 @@ FG_INLINE bool fg_impl_sum_f16_tile(const fg_impl_sum_f16_args *args, size_t at,
     if (drawn)
         return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f16_folding = {
@@ -3280,7 +3280,7 @@ static const fg_fold_plan fg_impl_sum_f16_folding = {
     .items = fg_impl_sum_f16_ITEMS,
     .item_bytes = 2,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -3405,7 +3405,7 @@ FG_INLINE bool fg_impl_sum_bf16_tile(const fg_impl_sum_bf16_args *args, size_t a
     if (drawn)
         return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_bf16_folding = {
@@ -3414,7 +3414,7 @@ static const fg_fold_plan fg_impl_sum_bf16_folding = {
     .items = fg_impl_sum_bf16_ITEMS,
     .item_bytes = 2,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -3548,7 +3548,7 @@ FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, s
     if (drawn)
         return fg_impl_min_u8_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                       *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_min_u8_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_u8_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_u8_folding = {
@@ -3557,7 +3557,7 @@ static const fg_fold_plan fg_impl_min_u8_folding = {
     .items = fg_impl_min_u8_ITEMS,
     .item_bytes = 1,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -3699,7 +3699,7 @@ FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at,
     if (drawn)
         return fg_impl_min_i32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_min_i32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_i32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_i32_folding = {
@@ -3708,7 +3708,7 @@ static const fg_fold_plan fg_impl_min_i32_folding = {
     .items = fg_impl_min_i32_ITEMS,
     .item_bytes = 4,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -3993,7 +3993,7 @@ FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, s
     if (drawn)
         return fg_impl_max_u8_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                       *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_max_u8_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_u8_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_u8_folding = {
@@ -4002,7 +4002,7 @@ static const fg_fold_plan fg_impl_max_u8_folding = {
     .items = fg_impl_max_u8_ITEMS,
     .item_bytes = 1,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -4144,7 +4144,7 @@ FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at,
     if (drawn)
         return fg_impl_max_i32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_max_i32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_i32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_i32_folding = {
@@ -4153,7 +4153,7 @@ static const fg_fold_plan fg_impl_max_i32_folding = {
     .items = fg_impl_max_i32_ITEMS,
     .item_bytes = 4,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -5288,7 +5288,7 @@ FG_INLINE bool fg_impl_sum_f32_tile(const fg_impl_sum_f32_args *args, size_t at,
     if (drawn)
         return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_sum_f32_folding = {
@@ -5297,7 +5297,7 @@ static const fg_fold_plan fg_impl_sum_f32_folding = {
     .items = fg_impl_sum_f32_ITEMS,
     .item_bytes = 4,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -7735,7 +7735,7 @@ FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at,
     if (drawn)
         return fg_impl_min_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_min_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_min_f32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_min_f32_folding = {
@@ -7744,7 +7744,7 @@ static const fg_fold_plan fg_impl_min_f32_folding = {
     .items = fg_impl_min_f32_ITEMS,
     .item_bytes = 4,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -9575,7 +9575,7 @@ FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at,
     if (drawn)
         return fg_impl_max_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_max_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_max_f32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_max_f32_folding = {
@@ -9584,7 +9584,7 @@ static const fg_fold_plan fg_impl_max_f32_folding = {
     .items = fg_impl_max_f32_ITEMS,
     .item_bytes = 4,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };
@@ -12859,7 +12859,7 @@ FG_INLINE bool fg_impl_dot_f32_tile(const fg_impl_dot_f32_args *args, size_t at,
     if (drawn)
         return fg_impl_sum_f32_collect(value, (uint64_t *)meeting.tickets, tile, tiles,
                                        *drawn + 1 == tiles, block, slots);
-    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting) && fg_lane() == 0;
+    return warp == 0 && fg_impl_sum_f32_climb(value, tile, tiles, meeting, 8) && fg_lane() == 0;
 }
 
 static const fg_fold_plan fg_impl_dot_f32_folding = {
@@ -12868,7 +12868,7 @@ static const fg_fold_plan fg_impl_dot_f32_folding = {
     .items = fg_impl_dot_f32_ITEMS,
     .item_bytes = 8,
     .partial_words = 1,
-    .climb_rows = 16,
+    .climb_rows = 8,
     .stretches = true,
     .ticket_words = 1,
 };

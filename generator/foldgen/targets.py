@@ -33,7 +33,7 @@ class Defaults:
     exact_bytes: int = 512
     """The same for exact sums, whose warps have much to do after their last item."""
     flat_runs: int = 4
-    """How many times that it may read, if that saves a level of meetings; of `heavy_bytes`, half."""
+    """How many times `reduce_bytes` it may read, if that saves a level of meetings."""
     transform_block: int = 256
     ballast: int = 0
     """Shared bytes that each thread of a streaming transform holds, to run fewer at once."""

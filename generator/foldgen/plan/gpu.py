@@ -82,6 +82,8 @@ class Folding:
     """By name, the streams whose chunks a warp loads together, and the type of their parts."""
     collects: bool
     """Whether the blocks of a short plain call meet on a board."""
+    climb_rows: Size
+    """As for its layers, or fewer if a board serves its short calls, to spare registers."""
     kernel: str
     """The macro that declares the plain call's kernel."""
 
@@ -166,6 +168,7 @@ def plan_folding(
         held = f"sizeof({unit.impl}_item)"
     larger = sizes.greatest(layers.size, held)
     shims = f"fg_bulk_{unit.impl}" if outlined else unit.impl
+    collects = not (layers.bulky or unit.exact or unit.dims)
     effects = bool(unit.store or unit.exact)
     return Folding(
         layers=layers,
@@ -188,7 +191,8 @@ def plan_folding(
         few=sizes.least(8, sizes.fit(larger, 128)),
         stretches=not (is_heavy(unit) or gathers(unit)),
         hauled={} if outlined else hauled,
-        collects=not (layers.bulky or unit.exact or unit.dims),
+        collects=collects,
+        climb_rows=sizes.least(layers.climb_rows, 8) if collects else layers.climb_rows,
         kernel="FG_LIGHT_KERNEL" if light else "FG_KERNEL",
     )
 
@@ -212,26 +216,17 @@ def plan_sweeping(unit: Unit, chunk: Size, blocks: tuple[int, ...]) -> Sweeping:
     length = sizes.times(chunk, widest(unit)) if is_wide(unit) and not unit.gated else 0
     read = sum(s.count * s.type.size for s in unit.streams if s.read and s.packed)
     written = sum(s.count * s.type.size for s in unit.streams if s.written)
-    small = [s for s in unit.streams if s.element_layout[1] < 4 and not s.type.opaque]
-    inputs = any(s.read and not s.written for s in unit.streams)
+    each = chunk if isinstance(chunk, int) and is_packed(unit) and is_wide(unit) else 1
+    small = [s for s in unit.streams if each > 1 and s.element_layout[1] < 4]
     return Sweeping(
         stage={block: sizes.parts(length, 2 if block > 512 else 4) for block in blocks},
         staged_bytes=sizes.times(16, sizes.parts(length, 4)),
         streams=streams_memory(unit),
         # Blocks that start early ask for their inputs while they wait. That saves a microsecond,
-        # unless the unit mostly writes. Folds gain nothing on the whole.
+        # unless the unit mostly writes.
         prefetches=is_wide(unit) and read >= written,
-        askew=bool(
-            small
-            and inputs
-            and is_packed(unit)
-            and is_wide(unit)
-            and isinstance(chunk, int)
-            and chunk > 1
-        ),
-        shifted=[
-            s for s in small if isinstance(chunk, int) and chunk * s.count * s.type.size % 4 == 0
-        ],
+        askew=bool(small) and any(s.read and not s.written for s in unit.streams),
+        shifted=[s for s in small if each * s.count * s.type.size % 4 == 0],
     )
 
 
