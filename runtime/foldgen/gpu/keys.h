@@ -1,5 +1,5 @@
 /* Keys on the GPU. The scratch memory holds a table of as many as fit, and more take several
- * passes.
+ * passes. A small one lies among the tickets, where nothing need clear it first.
  *
  * Each block adds its items to a table in shared memory, and that to the whole one at its end. If
  * its table has a *slot* for every key, it has as many copies as fit, for lanes that meet on a key.
