@@ -17,6 +17,7 @@ from support import (
     gpu_vendor,
     hip_clang,
     need,
+    only_exhaustive,
     only_thorough,
     run,
 )
@@ -122,6 +123,7 @@ def build_with_no_warning(folder, spec, options, architecture):
 )
 def test_kernels_build_with_no_warning(tmp_path, spec, compiler, architecture):
     only_thorough(True)
+    only_exhaustive(compiler == "old nvcc" and spec == "exact")
     options = options_for(compiler)
     path = ROOT / f"tests/specs/{spec}.toml"
     if spec == "rows" and not EXHAUSTIVE:

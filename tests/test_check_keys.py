@@ -104,7 +104,7 @@ WAYS = {
     "passes": ("keys", "results", "job.first > 0"),
     "slender": ("groups", "slender", "job.width > 1"),
     "broad": ("groups", "broad", "true"),
-    "levels": ("groups", "joining", "job.shift > job.low_shift"),
+    "levels": ("groups", "slender", "job.slots > 2 * s_impl_levels_JOINED"),
     "brief": ("prefixes", "short_tiles", "job.tiles > 1"),
     "long": ("prefixes", "long_tiles", "job.tiles > 1"),
 }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from support import need, only_thorough
+from support import need, only_exhaustive, only_thorough
 
 pytest.importorskip("numpy")
 
@@ -19,9 +19,10 @@ def disagreeing(folder, drawn, threads=1):
     return [bench.measure(job, timed=False)[1] for job in drawn]
 
 
-@pytest.mark.parametrize(("seed", "count", "threads"), [(1, 10, 1), (3, 200, 3), (4, 200, 3)])
+@pytest.mark.parametrize(("seed", "count", "threads"), [(1, 10, 1), (3, 80, 3), (4, 400, 3)])
 def test_loops_agree_with_foldgen(tmp_path, seed, count, threads):
     only_thorough(count > 10)
+    only_exhaustive(count > 100)
     need("ninja")
     drawn = [jobs.draw_job(seed, number, *BYTES) for number in range(count)]
     building.for_cpu(tmp_path, [job.kernel for job in drawn[:: jobs.SIZES_EACH]], threads)

@@ -44,7 +44,8 @@ FG_INLINE void fg_await_node(uint64_t *node, void *value, size_t bytes, bool wan
                              fg_set_word(value, bytes, k, (uint32_t)word);
                          }));
         }
-        if ((waits = lacking != NULL))
+        waits = lacking != NULL;
+        if (waits)
             fg_pause(lacking);
     }
     if (wants && clears) {

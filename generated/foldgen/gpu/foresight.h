@@ -49,11 +49,12 @@ static inline fg_foresight fg_share_out(const fg_policy *policy, fg_foresight si
     const bool fits = all <= FG_FORESEEN_ALL;
     const size_t early = fg_least(blocks, (size_t)policy->processors * 2048 / threads);
     const size_t each = (size_t)threads * FG_FORESEEN_EACH * (fits ? 8 : 1);
-    const size_t parts = fg_divide_up(all / (fits ? early : blocks), each);
+    const size_t shares = FG_MAX(fits ? early : blocks, 1);
+    const size_t parts = fg_divide_up(all / shares, each);
     sight.threads = threads;
     sight.blocks = fits || in_order ? (unsigned)early : 0;
     for (unsigned k = 0; k < sight.count; k++) {
-        sight.arrays[k].pitch = fg_divide_up(sight.arrays[k].bytes, fits ? early : blocks);
+        sight.arrays[k].pitch = fg_divide_up(sight.arrays[k].bytes, shares);
         sight.arrays[k].asked = (unsigned)(sight.arrays[k].pitch / FG_MAX(parts, 1));
     }
     return sight;

@@ -118,6 +118,10 @@ FG_INLINE uint32_t fg_take_number(uint32_t *counter, uint32_t expected)
 FG_INLINE uint32_t fg_take_ticket(uint32_t *ticket, uint32_t expected)
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+#if defined(__gfx942__) || defined(__gfx950__)
+    /* LLVM drops the fence's own wait for that write-back if nothing else is outstanding. */
+    __asm__ volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#endif
     return fg_take_number(ticket, expected);
 }
 
