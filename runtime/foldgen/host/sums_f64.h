@@ -1,4 +1,4 @@
-/* The tree of an f64 sum over one stretch, as sums_f32.h describes. */
+/* Three levels of an f64 sum's tree over one stretch, as sums_f32.h describes. */
 #ifndef FOLDGEN_HOST_SUMS_F64_H
 #define FOLDGEN_HOST_SUMS_F64_H
 
@@ -10,35 +10,34 @@ typedef double fg_f64x4 __attribute__((vector_size(32), aligned(8), may_alias));
 
 #define FG_PAIRS_F64(a, b) (FG_PICK(a, b, 0, 4, 2, 6) + FG_PICK(a, b, 1, 5, 3, 7))
 
-/* The sums of each four of 16 values. */
-FG_INLINE void fg_sum_fours_f64(const double *values, double *sums)
+/* The sum of every other four of 32 values. */
+FG_INLINE void fg_sum_fours_f64(const fg_f64x4 *in, fg_f64x4 *sums)
 {
-    const fg_f64x4 *in = (const fg_f64x4 *)values;
-    const fg_f64x4 first = FG_PAIRS_F64(in[0], in[1]);
-    const fg_f64x4 second = FG_PAIRS_F64(in[2], in[3]);
-    *(fg_f64x4 *)sums = FG_PICK(first, second, 0, 1, 4, 5) + FG_PICK(first, second, 2, 3, 6, 7);
+    const fg_f64x4 first = FG_PAIRS_F64(in[0], in[2]), second = FG_PAIRS_F64(in[4], in[6]);
+    *sums = FG_PICK(first, second, 0, 1, 4, 5) + FG_PICK(first, second, 2, 3, 6, 7);
 }
 
-FG_INLINE double fg_sum_stretch_f64(const double *stretch)
+FG_INLINE void fg_sum_eights_f64(const double *stretch, double *sums)
 {
-    double fours[16];
-    double sums[4];
-    fg_sum_fours_f64(stretch, fours);
-    fg_sum_fours_f64(stretch + 16, fours + 4);
-    fg_sum_fours_f64(stretch + 32, fours + 8);
-    fg_sum_fours_f64(stretch + 48, fours + 12);
-    fg_sum_fours_f64(fours, sums);
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    const fg_f64x4 *in = (const fg_f64x4 *)stretch;
+    fg_f64x4 fours[4];
+    fg_sum_fours_f64(in, &fours[0]);
+    fg_sum_fours_f64(in + 1, &fours[1]);
+    fg_sum_fours_f64(in + 8, &fours[2]);
+    fg_sum_fours_f64(in + 9, &fours[3]);
+    ((fg_f64x4 *)sums)[0] = fours[0] + fours[1];
+    ((fg_f64x4 *)sums)[1] = fours[2] + fours[3];
 }
 
 #else
 
-FG_INLINE double fg_sum_stretch_f64(const double *stretch)
+FG_INLINE void fg_sum_eights_f64(const double *stretch, double *sums)
 {
-    double sums[16];
+    double fours[16];
     for (size_t k = 0; k < 16; k++)
-        sums[k] = FG_FOUR(stretch, k);
-    return FG_SIXTEEN(sums);
+        fours[k] = FG_FOUR(stretch, k);
+    for (size_t k = 0; k < 8; k++)
+        sums[k] = fours[2 * k] + fours[2 * k + 1];
 }
 
 #endif
