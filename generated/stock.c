@@ -597,7 +597,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
-    float sums[2048];
+    float sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -606,20 +606,30 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
             fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
+        if (count - done > 16)
+            fg_sum_eights_f32(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const float value =
         fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
@@ -676,7 +686,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
                                                           size_t count, void *tree)
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
-    float sums[2048];
+    float sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -686,20 +696,30 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
+        if (count - done > 16)
+            fg_sum_eights_f32(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const float value =
         fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
@@ -1529,7 +1549,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
-    float sums[2048];
+    float sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -1539,20 +1559,30 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
+        if (count - done > 16)
+            fg_sum_eights_f32(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const float value =
         fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
@@ -1578,6 +1608,14 @@ typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_sum_f32_cell;
 
+FG_INLINE void fg_impl_sum_f32_join_cells(fg_impl_sum_f32_cell *left,
+                                          const fg_impl_sum_f32_cell *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        left[k].value = fg_impl_sum_f32_combine(left[k].value, right[k].value);
+}
+
 /* Item `i` of a line: `k` steps from the line whose item is at `at`. */
 FG_INLINE float fg_impl_sum_f32_beside(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place at,
                                        size_t i, const size_t *step, size_t k)
@@ -1599,34 +1637,47 @@ FG_INLINE fg_impl_sum_f32_place fg_impl_sum_f32_row(const fg_impl_sum_f32_args *
     return at;
 }
 
+/* Subtrees wait after `trees`, as in a binary counter. */
 FG_INLINE void fg_impl_sum_f32_abreast(const fg_impl_sum_f32_args *args, fg_impl_sum_f32_place top,
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_sum_f32_cell *trees, const size_t *step)
 {
-    const fg_impl_sum_f32_place a = fg_impl_sum_f32_row(args, top, i, width, step);
-    if (rows == 4) {
-        const fg_impl_sum_f32_place b = fg_impl_sum_f32_row(args, top, i + 1, width, step),
-            c = fg_impl_sum_f32_row(args, top, i + 2, width, step),
-            d = fg_impl_sum_f32_row(args, top, i + 3, width, step);
-        FG_INDEPENDENT
-        for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_sum_f32_four(fg_impl_sum_f32_beside(args, a, i, step, k),
-                                                  fg_impl_sum_f32_beside(args, b, i + 1, step, k),
-                                                  fg_impl_sum_f32_beside(args, c, i + 2, step, k),
-                                                  fg_impl_sum_f32_beside(args, d, i + 3, step, k));
-        return;
+    const size_t pitch = fg_strip_bytes(width, sizeof *trees);
+    for (size_t done = 0, waiting = 0; done < rows;) {
+        const size_t taken = rows - done >= 4 ? 4 : fg_least(rows - done, 2);
+        const fg_impl_sum_f32_place a = fg_impl_sum_f32_row(args, top, i, width, step);
+        fg_impl_sum_f32_cell *own = (fg_impl_sum_f32_cell *)((char *)trees + waiting++ * pitch);
+        if (taken == 4) {
+            const fg_impl_sum_f32_place b = fg_impl_sum_f32_row(args, top, i + 1, width, step),
+                c = fg_impl_sum_f32_row(args, top, i + 2, width, step),
+                d = fg_impl_sum_f32_row(args, top, i + 3, width, step);
+            FG_INDEPENDENT
+            for (size_t k = 0; k < width; k++)
+                own[k].value = fg_impl_sum_f32_four(fg_impl_sum_f32_beside(args, a, i, step, k),
+                                                    fg_impl_sum_f32_beside(args, b, i + 1, step, k),
+                                                    fg_impl_sum_f32_beside(args, c, i + 2, step, k),
+                                                    fg_impl_sum_f32_beside(args, d, i + 3, step,
+                                                                           k));
+        } else if (taken == 2) {
+            const fg_impl_sum_f32_place b = fg_impl_sum_f32_row(args, top, i + 1, width, step);
+            FG_INDEPENDENT
+            for (size_t k = 0; k < width; k++)
+                own[k].value = fg_impl_sum_f32_combine(fg_impl_sum_f32_beside(args, a, i, step, k),
+                                                       fg_impl_sum_f32_beside(args, b, i + 1, step,
+                                                                              k));
+        } else {
+            FG_INDEPENDENT
+            for (size_t k = 0; k < width; k++)
+                own[k].value = fg_impl_sum_f32_beside(args, a, i, step, k);
+        }
+        i += taken, done += taken;
+        for (size_t size = taken; waiting > 1 && (done == rows || !(done & size));
+             size *= 2, waiting--) {
+            fg_impl_sum_f32_cell *left = (fg_impl_sum_f32_cell *)((char *)own - pitch);
+            fg_impl_sum_f32_join_cells(left, own, width);
+            own = left;
+        }
     }
-    if (rows == 1) {
-        FG_INDEPENDENT
-        for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_sum_f32_beside(args, a, i, step, k);
-        return;
-    }
-    const fg_impl_sum_f32_place b = fg_impl_sum_f32_row(args, top, i + 1, width, step);
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_sum_f32_combine(fg_impl_sum_f32_beside(args, a, i, step, k),
-                                                 fg_impl_sum_f32_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_strip(const void *given, size_t line,
@@ -1673,11 +1724,7 @@ static void fg_impl_sum_f32_column(const void *given, size_t line, size_t i, siz
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_joins(void *left, const void *right,
                                                           size_t width)
 {
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        ((fg_impl_sum_f32_cell *)left)[k].value = fg_impl_sum_f32_combine(
-            ((fg_impl_sum_f32_cell *)left)[k].value,
-                ((const fg_impl_sum_f32_cell *)right)[k].value);
+    fg_impl_sum_f32_join_cells(left, right, width);
 }
 
 FG_VECTORISED void fg_impl_sum_f32_delivers(const void *given, size_t line, size_t width,
@@ -1986,7 +2033,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
-    double sums[2048];
+    double sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -1996,20 +2043,30 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
+        if (count - done > 16)
+            fg_sum_eights_f64(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const double value =
         fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
@@ -2035,6 +2092,14 @@ typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_sum_f64_cell;
 
+FG_INLINE void fg_impl_sum_f64_join_cells(fg_impl_sum_f64_cell *left,
+                                          const fg_impl_sum_f64_cell *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        left[k].value = fg_impl_sum_f64_combine(left[k].value, right[k].value);
+}
+
 /* Item `i` of a line: `k` steps from the line whose item is at `at`. */
 FG_INLINE double fg_impl_sum_f64_beside(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place at,
                                         size_t i, const size_t *step, size_t k)
@@ -2056,34 +2121,47 @@ FG_INLINE fg_impl_sum_f64_place fg_impl_sum_f64_row(const fg_impl_sum_f64_args *
     return at;
 }
 
+/* Subtrees wait after `trees`, as in a binary counter. */
 FG_INLINE void fg_impl_sum_f64_abreast(const fg_impl_sum_f64_args *args, fg_impl_sum_f64_place top,
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_sum_f64_cell *trees, const size_t *step)
 {
-    const fg_impl_sum_f64_place a = fg_impl_sum_f64_row(args, top, i, width, step);
-    if (rows == 4) {
-        const fg_impl_sum_f64_place b = fg_impl_sum_f64_row(args, top, i + 1, width, step),
-            c = fg_impl_sum_f64_row(args, top, i + 2, width, step),
-            d = fg_impl_sum_f64_row(args, top, i + 3, width, step);
-        FG_INDEPENDENT
-        for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_sum_f64_four(fg_impl_sum_f64_beside(args, a, i, step, k),
-                                                  fg_impl_sum_f64_beside(args, b, i + 1, step, k),
-                                                  fg_impl_sum_f64_beside(args, c, i + 2, step, k),
-                                                  fg_impl_sum_f64_beside(args, d, i + 3, step, k));
-        return;
+    const size_t pitch = fg_strip_bytes(width, sizeof *trees);
+    for (size_t done = 0, waiting = 0; done < rows;) {
+        const size_t taken = rows - done >= 4 ? 4 : fg_least(rows - done, 2);
+        const fg_impl_sum_f64_place a = fg_impl_sum_f64_row(args, top, i, width, step);
+        fg_impl_sum_f64_cell *own = (fg_impl_sum_f64_cell *)((char *)trees + waiting++ * pitch);
+        if (taken == 4) {
+            const fg_impl_sum_f64_place b = fg_impl_sum_f64_row(args, top, i + 1, width, step),
+                c = fg_impl_sum_f64_row(args, top, i + 2, width, step),
+                d = fg_impl_sum_f64_row(args, top, i + 3, width, step);
+            FG_INDEPENDENT
+            for (size_t k = 0; k < width; k++)
+                own[k].value = fg_impl_sum_f64_four(fg_impl_sum_f64_beside(args, a, i, step, k),
+                                                    fg_impl_sum_f64_beside(args, b, i + 1, step, k),
+                                                    fg_impl_sum_f64_beside(args, c, i + 2, step, k),
+                                                    fg_impl_sum_f64_beside(args, d, i + 3, step,
+                                                                           k));
+        } else if (taken == 2) {
+            const fg_impl_sum_f64_place b = fg_impl_sum_f64_row(args, top, i + 1, width, step);
+            FG_INDEPENDENT
+            for (size_t k = 0; k < width; k++)
+                own[k].value = fg_impl_sum_f64_combine(fg_impl_sum_f64_beside(args, a, i, step, k),
+                                                       fg_impl_sum_f64_beside(args, b, i + 1, step,
+                                                                              k));
+        } else {
+            FG_INDEPENDENT
+            for (size_t k = 0; k < width; k++)
+                own[k].value = fg_impl_sum_f64_beside(args, a, i, step, k);
+        }
+        i += taken, done += taken;
+        for (size_t size = taken; waiting > 1 && (done == rows || !(done & size));
+             size *= 2, waiting--) {
+            fg_impl_sum_f64_cell *left = (fg_impl_sum_f64_cell *)((char *)own - pitch);
+            fg_impl_sum_f64_join_cells(left, own, width);
+            own = left;
+        }
     }
-    if (rows == 1) {
-        FG_INDEPENDENT
-        for (size_t k = 0; k < width; k++)
-            trees[k].value = fg_impl_sum_f64_beside(args, a, i, step, k);
-        return;
-    }
-    const fg_impl_sum_f64_place b = fg_impl_sum_f64_row(args, top, i + 1, width, step);
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        trees[k].value = fg_impl_sum_f64_combine(fg_impl_sum_f64_beside(args, a, i, step, k),
-                                                 fg_impl_sum_f64_beside(args, b, i + 1, step, k));
 }
 
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_strip(const void *given, size_t line,
@@ -2130,11 +2208,7 @@ static void fg_impl_sum_f64_column(const void *given, size_t line, size_t i, siz
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_joins(void *left, const void *right,
                                                           size_t width)
 {
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        ((fg_impl_sum_f64_cell *)left)[k].value = fg_impl_sum_f64_combine(
-            ((fg_impl_sum_f64_cell *)left)[k].value,
-                ((const fg_impl_sum_f64_cell *)right)[k].value);
+    fg_impl_sum_f64_join_cells(left, right, width);
 }
 
 FG_VECTORISED void fg_impl_sum_f64_delivers(const void *given, size_t line, size_t width,
@@ -2492,6 +2566,14 @@ typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_min_f32_cell;
 
+FG_INLINE void fg_impl_min_f32_join_cells(fg_impl_min_f32_cell *left,
+                                          const fg_impl_min_f32_cell *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        left[k].value = fg_impl_min_f32_combine(left[k].value, right[k].value);
+}
+
 /* Item `i` of a line: `k` steps from the line whose item is at `at`. */
 FG_INLINE float fg_impl_min_f32_beside(const fg_impl_min_f32_args *args, fg_impl_min_f32_place at,
                                        size_t i, const size_t *step, size_t k)
@@ -2590,11 +2672,7 @@ static void fg_impl_min_f32_column(const void *given, size_t line, size_t i, siz
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f32_joins(void *left, const void *right,
                                                           size_t width)
 {
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        ((fg_impl_min_f32_cell *)left)[k].value = fg_impl_min_f32_combine(
-            ((fg_impl_min_f32_cell *)left)[k].value,
-                ((const fg_impl_min_f32_cell *)right)[k].value);
+    fg_impl_min_f32_join_cells(left, right, width);
 }
 
 FG_VECTORISED void fg_impl_min_f32_delivers(const void *given, size_t line, size_t width,
@@ -2820,6 +2898,14 @@ typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_min_f64_cell;
 
+FG_INLINE void fg_impl_min_f64_join_cells(fg_impl_min_f64_cell *left,
+                                          const fg_impl_min_f64_cell *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        left[k].value = fg_impl_min_f64_combine(left[k].value, right[k].value);
+}
+
 /* Item `i` of a line: `k` steps from the line whose item is at `at`. */
 FG_INLINE double fg_impl_min_f64_beside(const fg_impl_min_f64_args *args, fg_impl_min_f64_place at,
                                         size_t i, const size_t *step, size_t k)
@@ -2918,11 +3004,7 @@ static void fg_impl_min_f64_column(const void *given, size_t line, size_t i, siz
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_min_f64_joins(void *left, const void *right,
                                                           size_t width)
 {
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        ((fg_impl_min_f64_cell *)left)[k].value = fg_impl_min_f64_combine(
-            ((fg_impl_min_f64_cell *)left)[k].value,
-                ((const fg_impl_min_f64_cell *)right)[k].value);
+    fg_impl_min_f64_join_cells(left, right, width);
 }
 
 FG_VECTORISED void fg_impl_min_f64_delivers(const void *given, size_t line, size_t width,
@@ -3148,6 +3230,14 @@ typedef struct __attribute__((may_alias)) {
     float value;
 } fg_impl_max_f32_cell;
 
+FG_INLINE void fg_impl_max_f32_join_cells(fg_impl_max_f32_cell *left,
+                                          const fg_impl_max_f32_cell *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        left[k].value = fg_impl_max_f32_combine(left[k].value, right[k].value);
+}
+
 /* Item `i` of a line: `k` steps from the line whose item is at `at`. */
 FG_INLINE float fg_impl_max_f32_beside(const fg_impl_max_f32_args *args, fg_impl_max_f32_place at,
                                        size_t i, const size_t *step, size_t k)
@@ -3246,11 +3336,7 @@ static void fg_impl_max_f32_column(const void *given, size_t line, size_t i, siz
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f32_joins(void *left, const void *right,
                                                           size_t width)
 {
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        ((fg_impl_max_f32_cell *)left)[k].value = fg_impl_max_f32_combine(
-            ((fg_impl_max_f32_cell *)left)[k].value,
-                ((const fg_impl_max_f32_cell *)right)[k].value);
+    fg_impl_max_f32_join_cells(left, right, width);
 }
 
 FG_VECTORISED void fg_impl_max_f32_delivers(const void *given, size_t line, size_t width,
@@ -3476,6 +3562,14 @@ typedef struct __attribute__((may_alias)) {
     double value;
 } fg_impl_max_f64_cell;
 
+FG_INLINE void fg_impl_max_f64_join_cells(fg_impl_max_f64_cell *left,
+                                          const fg_impl_max_f64_cell *right, size_t width)
+{
+    FG_INDEPENDENT
+    for (size_t k = 0; k < width; k++)
+        left[k].value = fg_impl_max_f64_combine(left[k].value, right[k].value);
+}
+
 /* Item `i` of a line: `k` steps from the line whose item is at `at`. */
 FG_INLINE double fg_impl_max_f64_beside(const fg_impl_max_f64_args *args, fg_impl_max_f64_place at,
                                         size_t i, const size_t *step, size_t k)
@@ -3574,11 +3668,7 @@ static void fg_impl_max_f64_column(const void *given, size_t line, size_t i, siz
 FG_VECTORISED FG_NEVER_NARROWS void fg_impl_max_f64_joins(void *left, const void *right,
                                                           size_t width)
 {
-    FG_INDEPENDENT
-    for (size_t k = 0; k < width; k++)
-        ((fg_impl_max_f64_cell *)left)[k].value = fg_impl_max_f64_combine(
-            ((fg_impl_max_f64_cell *)left)[k].value,
-                ((const fg_impl_max_f64_cell *)right)[k].value);
+    fg_impl_max_f64_join_cells(left, right, width);
 }
 
 FG_VECTORISED void fg_impl_max_f64_delivers(const void *given, size_t line, size_t width,
@@ -4809,7 +4899,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
-    float sums[2048];
+    float sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -4819,20 +4909,30 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
+        if (count - done > 16)
+            fg_sum_eights_f32(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const float value =
         fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
@@ -4890,7 +4990,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
                                                          size_t count, void *tree)
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
-    double sums[2048];
+    double sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -4900,20 +5000,30 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
+        if (count - done > 16)
+            fg_sum_eights_f64(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const double value =
         fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     memcpy(tree, &value, sizeof value);
@@ -4977,7 +5087,7 @@ FG_INLINE float fg_impl_norm_f32_square(const fg_impl_norm_f32_args *args, size_
 FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                          size_t count)
 {
-    float sums[2048];
+    float sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -4987,20 +5097,30 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
+        if (count - done > 16)
+            fg_sum_eights_f32(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const float value =
         fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
@@ -5016,7 +5136,7 @@ FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count)
 {
-    float sums[2048];
+    float sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -5026,20 +5146,30 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
+        if (count - done > 16)
+            fg_sum_eights_f32(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const float value =
         fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
@@ -5055,7 +5185,7 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count)
 {
-    float sums[2048];
+    float sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -5065,20 +5195,30 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f32(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f32(rest);
+        if (count - done > 16)
+            fg_sum_eights_f32(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f32(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const float value =
         fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
@@ -5155,7 +5295,7 @@ FG_INLINE double fg_impl_norm_f64_square(const fg_impl_norm_f64_args *args, size
 FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                           size_t count)
 {
-    double sums[2048];
+    double sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -5165,20 +5305,30 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
+        if (count - done > 16)
+            fg_sum_eights_f64(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const double value =
         fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
@@ -5194,7 +5344,7 @@ FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count)
 {
-    double sums[2048];
+    double sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -5204,20 +5354,30 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
+        if (count - done > 16)
+            fg_sum_eights_f64(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const double value =
         fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;
@@ -5233,7 +5393,7 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count)
 {
-    double sums[2048];
+    double sums[2048], eights[FG_STRETCH];
     size_t done = 0;
     sums[0] = 0; /* always overwritten, which a compiler cannot tell */
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
@@ -5243,20 +5403,30 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = fg_sum_stretch_f64(stretch);
+        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
+        if (done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
     }
+    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
+        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
-        sums[done / FG_STRETCH] = count - done <= 16 ? FG_SIXTEEN(rest) : fg_sum_stretch_f64(rest);
+        if (count - done > 16)
+            fg_sum_eights_f64(rest, eights);
+        sums[done / FG_STRETCH] =
+            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
     }
     /* Whole stretches of those sums are added in the same way. */
     const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++)
-        sums[k] = fg_sum_stretch_f64(sums + k * FG_STRETCH);
+    for (size_t k = 0; k < whole; k++) {
+        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
+        sums[k] = FG_EIGHT(eights, 0);
+    }
     const double value =
         fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
     return value;

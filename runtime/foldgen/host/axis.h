@@ -18,7 +18,8 @@ enum {
 /* A strip is `width` lines from `line`, all in the first outer level. Generated code reaches its
  * accumulators as <unit>_cell, which may alias any bytes. */
 typedef struct fg_host_strips {
-    /* The trees of 1, 2 or 4 items from `i`, or of any number up to `any_rows`. */
+    /* The trees of up to `any_rows` items from `i`. If that is 0 there is no limit, and it uses the
+     * room of a strip after `trees` for each of their levels. */
     void (*fold)(const void *args, size_t line, size_t width, size_t i, size_t rows, void *trees);
     size_t any_rows;
     /* The tree of up to `column_rows` items from `i`, of one line. */
@@ -44,6 +45,11 @@ typedef struct fg_strip {
     size_t line, width;
 } fg_strip;
 
+FG_INLINE size_t fg_strip_bytes(size_t width, size_t size)
+{
+    return FG_ROOM_ALIGNMENT * fg_divide_up(width * size, FG_ROOM_ALIGNMENT);
+}
+
 static inline fg_strip fg_find_strip(const fg_strips_job *job, size_t number)
 {
     const size_t lines = job->view->levels[job->view->shape->inner].extent;
@@ -62,7 +68,7 @@ static inline void fg_strip_tree(const fg_strips_job *job, fg_strip strip, size_
     if (strip.width < FG_NARROW_STRIP && rows <= unit->column_rows) {
         for (size_t k = 0; k < strip.width; k++)
             unit->column(args, strip.line + k, i, rows, values + k * job->size);
-    } else if (rows <= 2 || rows == 4 || rows <= unit->any_rows) {
+    } else if (unit->any_rows ? rows <= unit->any_rows : strip.width >= FG_NARROW_STRIP) {
         unit->fold(args, strip.line, strip.width, i, rows, values);
     } else {
         const size_t left = (size_t)1 << (fg_log2_up(rows) - 1);
@@ -140,7 +146,7 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
     const size_t bytes = job.unit->any_rows ? FG_INDEXED_STRIP_BYTES : FG_STRIP_BYTES;
     job.width = FG_MAX(fg_least(widest, fg_least(bytes, room) / unit->size), 1);
     job.across = fg_divide_up(lines, job.width);
-    job.bytes = FG_ROOM_ALIGNMENT * fg_divide_up(job.width * unit->size, FG_ROOM_ALIGNMENT);
+    job.bytes = fg_strip_bytes(job.width, unit->size);
 
     const size_t strips = view->lines / lines * job.across;
     const size_t for_one = fg_host_threads(policy, view->length * job.width, unit->item_bytes);
