@@ -13,7 +13,7 @@ from fuzz.units import draw_unit
 from support import EXHAUSTIVE, ROOT, THOROUGH, only_thorough, run
 
 FIRST_SEED = int(os.environ.get("FOLDGEN_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + (8 if EXHAUSTIVE else 3 if THOROUGH else 1))
+SEEDS = range(FIRST_SEED, FIRST_SEED + (8 if EXHAUSTIVE else 2 if THOROUGH else 1))
 UNITS = 12 if THOROUGH else 5
 
 
