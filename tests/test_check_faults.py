@@ -205,7 +205,7 @@ def test_a_fault_with_dims_on_the_cpu_names_the_extents_and_strides(tmp_path):
         at_start("s_empty", "n_z *= n_y > 0;", "s.c"),
         at_start("s_single", "u_stride_z *= n_y > 1;", "s.c"),
         at_start("s_backwards", "u_stride_y *= u_stride_y > 0;", "s.c"),
-        at_start("s_impl_strips_joins", "width -= width > 64;", "s.c"),
+        at_start("s_impl_strips_join_cells", "width -= width > 64;", "s.c"),
         at_start("s_crashes", "if (u_stride_z < u_stride_y && u_stride_z > 0) abort();", "s.c"),
         at_start("s_gaps", "if (y_stride_row == (ptrdiff_t)n_col + 3) y_stride_row -= 3;", "s.c"),
         at_start("s_turned", "if (x_stride_row == 1 && n_col > 1) x_stride_col = 1;", "s.c"),
