@@ -59,7 +59,8 @@ class Strided(Position):
         return [Argument(f"{name}_stride", "stride", Named("ptrdiff_t"))]
 
     def place(self, name: str) -> str:
-        return f"(ptrdiff_t)at * args->{name}_stride"
+        # With a signed product, gcc does not see that the steps are even, and does not vectorise.
+        return f"(ptrdiff_t)(at * (size_t)args->{name}_stride)"
 
     def stride(self, name: str) -> str:
         return f"{name}_stride"
