@@ -132,6 +132,8 @@ class HostPlan:
     keys: Keys | None
     scanned: Size
     """The items whose prefixes it finds at once."""
+    running: Total | None
+    """Their total so far, if any order gives the same bits."""
     scans_sums: bool
     """Whether those are of a float sum, for which host/scans.h has vectors."""
 
@@ -383,6 +385,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         strips_index=indexed,
         column_levels=room_for(rows),
         scanned=sizes.by_size(size, 32, STRETCH, sizes.by_size(size, 256, 8, 2)),
+        running=plan_totals(fold.operator)[1] if fold else None,
         scans_sums=bool(
             fold and "prefixes" in unit.shapes and fold.operator.properties.adds_floats
         ),
