@@ -1,7 +1,7 @@
 /* Groups on the CPU. The columns of a group's rows are folded side by side, a *strip* at a time.
  * Threads share out the short groups, and then all take each long one, in *slabs*: equal shares of
- * its rows. If rows are so narrow that several groups need each cache line, a slab is the same
- * share of every group. Its rows tend to be near each other, so that memory is read about once. */
+ * its rows. If rows are so narrow that groups need the same or neighbouring cache lines, a slab is
+ * the same share of every group. Its rows tend to be near each other, so each line is read once. */
 #ifndef FOLDGEN_HOST_GROUPS_H
 #define FOLDGEN_HOST_GROUPS_H
 
@@ -12,7 +12,7 @@
 enum {
     FG_GROUP_STRIP_BYTES = 2048, /* of accumulators, which leaves room for 34 in any workspace */
     FG_GROUP_AHEAD = 32,         /* the rows by which requests for memory lead */
-    FG_NARROW_ROW_BYTES = 32,
+    FG_NARROW_ROW_BYTES = 256,
     FG_SLAB_BYTES = 256 << 10,
     FG_MOST_SLAB_BYTES = 4 << 20, /* a larger one would not stay in the cache */
     FG_LEAST_PIECE = 64           /* the rows of a subtree that repay handing it back */
@@ -23,6 +23,8 @@ FG_INLINE void fg_ask_for_row(const void *memory, size_t bytes)
 {
     for (size_t at = 0; at < fg_least(bytes, 256); at += 64)
         __builtin_prefetch((const char *)memory + at);
+    if (bytes & (bytes - 1)) /* Such rows may end in one more. */
+        __builtin_prefetch((const char *)memory + fg_least(bytes, 256) - 1);
 }
 
 /* Some rows of one group, and some of their columns. */
