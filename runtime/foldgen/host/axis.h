@@ -12,7 +12,7 @@ enum {
     FG_INDEXED_STRIP_BYTES = 32768, /* of those that are seldom joined */
     FG_LEAST_STRIP_BYTES = 2048,
     FG_NARROW_STRIP = 8, /* a loop over fewer lines than this costs more than it saves */
-    FG_SHORT_LINE = 16
+    FG_SHORT_LINE = 32
 };
 
 /* A strip is `width` lines from `line`, all in the first outer level. Generated code reaches its
@@ -127,7 +127,7 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
     /* Where a few short lines are neighbours, a strip takes one from each set of them. */
     if (kept->count > 1 &&
         kept->level[0].extent < fg_least(FG_NARROW_STRIP, kept->level[1].extent) &&
-        view->length <= 2 * (size_t)FG_SHORT_LINE) {
+        view->length <= FG_SHORT_LINE) {
         job.together = kept->level[0].extent;
         fg_promote(kept, 1, 0);
         (void)fg_set_levels(view, true, kept, 0, kept->count);
@@ -168,7 +168,9 @@ static inline fg_status fg_run_axis(fg_policy *policy, fg_view *view, const fg_h
     if (policy->options.system == FG_DEVICE)
         return launch(policy, &view->call);
 
-    if (view->crosswise || (kept.count > 0 && view->length - 1 < FG_SHORT_LINE)) {
+    /* Alone, a tree of less than a stretch costs more than a running total does. */
+    const size_t longest = unit->strips && !unit->strips->any_rows ? FG_STRETCH - 1 : FG_SHORT_LINE;
+    if (view->crosswise || (kept.count > 0 && view->length - 1 < longest)) {
         fg_host_all_strips(policy, view, &kept, unit);
     } else {
         /* With dims, the unit's `fold` takes a row's number plus `i` for a position. */
