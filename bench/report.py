@@ -133,7 +133,7 @@ One thread of an {drawn_cpu["device"]}, beside the quickest OpenMP loop. The see
 ## Fixed cells on the GPU
 
 With launches queued from the host, beside the quicker of CUB's default and atomic modes. The defaults were tuned on these.
-The geometric mean of the {len(reductions)} reductions is {statistics.geometric_mean(reductions):.2f}. Of {len(with_cub)} cells, {sum(against_cub(c) < 0.99 for c in with_cub)} are below 0.99; the lowest is {against_cub(worst):.3f} ({worst["name"]}, {size(worst["n"])}).
+The geometric mean of the {len(reductions)} reductions is {statistics.geometric_mean(reductions):.2f}. Below 0.99: {sum(against_cub(c) < 0.99 for c in with_cub)} of {len(with_cub)} cells. The lowest is {against_cub(worst):.3f} ({worst["name"]}, {size(worst["n"])}).
 
 {grid([cell for group in GRIDS for cell in cells if cell["group"] == group], pin)}
 {ranges(cells, pin)}
