@@ -606,10 +606,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size
             fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -696,10 +697,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -1559,10 +1561,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -2043,10 +2046,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -4909,10 +4913,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -5000,10 +5005,11 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -5097,10 +5103,11 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -5146,10 +5153,11 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -5195,10 +5203,11 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -5305,10 +5314,11 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -5354,10 +5364,11 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
@@ -5403,10 +5414,11 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full. */
+        /* Eight stretches go up their last three levels together, so that vectors stay full.
+         * A compiler must see that a short leaf has no eighth, or it warns. */
         fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH - 7);
+        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
     }
     for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);

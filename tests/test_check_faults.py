@@ -113,7 +113,7 @@ def test_faults_on_the_cpu_are_narrowed_down(tmp_path):
         at_start("s_axis_axis", "length -= inner == 70;", "s.c"),
         at_start("s_pieces_merge", "left->nodes[0]++;", "s.c"),
         instead("x + 1", "x + 2", "optimised:s_shims.h"),
-        instead("* args->stride_stride", "* (args->stride_stride < 0 ? -1 : 1)"),
+        instead("(size_t)args->stride_stride", "(size_t)(args->stride_stride < 0 ? -1 : 1)"),
         instead("args->index_index[at]", "at"),
         instead("ref.columns[i]", "ref.columns[i / 2]"),
         instead("= value >> 8", "= value >> 7"),

@@ -81,7 +81,7 @@ def calls(kernel: Kernel) -> dict[str, str]:
         arguments = f"{values}, &results->value, &results->index, int(n), peer->stream"
         return {"CUB": f"DeviceReduce::Arg{fold.native[3:].title()}({SCRATCH}, {arguments})"}
     if 16 < fold.type.size <= 32:
-        # CUB 3.5 then takes 2 or 3 items a thread, but from a pointer loads 4, which are misaligned.
+        # CUB 3.5 then takes 2 or 3 items a thread, but from a pointer it loads 4, misaligned.
         call = f"Reduce({SCRATCH}, {mapped}, results, int(n), {operator}, "
     elif bare:
         call = f"Reduce({SCRATCH}, {values}, results, int(n), {operator}, "

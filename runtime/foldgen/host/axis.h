@@ -71,7 +71,7 @@ static inline void fg_strip_tree(const fg_strips_job *job, fg_strip strip, size_
     } else if (unit->any_rows ? rows <= unit->any_rows : strip.width >= FG_NARROW_STRIP) {
         unit->fold(args, strip.line, strip.width, i, rows, values);
     } else {
-        const size_t left = (size_t)1 << (fg_log2_up(rows) - 1);
+        const size_t left = (size_t)1 << fg_top_bit(rows - 1);
         fg_strip_tree(job, strip, i, left, values);
         fg_strip_tree(job, strip, i + left, rows - left, values + job->bytes);
         unit->join(values, values + job->bytes, strip.width);
