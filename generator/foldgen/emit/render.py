@@ -34,6 +34,8 @@ FORTRAN_WRAPPERS = "{}.fortran.c"
 
 @cache
 def environment() -> jinja2.Environment:
+    """Compiling templates is most of a small spec's time, so those that few specs need are imported
+    where they are used."""
     jinja = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resources.TEMPLATES),
         undefined=jinja2.StrictUndefined,
@@ -41,6 +43,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        optimized=False,
     )
     jinja.filters.update(comment=layout.comment, indented=layout.indented)
     jinja.globals.update(declare=declare, RESUME=layout.RESUME, limits=limits, targets=targets)
