@@ -1645,11 +1645,11 @@ FG_INLINE void fg_impl_sum_f32_abreast(const fg_impl_sum_f32_args *args, fg_impl
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_sum_f32_cell *trees, const size_t *step)
 {
-    const size_t pitch = fg_strip_bytes(width, sizeof *trees);
-    for (size_t done = 0, waiting = 0; done < rows;) {
+    const size_t pitch = fg_room_for(width * sizeof *trees);
+    fg_impl_sum_f32_cell *own = trees;
+    for (size_t done = 0; done < rows;) {
         const size_t taken = rows - done >= 4 ? 4 : fg_least(rows - done, 2);
         const fg_impl_sum_f32_place a = fg_impl_sum_f32_row(args, top, i, width, step);
-        fg_impl_sum_f32_cell *own = (fg_impl_sum_f32_cell *)((char *)trees + waiting++ * pitch);
         if (taken == 4) {
             const fg_impl_sum_f32_place b = fg_impl_sum_f32_row(args, top, i + 1, width, step),
                 c = fg_impl_sum_f32_row(args, top, i + 2, width, step),
@@ -1673,13 +1673,13 @@ FG_INLINE void fg_impl_sum_f32_abreast(const fg_impl_sum_f32_args *args, fg_impl
             for (size_t k = 0; k < width; k++)
                 own[k].value = fg_impl_sum_f32_beside(args, a, i, step, k);
         }
-        i += taken, done += taken;
-        for (size_t size = taken; waiting > 1 && (done == rows || !(done & size));
-             size *= 2, waiting--) {
+        for (int joins = fg_joins_after(done, taken, rows); joins > 0; joins--) {
             fg_impl_sum_f32_cell *left = (fg_impl_sum_f32_cell *)((char *)own - pitch);
             fg_impl_sum_f32_join_cells(left, own, width);
             own = left;
         }
+        own = (fg_impl_sum_f32_cell *)((char *)own + pitch);
+        i += taken, done += taken;
     }
 }
 
@@ -2130,11 +2130,11 @@ FG_INLINE void fg_impl_sum_f64_abreast(const fg_impl_sum_f64_args *args, fg_impl
                                        size_t width, size_t i, size_t rows,
                                        fg_impl_sum_f64_cell *trees, const size_t *step)
 {
-    const size_t pitch = fg_strip_bytes(width, sizeof *trees);
-    for (size_t done = 0, waiting = 0; done < rows;) {
+    const size_t pitch = fg_room_for(width * sizeof *trees);
+    fg_impl_sum_f64_cell *own = trees;
+    for (size_t done = 0; done < rows;) {
         const size_t taken = rows - done >= 4 ? 4 : fg_least(rows - done, 2);
         const fg_impl_sum_f64_place a = fg_impl_sum_f64_row(args, top, i, width, step);
-        fg_impl_sum_f64_cell *own = (fg_impl_sum_f64_cell *)((char *)trees + waiting++ * pitch);
         if (taken == 4) {
             const fg_impl_sum_f64_place b = fg_impl_sum_f64_row(args, top, i + 1, width, step),
                 c = fg_impl_sum_f64_row(args, top, i + 2, width, step),
@@ -2158,13 +2158,13 @@ FG_INLINE void fg_impl_sum_f64_abreast(const fg_impl_sum_f64_args *args, fg_impl
             for (size_t k = 0; k < width; k++)
                 own[k].value = fg_impl_sum_f64_beside(args, a, i, step, k);
         }
-        i += taken, done += taken;
-        for (size_t size = taken; waiting > 1 && (done == rows || !(done & size));
-             size *= 2, waiting--) {
+        for (int joins = fg_joins_after(done, taken, rows); joins > 0; joins--) {
             fg_impl_sum_f64_cell *left = (fg_impl_sum_f64_cell *)((char *)own - pitch);
             fg_impl_sum_f64_join_cells(left, own, width);
             own = left;
         }
+        own = (fg_impl_sum_f64_cell *)((char *)own + pitch);
+        i += taken, done += taken;
     }
 }
 

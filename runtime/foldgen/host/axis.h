@@ -4,6 +4,7 @@
 #define FOLDGEN_HOST_AXIS_H
 
 #include "foldgen/core/view_checks.h"
+#include "foldgen/host/counter.h"
 #include "foldgen/host/cursor.h"
 #include "foldgen/host/segments.h"
 
@@ -44,11 +45,6 @@ typedef struct fg_strips_job {
 typedef struct fg_strip {
     size_t line, width;
 } fg_strip;
-
-FG_INLINE size_t fg_strip_bytes(size_t width, size_t size)
-{
-    return FG_ROOM_ALIGNMENT * fg_divide_up(width * size, FG_ROOM_ALIGNMENT);
-}
 
 static inline fg_strip fg_find_strip(const fg_strips_job *job, size_t number)
 {
@@ -146,7 +142,7 @@ static inline void fg_host_all_strips(fg_policy *policy, const fg_view *view, fg
     const size_t bytes = job.unit->any_rows ? FG_INDEXED_STRIP_BYTES : FG_STRIP_BYTES;
     job.width = FG_MAX(fg_least(widest, fg_least(bytes, room) / unit->size), 1);
     job.across = fg_divide_up(lines, job.width);
-    job.bytes = fg_strip_bytes(job.width, unit->size);
+    job.bytes = fg_room_for(job.width * unit->size);
 
     const size_t strips = view->lines / lines * job.across;
     const size_t for_one = fg_host_threads(policy, view->length * job.width, unit->item_bytes);

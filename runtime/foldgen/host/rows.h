@@ -119,11 +119,6 @@ static inline void fg_host_some_rows(const void *opaque, size_t task, char *room
     }
 }
 
-static inline size_t fg_room_for(size_t bytes)
-{
-    return FG_ROOM_ALIGNMENT * fg_divide_up(bytes, FG_ROOM_ALIGNMENT);
-}
-
 /* Chooses the quickest way for which each thread's part of the workspace has room. */
 static inline void fg_choose_rows(fg_host_rows_job *job, const fg_policy *policy, size_t threads)
 {
