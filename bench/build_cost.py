@@ -16,6 +16,13 @@ extern "C" int sum(void *scratch, size_t *bytes, const float *x, float *result, 
     return cub::DeviceReduce::Sum(scratch, *bytes, x, result, n);
 }
 """
+TURNS = 9
+
+
+def seconds(command: list[str], folder: str) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True)
+    return time.perf_counter() - start
 
 
 def main() -> None:
@@ -30,18 +37,20 @@ def main() -> None:
         ],
         "CUB": [[*nvcc, "-DNDEBUG", *cccl, "peer.cu"]],
     }
-    for name, commands in ways.items():
-        times = []
-        for _ in range(5):
+    times: dict[str, list[list[float]]] = {name: [] for name in ways}
+    sizes = {}
+    for _ in range(TURNS):
+        for name, commands in ways.items():
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, "one.toml").write_text(SPEC)
                 Path(folder, "peer.cu").write_text(PEER)
-                start = time.perf_counter()
-                for command in commands:
-                    subprocess.run(command, cwd=folder, check=True)
-                times.append(time.perf_counter() - start)
-                sizes = {path.name: path.stat().st_size for path in Path(folder).glob("*.o")}
-        print(f"{name:8}{statistics.median(times):5.2f} s  {sum(sizes.values()):7} bytes  {sizes}")
+                times[name].append([seconds(command, folder) for command in commands])
+                sizes[name] = sum(path.stat().st_size for path in Path(folder).glob("*.o"))
+    for name, turns in times.items():
+        steps = " + ".join(f"{statistics.median(step):.2f}" for step in zip(*turns, strict=True))
+        print(
+            f"{name:8}{statistics.median(map(sum, turns)):5.2f} s  {sizes[name]:7} bytes  {steps}"
+        )
 
 
 if __name__ == "__main__":

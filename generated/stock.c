@@ -5662,6 +5662,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_axpy_f32_sweep(const void *given, si
 {
     const fg_impl_axpy_f32_args args = *(const fg_impl_axpy_f32_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_axpy_f32_item item = FG_ZERO;
         fg_impl_axpy_f32_load(&args, i, &item);
@@ -5702,6 +5703,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_axpy_f64_sweep(const void *given, si
 {
     const fg_impl_axpy_f64_args args = *(const fg_impl_axpy_f64_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_axpy_f64_item item = FG_ZERO;
         fg_impl_axpy_f64_load(&args, i, &item);
@@ -5742,6 +5744,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_scale_f32_sweep(const void *given, s
 {
     const fg_impl_scale_f32_args args = *(const fg_impl_scale_f32_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_scale_f32_item item = FG_ZERO;
         fg_impl_scale_f32_load(&args, i, &item);
@@ -5781,6 +5784,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_scale_f64_sweep(const void *given, s
 {
     const fg_impl_scale_f64_args args = *(const fg_impl_scale_f64_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_scale_f64_item item = FG_ZERO;
         fg_impl_scale_f64_load(&args, i, &item);
@@ -5820,6 +5824,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_u8_sweep(const void *given, siz
 {
     const fg_impl_fill_u8_args args = *(const fg_impl_fill_u8_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_fill_u8_item item = FG_ZERO;
         fg_impl_fill_u8_load(&args, i, &item);
@@ -5859,6 +5864,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_i32_sweep(const void *given, si
 {
     const fg_impl_fill_i32_args args = *(const fg_impl_fill_i32_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_fill_i32_item item = FG_ZERO;
         fg_impl_fill_i32_load(&args, i, &item);
@@ -5898,6 +5904,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_f32_sweep(const void *given, si
 {
     const fg_impl_fill_f32_args args = *(const fg_impl_fill_f32_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_fill_f32_item item = FG_ZERO;
         fg_impl_fill_f32_load(&args, i, &item);
@@ -5937,6 +5944,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_fill_f64_sweep(const void *given, si
 {
     const fg_impl_fill_f64_args args = *(const fg_impl_fill_f64_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_fill_f64_item item = FG_ZERO;
         fg_impl_fill_f64_load(&args, i, &item);
@@ -5976,6 +5984,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_u8_sweep(const void *given,
 {
     const fg_impl_f32_from_u8_args args = *(const fg_impl_f32_from_u8_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_f32_from_u8_item item = FG_ZERO;
         fg_impl_f32_from_u8_load(&args, i, &item);
@@ -6016,6 +6025,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_i32_sweep(const void *given
 {
     const fg_impl_f32_from_i32_args args = *(const fg_impl_f32_from_i32_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_f32_from_i32_item item = FG_ZERO;
         fg_impl_f32_from_i32_load(&args, i, &item);
@@ -6096,6 +6106,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_f32_from_bf16_sweep(const void *give
 {
     const fg_impl_f32_from_bf16_args args = *(const fg_impl_f32_from_bf16_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_f32_from_bf16_item item = FG_ZERO;
         fg_impl_f32_from_bf16_load(&args, i, &item);
@@ -6135,6 +6146,7 @@ FG_VECTORISED void fg_impl_f32_from_f64_sweep(const void *given, size_t begin, s
 {
     const fg_impl_f32_from_f64_args args = *(const fg_impl_f32_from_f64_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_f32_from_f64_item item = FG_ZERO;
         fg_impl_f32_from_f64_load(&args, i, &item);
@@ -6214,6 +6226,7 @@ FG_VECTORISED void fg_impl_f32_to_bf16_sweep(const void *given, size_t begin, si
 {
     const fg_impl_f32_to_bf16_args args = *(const fg_impl_f32_to_bf16_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_f32_to_bf16_item item = FG_ZERO;
         fg_impl_f32_to_bf16_load(&args, i, &item);
@@ -6253,6 +6266,7 @@ FG_VECTORISED void fg_impl_f32_to_f64_sweep(const void *given, size_t begin, siz
 {
     const fg_impl_f32_to_f64_args args = *(const fg_impl_f32_to_f64_args *)given;
     FG_INDEPENDENT
+    FG_BY_FOURS
     for (size_t i = begin; i < end; i++) {
         fg_impl_f32_to_f64_item item = FG_ZERO;
         fg_impl_f32_to_f64_load(&args, i, &item);

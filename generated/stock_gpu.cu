@@ -3163,10 +3163,18 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
     fg_await_inputs();
     uint64_t value = fg_impl_sum_u64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_sum_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                  job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_sum_u8_output(&args, value, job.n, (uint64_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_sum_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                   job.shift, 512, slots, job.meeting, &value,
+                                   job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_sum_u8_item item = FG_ZERO;
+        fg_impl_sum_u8_load(&args, i, &item);
+        value = fg_impl_sum_u64_combine(value, fg_impl_sum_u8_leaf(&args, &item, i));
+    }
+    fg_impl_sum_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_sum_u8_reduce(fg_policy *policy, const fg_call *call)
@@ -3178,6 +3186,9 @@ FG_EXTERN fg_status fg_impl_sum_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_u8_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3295,10 +3306,11 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f16_reduce512(const fg_impl_sum_f16_args args,
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_sum_f16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_sum_f16_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_sum_f16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                    job.meeting, &value, job.posted ? drawn : NULL))
+        return;
+    fg_impl_sum_f16_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f16_reduce(fg_policy *policy, const fg_call *call)
@@ -3310,6 +3322,9 @@ FG_EXTERN fg_status fg_impl_sum_f16_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f16_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3429,10 +3444,11 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_bf16_reduce512(const fg_impl_sum_bf16_args args
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_sum_bf16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                    job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_sum_bf16_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_sum_bf16_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                     job.meeting, &value, job.posted ? drawn : NULL))
+        return;
+    fg_impl_sum_bf16_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_sum_bf16_reduce(fg_policy *policy, const fg_call *call)
@@ -3444,6 +3460,9 @@ FG_EXTERN fg_status fg_impl_sum_bf16_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_bf16_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3572,10 +3591,18 @@ FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
     fg_await_inputs();
     uint8_t value = fg_impl_min_u8_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_min_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                  job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_min_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                   job.shift, 512, slots, job.meeting, &value,
+                                   job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_min_u8_item item = FG_ZERO;
+        fg_impl_min_u8_load(&args, i, &item);
+        value = fg_impl_min_u8_combine(value, fg_impl_min_u8_leaf(&args, &item, i));
+    }
+    fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_min_u8_reduce(fg_policy *policy, const fg_call *call)
@@ -3587,6 +3614,9 @@ FG_EXTERN fg_status fg_impl_min_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_u8_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3723,10 +3753,18 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
     fg_await_inputs();
     int32_t value = fg_impl_min_i32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_min_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_min_i32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_min_i32_item item = FG_ZERO;
+        fg_impl_min_i32_load(&args, i, &item);
+        value = fg_impl_min_i32_combine(value, fg_impl_min_i32_leaf(&args, &item, i));
+    }
+    fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_min_i32_reduce(fg_policy *policy, const fg_call *call)
@@ -3738,6 +3776,9 @@ FG_EXTERN fg_status fg_impl_min_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i32_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3874,10 +3915,18 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
     fg_await_inputs();
     int64_t value = fg_impl_min_i64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_min_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_min_i64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_min_i64_item item = FG_ZERO;
+        fg_impl_min_i64_load(&args, i, &item);
+        value = fg_impl_min_i64_combine(value, fg_impl_min_i64_leaf(&args, &item, i));
+    }
+    fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_min_i64_reduce(fg_policy *policy, const fg_call *call)
@@ -3889,6 +3938,9 @@ FG_EXTERN fg_status fg_impl_min_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i64_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4017,10 +4069,18 @@ FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
     fg_await_inputs();
     uint8_t value = fg_impl_max_u8_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_max_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                  job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_max_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                   job.shift, 512, slots, job.meeting, &value,
+                                   job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_max_u8_item item = FG_ZERO;
+        fg_impl_max_u8_load(&args, i, &item);
+        value = fg_impl_max_u8_combine(value, fg_impl_max_u8_leaf(&args, &item, i));
+    }
+    fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_max_u8_reduce(fg_policy *policy, const fg_call *call)
@@ -4032,6 +4092,9 @@ FG_EXTERN fg_status fg_impl_max_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_u8_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4168,10 +4231,18 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
     fg_await_inputs();
     int32_t value = fg_impl_max_i32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_max_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_max_i32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_max_i32_item item = FG_ZERO;
+        fg_impl_max_i32_load(&args, i, &item);
+        value = fg_impl_max_i32_combine(value, fg_impl_max_i32_leaf(&args, &item, i));
+    }
+    fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_max_i32_reduce(fg_policy *policy, const fg_call *call)
@@ -4183,6 +4254,9 @@ FG_EXTERN fg_status fg_impl_max_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i32_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4319,10 +4393,18 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
     fg_await_inputs();
     int64_t value = fg_impl_max_i64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_max_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_max_i64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_max_i64_item item = FG_ZERO;
+        fg_impl_max_i64_load(&args, i, &item);
+        value = fg_impl_max_i64_combine(value, fg_impl_max_i64_leaf(&args, &item, i));
+    }
+    fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_max_i64_reduce(fg_policy *policy, const fg_call *call)
@@ -4334,6 +4416,9 @@ FG_EXTERN fg_status fg_impl_max_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i64_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4470,10 +4555,18 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_sum_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_sum_i32_output(&args, value, job.n, (int64_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_sum_i32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_sum_i32_item item = FG_ZERO;
+        fg_impl_sum_i32_load(&args, i, &item);
+        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i32_leaf(&args, &item, i));
+    }
+    fg_impl_sum_i32_output(&args, value, job.n, (int64_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *call)
@@ -4485,6 +4578,9 @@ FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i32_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4492,33 +4588,33 @@ FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *cal
 
 enum { fg_impl_sum_i32_SCANNERS = 256, fg_impl_sum_i32_SHORT_LOADS = 4,
       fg_impl_sum_i32_LONG_LOADS = 4 };
+enum { fg_impl_sum_i32_SHORT_CHUNK = 4, fg_impl_sum_i32_LONG_CHUNK = fg_impl_sum_i32_CHUNK };
 
-typedef int64_t fg_impl_sum_i32_values[fg_impl_sum_i32_CHUNK];
+/* After a chunk's values comes all that they must still take up. Only the last does so at once. */
+typedef int64_t fg_impl_sum_i32_values[fg_impl_sum_i32_CHUNK + 1];
 
 /* The values of a warp's `count` items from `at`. Past the end it takes the last item again. */
 FG_INLINE void fg_impl_sum_i32_gather(const fg_impl_sum_i32_args *args, size_t at, unsigned count,
                                       fg_impl_sum_i32_values *values, const unsigned loads,
-                                      const bool quick)
+                                      const unsigned each, const bool quick)
 {
     fg_impl_sum_i32_item items[fg_impl_sum_i32_LONG_LOADS][fg_impl_sum_i32_CHUNK] = FG_ZERO;
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
         if (quick)
-            fg_impl_sum_i32_read(args,
-                                 at + fg_lane() * fg_impl_sum_i32_CHUNK +
-                                     load * FG_WARP * fg_impl_sum_i32_CHUNK,
-                                 items[load], true);
+            fg_impl_sum_i32_read(args, at + fg_lane() * each + load * FG_WARP * each, items[load],
+                                 true);
         else
-            FG_EACH_OF(fg_impl_sum_i32_CHUNK,
+            FG_EACH_OF(each,
                        fg_impl_sum_i32_load(args, at + FG_MIN(offset + k, count - 1),
                                             &items[load][k]));
     }
     fg_after_loads();
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
-        FG_EACH_OF(fg_impl_sum_i32_CHUNK,
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
+        FG_EACH_OF(each,
                    values[load][k] = fg_impl_sum_i32_leaf(
                        args, &items[load][k],
                            at + (quick ? offset + k : FG_MIN(offset + k, count - 1))));
@@ -4527,42 +4623,43 @@ FG_INLINE void fg_impl_sum_i32_gather(const fg_impl_sum_i32_args *args, size_t a
 
 /* The values of some chunks take up a subtree to their left. */
 FG_INLINE void fg_impl_sum_i32_take_up(fg_impl_sum_i32_values *values, const unsigned loads,
-                                       const int64_t &left)
+                                       const unsigned each, const int64_t &left)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++)
-        FG_EACH_OF(fg_impl_sum_i32_CHUNK,
-                   values[load][k] = fg_impl_sum_i64_combine(left, values[load][k]));
+        FG_EACH_OF(2,
+                   values[load][each - k] = fg_impl_sum_i64_combine(left, values[load][each - k]));
 }
 
 /* The last value of one lane's chunk. */
-FG_INLINE int64_t fg_impl_sum_i32_last_in(const fg_impl_sum_i32_values chunk, unsigned lane)
+FG_INLINE int64_t fg_impl_sum_i32_last_in(const fg_impl_sum_i32_values chunk, const unsigned each,
+                                          unsigned lane)
 {
-    int64_t value = chunk[fg_impl_sum_i32_CHUNK - 1];
+    int64_t value = chunk[each - 1];
     fg_fetch(&value, 8, lane, FG_ALL_LANES);
     return value;
 }
 
 /* Makes each of a warp's values its prefix within the warp. At each level, the right half of each
  * subtree takes up the last prefix of its left half. */
-FG_INLINE void fg_impl_sum_i32_scan_warp(fg_impl_sum_i32_values *values, const unsigned loads)
+FG_INLINE void fg_impl_sum_i32_scan_warp(fg_impl_sum_i32_values *values, const unsigned loads,
+                                         const unsigned each)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        FG_UNROLL
-        for (unsigned level = 0; level < 5; level++)
-            FG_EACH_OF(fg_impl_sum_i32_CHUNK,
-                       if (k >> level & 1) values[load][k] = fg_impl_sum_i64_combine(
-                           values[load][(k >> level << level) - 1], values[load][k]));
+        FG_EACH_OF(each - 1,
+                   values[load][k + 1] =
+                       fg_impl_sum_i64_combine(values[load][k], values[load][k + 1]));
+        values[load][each] = fg_impl_sum_i64_identity();
     }
     FG_UNROLL
     for (unsigned half = 1; half < FG_WARP; half *= 2) {
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             const int64_t left =
-                fg_impl_sum_i32_last_in(values[load], (fg_lane() & ~half) | (half - 1));
+                fg_impl_sum_i32_last_in(values[load], each, (fg_lane() & ~half) | (half - 1));
             if (fg_lane() & half)
-                fg_impl_sum_i32_take_up(&values[load], 1, left);
+                fg_impl_sum_i32_take_up(&values[load], 1, each, left);
         }
     }
     FG_UNROLL
@@ -4571,9 +4668,9 @@ FG_INLINE void fg_impl_sum_i32_scan_warp(fg_impl_sum_i32_values *values, const u
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             if (load % (2 << level) == 1U << level)
-                left = fg_impl_sum_i32_last_in(values[load - 1], FG_WARP - 1);
+                left = fg_impl_sum_i32_last_in(values[load - 1], each, FG_WARP - 1);
             if (load >> level & 1)
-                fg_impl_sum_i32_take_up(&values[load], 1, left);
+                fg_impl_sum_i32_take_up(&values[load], 1, each, left);
         }
     }
 }
@@ -4627,9 +4724,9 @@ FG_INLINE int64_t fg_impl_sum_i32_left(const fg_prefixes_job *job, const int64_t
 FG_INLINE void fg_impl_sum_i32_scatter(const fg_impl_sum_i32_args *args, int64_t *results,
                                        size_t at, unsigned count,
                                        const fg_impl_sum_i32_values *values, const unsigned loads,
-                                       fg_bytes16 *stage)
+                                       const unsigned each, fg_bytes16 *stage)
 {
-    const unsigned first = fg_lane() * fg_impl_sum_i32_CHUNK, gap = FG_WARP * fg_impl_sum_i32_CHUNK;
+    const unsigned first = fg_lane() * each, gap = FG_WARP * each;
     results += at + first;
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
@@ -4637,34 +4734,35 @@ FG_INLINE void fg_impl_sum_i32_scatter(const fg_impl_sum_i32_args *args, int64_t
             return;
         fg_hand<int64_t, fg_impl_sum_i32_CHUNK> hand = FG_ZERO;
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_i32_CHUNK; k++)
+        for (unsigned k = 0; k < each; k++)
             if (first + load * gap + k < count)
                 fg_impl_sum_i32_output(args, values[load][k], at + first + load * gap + k + 1,
-                                       &hand.parts[k]);
-        fg_deal(results + load * gap, hand,
-                fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
+                                       each == fg_impl_sum_i32_CHUNK
+                                           ? &hand.parts[k]
+                                           : results + load * gap + k);
+        if (each == fg_impl_sum_i32_CHUNK)
+            fg_deal(results + load * gap, hand,
+                    fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
     }
 }
 
 /* Hints that a tile will soon be read. */
 FG_INLINE void fg_impl_sum_i32_foresee(const fg_impl_sum_i32_args *args, const fg_prefixes_job *job,
-                                       size_t tile, const unsigned loads)
+                                       size_t tile, const unsigned loads, const unsigned each)
 {
-    const size_t items = (size_t)fg_impl_sum_i32_SCANNERS * loads * fg_impl_sum_i32_CHUNK;
+    const size_t items = (size_t)fg_impl_sum_i32_SCANNERS * loads * each;
     if ((tile + 1) * items <= job->n)
         FG_EACH_OF(loads,
-                   fg_impl_sum_i32_prefetch(
-                       args,
-                           tile * items + fg_thread() * fg_impl_sum_i32_CHUNK +
-                               k * fg_impl_sum_i32_SCANNERS * fg_impl_sum_i32_CHUNK));
+                   fg_impl_sum_i32_prefetch(args,
+                                            tile * items + fg_thread() * each +
+                                                k * fg_impl_sum_i32_SCANNERS * each));
 }
 
 FG_INLINE void fg_impl_sum_i32_scan_tile(const fg_impl_sum_i32_args *args,
                                          const fg_prefixes_job *job, unsigned tile,
-                                         const unsigned loads)
+                                         const unsigned loads, const unsigned each)
 {
-    const unsigned warps = fg_impl_sum_i32_SCANNERS / FG_WARP,
-        run = loads * fg_impl_sum_i32_CHUNK * FG_WARP;
+    const unsigned warps = fg_impl_sum_i32_SCANNERS / FG_WARP, run = loads * each * FG_WARP;
     FG_SHARED(int64_t, trees, FG_MOST_WARPS(fg_impl_sum_i32_SCANNERS));
     FG_SHARED(int64_t, lefts, FG_BOARD_BITS);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_i32_SCANNERS * 32 / 16);
@@ -4673,18 +4771,16 @@ FG_INLINE void fg_impl_sum_i32_scan_tile(const fg_impl_sum_i32_args *args,
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_i32_values values[fg_impl_sum_i32_LONG_LOADS];
     if (count == 0)
-        FG_EACH_OF(loads * fg_impl_sum_i32_CHUNK,
-                   values[k / fg_impl_sum_i32_CHUNK][k % fg_impl_sum_i32_CHUNK] =
-                       fg_impl_sum_i64_identity());
-    else if (count == run && fg_impl_sum_i32_aligned(args, at))
-        fg_impl_sum_i32_gather(args, at, run, values, loads, true);
+        FG_EACH_OF(loads * each, values[k / each][k % each] = fg_impl_sum_i64_identity());
+    else if (each == fg_impl_sum_i32_CHUNK && count == run && fg_impl_sum_i32_aligned(args, at))
+        fg_impl_sum_i32_gather(args, at, run, values, loads, each, true);
     else
-        fg_impl_sum_i32_gather(args, at, count, values, loads, false);
+        fg_impl_sum_i32_gather(args, at, count, values, loads, each, false);
     if (job->ahead)
-        fg_impl_sum_i32_foresee(args, job, number + job->ahead, loads);
-    fg_impl_sum_i32_scan_warp(values, loads);
+        fg_impl_sum_i32_foresee(args, job, number + job->ahead, loads, each);
+    fg_impl_sum_i32_scan_warp(values, loads, each);
     if (fg_lane() == FG_WARP - 1)
-        trees[warp] = values[loads - 1][fg_impl_sum_i32_CHUNK - 1];
+        trees[warp] = values[loads - 1][each - 1];
     fg_barrier();
 
     if (job->tiles > 1 && warp * fg_top_bit(FG_WARP) < FG_BOARD_BITS)
@@ -4692,7 +4788,7 @@ FG_INLINE void fg_impl_sum_i32_scan_tile(const fg_impl_sum_i32_args *args,
     FG_UNROLL
     for (unsigned half = 1; half < warps; half *= 2)
         if (warp & half)
-            fg_impl_sum_i32_take_up(values, loads,
+            fg_impl_sum_i32_take_up(values, loads, each,
                                     fg_impl_sum_i32_runs(trees + (warp & ~(2 * half - 1)), half));
     fg_barrier();
 
@@ -4711,8 +4807,12 @@ FG_INLINE void fg_impl_sum_i32_scan_tile(const fg_impl_sum_i32_args *args,
         before = fg_impl_sum_i64_combine(fg_impl_sum_i32_left(job, lefts,
                                                               fg_top_bit(rest & (0 - rest))),
                                          before);
-    fg_impl_sum_i32_take_up(values, loads, before);
-    fg_impl_sum_i32_scatter(args, (int64_t *)job->results, at, count, values, loads,
+    fg_impl_sum_i32_take_up(values, loads, each, before);
+    FG_UNROLL
+    for (unsigned load = 0; load < loads; load++)
+        FG_EACH_OF(each - 1,
+                   values[load][k] = fg_impl_sum_i64_combine(values[load][each], values[load][k]));
+    fg_impl_sum_i32_scatter(args, (int64_t *)job->results, at, count, values, loads, each,
                             stage + warp * FG_WARP * 32 / 16);
     if (job->none && number == 0 && fg_thread() == 0)
         fg_impl_sum_i32_output(args, fg_impl_sum_i64_identity(), 0, (int64_t *)job->none);
@@ -4726,10 +4826,12 @@ FG_KERNEL(256) fg_impl_sum_i32_short_tiles256(const fg_impl_sum_i32_args args,
     FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_i32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i32_SHORT_LOADS);
+        fg_impl_sum_i32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i32_SHORT_LOADS,
+                                fg_impl_sum_i32_SHORT_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_i32_scan_tile(&args, &job, tile, fg_impl_sum_i32_SHORT_LOADS);
+    fg_impl_sum_i32_scan_tile(&args, &job, tile, fg_impl_sum_i32_SHORT_LOADS,
+                              fg_impl_sum_i32_SHORT_CHUNK);
 }
 
 FG_KERNEL(256) fg_impl_sum_i32_long_tiles256(const fg_impl_sum_i32_args args,
@@ -4738,10 +4840,12 @@ FG_KERNEL(256) fg_impl_sum_i32_long_tiles256(const fg_impl_sum_i32_args args,
     FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_i32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i32_LONG_LOADS);
+        fg_impl_sum_i32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i32_LONG_LOADS,
+                                fg_impl_sum_i32_LONG_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_i32_scan_tile(&args, &job, tile, fg_impl_sum_i32_LONG_LOADS);
+    fg_impl_sum_i32_scan_tile(&args, &job, tile, fg_impl_sum_i32_LONG_LOADS,
+                              fg_impl_sum_i32_LONG_CHUNK);
 }
 
 FG_EXTERN fg_status fg_impl_sum_i32_prefixes(fg_policy *policy, const fg_call *call)
@@ -4756,8 +4860,9 @@ FG_EXTERN fg_status fg_impl_sum_i32_prefixes(fg_policy *policy, const fg_call *c
     };
     static const fg_prefixes_plan plan = {
         .fold = &fg_impl_sum_i32_folding,
-        .short_items = fg_impl_sum_i32_SHORT_LOADS * fg_impl_sum_i32_CHUNK,
-        .long_items = fg_impl_sum_i32_LONG_LOADS * fg_impl_sum_i32_CHUNK,
+        .short_items = fg_impl_sum_i32_SHORT_LOADS * fg_impl_sum_i32_SHORT_CHUNK,
+        .long_items = fg_impl_sum_i32_LONG_LOADS * fg_impl_sum_i32_LONG_CHUNK,
+        .costly = false,
         .short_tiles = short_tiles,
         .long_tiles = long_tiles,
     };
@@ -4895,10 +5000,18 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
     fg_await_inputs();
     int64_t value = fg_impl_sum_i64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_sum_i64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_sum_i64_output(&args, value, job.n, (int64_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_sum_i64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_sum_i64_item item = FG_ZERO;
+        fg_impl_sum_i64_load(&args, i, &item);
+        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i64_leaf(&args, &item, i));
+    }
+    fg_impl_sum_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *call)
@@ -4910,6 +5023,9 @@ FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i64_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4917,33 +5033,32 @@ FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *cal
 
 enum { fg_impl_sum_i64_SCANNERS = 256, fg_impl_sum_i64_SHORT_LOADS = 4,
       fg_impl_sum_i64_LONG_LOADS = 8 };
+enum { fg_impl_sum_i64_SHORT_CHUNK = 2, fg_impl_sum_i64_LONG_CHUNK = fg_impl_sum_i64_CHUNK };
 
 typedef int64_t fg_impl_sum_i64_values[fg_impl_sum_i64_CHUNK];
 
 /* The values of a warp's `count` items from `at`. Past the end it takes the last item again. */
 FG_INLINE void fg_impl_sum_i64_gather(const fg_impl_sum_i64_args *args, size_t at, unsigned count,
                                       fg_impl_sum_i64_values *values, const unsigned loads,
-                                      const bool quick)
+                                      const unsigned each, const bool quick)
 {
     fg_impl_sum_i64_item items[fg_impl_sum_i64_LONG_LOADS][fg_impl_sum_i64_CHUNK] = FG_ZERO;
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
         if (quick)
-            fg_impl_sum_i64_read(args,
-                                 at + fg_lane() * fg_impl_sum_i64_CHUNK +
-                                     load * FG_WARP * fg_impl_sum_i64_CHUNK,
-                                 items[load], true);
+            fg_impl_sum_i64_read(args, at + fg_lane() * each + load * FG_WARP * each, items[load],
+                                 true);
         else
-            FG_EACH_OF(fg_impl_sum_i64_CHUNK,
+            FG_EACH_OF(each,
                        fg_impl_sum_i64_load(args, at + FG_MIN(offset + k, count - 1),
                                             &items[load][k]));
     }
     fg_after_loads();
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
-        FG_EACH_OF(fg_impl_sum_i64_CHUNK,
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
+        FG_EACH_OF(each,
                    values[load][k] = fg_impl_sum_i64_leaf(
                        args, &items[load][k],
                            at + (quick ? offset + k : FG_MIN(offset + k, count - 1))));
@@ -4952,31 +5067,32 @@ FG_INLINE void fg_impl_sum_i64_gather(const fg_impl_sum_i64_args *args, size_t a
 
 /* The values of some chunks take up a subtree to their left. */
 FG_INLINE void fg_impl_sum_i64_take_up(fg_impl_sum_i64_values *values, const unsigned loads,
-                                       const int64_t &left)
+                                       const unsigned each, const int64_t &left)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++)
-        FG_EACH_OF(fg_impl_sum_i64_CHUNK,
-                   values[load][k] = fg_impl_sum_i64_combine(left, values[load][k]));
+        FG_EACH_OF(each, values[load][k] = fg_impl_sum_i64_combine(left, values[load][k]));
 }
 
 /* The last value of one lane's chunk. */
-FG_INLINE int64_t fg_impl_sum_i64_last_in(const fg_impl_sum_i64_values chunk, unsigned lane)
+FG_INLINE int64_t fg_impl_sum_i64_last_in(const fg_impl_sum_i64_values chunk, const unsigned each,
+                                          unsigned lane)
 {
-    int64_t value = chunk[fg_impl_sum_i64_CHUNK - 1];
+    int64_t value = chunk[each - 1];
     fg_fetch(&value, 8, lane, FG_ALL_LANES);
     return value;
 }
 
 /* Makes each of a warp's values its prefix within the warp. At each level, the right half of each
  * subtree takes up the last prefix of its left half. */
-FG_INLINE void fg_impl_sum_i64_scan_warp(fg_impl_sum_i64_values *values, const unsigned loads)
+FG_INLINE void fg_impl_sum_i64_scan_warp(fg_impl_sum_i64_values *values, const unsigned loads,
+                                         const unsigned each)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
         FG_UNROLL
         for (unsigned level = 0; level < 5; level++)
-            FG_EACH_OF(fg_impl_sum_i64_CHUNK,
+            FG_EACH_OF(each,
                        if (k >> level & 1) values[load][k] = fg_impl_sum_i64_combine(
                            values[load][(k >> level << level) - 1], values[load][k]));
     }
@@ -4985,9 +5101,9 @@ FG_INLINE void fg_impl_sum_i64_scan_warp(fg_impl_sum_i64_values *values, const u
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             const int64_t left =
-                fg_impl_sum_i64_last_in(values[load], (fg_lane() & ~half) | (half - 1));
+                fg_impl_sum_i64_last_in(values[load], each, (fg_lane() & ~half) | (half - 1));
             if (fg_lane() & half)
-                fg_impl_sum_i64_take_up(&values[load], 1, left);
+                fg_impl_sum_i64_take_up(&values[load], 1, each, left);
         }
     }
     FG_UNROLL
@@ -4996,9 +5112,9 @@ FG_INLINE void fg_impl_sum_i64_scan_warp(fg_impl_sum_i64_values *values, const u
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             if (load % (2 << level) == 1U << level)
-                left = fg_impl_sum_i64_last_in(values[load - 1], FG_WARP - 1);
+                left = fg_impl_sum_i64_last_in(values[load - 1], each, FG_WARP - 1);
             if (load >> level & 1)
-                fg_impl_sum_i64_take_up(&values[load], 1, left);
+                fg_impl_sum_i64_take_up(&values[load], 1, each, left);
         }
     }
 }
@@ -5052,15 +5168,15 @@ FG_INLINE int64_t fg_impl_sum_i64_left(const fg_prefixes_job *job, const int64_t
 FG_INLINE void fg_impl_sum_i64_scatter(const fg_impl_sum_i64_args *args, int64_t *results,
                                        size_t at, unsigned count,
                                        const fg_impl_sum_i64_values *values, const unsigned loads,
-                                       fg_bytes16 *stage)
+                                       const unsigned each, fg_bytes16 *stage)
 {
-    const unsigned first = fg_lane() * fg_impl_sum_i64_CHUNK, gap = FG_WARP * fg_impl_sum_i64_CHUNK;
+    const unsigned first = fg_lane() * each, gap = FG_WARP * each;
     results += at + first;
-    if (count == loads * gap && fg_is_wide(results, 16)) {
+    if (each == fg_impl_sum_i64_CHUNK && count == loads * gap && fg_is_wide(results, 16)) {
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             int64_t made[fg_impl_sum_i64_CHUNK];
-            FG_EACH_OF(fg_impl_sum_i64_CHUNK,
+            FG_EACH_OF(each,
                        fg_impl_sum_i64_output(args, values[load][k],
                                               at + first + load * gap + k + 1, &made[k]));
             fg_store_wide(results + load * gap, made, sizeof made, true);
@@ -5073,34 +5189,35 @@ FG_INLINE void fg_impl_sum_i64_scatter(const fg_impl_sum_i64_args *args, int64_t
             return;
         fg_hand<int64_t, fg_impl_sum_i64_CHUNK> hand = FG_ZERO;
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_i64_CHUNK; k++)
+        for (unsigned k = 0; k < each; k++)
             if (first + load * gap + k < count)
                 fg_impl_sum_i64_output(args, values[load][k], at + first + load * gap + k + 1,
-                                       &hand.parts[k]);
-        fg_deal(results + load * gap, hand,
-                fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
+                                       each == fg_impl_sum_i64_CHUNK
+                                           ? &hand.parts[k]
+                                           : results + load * gap + k);
+        if (each == fg_impl_sum_i64_CHUNK)
+            fg_deal(results + load * gap, hand,
+                    fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
     }
 }
 
 /* Hints that a tile will soon be read. */
 FG_INLINE void fg_impl_sum_i64_foresee(const fg_impl_sum_i64_args *args, const fg_prefixes_job *job,
-                                       size_t tile, const unsigned loads)
+                                       size_t tile, const unsigned loads, const unsigned each)
 {
-    const size_t items = (size_t)fg_impl_sum_i64_SCANNERS * loads * fg_impl_sum_i64_CHUNK;
+    const size_t items = (size_t)fg_impl_sum_i64_SCANNERS * loads * each;
     if ((tile + 1) * items <= job->n)
         FG_EACH_OF(loads,
-                   fg_impl_sum_i64_prefetch(
-                       args,
-                           tile * items + fg_thread() * fg_impl_sum_i64_CHUNK +
-                               k * fg_impl_sum_i64_SCANNERS * fg_impl_sum_i64_CHUNK));
+                   fg_impl_sum_i64_prefetch(args,
+                                            tile * items + fg_thread() * each +
+                                                k * fg_impl_sum_i64_SCANNERS * each));
 }
 
 FG_INLINE void fg_impl_sum_i64_scan_tile(const fg_impl_sum_i64_args *args,
                                          const fg_prefixes_job *job, unsigned tile,
-                                         const unsigned loads)
+                                         const unsigned loads, const unsigned each)
 {
-    const unsigned warps = fg_impl_sum_i64_SCANNERS / FG_WARP,
-        run = loads * fg_impl_sum_i64_CHUNK * FG_WARP;
+    const unsigned warps = fg_impl_sum_i64_SCANNERS / FG_WARP, run = loads * each * FG_WARP;
     FG_SHARED(int64_t, trees, FG_MOST_WARPS(fg_impl_sum_i64_SCANNERS));
     FG_SHARED(int64_t, lefts, FG_BOARD_BITS);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_i64_SCANNERS * 16 / 16);
@@ -5109,18 +5226,16 @@ FG_INLINE void fg_impl_sum_i64_scan_tile(const fg_impl_sum_i64_args *args,
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_i64_values values[fg_impl_sum_i64_LONG_LOADS];
     if (count == 0)
-        FG_EACH_OF(loads * fg_impl_sum_i64_CHUNK,
-                   values[k / fg_impl_sum_i64_CHUNK][k % fg_impl_sum_i64_CHUNK] =
-                       fg_impl_sum_i64_identity());
-    else if (count == run && fg_impl_sum_i64_aligned(args, at))
-        fg_impl_sum_i64_gather(args, at, run, values, loads, true);
+        FG_EACH_OF(loads * each, values[k / each][k % each] = fg_impl_sum_i64_identity());
+    else if (each == fg_impl_sum_i64_CHUNK && count == run && fg_impl_sum_i64_aligned(args, at))
+        fg_impl_sum_i64_gather(args, at, run, values, loads, each, true);
     else
-        fg_impl_sum_i64_gather(args, at, count, values, loads, false);
+        fg_impl_sum_i64_gather(args, at, count, values, loads, each, false);
     if (job->ahead)
-        fg_impl_sum_i64_foresee(args, job, number + job->ahead, loads);
-    fg_impl_sum_i64_scan_warp(values, loads);
+        fg_impl_sum_i64_foresee(args, job, number + job->ahead, loads, each);
+    fg_impl_sum_i64_scan_warp(values, loads, each);
     if (fg_lane() == FG_WARP - 1)
-        trees[warp] = values[loads - 1][fg_impl_sum_i64_CHUNK - 1];
+        trees[warp] = values[loads - 1][each - 1];
     fg_barrier();
 
     if (job->tiles > 1 && warp * fg_top_bit(FG_WARP) < FG_BOARD_BITS)
@@ -5128,7 +5243,7 @@ FG_INLINE void fg_impl_sum_i64_scan_tile(const fg_impl_sum_i64_args *args,
     FG_UNROLL
     for (unsigned half = 1; half < warps; half *= 2)
         if (warp & half)
-            fg_impl_sum_i64_take_up(values, loads,
+            fg_impl_sum_i64_take_up(values, loads, each,
                                     fg_impl_sum_i64_runs(trees + (warp & ~(2 * half - 1)), half));
     fg_barrier();
 
@@ -5147,8 +5262,8 @@ FG_INLINE void fg_impl_sum_i64_scan_tile(const fg_impl_sum_i64_args *args,
         before = fg_impl_sum_i64_combine(fg_impl_sum_i64_left(job, lefts,
                                                               fg_top_bit(rest & (0 - rest))),
                                          before);
-    fg_impl_sum_i64_take_up(values, loads, before);
-    fg_impl_sum_i64_scatter(args, (int64_t *)job->results, at, count, values, loads,
+    fg_impl_sum_i64_take_up(values, loads, each, before);
+    fg_impl_sum_i64_scatter(args, (int64_t *)job->results, at, count, values, loads, each,
                             stage + warp * FG_WARP * 16 / 16);
     if (job->none && number == 0 && fg_thread() == 0)
         fg_impl_sum_i64_output(args, fg_impl_sum_i64_identity(), 0, (int64_t *)job->none);
@@ -5162,10 +5277,12 @@ FG_KERNEL(256) fg_impl_sum_i64_short_tiles256(const fg_impl_sum_i64_args args,
     FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_i64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i64_SHORT_LOADS);
+        fg_impl_sum_i64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i64_SHORT_LOADS,
+                                fg_impl_sum_i64_SHORT_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_i64_scan_tile(&args, &job, tile, fg_impl_sum_i64_SHORT_LOADS);
+    fg_impl_sum_i64_scan_tile(&args, &job, tile, fg_impl_sum_i64_SHORT_LOADS,
+                              fg_impl_sum_i64_SHORT_CHUNK);
 }
 
 FG_KERNEL(256) fg_impl_sum_i64_long_tiles256(const fg_impl_sum_i64_args args,
@@ -5174,10 +5291,12 @@ FG_KERNEL(256) fg_impl_sum_i64_long_tiles256(const fg_impl_sum_i64_args args,
     FG_SHARED(unsigned, drawn, 1);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_i64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i64_LONG_LOADS);
+        fg_impl_sum_i64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_i64_LONG_LOADS,
+                                fg_impl_sum_i64_LONG_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_i64_scan_tile(&args, &job, tile, fg_impl_sum_i64_LONG_LOADS);
+    fg_impl_sum_i64_scan_tile(&args, &job, tile, fg_impl_sum_i64_LONG_LOADS,
+                              fg_impl_sum_i64_LONG_CHUNK);
 }
 
 FG_EXTERN fg_status fg_impl_sum_i64_prefixes(fg_policy *policy, const fg_call *call)
@@ -5192,8 +5311,9 @@ FG_EXTERN fg_status fg_impl_sum_i64_prefixes(fg_policy *policy, const fg_call *c
     };
     static const fg_prefixes_plan plan = {
         .fold = &fg_impl_sum_i64_folding,
-        .short_items = fg_impl_sum_i64_SHORT_LOADS * fg_impl_sum_i64_CHUNK,
-        .long_items = fg_impl_sum_i64_LONG_LOADS * fg_impl_sum_i64_CHUNK,
+        .short_items = fg_impl_sum_i64_SHORT_LOADS * fg_impl_sum_i64_SHORT_CHUNK,
+        .long_items = fg_impl_sum_i64_LONG_LOADS * fg_impl_sum_i64_LONG_CHUNK,
+        .costly = false,
         .short_tiles = short_tiles,
         .long_tiles = long_tiles,
     };
@@ -5314,10 +5434,11 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f32_reduce512(const fg_impl_sum_f32_trimmed giv
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_sum_f32_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                    job.meeting, &value, job.posted ? drawn : NULL))
+        return;
+    fg_impl_sum_f32_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -5329,6 +5450,9 @@ FG_EXTERN fg_status fg_impl_sum_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -5624,6 +5748,7 @@ static const fg_columns_plan fg_impl_sum_f32_tiles = {
     .turn_levels = 3,
     .levels = 16,
     .narrow_turns = 8,
+    .few = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -5933,6 +6058,96 @@ FG_KERNEL(256) fg_impl_sum_f32_shallow256(const fg_impl_sum_f32_args args, const
     fg_impl_sum_f32_alone(&args, &job, stacks);
 }
 
+/* The tree of `count` items of a line, from item `i`. */
+FG_INLINE float fg_impl_sum_f32_handful(const fg_impl_sum_f32_args *args,
+                                        fg_impl_sum_f32_place line, unsigned i, unsigned count)
+{
+    enum { FEW = 8 };
+    fg_impl_sum_f32_slots chunks[FEW] = FG_ZERO;
+    float values[FEW] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].at = fg_impl_sum_f32_along(args, line, i + k);
+        chunks[k].slots.taken = 1;
+        fg_impl_sum_f32_fetch(args, &chunks[k], args->fg_steps, FG_SINGLY, false);
+    }
+    fg_after_loads();
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].slots.taken = 1;
+        fg_impl_sum_f32_settle(args, &chunks[k], args->fg_steps, FG_SINGLY, i + k, 0);
+        values[k] = fg_impl_sum_f32_leaf(args, chunks[k].items, i + k);
+    }
+    return fg_impl_sum_f32_thread(values, FEW, (int)count);
+}
+
+/* The tree of the first `valid` values of each crew of 2^bits threads, in its first. */
+FG_INLINE float fg_impl_sum_f32_crew(float value, unsigned bits, unsigned valid, float *slots)
+{
+    const unsigned size = 1U << bits, rank = fg_thread() & (size - 1), own = rank % FG_WARP;
+    value = fg_impl_sum_f32_warp(value, own, FG_MIN(size, FG_WARP),
+                                 fg_count_from(rank - own, valid, FG_WARP), FG_ALL_LANES);
+    if (size <= FG_WARP)
+        return value;
+    if (own == 0)
+        slots[fg_thread() / FG_WARP] = value;
+    fg_barrier();
+    if (rank >= FG_WARP)
+        return value;
+    value = slots[fg_thread() / FG_WARP + (own < size / FG_WARP ? own : 0)];
+    return fg_impl_sum_f32_warp(value, own, size / FG_WARP, FG_WARPS(valid), FG_ALL_LANES);
+}
+
+FG_KERNEL(512) fg_impl_sum_f32_brief512(const fg_impl_sum_f32_args args, const fg_brief_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, drawn, 1);
+    fg_look_ahead(&job.sight);
+    const bool collects = fg_draw_number(job.started, job.blocks, drawn) + 1 == job.blocks;
+    unsigned part = fg_block(), bits = job.crew_bits;
+    unsigned first = fg_take_small(&part, &job.sets) << job.own_bits;
+    const unsigned crew =
+        job.crosswise ? fg_thread() & fg_low_bits(job.own_bits) : fg_thread() >> bits;
+    const unsigned rank =
+        job.crosswise ? fg_thread() >> job.own_bits : fg_thread() & fg_low_bits(bits);
+    const unsigned start = part << (bits + job.shift), i = start + (rank << job.shift);
+    const fg_impl_sum_f32_place line = fg_impl_sum_f32_line(&args, first + crew);
+    fg_await_inputs();
+    float value = fg_impl_sum_f32_handful(&args, line, i,
+                                          first + crew < job.lines
+                                              ? fg_count_from(i, job.length, 1U << job.shift)
+                                              : 0);
+    if (job.crosswise && bits > 0) {
+        fg_put_cell(cells, 512, (crew << bits) + rank, &value, 4);
+        fg_barrier();
+        fg_get_cell(cells, 512, fg_thread(), &value, 4);
+    }
+    unsigned valid = FG_MIN((unsigned)fg_shift_up(job.length - start, job.shift), 1U << bits);
+    FG_ROLLED
+    for (bool posts = job.blocks > 0;; posts = false) {
+        const unsigned own = first + (fg_thread() >> bits);
+        const bool leads = own < job.lines && (fg_thread() & fg_low_bits(bits)) == 0;
+        value = fg_impl_sum_f32_crew(value, bits, own < job.lines ? valid : 0, slots);
+        if (leads && posts)
+            fg_post_node(job.board + ((own << job.part_bits) + part), &value, 4);
+        else if (leads)
+            fg_impl_sum_f32_output(&args, value, job.length,
+                                   args.fg_results + fg_impl_sum_f32_line(&args, own).on[1]);
+        if (!posts || !collects)
+            return;
+        first = 0, bits = job.part_bits, valid = job.parts;
+        fg_barrier();
+        fg_await_node(job.board + fg_thread(), &value, 4,
+                      fg_thread() >> bits < job.lines && (fg_thread() & fg_low_bits(bits)) < valid,
+                      true);
+    }
+}
+
 enum { fg_impl_sum_f32_TURNS = 8,
       fg_impl_sum_f32_ROWS = fg_impl_sum_f32_TURNS * fg_impl_sum_f32_SLOTS };
 
@@ -6075,6 +6290,10 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_shallow256)},
         {},
     };
+    static const fg_kernel brief[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_f32_brief512)},
+        {},
+    };
     static const fg_kernel narrow[] = {
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f32_narrow256)},
         {},
@@ -6087,6 +6306,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .brief = brief,
         .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
@@ -6094,33 +6314,32 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
 
 enum { fg_impl_sum_f32_SCANNERS = 256, fg_impl_sum_f32_SHORT_LOADS = 4,
       fg_impl_sum_f32_LONG_LOADS = 8 };
+enum { fg_impl_sum_f32_SHORT_CHUNK = 4, fg_impl_sum_f32_LONG_CHUNK = fg_impl_sum_f32_CHUNK };
 
 typedef float fg_impl_sum_f32_values[fg_impl_sum_f32_CHUNK];
 
 /* The values of a warp's `count` items from `at`. Past the end it takes the last item again. */
 FG_INLINE void fg_impl_sum_f32_gather(const fg_impl_sum_f32_args *args, size_t at, unsigned count,
                                       fg_impl_sum_f32_values *values, const unsigned loads,
-                                      const bool quick)
+                                      const unsigned each, const bool quick)
 {
     fg_impl_sum_f32_item items[fg_impl_sum_f32_LONG_LOADS][fg_impl_sum_f32_CHUNK] = FG_ZERO;
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_f32_CHUNK;
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
         if (quick)
-            fg_impl_sum_f32_read(args,
-                                 at + fg_lane() * fg_impl_sum_f32_CHUNK +
-                                     load * FG_WARP * fg_impl_sum_f32_CHUNK,
-                                 items[load], true);
+            fg_impl_sum_f32_read(args, at + fg_lane() * each + load * FG_WARP * each, items[load],
+                                 true);
         else
-            FG_EACH_OF(fg_impl_sum_f32_CHUNK,
+            FG_EACH_OF(each,
                        fg_impl_sum_f32_load(args, at + FG_MIN(offset + k, count - 1),
                                             &items[load][k]));
     }
     fg_after_loads();
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_f32_CHUNK;
-        FG_EACH_OF(fg_impl_sum_f32_CHUNK,
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
+        FG_EACH_OF(each,
                    values[load][k] = fg_impl_sum_f32_leaf(
                        args, &items[load][k],
                            at + (quick ? offset + k : FG_MIN(offset + k, count - 1))));
@@ -6129,31 +6348,32 @@ FG_INLINE void fg_impl_sum_f32_gather(const fg_impl_sum_f32_args *args, size_t a
 
 /* The values of some chunks take up a subtree to their left. */
 FG_INLINE void fg_impl_sum_f32_take_up(fg_impl_sum_f32_values *values, const unsigned loads,
-                                       const float &left)
+                                       const unsigned each, const float &left)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++)
-        FG_EACH_OF(fg_impl_sum_f32_CHUNK,
-                   values[load][k] = fg_impl_sum_f32_combine(left, values[load][k]));
+        FG_EACH_OF(each, values[load][k] = fg_impl_sum_f32_combine(left, values[load][k]));
 }
 
 /* The last value of one lane's chunk. */
-FG_INLINE float fg_impl_sum_f32_last_in(const fg_impl_sum_f32_values chunk, unsigned lane)
+FG_INLINE float fg_impl_sum_f32_last_in(const fg_impl_sum_f32_values chunk, const unsigned each,
+                                        unsigned lane)
 {
-    float value = chunk[fg_impl_sum_f32_CHUNK - 1];
+    float value = chunk[each - 1];
     fg_fetch(&value, 4, lane, FG_ALL_LANES);
     return value;
 }
 
 /* Makes each of a warp's values its prefix within the warp. At each level, the right half of each
  * subtree takes up the last prefix of its left half. */
-FG_INLINE void fg_impl_sum_f32_scan_warp(fg_impl_sum_f32_values *values, const unsigned loads)
+FG_INLINE void fg_impl_sum_f32_scan_warp(fg_impl_sum_f32_values *values, const unsigned loads,
+                                         const unsigned each)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
         FG_UNROLL
         for (unsigned level = 0; level < 5; level++)
-            FG_EACH_OF(fg_impl_sum_f32_CHUNK,
+            FG_EACH_OF(each,
                        if (k >> level & 1) values[load][k] = fg_impl_sum_f32_combine(
                            values[load][(k >> level << level) - 1], values[load][k]));
     }
@@ -6162,9 +6382,9 @@ FG_INLINE void fg_impl_sum_f32_scan_warp(fg_impl_sum_f32_values *values, const u
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             const float left =
-                fg_impl_sum_f32_last_in(values[load], (fg_lane() & ~half) | (half - 1));
+                fg_impl_sum_f32_last_in(values[load], each, (fg_lane() & ~half) | (half - 1));
             if (fg_lane() & half)
-                fg_impl_sum_f32_take_up(&values[load], 1, left);
+                fg_impl_sum_f32_take_up(&values[load], 1, each, left);
         }
     }
     FG_UNROLL
@@ -6173,9 +6393,9 @@ FG_INLINE void fg_impl_sum_f32_scan_warp(fg_impl_sum_f32_values *values, const u
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             if (load % (2 << level) == 1U << level)
-                left = fg_impl_sum_f32_last_in(values[load - 1], FG_WARP - 1);
+                left = fg_impl_sum_f32_last_in(values[load - 1], each, FG_WARP - 1);
             if (load >> level & 1)
-                fg_impl_sum_f32_take_up(&values[load], 1, left);
+                fg_impl_sum_f32_take_up(&values[load], 1, each, left);
         }
     }
 }
@@ -6227,15 +6447,15 @@ FG_INLINE float fg_impl_sum_f32_left(const fg_prefixes_job *job, const float *le
 /* Writes the results of a warp's `count` items from `at`. */
 FG_INLINE void fg_impl_sum_f32_scatter(const fg_impl_sum_f32_args *args, float *results, size_t at,
                                        unsigned count, const fg_impl_sum_f32_values *values,
-                                       const unsigned loads, fg_bytes16 *stage)
+                                       const unsigned loads, const unsigned each, fg_bytes16 *stage)
 {
-    const unsigned first = fg_lane() * fg_impl_sum_f32_CHUNK, gap = FG_WARP * fg_impl_sum_f32_CHUNK;
+    const unsigned first = fg_lane() * each, gap = FG_WARP * each;
     results += at + first;
-    if (count == loads * gap && fg_is_wide(results, 16)) {
+    if (each == fg_impl_sum_f32_CHUNK && count == loads * gap && fg_is_wide(results, 16)) {
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             float made[fg_impl_sum_f32_CHUNK];
-            FG_EACH_OF(fg_impl_sum_f32_CHUNK,
+            FG_EACH_OF(each,
                        fg_impl_sum_f32_output(args, values[load][k],
                                               at + first + load * gap + k + 1, &made[k]));
             fg_store_wide(results + load * gap, made, sizeof made, true);
@@ -6248,34 +6468,35 @@ FG_INLINE void fg_impl_sum_f32_scatter(const fg_impl_sum_f32_args *args, float *
             return;
         fg_hand<float, fg_impl_sum_f32_CHUNK> hand = FG_ZERO;
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_f32_CHUNK; k++)
+        for (unsigned k = 0; k < each; k++)
             if (first + load * gap + k < count)
                 fg_impl_sum_f32_output(args, values[load][k], at + first + load * gap + k + 1,
-                                       &hand.parts[k]);
-        fg_deal(results + load * gap, hand,
-                fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
+                                       each == fg_impl_sum_f32_CHUNK
+                                           ? &hand.parts[k]
+                                           : results + load * gap + k);
+        if (each == fg_impl_sum_f32_CHUNK)
+            fg_deal(results + load * gap, hand,
+                    fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
     }
 }
 
 /* Hints that a tile will soon be read. */
 FG_INLINE void fg_impl_sum_f32_foresee(const fg_impl_sum_f32_args *args, const fg_prefixes_job *job,
-                                       size_t tile, const unsigned loads)
+                                       size_t tile, const unsigned loads, const unsigned each)
 {
-    const size_t items = (size_t)fg_impl_sum_f32_SCANNERS * loads * fg_impl_sum_f32_CHUNK;
+    const size_t items = (size_t)fg_impl_sum_f32_SCANNERS * loads * each;
     if ((tile + 1) * items <= job->n)
         FG_EACH_OF(loads,
-                   fg_impl_sum_f32_prefetch(
-                       args,
-                           tile * items + fg_thread() * fg_impl_sum_f32_CHUNK +
-                               k * fg_impl_sum_f32_SCANNERS * fg_impl_sum_f32_CHUNK));
+                   fg_impl_sum_f32_prefetch(args,
+                                            tile * items + fg_thread() * each +
+                                                k * fg_impl_sum_f32_SCANNERS * each));
 }
 
 FG_INLINE void fg_impl_sum_f32_scan_tile(const fg_impl_sum_f32_args *args,
                                          const fg_prefixes_job *job, unsigned tile,
-                                         const unsigned loads)
+                                         const unsigned loads, const unsigned each)
 {
-    const unsigned warps = fg_impl_sum_f32_SCANNERS / FG_WARP,
-        run = loads * fg_impl_sum_f32_CHUNK * FG_WARP;
+    const unsigned warps = fg_impl_sum_f32_SCANNERS / FG_WARP, run = loads * each * FG_WARP;
     FG_SHARED(float, trees, FG_MOST_WARPS(fg_impl_sum_f32_SCANNERS));
     FG_SHARED(float, lefts, FG_BOARD_BITS);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_f32_SCANNERS * 16 / 16);
@@ -6284,18 +6505,16 @@ FG_INLINE void fg_impl_sum_f32_scan_tile(const fg_impl_sum_f32_args *args,
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_f32_values values[fg_impl_sum_f32_LONG_LOADS];
     if (count == 0)
-        FG_EACH_OF(loads * fg_impl_sum_f32_CHUNK,
-                   values[k / fg_impl_sum_f32_CHUNK][k % fg_impl_sum_f32_CHUNK] =
-                       fg_impl_sum_f32_identity());
-    else if (count == run && fg_impl_sum_f32_aligned(args, at))
-        fg_impl_sum_f32_gather(args, at, run, values, loads, true);
+        FG_EACH_OF(loads * each, values[k / each][k % each] = fg_impl_sum_f32_identity());
+    else if (each == fg_impl_sum_f32_CHUNK && count == run && fg_impl_sum_f32_aligned(args, at))
+        fg_impl_sum_f32_gather(args, at, run, values, loads, each, true);
     else
-        fg_impl_sum_f32_gather(args, at, count, values, loads, false);
+        fg_impl_sum_f32_gather(args, at, count, values, loads, each, false);
     if (job->ahead)
-        fg_impl_sum_f32_foresee(args, job, number + job->ahead, loads);
-    fg_impl_sum_f32_scan_warp(values, loads);
+        fg_impl_sum_f32_foresee(args, job, number + job->ahead, loads, each);
+    fg_impl_sum_f32_scan_warp(values, loads, each);
     if (fg_lane() == FG_WARP - 1)
-        trees[warp] = values[loads - 1][fg_impl_sum_f32_CHUNK - 1];
+        trees[warp] = values[loads - 1][each - 1];
     fg_barrier();
 
     if (job->tiles > 1 && warp * fg_top_bit(FG_WARP) < FG_BOARD_BITS)
@@ -6303,7 +6522,7 @@ FG_INLINE void fg_impl_sum_f32_scan_tile(const fg_impl_sum_f32_args *args,
     FG_UNROLL
     for (unsigned half = 1; half < warps; half *= 2)
         if (warp & half)
-            fg_impl_sum_f32_take_up(values, loads,
+            fg_impl_sum_f32_take_up(values, loads, each,
                                     fg_impl_sum_f32_runs(trees + (warp & ~(2 * half - 1)), half));
     fg_barrier();
 
@@ -6318,9 +6537,9 @@ FG_INLINE void fg_impl_sum_f32_scan_tile(const fg_impl_sum_f32_args *args,
     }
     FG_ROLLED
     for (size_t rest = number; rest; rest &= rest - 1)
-        fg_impl_sum_f32_take_up(values, loads,
+        fg_impl_sum_f32_take_up(values, loads, each,
                                 fg_impl_sum_f32_left(job, lefts, fg_top_bit(rest & (0 - rest))));
-    fg_impl_sum_f32_scatter(args, (float *)job->results, at, count, values, loads,
+    fg_impl_sum_f32_scatter(args, (float *)job->results, at, count, values, loads, each,
                             stage + warp * FG_WARP * 16 / 16);
     if (job->none && number == 0 && fg_thread() == 0)
         fg_impl_sum_f32_output(args, fg_impl_sum_f32_identity(), 0, (float *)job->none);
@@ -6336,10 +6555,12 @@ FG_KERNEL(256) fg_impl_sum_f32_short_tiles256(const fg_impl_sum_f32_trimmed give
     __builtin_memcpy(&args, &given, sizeof given);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_f32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f32_SHORT_LOADS);
+        fg_impl_sum_f32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f32_SHORT_LOADS,
+                                fg_impl_sum_f32_SHORT_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_f32_scan_tile(&args, &job, tile, fg_impl_sum_f32_SHORT_LOADS);
+    fg_impl_sum_f32_scan_tile(&args, &job, tile, fg_impl_sum_f32_SHORT_LOADS,
+                              fg_impl_sum_f32_SHORT_CHUNK);
 }
 
 FG_KERNEL(256) fg_impl_sum_f32_long_tiles256(const fg_impl_sum_f32_trimmed given,
@@ -6350,10 +6571,12 @@ FG_KERNEL(256) fg_impl_sum_f32_long_tiles256(const fg_impl_sum_f32_trimmed given
     __builtin_memcpy(&args, &given, sizeof given);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_f32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f32_LONG_LOADS);
+        fg_impl_sum_f32_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f32_LONG_LOADS,
+                                fg_impl_sum_f32_LONG_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_f32_scan_tile(&args, &job, tile, fg_impl_sum_f32_LONG_LOADS);
+    fg_impl_sum_f32_scan_tile(&args, &job, tile, fg_impl_sum_f32_LONG_LOADS,
+                              fg_impl_sum_f32_LONG_CHUNK);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f32_prefixes(fg_policy *policy, const fg_call *call)
@@ -6368,8 +6591,9 @@ FG_EXTERN fg_status fg_impl_sum_f32_prefixes(fg_policy *policy, const fg_call *c
     };
     static const fg_prefixes_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
-        .short_items = fg_impl_sum_f32_SHORT_LOADS * fg_impl_sum_f32_CHUNK,
-        .long_items = fg_impl_sum_f32_LONG_LOADS * fg_impl_sum_f32_CHUNK,
+        .short_items = fg_impl_sum_f32_SHORT_LOADS * fg_impl_sum_f32_SHORT_CHUNK,
+        .long_items = fg_impl_sum_f32_LONG_LOADS * fg_impl_sum_f32_LONG_CHUNK,
+        .costly = false,
         .short_tiles = short_tiles,
         .long_tiles = long_tiles,
     };
@@ -6527,10 +6751,11 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_f64_reduce512(const fg_impl_sum_f64_trimmed giv
     fg_await_inputs();
     double value = fg_impl_sum_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_sum_f64_output(&args, value, job.n, (double *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
+                                    job.meeting, &value, job.posted ? drawn : NULL))
+        return;
+    fg_impl_sum_f64_output(&args, value, job.n, (double *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -6542,6 +6767,9 @@ FG_EXTERN fg_status fg_impl_sum_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -6837,6 +7065,7 @@ static const fg_columns_plan fg_impl_sum_f64_tiles = {
     .turn_levels = 3,
     .levels = 16,
     .narrow_turns = 8,
+    .few = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -7147,6 +7376,96 @@ FG_KERNEL(256) fg_impl_sum_f64_shallow256(const fg_impl_sum_f64_args args, const
     fg_impl_sum_f64_alone(&args, &job, stacks);
 }
 
+/* The tree of `count` items of a line, from item `i`. */
+FG_INLINE double fg_impl_sum_f64_handful(const fg_impl_sum_f64_args *args,
+                                         fg_impl_sum_f64_place line, unsigned i, unsigned count)
+{
+    enum { FEW = 8 };
+    fg_impl_sum_f64_slots chunks[FEW] = FG_ZERO;
+    double values[FEW] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].at = fg_impl_sum_f64_along(args, line, i + k);
+        chunks[k].slots.taken = 1;
+        fg_impl_sum_f64_fetch(args, &chunks[k], args->fg_steps, FG_SINGLY, false);
+    }
+    fg_after_loads();
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].slots.taken = 1;
+        fg_impl_sum_f64_settle(args, &chunks[k], args->fg_steps, FG_SINGLY, i + k, 0);
+        values[k] = fg_impl_sum_f64_leaf(args, chunks[k].items, i + k);
+    }
+    return fg_impl_sum_f64_thread(values, FEW, (int)count);
+}
+
+/* The tree of the first `valid` values of each crew of 2^bits threads, in its first. */
+FG_INLINE double fg_impl_sum_f64_crew(double value, unsigned bits, unsigned valid, double *slots)
+{
+    const unsigned size = 1U << bits, rank = fg_thread() & (size - 1), own = rank % FG_WARP;
+    value = fg_impl_sum_f64_warp(value, own, FG_MIN(size, FG_WARP),
+                                 fg_count_from(rank - own, valid, FG_WARP), FG_ALL_LANES);
+    if (size <= FG_WARP)
+        return value;
+    if (own == 0)
+        slots[fg_thread() / FG_WARP] = value;
+    fg_barrier();
+    if (rank >= FG_WARP)
+        return value;
+    value = slots[fg_thread() / FG_WARP + (own < size / FG_WARP ? own : 0)];
+    return fg_impl_sum_f64_warp(value, own, size / FG_WARP, FG_WARPS(valid), FG_ALL_LANES);
+}
+
+FG_KERNEL(512) fg_impl_sum_f64_brief512(const fg_impl_sum_f64_args args, const fg_brief_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(512) * 2);
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, drawn, 1);
+    fg_look_ahead(&job.sight);
+    const bool collects = fg_draw_number(job.started, job.blocks, drawn) + 1 == job.blocks;
+    unsigned part = fg_block(), bits = job.crew_bits;
+    unsigned first = fg_take_small(&part, &job.sets) << job.own_bits;
+    const unsigned crew =
+        job.crosswise ? fg_thread() & fg_low_bits(job.own_bits) : fg_thread() >> bits;
+    const unsigned rank =
+        job.crosswise ? fg_thread() >> job.own_bits : fg_thread() & fg_low_bits(bits);
+    const unsigned start = part << (bits + job.shift), i = start + (rank << job.shift);
+    const fg_impl_sum_f64_place line = fg_impl_sum_f64_line(&args, first + crew);
+    fg_await_inputs();
+    double value = fg_impl_sum_f64_handful(&args, line, i,
+                                           first + crew < job.lines
+                                               ? fg_count_from(i, job.length, 1U << job.shift)
+                                               : 0);
+    if (job.crosswise && bits > 0) {
+        fg_put_cell(cells, 512, (crew << bits) + rank, &value, 8);
+        fg_barrier();
+        fg_get_cell(cells, 512, fg_thread(), &value, 8);
+    }
+    unsigned valid = FG_MIN((unsigned)fg_shift_up(job.length - start, job.shift), 1U << bits);
+    FG_ROLLED
+    for (bool posts = job.blocks > 0;; posts = false) {
+        const unsigned own = first + (fg_thread() >> bits);
+        const bool leads = own < job.lines && (fg_thread() & fg_low_bits(bits)) == 0;
+        value = fg_impl_sum_f64_crew(value, bits, own < job.lines ? valid : 0, slots);
+        if (leads && posts)
+            fg_post_node(job.board + ((own << job.part_bits) + part) * 2, &value, 8);
+        else if (leads)
+            fg_impl_sum_f64_output(&args, value, job.length,
+                                   args.fg_results + fg_impl_sum_f64_line(&args, own).on[1]);
+        if (!posts || !collects)
+            return;
+        first = 0, bits = job.part_bits, valid = job.parts;
+        fg_barrier();
+        fg_await_node(job.board + fg_thread() * 2, &value, 8,
+                      fg_thread() >> bits < job.lines && (fg_thread() & fg_low_bits(bits)) < valid,
+                      true);
+    }
+}
+
 enum { fg_impl_sum_f64_TURNS = 8,
       fg_impl_sum_f64_ROWS = fg_impl_sum_f64_TURNS * fg_impl_sum_f64_SLOTS };
 
@@ -7290,6 +7609,10 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_shallow256)},
         {},
     };
+    static const fg_kernel brief[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_sum_f64_brief512)},
+        {},
+    };
     static const fg_kernel narrow[] = {
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_sum_f64_narrow256)},
         {},
@@ -7302,6 +7625,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .brief = brief,
         .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
@@ -7309,33 +7633,32 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
 
 enum { fg_impl_sum_f64_SCANNERS = 256, fg_impl_sum_f64_SHORT_LOADS = 4,
       fg_impl_sum_f64_LONG_LOADS = 8 };
+enum { fg_impl_sum_f64_SHORT_CHUNK = 2, fg_impl_sum_f64_LONG_CHUNK = fg_impl_sum_f64_CHUNK };
 
 typedef double fg_impl_sum_f64_values[fg_impl_sum_f64_CHUNK];
 
 /* The values of a warp's `count` items from `at`. Past the end it takes the last item again. */
 FG_INLINE void fg_impl_sum_f64_gather(const fg_impl_sum_f64_args *args, size_t at, unsigned count,
                                       fg_impl_sum_f64_values *values, const unsigned loads,
-                                      const bool quick)
+                                      const unsigned each, const bool quick)
 {
     fg_impl_sum_f64_item items[fg_impl_sum_f64_LONG_LOADS][fg_impl_sum_f64_CHUNK] = FG_ZERO;
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_f64_CHUNK;
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
         if (quick)
-            fg_impl_sum_f64_read(args,
-                                 at + fg_lane() * fg_impl_sum_f64_CHUNK +
-                                     load * FG_WARP * fg_impl_sum_f64_CHUNK,
-                                 items[load], true);
+            fg_impl_sum_f64_read(args, at + fg_lane() * each + load * FG_WARP * each, items[load],
+                                 true);
         else
-            FG_EACH_OF(fg_impl_sum_f64_CHUNK,
+            FG_EACH_OF(each,
                        fg_impl_sum_f64_load(args, at + FG_MIN(offset + k, count - 1),
                                             &items[load][k]));
     }
     fg_after_loads();
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
-        const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_sum_f64_CHUNK;
-        FG_EACH_OF(fg_impl_sum_f64_CHUNK,
+        const unsigned offset = (load * FG_WARP + fg_lane()) * each;
+        FG_EACH_OF(each,
                    values[load][k] = fg_impl_sum_f64_leaf(
                        args, &items[load][k],
                            at + (quick ? offset + k : FG_MIN(offset + k, count - 1))));
@@ -7344,31 +7667,32 @@ FG_INLINE void fg_impl_sum_f64_gather(const fg_impl_sum_f64_args *args, size_t a
 
 /* The values of some chunks take up a subtree to their left. */
 FG_INLINE void fg_impl_sum_f64_take_up(fg_impl_sum_f64_values *values, const unsigned loads,
-                                       const double &left)
+                                       const unsigned each, const double &left)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++)
-        FG_EACH_OF(fg_impl_sum_f64_CHUNK,
-                   values[load][k] = fg_impl_sum_f64_combine(left, values[load][k]));
+        FG_EACH_OF(each, values[load][k] = fg_impl_sum_f64_combine(left, values[load][k]));
 }
 
 /* The last value of one lane's chunk. */
-FG_INLINE double fg_impl_sum_f64_last_in(const fg_impl_sum_f64_values chunk, unsigned lane)
+FG_INLINE double fg_impl_sum_f64_last_in(const fg_impl_sum_f64_values chunk, const unsigned each,
+                                         unsigned lane)
 {
-    double value = chunk[fg_impl_sum_f64_CHUNK - 1];
+    double value = chunk[each - 1];
     fg_fetch(&value, 8, lane, FG_ALL_LANES);
     return value;
 }
 
 /* Makes each of a warp's values its prefix within the warp. At each level, the right half of each
  * subtree takes up the last prefix of its left half. */
-FG_INLINE void fg_impl_sum_f64_scan_warp(fg_impl_sum_f64_values *values, const unsigned loads)
+FG_INLINE void fg_impl_sum_f64_scan_warp(fg_impl_sum_f64_values *values, const unsigned loads,
+                                         const unsigned each)
 {
     FG_UNROLL
     for (unsigned load = 0; load < loads; load++) {
         FG_UNROLL
         for (unsigned level = 0; level < 5; level++)
-            FG_EACH_OF(fg_impl_sum_f64_CHUNK,
+            FG_EACH_OF(each,
                        if (k >> level & 1) values[load][k] = fg_impl_sum_f64_combine(
                            values[load][(k >> level << level) - 1], values[load][k]));
     }
@@ -7377,9 +7701,9 @@ FG_INLINE void fg_impl_sum_f64_scan_warp(fg_impl_sum_f64_values *values, const u
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             const double left =
-                fg_impl_sum_f64_last_in(values[load], (fg_lane() & ~half) | (half - 1));
+                fg_impl_sum_f64_last_in(values[load], each, (fg_lane() & ~half) | (half - 1));
             if (fg_lane() & half)
-                fg_impl_sum_f64_take_up(&values[load], 1, left);
+                fg_impl_sum_f64_take_up(&values[load], 1, each, left);
         }
     }
     FG_UNROLL
@@ -7388,9 +7712,9 @@ FG_INLINE void fg_impl_sum_f64_scan_warp(fg_impl_sum_f64_values *values, const u
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             if (load % (2 << level) == 1U << level)
-                left = fg_impl_sum_f64_last_in(values[load - 1], FG_WARP - 1);
+                left = fg_impl_sum_f64_last_in(values[load - 1], each, FG_WARP - 1);
             if (load >> level & 1)
-                fg_impl_sum_f64_take_up(&values[load], 1, left);
+                fg_impl_sum_f64_take_up(&values[load], 1, each, left);
         }
     }
 }
@@ -7442,15 +7766,15 @@ FG_INLINE double fg_impl_sum_f64_left(const fg_prefixes_job *job, const double *
 /* Writes the results of a warp's `count` items from `at`. */
 FG_INLINE void fg_impl_sum_f64_scatter(const fg_impl_sum_f64_args *args, double *results, size_t at,
                                        unsigned count, const fg_impl_sum_f64_values *values,
-                                       const unsigned loads, fg_bytes16 *stage)
+                                       const unsigned loads, const unsigned each, fg_bytes16 *stage)
 {
-    const unsigned first = fg_lane() * fg_impl_sum_f64_CHUNK, gap = FG_WARP * fg_impl_sum_f64_CHUNK;
+    const unsigned first = fg_lane() * each, gap = FG_WARP * each;
     results += at + first;
-    if (count == loads * gap && fg_is_wide(results, 16)) {
+    if (each == fg_impl_sum_f64_CHUNK && count == loads * gap && fg_is_wide(results, 16)) {
         FG_UNROLL
         for (unsigned load = 0; load < loads; load++) {
             double made[fg_impl_sum_f64_CHUNK];
-            FG_EACH_OF(fg_impl_sum_f64_CHUNK,
+            FG_EACH_OF(each,
                        fg_impl_sum_f64_output(args, values[load][k],
                                               at + first + load * gap + k + 1, &made[k]));
             fg_store_wide(results + load * gap, made, sizeof made, true);
@@ -7463,34 +7787,35 @@ FG_INLINE void fg_impl_sum_f64_scatter(const fg_impl_sum_f64_args *args, double 
             return;
         fg_hand<double, fg_impl_sum_f64_CHUNK> hand = FG_ZERO;
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_f64_CHUNK; k++)
+        for (unsigned k = 0; k < each; k++)
             if (first + load * gap + k < count)
                 fg_impl_sum_f64_output(args, values[load][k], at + first + load * gap + k + 1,
-                                       &hand.parts[k]);
-        fg_deal(results + load * gap, hand,
-                fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
+                                       each == fg_impl_sum_f64_CHUNK
+                                           ? &hand.parts[k]
+                                           : results + load * gap + k);
+        if (each == fg_impl_sum_f64_CHUNK)
+            fg_deal(results + load * gap, hand,
+                    fg_dealer{true, stage, fg_lane(), FG_WARP, false, count - load * gap});
     }
 }
 
 /* Hints that a tile will soon be read. */
 FG_INLINE void fg_impl_sum_f64_foresee(const fg_impl_sum_f64_args *args, const fg_prefixes_job *job,
-                                       size_t tile, const unsigned loads)
+                                       size_t tile, const unsigned loads, const unsigned each)
 {
-    const size_t items = (size_t)fg_impl_sum_f64_SCANNERS * loads * fg_impl_sum_f64_CHUNK;
+    const size_t items = (size_t)fg_impl_sum_f64_SCANNERS * loads * each;
     if ((tile + 1) * items <= job->n)
         FG_EACH_OF(loads,
-                   fg_impl_sum_f64_prefetch(
-                       args,
-                           tile * items + fg_thread() * fg_impl_sum_f64_CHUNK +
-                               k * fg_impl_sum_f64_SCANNERS * fg_impl_sum_f64_CHUNK));
+                   fg_impl_sum_f64_prefetch(args,
+                                            tile * items + fg_thread() * each +
+                                                k * fg_impl_sum_f64_SCANNERS * each));
 }
 
 FG_INLINE void fg_impl_sum_f64_scan_tile(const fg_impl_sum_f64_args *args,
                                          const fg_prefixes_job *job, unsigned tile,
-                                         const unsigned loads)
+                                         const unsigned loads, const unsigned each)
 {
-    const unsigned warps = fg_impl_sum_f64_SCANNERS / FG_WARP,
-        run = loads * fg_impl_sum_f64_CHUNK * FG_WARP;
+    const unsigned warps = fg_impl_sum_f64_SCANNERS / FG_WARP, run = loads * each * FG_WARP;
     FG_SHARED(double, trees, FG_MOST_WARPS(fg_impl_sum_f64_SCANNERS));
     FG_SHARED(double, lefts, FG_BOARD_BITS);
     FG_SHARED(fg_bytes16, stage, fg_impl_sum_f64_SCANNERS * 16 / 16);
@@ -7499,18 +7824,16 @@ FG_INLINE void fg_impl_sum_f64_scan_tile(const fg_impl_sum_f64_args *args,
     const unsigned count = (unsigned)fg_least(job->n - fg_least(at, job->n), run);
     fg_impl_sum_f64_values values[fg_impl_sum_f64_LONG_LOADS];
     if (count == 0)
-        FG_EACH_OF(loads * fg_impl_sum_f64_CHUNK,
-                   values[k / fg_impl_sum_f64_CHUNK][k % fg_impl_sum_f64_CHUNK] =
-                       fg_impl_sum_f64_identity());
-    else if (count == run && fg_impl_sum_f64_aligned(args, at))
-        fg_impl_sum_f64_gather(args, at, run, values, loads, true);
+        FG_EACH_OF(loads * each, values[k / each][k % each] = fg_impl_sum_f64_identity());
+    else if (each == fg_impl_sum_f64_CHUNK && count == run && fg_impl_sum_f64_aligned(args, at))
+        fg_impl_sum_f64_gather(args, at, run, values, loads, each, true);
     else
-        fg_impl_sum_f64_gather(args, at, count, values, loads, false);
+        fg_impl_sum_f64_gather(args, at, count, values, loads, each, false);
     if (job->ahead)
-        fg_impl_sum_f64_foresee(args, job, number + job->ahead, loads);
-    fg_impl_sum_f64_scan_warp(values, loads);
+        fg_impl_sum_f64_foresee(args, job, number + job->ahead, loads, each);
+    fg_impl_sum_f64_scan_warp(values, loads, each);
     if (fg_lane() == FG_WARP - 1)
-        trees[warp] = values[loads - 1][fg_impl_sum_f64_CHUNK - 1];
+        trees[warp] = values[loads - 1][each - 1];
     fg_barrier();
 
     if (job->tiles > 1 && warp * fg_top_bit(FG_WARP) < FG_BOARD_BITS)
@@ -7518,7 +7841,7 @@ FG_INLINE void fg_impl_sum_f64_scan_tile(const fg_impl_sum_f64_args *args,
     FG_UNROLL
     for (unsigned half = 1; half < warps; half *= 2)
         if (warp & half)
-            fg_impl_sum_f64_take_up(values, loads,
+            fg_impl_sum_f64_take_up(values, loads, each,
                                     fg_impl_sum_f64_runs(trees + (warp & ~(2 * half - 1)), half));
     fg_barrier();
 
@@ -7533,9 +7856,9 @@ FG_INLINE void fg_impl_sum_f64_scan_tile(const fg_impl_sum_f64_args *args,
     }
     FG_ROLLED
     for (size_t rest = number; rest; rest &= rest - 1)
-        fg_impl_sum_f64_take_up(values, loads,
+        fg_impl_sum_f64_take_up(values, loads, each,
                                 fg_impl_sum_f64_left(job, lefts, fg_top_bit(rest & (0 - rest))));
-    fg_impl_sum_f64_scatter(args, (double *)job->results, at, count, values, loads,
+    fg_impl_sum_f64_scatter(args, (double *)job->results, at, count, values, loads, each,
                             stage + warp * FG_WARP * 16 / 16);
     if (job->none && number == 0 && fg_thread() == 0)
         fg_impl_sum_f64_output(args, fg_impl_sum_f64_identity(), 0, (double *)job->none);
@@ -7551,10 +7874,12 @@ FG_KERNEL(256) fg_impl_sum_f64_short_tiles256(const fg_impl_sum_f64_trimmed give
     __builtin_memcpy(&args, &given, sizeof given);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_f64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f64_SHORT_LOADS);
+        fg_impl_sum_f64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f64_SHORT_LOADS,
+                                fg_impl_sum_f64_SHORT_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_f64_scan_tile(&args, &job, tile, fg_impl_sum_f64_SHORT_LOADS);
+    fg_impl_sum_f64_scan_tile(&args, &job, tile, fg_impl_sum_f64_SHORT_LOADS,
+                              fg_impl_sum_f64_SHORT_CHUNK);
 }
 
 FG_KERNEL(256) fg_impl_sum_f64_long_tiles256(const fg_impl_sum_f64_trimmed given,
@@ -7565,10 +7890,12 @@ FG_KERNEL(256) fg_impl_sum_f64_long_tiles256(const fg_impl_sum_f64_trimmed given
     __builtin_memcpy(&args, &given, sizeof given);
     /* The first blocks are likely to draw their own numbers. */
     if (fg_block() < FG_MAX(job.ahead, 1024))
-        fg_impl_sum_f64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f64_LONG_LOADS);
+        fg_impl_sum_f64_foresee(&args, &job, job.first + fg_block(), fg_impl_sum_f64_LONG_LOADS,
+                                fg_impl_sum_f64_LONG_CHUNK);
     const unsigned tile = fg_draw_number(job.started, job.tiles, drawn);
     fg_await_inputs();
-    fg_impl_sum_f64_scan_tile(&args, &job, tile, fg_impl_sum_f64_LONG_LOADS);
+    fg_impl_sum_f64_scan_tile(&args, &job, tile, fg_impl_sum_f64_LONG_LOADS,
+                              fg_impl_sum_f64_LONG_CHUNK);
 }
 
 FG_EXTERN fg_status fg_impl_sum_f64_prefixes(fg_policy *policy, const fg_call *call)
@@ -7583,8 +7910,9 @@ FG_EXTERN fg_status fg_impl_sum_f64_prefixes(fg_policy *policy, const fg_call *c
     };
     static const fg_prefixes_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
-        .short_items = fg_impl_sum_f64_SHORT_LOADS * fg_impl_sum_f64_CHUNK,
-        .long_items = fg_impl_sum_f64_LONG_LOADS * fg_impl_sum_f64_CHUNK,
+        .short_items = fg_impl_sum_f64_SHORT_LOADS * fg_impl_sum_f64_SHORT_CHUNK,
+        .long_items = fg_impl_sum_f64_LONG_LOADS * fg_impl_sum_f64_LONG_CHUNK,
+        .costly = false,
         .short_tiles = short_tiles,
         .long_tiles = long_tiles,
     };
@@ -7761,10 +8089,18 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_trimmed giv
     fg_await_inputs();
     float value = fg_impl_min_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_min_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_min_f32_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_min_f32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_min_f32_item item = FG_ZERO;
+        fg_impl_min_f32_load(&args, i, &item);
+        value = fg_impl_min_f32_combine(value, fg_impl_min_f32_leaf(&args, &item, i));
+    }
+    fg_impl_min_f32_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_min_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -7776,6 +8112,9 @@ FG_EXTERN fg_status fg_impl_min_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f32_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -8074,6 +8413,7 @@ static const fg_columns_plan fg_impl_min_f32_tiles = {
     .turn_levels = 4,
     .levels = 16,
     .narrow_turns = 8,
+    .few = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -8351,6 +8691,96 @@ FG_KERNEL(256) fg_impl_min_f32_shallow256(const fg_impl_min_f32_args args, const
     fg_impl_min_f32_alone(&args, &job);
 }
 
+/* The tree of `count` items of a line, from item `i`. */
+FG_INLINE float fg_impl_min_f32_handful(const fg_impl_min_f32_args *args,
+                                        fg_impl_min_f32_place line, unsigned i, unsigned count)
+{
+    enum { FEW = 8 };
+    fg_impl_min_f32_slots chunks[FEW] = FG_ZERO;
+    float values[FEW] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].at = fg_impl_min_f32_along(args, line, i + k);
+        chunks[k].slots.taken = 1;
+        fg_impl_min_f32_fetch(args, &chunks[k], args->fg_steps, FG_SINGLY, false);
+    }
+    fg_after_loads();
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].slots.taken = 1;
+        fg_impl_min_f32_settle(args, &chunks[k], args->fg_steps, FG_SINGLY, i + k, 0);
+        values[k] = fg_impl_min_f32_leaf(args, chunks[k].items, i + k);
+    }
+    return fg_impl_min_f32_thread(values, FEW, (int)count);
+}
+
+/* The tree of the first `valid` values of each crew of 2^bits threads, in its first. */
+FG_INLINE float fg_impl_min_f32_crew(float value, unsigned bits, unsigned valid, float *slots)
+{
+    const unsigned size = 1U << bits, rank = fg_thread() & (size - 1), own = rank % FG_WARP;
+    value = fg_impl_min_f32_warp(value, own, FG_MIN(size, FG_WARP),
+                                 fg_count_from(rank - own, valid, FG_WARP), FG_ALL_LANES);
+    if (size <= FG_WARP)
+        return value;
+    if (own == 0)
+        slots[fg_thread() / FG_WARP] = value;
+    fg_barrier();
+    if (rank >= FG_WARP)
+        return value;
+    value = slots[fg_thread() / FG_WARP + (own < size / FG_WARP ? own : 0)];
+    return fg_impl_min_f32_warp(value, own, size / FG_WARP, FG_WARPS(valid), FG_ALL_LANES);
+}
+
+FG_KERNEL(512) fg_impl_min_f32_brief512(const fg_impl_min_f32_args args, const fg_brief_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, drawn, 1);
+    fg_look_ahead(&job.sight);
+    const bool collects = fg_draw_number(job.started, job.blocks, drawn) + 1 == job.blocks;
+    unsigned part = fg_block(), bits = job.crew_bits;
+    unsigned first = fg_take_small(&part, &job.sets) << job.own_bits;
+    const unsigned crew =
+        job.crosswise ? fg_thread() & fg_low_bits(job.own_bits) : fg_thread() >> bits;
+    const unsigned rank =
+        job.crosswise ? fg_thread() >> job.own_bits : fg_thread() & fg_low_bits(bits);
+    const unsigned start = part << (bits + job.shift), i = start + (rank << job.shift);
+    const fg_impl_min_f32_place line = fg_impl_min_f32_line(&args, first + crew);
+    fg_await_inputs();
+    float value = fg_impl_min_f32_handful(&args, line, i,
+                                          first + crew < job.lines
+                                              ? fg_count_from(i, job.length, 1U << job.shift)
+                                              : 0);
+    if (job.crosswise && bits > 0) {
+        fg_put_cell(cells, 512, (crew << bits) + rank, &value, 4);
+        fg_barrier();
+        fg_get_cell(cells, 512, fg_thread(), &value, 4);
+    }
+    unsigned valid = FG_MIN((unsigned)fg_shift_up(job.length - start, job.shift), 1U << bits);
+    FG_ROLLED
+    for (bool posts = job.blocks > 0;; posts = false) {
+        const unsigned own = first + (fg_thread() >> bits);
+        const bool leads = own < job.lines && (fg_thread() & fg_low_bits(bits)) == 0;
+        value = fg_impl_min_f32_crew(value, bits, own < job.lines ? valid : 0, slots);
+        if (leads && posts)
+            fg_post_node(job.board + ((own << job.part_bits) + part), &value, 4);
+        else if (leads)
+            fg_impl_min_f32_output(&args, value, job.length,
+                                   args.fg_results + fg_impl_min_f32_line(&args, own).on[1]);
+        if (!posts || !collects)
+            return;
+        first = 0, bits = job.part_bits, valid = job.parts;
+        fg_barrier();
+        fg_await_node(job.board + fg_thread(), &value, 4,
+                      fg_thread() >> bits < job.lines && (fg_thread() & fg_low_bits(bits)) < valid,
+                      true);
+    }
+}
+
 enum { fg_impl_min_f32_TURNS = 8,
       fg_impl_min_f32_ROWS = fg_impl_min_f32_TURNS * fg_impl_min_f32_SLOTS };
 
@@ -8493,6 +8923,10 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_shallow256)},
         {},
     };
+    static const fg_kernel brief[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_f32_brief512)},
+        {},
+    };
     static const fg_kernel narrow[] = {
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f32_narrow256)},
         {},
@@ -8505,6 +8939,7 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .brief = brief,
         .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
@@ -8680,10 +9115,18 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_trimmed giv
     fg_await_inputs();
     double value = fg_impl_min_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_min_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_min_f64_output(&args, value, job.n, (double *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_min_f64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_min_f64_item item = FG_ZERO;
+        fg_impl_min_f64_load(&args, i, &item);
+        value = fg_impl_min_f64_combine(value, fg_impl_min_f64_leaf(&args, &item, i));
+    }
+    fg_impl_min_f64_output(&args, value, job.n, (double *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_min_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -8695,6 +9138,9 @@ FG_EXTERN fg_status fg_impl_min_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f64_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -8993,6 +9439,7 @@ static const fg_columns_plan fg_impl_min_f64_tiles = {
     .turn_levels = 4,
     .levels = 16,
     .narrow_turns = 8,
+    .few = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -9271,6 +9718,96 @@ FG_KERNEL(256) fg_impl_min_f64_shallow256(const fg_impl_min_f64_args args, const
     fg_impl_min_f64_alone(&args, &job);
 }
 
+/* The tree of `count` items of a line, from item `i`. */
+FG_INLINE double fg_impl_min_f64_handful(const fg_impl_min_f64_args *args,
+                                         fg_impl_min_f64_place line, unsigned i, unsigned count)
+{
+    enum { FEW = 8 };
+    fg_impl_min_f64_slots chunks[FEW] = FG_ZERO;
+    double values[FEW] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].at = fg_impl_min_f64_along(args, line, i + k);
+        chunks[k].slots.taken = 1;
+        fg_impl_min_f64_fetch(args, &chunks[k], args->fg_steps, FG_SINGLY, false);
+    }
+    fg_after_loads();
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].slots.taken = 1;
+        fg_impl_min_f64_settle(args, &chunks[k], args->fg_steps, FG_SINGLY, i + k, 0);
+        values[k] = fg_impl_min_f64_leaf(args, chunks[k].items, i + k);
+    }
+    return fg_impl_min_f64_thread(values, FEW, (int)count);
+}
+
+/* The tree of the first `valid` values of each crew of 2^bits threads, in its first. */
+FG_INLINE double fg_impl_min_f64_crew(double value, unsigned bits, unsigned valid, double *slots)
+{
+    const unsigned size = 1U << bits, rank = fg_thread() & (size - 1), own = rank % FG_WARP;
+    value = fg_impl_min_f64_warp(value, own, FG_MIN(size, FG_WARP),
+                                 fg_count_from(rank - own, valid, FG_WARP), FG_ALL_LANES);
+    if (size <= FG_WARP)
+        return value;
+    if (own == 0)
+        slots[fg_thread() / FG_WARP] = value;
+    fg_barrier();
+    if (rank >= FG_WARP)
+        return value;
+    value = slots[fg_thread() / FG_WARP + (own < size / FG_WARP ? own : 0)];
+    return fg_impl_min_f64_warp(value, own, size / FG_WARP, FG_WARPS(valid), FG_ALL_LANES);
+}
+
+FG_KERNEL(512) fg_impl_min_f64_brief512(const fg_impl_min_f64_args args, const fg_brief_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(512) * 2);
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, drawn, 1);
+    fg_look_ahead(&job.sight);
+    const bool collects = fg_draw_number(job.started, job.blocks, drawn) + 1 == job.blocks;
+    unsigned part = fg_block(), bits = job.crew_bits;
+    unsigned first = fg_take_small(&part, &job.sets) << job.own_bits;
+    const unsigned crew =
+        job.crosswise ? fg_thread() & fg_low_bits(job.own_bits) : fg_thread() >> bits;
+    const unsigned rank =
+        job.crosswise ? fg_thread() >> job.own_bits : fg_thread() & fg_low_bits(bits);
+    const unsigned start = part << (bits + job.shift), i = start + (rank << job.shift);
+    const fg_impl_min_f64_place line = fg_impl_min_f64_line(&args, first + crew);
+    fg_await_inputs();
+    double value = fg_impl_min_f64_handful(&args, line, i,
+                                           first + crew < job.lines
+                                               ? fg_count_from(i, job.length, 1U << job.shift)
+                                               : 0);
+    if (job.crosswise && bits > 0) {
+        fg_put_cell(cells, 512, (crew << bits) + rank, &value, 8);
+        fg_barrier();
+        fg_get_cell(cells, 512, fg_thread(), &value, 8);
+    }
+    unsigned valid = FG_MIN((unsigned)fg_shift_up(job.length - start, job.shift), 1U << bits);
+    FG_ROLLED
+    for (bool posts = job.blocks > 0;; posts = false) {
+        const unsigned own = first + (fg_thread() >> bits);
+        const bool leads = own < job.lines && (fg_thread() & fg_low_bits(bits)) == 0;
+        value = fg_impl_min_f64_crew(value, bits, own < job.lines ? valid : 0, slots);
+        if (leads && posts)
+            fg_post_node(job.board + ((own << job.part_bits) + part) * 2, &value, 8);
+        else if (leads)
+            fg_impl_min_f64_output(&args, value, job.length,
+                                   args.fg_results + fg_impl_min_f64_line(&args, own).on[1]);
+        if (!posts || !collects)
+            return;
+        first = 0, bits = job.part_bits, valid = job.parts;
+        fg_barrier();
+        fg_await_node(job.board + fg_thread() * 2, &value, 8,
+                      fg_thread() >> bits < job.lines && (fg_thread() & fg_low_bits(bits)) < valid,
+                      true);
+    }
+}
+
 enum { fg_impl_min_f64_TURNS = 8,
       fg_impl_min_f64_ROWS = fg_impl_min_f64_TURNS * fg_impl_min_f64_SLOTS };
 
@@ -9414,6 +9951,10 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_shallow256)},
         {},
     };
+    static const fg_kernel brief[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_min_f64_brief512)},
+        {},
+    };
     static const fg_kernel narrow[] = {
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_min_f64_narrow256)},
         {},
@@ -9426,6 +9967,7 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .brief = brief,
         .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
@@ -9601,10 +10143,18 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_trimmed giv
     fg_await_inputs();
     float value = fg_impl_max_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_max_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_max_f32_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_max_f32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_max_f32_item item = FG_ZERO;
+        fg_impl_max_f32_load(&args, i, &item);
+        value = fg_impl_max_f32_combine(value, fg_impl_max_f32_leaf(&args, &item, i));
+    }
+    fg_impl_max_f32_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_max_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -9616,6 +10166,9 @@ FG_EXTERN fg_status fg_impl_max_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f32_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -9914,6 +10467,7 @@ static const fg_columns_plan fg_impl_max_f32_tiles = {
     .turn_levels = 4,
     .levels = 16,
     .narrow_turns = 8,
+    .few = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -10191,6 +10745,96 @@ FG_KERNEL(256) fg_impl_max_f32_shallow256(const fg_impl_max_f32_args args, const
     fg_impl_max_f32_alone(&args, &job);
 }
 
+/* The tree of `count` items of a line, from item `i`. */
+FG_INLINE float fg_impl_max_f32_handful(const fg_impl_max_f32_args *args,
+                                        fg_impl_max_f32_place line, unsigned i, unsigned count)
+{
+    enum { FEW = 8 };
+    fg_impl_max_f32_slots chunks[FEW] = FG_ZERO;
+    float values[FEW] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].at = fg_impl_max_f32_along(args, line, i + k);
+        chunks[k].slots.taken = 1;
+        fg_impl_max_f32_fetch(args, &chunks[k], args->fg_steps, FG_SINGLY, false);
+    }
+    fg_after_loads();
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].slots.taken = 1;
+        fg_impl_max_f32_settle(args, &chunks[k], args->fg_steps, FG_SINGLY, i + k, 0);
+        values[k] = fg_impl_max_f32_leaf(args, chunks[k].items, i + k);
+    }
+    return fg_impl_max_f32_thread(values, FEW, (int)count);
+}
+
+/* The tree of the first `valid` values of each crew of 2^bits threads, in its first. */
+FG_INLINE float fg_impl_max_f32_crew(float value, unsigned bits, unsigned valid, float *slots)
+{
+    const unsigned size = 1U << bits, rank = fg_thread() & (size - 1), own = rank % FG_WARP;
+    value = fg_impl_max_f32_warp(value, own, FG_MIN(size, FG_WARP),
+                                 fg_count_from(rank - own, valid, FG_WARP), FG_ALL_LANES);
+    if (size <= FG_WARP)
+        return value;
+    if (own == 0)
+        slots[fg_thread() / FG_WARP] = value;
+    fg_barrier();
+    if (rank >= FG_WARP)
+        return value;
+    value = slots[fg_thread() / FG_WARP + (own < size / FG_WARP ? own : 0)];
+    return fg_impl_max_f32_warp(value, own, size / FG_WARP, FG_WARPS(valid), FG_ALL_LANES);
+}
+
+FG_KERNEL(512) fg_impl_max_f32_brief512(const fg_impl_max_f32_args args, const fg_brief_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(512));
+    FG_SHARED(float, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, drawn, 1);
+    fg_look_ahead(&job.sight);
+    const bool collects = fg_draw_number(job.started, job.blocks, drawn) + 1 == job.blocks;
+    unsigned part = fg_block(), bits = job.crew_bits;
+    unsigned first = fg_take_small(&part, &job.sets) << job.own_bits;
+    const unsigned crew =
+        job.crosswise ? fg_thread() & fg_low_bits(job.own_bits) : fg_thread() >> bits;
+    const unsigned rank =
+        job.crosswise ? fg_thread() >> job.own_bits : fg_thread() & fg_low_bits(bits);
+    const unsigned start = part << (bits + job.shift), i = start + (rank << job.shift);
+    const fg_impl_max_f32_place line = fg_impl_max_f32_line(&args, first + crew);
+    fg_await_inputs();
+    float value = fg_impl_max_f32_handful(&args, line, i,
+                                          first + crew < job.lines
+                                              ? fg_count_from(i, job.length, 1U << job.shift)
+                                              : 0);
+    if (job.crosswise && bits > 0) {
+        fg_put_cell(cells, 512, (crew << bits) + rank, &value, 4);
+        fg_barrier();
+        fg_get_cell(cells, 512, fg_thread(), &value, 4);
+    }
+    unsigned valid = FG_MIN((unsigned)fg_shift_up(job.length - start, job.shift), 1U << bits);
+    FG_ROLLED
+    for (bool posts = job.blocks > 0;; posts = false) {
+        const unsigned own = first + (fg_thread() >> bits);
+        const bool leads = own < job.lines && (fg_thread() & fg_low_bits(bits)) == 0;
+        value = fg_impl_max_f32_crew(value, bits, own < job.lines ? valid : 0, slots);
+        if (leads && posts)
+            fg_post_node(job.board + ((own << job.part_bits) + part), &value, 4);
+        else if (leads)
+            fg_impl_max_f32_output(&args, value, job.length,
+                                   args.fg_results + fg_impl_max_f32_line(&args, own).on[1]);
+        if (!posts || !collects)
+            return;
+        first = 0, bits = job.part_bits, valid = job.parts;
+        fg_barrier();
+        fg_await_node(job.board + fg_thread(), &value, 4,
+                      fg_thread() >> bits < job.lines && (fg_thread() & fg_low_bits(bits)) < valid,
+                      true);
+    }
+}
+
 enum { fg_impl_max_f32_TURNS = 8,
       fg_impl_max_f32_ROWS = fg_impl_max_f32_TURNS * fg_impl_max_f32_SLOTS };
 
@@ -10333,6 +10977,10 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_shallow256)},
         {},
     };
+    static const fg_kernel brief[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_f32_brief512)},
+        {},
+    };
     static const fg_kernel narrow[] = {
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f32_narrow256)},
         {},
@@ -10345,6 +10993,7 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .brief = brief,
         .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
@@ -10520,10 +11169,18 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_trimmed giv
     fg_await_inputs();
     double value = fg_impl_max_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_max_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 512, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_max_f64_output(&args, value, job.n, (double *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_max_f64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                    job.shift, 512, slots, job.meeting, &value,
+                                    job.posted ? drawn : NULL))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_max_f64_item item = FG_ZERO;
+        fg_impl_max_f64_load(&args, i, &item);
+        value = fg_impl_max_f64_combine(value, fg_impl_max_f64_leaf(&args, &item, i));
+    }
+    fg_impl_max_f64_output(&args, value, job.n, (double *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_max_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -10535,6 +11192,9 @@ FG_EXTERN fg_status fg_impl_max_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f64_folding,
         .collects = true,
+        .light = true,
+        .thins = false,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -10833,6 +11493,7 @@ static const fg_columns_plan fg_impl_max_f64_tiles = {
     .turn_levels = 4,
     .levels = 16,
     .narrow_turns = 8,
+    .few = 8,
 };
 
 /* The place of the first item of a tile's column. */
@@ -11111,6 +11772,96 @@ FG_KERNEL(256) fg_impl_max_f64_shallow256(const fg_impl_max_f64_args args, const
     fg_impl_max_f64_alone(&args, &job);
 }
 
+/* The tree of `count` items of a line, from item `i`. */
+FG_INLINE double fg_impl_max_f64_handful(const fg_impl_max_f64_args *args,
+                                         fg_impl_max_f64_place line, unsigned i, unsigned count)
+{
+    enum { FEW = 8 };
+    fg_impl_max_f64_slots chunks[FEW] = FG_ZERO;
+    double values[FEW] = FG_ZERO;
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].at = fg_impl_max_f64_along(args, line, i + k);
+        chunks[k].slots.taken = 1;
+        fg_impl_max_f64_fetch(args, &chunks[k], args->fg_steps, FG_SINGLY, false);
+    }
+    fg_after_loads();
+    FG_UNROLL
+    for (unsigned k = 0; k < FEW; k++) {
+        if (k >= count)
+            break;
+        chunks[k].slots.taken = 1;
+        fg_impl_max_f64_settle(args, &chunks[k], args->fg_steps, FG_SINGLY, i + k, 0);
+        values[k] = fg_impl_max_f64_leaf(args, chunks[k].items, i + k);
+    }
+    return fg_impl_max_f64_thread(values, FEW, (int)count);
+}
+
+/* The tree of the first `valid` values of each crew of 2^bits threads, in its first. */
+FG_INLINE double fg_impl_max_f64_crew(double value, unsigned bits, unsigned valid, double *slots)
+{
+    const unsigned size = 1U << bits, rank = fg_thread() & (size - 1), own = rank % FG_WARP;
+    value = fg_impl_max_f64_warp(value, own, FG_MIN(size, FG_WARP),
+                                 fg_count_from(rank - own, valid, FG_WARP), FG_ALL_LANES);
+    if (size <= FG_WARP)
+        return value;
+    if (own == 0)
+        slots[fg_thread() / FG_WARP] = value;
+    fg_barrier();
+    if (rank >= FG_WARP)
+        return value;
+    value = slots[fg_thread() / FG_WARP + (own < size / FG_WARP ? own : 0)];
+    return fg_impl_max_f64_warp(value, own, size / FG_WARP, FG_WARPS(valid), FG_ALL_LANES);
+}
+
+FG_KERNEL(512) fg_impl_max_f64_brief512(const fg_impl_max_f64_args args, const fg_brief_job job)
+{
+    FG_SHARED(uint32_t, cells, FG_PADDED(512) * 2);
+    FG_SHARED(double, slots, FG_MOST_WARPS(512));
+    FG_SHARED(unsigned, drawn, 1);
+    fg_look_ahead(&job.sight);
+    const bool collects = fg_draw_number(job.started, job.blocks, drawn) + 1 == job.blocks;
+    unsigned part = fg_block(), bits = job.crew_bits;
+    unsigned first = fg_take_small(&part, &job.sets) << job.own_bits;
+    const unsigned crew =
+        job.crosswise ? fg_thread() & fg_low_bits(job.own_bits) : fg_thread() >> bits;
+    const unsigned rank =
+        job.crosswise ? fg_thread() >> job.own_bits : fg_thread() & fg_low_bits(bits);
+    const unsigned start = part << (bits + job.shift), i = start + (rank << job.shift);
+    const fg_impl_max_f64_place line = fg_impl_max_f64_line(&args, first + crew);
+    fg_await_inputs();
+    double value = fg_impl_max_f64_handful(&args, line, i,
+                                           first + crew < job.lines
+                                               ? fg_count_from(i, job.length, 1U << job.shift)
+                                               : 0);
+    if (job.crosswise && bits > 0) {
+        fg_put_cell(cells, 512, (crew << bits) + rank, &value, 8);
+        fg_barrier();
+        fg_get_cell(cells, 512, fg_thread(), &value, 8);
+    }
+    unsigned valid = FG_MIN((unsigned)fg_shift_up(job.length - start, job.shift), 1U << bits);
+    FG_ROLLED
+    for (bool posts = job.blocks > 0;; posts = false) {
+        const unsigned own = first + (fg_thread() >> bits);
+        const bool leads = own < job.lines && (fg_thread() & fg_low_bits(bits)) == 0;
+        value = fg_impl_max_f64_crew(value, bits, own < job.lines ? valid : 0, slots);
+        if (leads && posts)
+            fg_post_node(job.board + ((own << job.part_bits) + part) * 2, &value, 8);
+        else if (leads)
+            fg_impl_max_f64_output(&args, value, job.length,
+                                   args.fg_results + fg_impl_max_f64_line(&args, own).on[1]);
+        if (!posts || !collects)
+            return;
+        first = 0, bits = job.part_bits, valid = job.parts;
+        fg_barrier();
+        fg_await_node(job.board + fg_thread() * 2, &value, 8,
+                      fg_thread() >> bits < job.lines && (fg_thread() & fg_low_bits(bits)) < valid,
+                      true);
+    }
+}
+
 enum { fg_impl_max_f64_TURNS = 8,
       fg_impl_max_f64_ROWS = fg_impl_max_f64_TURNS * fg_impl_max_f64_SLOTS };
 
@@ -11254,6 +12005,10 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_shallow256)},
         {},
     };
+    static const fg_kernel brief[] = {
+        {.size = 512, .threads = 512, .entry = FG_ENTRY(fg_impl_max_f64_brief512)},
+        {},
+    };
     static const fg_kernel narrow[] = {
         {.size = 256, .threads = 256, .entry = FG_ENTRY(fg_impl_max_f64_narrow256)},
         {},
@@ -11266,6 +12021,7 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
         .teamrows = teamrows,
         .columns = columns,
         .shallow = shallow,
+        .brief = brief,
         .narrow = narrow,
     };
     return fg_launch_axis(policy, call, &plan);
@@ -11381,17 +12137,43 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
                                     run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_thin(const fg_impl_argmin_i32_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_indexed_i32 first = fg_impl_argmin_i32_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_argmin_i32_item item = FG_ZERO;
+        fg_impl_argmin_i32_load(args, at + k, &item);
+        const fg_indexed_i32 value = fg_impl_argmin_i32_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_argmin_i32_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_argmin_i32_combine(first, last);
+    return fg_impl_argmin_i32_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                   FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmin_i32_tile(
     const fg_impl_argmin_i32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_i32 *slots, fg_meeting meeting,
-        fg_indexed_i32 *value, const unsigned *drawn = NULL)
+        fg_indexed_i32 *value, const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_argmin_i32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_argmin_i32_span(args, at, i, start / (fg_impl_argmin_i32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -11424,10 +12206,12 @@ FG_KERNEL(256) fg_impl_argmin_i32_reduce256(const fg_impl_argmin_i32_args args,
     fg_await_inputs();
     fg_indexed_i32 value = fg_impl_argmin_i32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_argmin_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_argmin_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_argmin_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                       job.meeting, &value, job.posted ? drawn : NULL,
+                                       1 << job.shift < fg_impl_argmin_i32_ITEMS))
+        return;
+    fg_impl_argmin_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_argmin_i32_reduce(fg_policy *policy, const fg_call *call)
@@ -11439,6 +12223,9 @@ FG_EXTERN fg_status fg_impl_argmin_i32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_i32_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11517,17 +12304,43 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
                                     run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_thin(const fg_impl_argmin_f32_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_indexed_f32 first = fg_impl_argmin_f32_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_argmin_f32_item item = FG_ZERO;
+        fg_impl_argmin_f32_load(args, at + k, &item);
+        const fg_indexed_f32 value = fg_impl_argmin_f32_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_argmin_f32_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_argmin_f32_combine(first, last);
+    return fg_impl_argmin_f32_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                   FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmin_f32_tile(
     const fg_impl_argmin_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f32 *slots, fg_meeting meeting,
-        fg_indexed_f32 *value, const unsigned *drawn = NULL)
+        fg_indexed_f32 *value, const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_argmin_f32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_argmin_f32_span(args, at, i, start / (fg_impl_argmin_f32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -11560,10 +12373,12 @@ FG_KERNEL(256) fg_impl_argmin_f32_reduce256(const fg_impl_argmin_f32_args args,
     fg_await_inputs();
     fg_indexed_f32 value = fg_impl_argmin_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_argmin_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_argmin_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_argmin_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                       job.meeting, &value, job.posted ? drawn : NULL,
+                                       1 << job.shift < fg_impl_argmin_f32_ITEMS))
+        return;
+    fg_impl_argmin_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_argmin_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -11575,6 +12390,9 @@ FG_EXTERN fg_status fg_impl_argmin_f32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f32_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11653,17 +12471,43 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
                                     run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_thin(const fg_impl_argmin_f64_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_indexed_f64 first = fg_impl_argmin_f64_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_argmin_f64_item item = FG_ZERO;
+        fg_impl_argmin_f64_load(args, at + k, &item);
+        const fg_indexed_f64 value = fg_impl_argmin_f64_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_argmin_f64_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_argmin_f64_combine(first, last);
+    return fg_impl_argmin_f64_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                   FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmin_f64_tile(
     const fg_impl_argmin_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f64 *slots, fg_meeting meeting,
-        fg_indexed_f64 *value, const unsigned *drawn = NULL)
+        fg_indexed_f64 *value, const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_argmin_f64_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_argmin_f64_span(args, at, i, start / (fg_impl_argmin_f64_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -11696,10 +12540,12 @@ FG_KERNEL(256) fg_impl_argmin_f64_reduce256(const fg_impl_argmin_f64_args args,
     fg_await_inputs();
     fg_indexed_f64 value = fg_impl_argmin_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_argmin_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_argmin_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_argmin_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                       job.meeting, &value, job.posted ? drawn : NULL,
+                                       1 << job.shift < fg_impl_argmin_f64_ITEMS))
+        return;
+    fg_impl_argmin_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_argmin_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -11711,6 +12557,9 @@ FG_EXTERN fg_status fg_impl_argmin_f64_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f64_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11789,17 +12638,43 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
                                     run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_thin(const fg_impl_argmax_i32_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_indexed_i32 first = fg_impl_argmax_i32_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_argmax_i32_item item = FG_ZERO;
+        fg_impl_argmax_i32_load(args, at + k, &item);
+        const fg_indexed_i32 value = fg_impl_argmax_i32_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_argmax_i32_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_argmax_i32_combine(first, last);
+    return fg_impl_argmax_i32_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                   FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmax_i32_tile(
     const fg_impl_argmax_i32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_i32 *slots, fg_meeting meeting,
-        fg_indexed_i32 *value, const unsigned *drawn = NULL)
+        fg_indexed_i32 *value, const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_argmax_i32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_argmax_i32_span(args, at, i, start / (fg_impl_argmax_i32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -11832,10 +12707,12 @@ FG_KERNEL(256) fg_impl_argmax_i32_reduce256(const fg_impl_argmax_i32_args args,
     fg_await_inputs();
     fg_indexed_i32 value = fg_impl_argmax_i32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_argmax_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_argmax_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_argmax_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                       job.meeting, &value, job.posted ? drawn : NULL,
+                                       1 << job.shift < fg_impl_argmax_i32_ITEMS))
+        return;
+    fg_impl_argmax_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_argmax_i32_reduce(fg_policy *policy, const fg_call *call)
@@ -11847,6 +12724,9 @@ FG_EXTERN fg_status fg_impl_argmax_i32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_i32_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11925,17 +12805,43 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
                                     run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_thin(const fg_impl_argmax_f32_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_indexed_f32 first = fg_impl_argmax_f32_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_argmax_f32_item item = FG_ZERO;
+        fg_impl_argmax_f32_load(args, at + k, &item);
+        const fg_indexed_f32 value = fg_impl_argmax_f32_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_argmax_f32_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_argmax_f32_combine(first, last);
+    return fg_impl_argmax_f32_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                   FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmax_f32_tile(
     const fg_impl_argmax_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f32 *slots, fg_meeting meeting,
-        fg_indexed_f32 *value, const unsigned *drawn = NULL)
+        fg_indexed_f32 *value, const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_argmax_f32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_argmax_f32_span(args, at, i, start / (fg_impl_argmax_f32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -11968,10 +12874,12 @@ FG_KERNEL(256) fg_impl_argmax_f32_reduce256(const fg_impl_argmax_f32_args args,
     fg_await_inputs();
     fg_indexed_f32 value = fg_impl_argmax_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_argmax_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_argmax_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_argmax_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                       job.meeting, &value, job.posted ? drawn : NULL,
+                                       1 << job.shift < fg_impl_argmax_f32_ITEMS))
+        return;
+    fg_impl_argmax_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_argmax_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -11983,6 +12891,9 @@ FG_EXTERN fg_status fg_impl_argmax_f32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f32_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12061,17 +12972,43 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
                                     run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_thin(const fg_impl_argmax_f64_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_indexed_f64 first = fg_impl_argmax_f64_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_argmax_f64_item item = FG_ZERO;
+        fg_impl_argmax_f64_load(args, at + k, &item);
+        const fg_indexed_f64 value = fg_impl_argmax_f64_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_argmax_f64_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_argmax_f64_combine(first, last);
+    return fg_impl_argmax_f64_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                   FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_argmax_f64_tile(
     const fg_impl_argmax_f64_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_indexed_f64 *slots, fg_meeting meeting,
-        fg_indexed_f64 *value, const unsigned *drawn = NULL)
+        fg_indexed_f64 *value, const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_argmax_f64_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_argmax_f64_span(args, at, i, start / (fg_impl_argmax_f64_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -12104,10 +13041,12 @@ FG_KERNEL(256) fg_impl_argmax_f64_reduce256(const fg_impl_argmax_f64_args args,
     fg_await_inputs();
     fg_indexed_f64 value = fg_impl_argmax_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_argmax_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                      job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_argmax_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_argmax_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                       job.meeting, &value, job.posted ? drawn : NULL,
+                                       1 << job.shift < fg_impl_argmax_f64_ITEMS))
+        return;
+    fg_impl_argmax_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_argmax_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -12119,6 +13058,9 @@ FG_EXTERN fg_status fg_impl_argmax_f64_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f64_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12164,8 +13106,8 @@ FG_INLINE bool fg_impl_exact_sum_f32_climb(const fg_impl_exact_sum_f32_args *arg
     return true;
 }
 
-/* Adds up a run, the most that a warp loads at once, and gives its tree in lane 0. A thread
- * issues all of its loads before its first store, and takes no item past the end. */
+/* Takes a run, the most that a warp loads at once, and gives its tree in lane 0. A thread
+ * issues all of its loads before it maps any, and takes no item past the end. */
 FG_INLINE float fg_impl_exact_sum_f32_run(const fg_impl_exact_sum_f32_args *args, size_t at,
                                           size_t i, unsigned count, const bool whole,
                                           const bool quick)
@@ -12272,10 +13214,11 @@ FG_KERNEL(256) fg_impl_exact_sum_f32_reduce256(fg_impl_exact_sum_f32_args args,
     args.fg_sums = fg_find_windows(args.fg_windows, 1, 9, limbs, window_limbs);
     float value = fg_impl_exact_sum_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_exact_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                         job.meeting, &value))
-        fg_impl_exact_sum_f32_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_exact_sum_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                          job.meeting, &value))
+        return;
+    fg_impl_exact_sum_f32_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_exact_sum_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -12287,6 +13230,9 @@ FG_EXTERN fg_status fg_impl_exact_sum_f32_reduce(fg_policy *policy, const fg_cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f32_folding,
         .collects = false,
+        .light = false,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12332,8 +13278,8 @@ FG_INLINE bool fg_impl_exact_sum_f64_climb(const fg_impl_exact_sum_f64_args *arg
     return true;
 }
 
-/* Adds up a run, the most that a warp loads at once, and gives its tree in lane 0. A thread
- * issues all of its loads before its first store, and takes no item past the end. */
+/* Takes a run, the most that a warp loads at once, and gives its tree in lane 0. A thread
+ * issues all of its loads before it maps any, and takes no item past the end. */
 FG_INLINE double fg_impl_exact_sum_f64_run(const fg_impl_exact_sum_f64_args *args, size_t at,
                                            size_t i, unsigned count, const bool whole,
                                            const bool quick)
@@ -12440,10 +13386,11 @@ FG_KERNEL(256) fg_impl_exact_sum_f64_reduce256(fg_impl_exact_sum_f64_args args,
     args.fg_sums = fg_find_windows(args.fg_windows, 1, 9, limbs, window_limbs);
     double value = fg_impl_exact_sum_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_exact_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                         job.meeting, &value))
-        fg_impl_exact_sum_f64_output(&args, value, job.n, (double *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_exact_sum_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                          job.meeting, &value))
+        return;
+    fg_impl_exact_sum_f64_output(&args, value, job.n, (double *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_exact_sum_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -12455,6 +13402,9 @@ FG_EXTERN fg_status fg_impl_exact_sum_f64_reduce(fg_policy *policy, const fg_cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f64_folding,
         .collects = false,
+        .light = false,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12554,17 +13504,43 @@ FG_INLINE uint64_t fg_impl_histogram_u8_span(const fg_impl_histogram_u8_args *ar
     return fg_impl_sum_u64_warp(waiting, fg_lane(), FG_WARP, FG_WARP, FG_ALL_LANES);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE uint64_t fg_impl_histogram_u8_thin(const fg_impl_histogram_u8_args *args, size_t at,
+                                             unsigned count, unsigned shift)
+{
+    uint64_t first = fg_impl_sum_u64_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_histogram_u8_item item = FG_ZERO;
+        fg_impl_histogram_u8_load(args, at + k, &item);
+        const uint64_t value = fg_impl_histogram_u8_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_sum_u64_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_sum_u64_combine(first, last);
+    return fg_impl_sum_u64_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_histogram_u8_tile(const fg_impl_histogram_u8_args *args, size_t at, size_t i,
-                                         size_t n, unsigned tile, unsigned shift,
-                                         const unsigned block, uint64_t *slots, fg_meeting meeting,
-                                         uint64_t *value, const unsigned *drawn = NULL)
+FG_INLINE bool fg_impl_histogram_u8_tile(
+    const fg_impl_histogram_u8_args *args, size_t at, size_t i, size_t n, unsigned tile,
+        unsigned shift, const unsigned block, uint64_t *slots, fg_meeting meeting, uint64_t *value,
+        const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_histogram_u8_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_histogram_u8_span(args, at, i,
                                            start / (fg_impl_histogram_u8_ITEMS * FG_WARP),
                                            fg_least(n - start, span));
@@ -12598,10 +13574,19 @@ FG_KERNEL(256) fg_impl_histogram_u8_reduce256(const fg_impl_histogram_u8_args ar
     fg_await_inputs();
     uint64_t value = fg_impl_sum_u64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_histogram_u8_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                        job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_histogram_u8_output(&args, value, job.n, (uint64_t *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_histogram_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
+                                         job.shift, 256, slots, job.meeting, &value,
+                                         job.posted ? drawn : NULL,
+                                         1 << job.shift < fg_impl_histogram_u8_ITEMS))
+        return;
+    FG_ROLLED
+    for (unsigned i = 0; i < job.head; i++) {
+        fg_impl_histogram_u8_item item = FG_ZERO;
+        fg_impl_histogram_u8_load(&args, i, &item);
+        value = fg_impl_sum_u64_combine(value, fg_impl_histogram_u8_leaf(&args, &item, i));
+    }
+    fg_impl_histogram_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_histogram_u8_reduce(fg_policy *policy, const fg_call *call)
@@ -12613,6 +13598,9 @@ FG_EXTERN fg_status fg_impl_histogram_u8_reduce(fg_policy *policy, const fg_call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_histogram_u8_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = true,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12664,43 +13652,47 @@ FG_INLINE void fg_impl_histogram_u8_tally_one(const fg_impl_histogram_u8_args *a
         fg_impl_histogram_u8_enter(fg_whole_cells(job, (unsigned)place), value);
 }
 
-/* Takes a run of aligned chunks for each of a block's threads. */
+/* Takes a run of aligned chunks for each of a block's threads, as far as they are before `end`. */
 FG_INLINE void fg_impl_histogram_u8_tally_chunks(const fg_impl_histogram_u8_args *args,
-                                                 const fg_keys_job *job, size_t at)
+                                                 const fg_keys_job *job, size_t at, size_t end)
 {
     fg_impl_histogram_u8_item items[4][fg_impl_histogram_u8_CHUNK] = FG_ZERO;
     char keys[4][fg_impl_histogram_u8_CHUNK] = FG_ZERO;
-    at += fg_thread() * fg_impl_histogram_u8_CHUNK;
+    const unsigned chunks = (unsigned)(end - at) / fg_impl_histogram_u8_CHUNK;
     FG_UNROLL
     for (unsigned load = 0; load < 4; load++) {
-        const size_t i = at + load * 1024 * fg_impl_histogram_u8_CHUNK;
+        const size_t i =
+            at + FG_MIN(load * 1024 + fg_thread(), chunks - 1) * fg_impl_histogram_u8_CHUNK;
         fg_impl_histogram_u8_read(args, i, items[load], true);
     }
     fg_after_loads();
     FG_UNROLL
     for (unsigned load = 0; load < 4; load++)
-        FG_EACH_OF(fg_impl_histogram_u8_CHUNK,
-                   fg_impl_histogram_u8_tally_one(args, job, &items[load][k],
-                                                  at + load * 1024 * fg_impl_histogram_u8_CHUNK + k,
-                                                  keys[load][k], true));
+        if (load * 1024 + fg_thread() < chunks)
+            FG_EACH_OF(fg_impl_histogram_u8_CHUNK,
+                       fg_impl_histogram_u8_tally_one(
+                           args, job, &items[load][k],
+                               at + (load * 1024 + fg_thread()) * fg_impl_histogram_u8_CHUNK + k,
+                               keys[load][k], true));
 }
 
-/* Takes the items from `at` to before `end`, a few at a time. */
+/* Takes the items from `at` to before `end`, `few` at a time. */
 FG_INLINE void fg_impl_histogram_u8_tally_items(const fg_impl_histogram_u8_args *args,
-                                                const fg_keys_job *job, size_t at, size_t end)
+                                                const fg_keys_job *job, size_t at, size_t end,
+                                                const unsigned few)
 {
-    enum { FEW = 4 };
+    enum { MOST = 4 };
     FG_ROLLED
-    for (at += fg_thread(); at < end; at += FEW * 1024) {
-        fg_impl_histogram_u8_item items[FEW] = FG_ZERO;
-        char keys[FEW] = FG_ZERO;
+    for (at += fg_thread(); at < end; at += few * 1024) {
+        fg_impl_histogram_u8_item items[MOST] = FG_ZERO;
+        char keys[MOST] = FG_ZERO;
         FG_UNROLL
-        for (unsigned k = 0; k < FEW; k++) {
+        for (unsigned k = 0; k < few; k++) {
             const size_t i = fg_least(at + k * 1024, end - 1);
             fg_impl_histogram_u8_load(args, i, &items[k]);
         }
         fg_after_loads();
-        FG_EACH_OF(FEW,
+        FG_EACH_OF(few,
                    if (at + k * 1024 < end) fg_impl_histogram_u8_tally_one(args, job, &items[k],
                                                                            at + k * 1024, keys[k],
                                                                            false));
@@ -12712,28 +13704,38 @@ FG_LEAN_KERNEL(1024, 1024) fg_impl_histogram_u8_keyed1024(const fg_impl_histogra
 {
     fg_clear_slots(&job, fg_impl_histogram_u8_CELLS_EACH, 1024);
     fg_barrier();
+    fg_look_ahead(&job.sight);
     fg_await_inputs();
-    size_t at = fg_block() * job.tile;
+    size_t at = job.head + fg_block() * job.tile;
     const size_t end = fg_least(at + job.tile, job.n);
     const size_t run = (size_t)4096 * fg_impl_histogram_u8_CHUNK;
-    if (job.first == 0 && fg_has_all_slots(&job) && fg_impl_histogram_u8_aligned(&args, 0))
-        for (; at + run <= end; at += run)
-            fg_impl_histogram_u8_tally_chunks(&args, &job, at);
-    fg_impl_histogram_u8_tally_items(&args, &job, at, end);
+    if (job.first == 0 && fg_has_all_slots(&job) && fg_impl_histogram_u8_aligned(&args, at)) {
+        const size_t whole = end - (end - at) % fg_impl_histogram_u8_CHUNK;
+        for (; at < whole; at += run)
+            fg_impl_histogram_u8_tally_chunks(&args, &job, at, whole);
+        at = whole;
+    }
+    fg_impl_histogram_u8_tally_items(&args, &job, at, end, 4);
+    fg_impl_histogram_u8_tally_items(&args, &job, 0, fg_block() == 0 ? job.head : 0, 1);
     fg_barrier();
 
-    /* Each lane merges a slot's copies into its own, so that no two want one bank. */
+    /* The later half of each slot's copies joins the earlier, until one is left. */
+    FG_ROLLED
+    for (unsigned bits = job.copy_bits; bits-- > 0; fg_barrier()) {
+        for (unsigned task = fg_thread(); task < job.count << bits; task += 1024) {
+            const unsigned slot = task >> bits, copy = task - (slot << bits);
+            fg_impl_histogram_u8_merge_key(fg_slot_cells(&job, slot, copy, FG_UNSHARED),
+                                           fg_slot_cells(&job, slot, copy + (1U << bits),
+                                                         FG_UNSHARED));
+        }
+    }
     for (unsigned slot = fg_thread(); slot < FG_MIN(job.slots, job.count); slot += 1024) {
         const unsigned key = fg_has_all_slots(&job)
                                  ? slot + 1
                                  : fg_slot_owners(&job, fg_impl_histogram_u8_CELLS_EACH)[slot];
-        const fg_cells cells = fg_slot_cells(&job, slot, fg_own_copy(&job), FG_UNSHARED);
-        for (unsigned other = 1; other < 1U << job.copy_bits; other++)
-            fg_impl_histogram_u8_merge_key(cells,
-                                           fg_slot_cells(&job, slot, fg_own_copy(&job) ^ other,
-                                                         FG_UNSHARED));
         if (key > 0)
-            fg_impl_histogram_u8_merge_key(fg_whole_cells(&job, key - 1), cells);
+            fg_impl_histogram_u8_merge_key(fg_whole_cells(&job, key - 1),
+                                           fg_slot_cells(&job, slot, 0, FG_UNSHARED));
     }
 }
 
@@ -12764,7 +13766,7 @@ FG_EXTERN fg_status fg_impl_histogram_u8_keys(fg_policy *policy, const fg_call *
     static const fg_keys_plan plan = {
         .cells = fg_impl_histogram_u8_CELLS_EACH,
         .sweeps = 1,
-        .items = 64,
+        .chunk = 16,
         .keyed = keyed,
         .results = results,
     };
@@ -12882,10 +13884,11 @@ FG_KERNEL(256) fg_impl_dot_f32_reduce256(const fg_impl_dot_f32_args args, const 
     fg_await_inputs();
     float value = fg_impl_sum_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_dot_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_dot_f32_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_dot_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                    job.meeting, &value, job.posted ? drawn : NULL))
+        return;
+    fg_impl_dot_f32_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_dot_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -12897,6 +13900,9 @@ FG_EXTERN fg_status fg_impl_dot_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f32_folding,
         .collects = true,
+        .light = false,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13013,10 +14019,11 @@ FG_KERNEL(256) fg_impl_dot_f64_reduce256(const fg_impl_dot_f64_args args, const 
     fg_await_inputs();
     double value = fg_impl_sum_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_dot_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                   job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_dot_f64_output(&args, value, job.n, (double *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_dot_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                    job.meeting, &value, job.posted ? drawn : NULL))
+        return;
+    fg_impl_dot_f64_output(&args, value, job.n, (double *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_dot_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -13028,6 +14035,9 @@ FG_EXTERN fg_status fg_impl_dot_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f64_folding,
         .collects = true,
+        .light = false,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13105,17 +14115,43 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_span(const fg_impl_norm_f32_args *ar
                                   run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_thin(const fg_impl_norm_f32_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_norm_sums_f32 first = fg_impl_norm_f32_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_norm_f32_item item = FG_ZERO;
+        fg_impl_norm_f32_load(args, at + k, &item);
+        const fg_norm_sums_f32 value = fg_impl_norm_f32_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_norm_f32_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_norm_f32_combine(first, last);
+    return fg_impl_norm_f32_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                 FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_norm_f32_tile(const fg_impl_norm_f32_args *args, size_t at, size_t i,
-                                     size_t n, unsigned tile, unsigned shift, const unsigned block,
-                                     fg_norm_sums_f32 *slots, fg_meeting meeting,
-                                     fg_norm_sums_f32 *value, const unsigned *drawn = NULL)
+FG_INLINE bool fg_impl_norm_f32_tile(
+    const fg_impl_norm_f32_args *args, size_t at, size_t i, size_t n, unsigned tile, unsigned shift,
+        const unsigned block, fg_norm_sums_f32 *slots, fg_meeting meeting, fg_norm_sums_f32 *value,
+        const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_norm_f32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_norm_f32_span(args, at, i, start / (fg_impl_norm_f32_ITEMS * FG_WARP),
                                        fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -13147,10 +14183,12 @@ FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, cons
     fg_await_inputs();
     fg_norm_sums_f32 value = fg_impl_norm_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_norm_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                    job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_norm_f32_output(&args, value, job.n, (float *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_norm_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                     job.meeting, &value, job.posted ? drawn : NULL,
+                                     1 << job.shift < fg_impl_norm_f32_ITEMS))
+        return;
+    fg_impl_norm_f32_output(&args, value, job.n, (float *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_norm_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -13162,6 +14200,9 @@ FG_EXTERN fg_status fg_impl_norm_f32_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f32_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13239,17 +14280,43 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_span(const fg_impl_norm_f64_args *ar
                                   run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_thin(const fg_impl_norm_f64_args *args, size_t at,
+                                                 unsigned count, unsigned shift)
+{
+    fg_norm_sums_f64 first = fg_impl_norm_f64_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_norm_f64_item item = FG_ZERO;
+        fg_impl_norm_f64_load(args, at + k, &item);
+        const fg_norm_sums_f64 value = fg_impl_norm_f64_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_norm_f64_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_norm_f64_combine(first, last);
+    return fg_impl_norm_f64_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                 FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
-FG_INLINE bool fg_impl_norm_f64_tile(const fg_impl_norm_f64_args *args, size_t at, size_t i,
-                                     size_t n, unsigned tile, unsigned shift, const unsigned block,
-                                     fg_norm_sums_f64 *slots, fg_meeting meeting,
-                                     fg_norm_sums_f64 *value, const unsigned *drawn = NULL)
+FG_INLINE bool fg_impl_norm_f64_tile(
+    const fg_impl_norm_f64_args *args, size_t at, size_t i, size_t n, unsigned tile, unsigned shift,
+        const unsigned block, fg_norm_sums_f64 *slots, fg_meeting meeting, fg_norm_sums_f64 *value,
+        const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value =
+            fg_impl_norm_f64_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_norm_f64_span(args, at, i, start / (fg_impl_norm_f64_ITEMS * FG_WARP),
                                        fg_least(n - start, span));
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
@@ -13281,10 +14348,12 @@ FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, cons
     fg_await_inputs();
     fg_norm_sums_f64 value = fg_impl_norm_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_norm_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                    job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_norm_f64_output(&args, value, job.n, (double *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_norm_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                     job.meeting, &value, job.posted ? drawn : NULL,
+                                     1 << job.shift < fg_impl_norm_f64_ITEMS))
+        return;
+    fg_impl_norm_f64_output(&args, value, job.n, (double *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -13296,6 +14365,9 @@ FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f64_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13376,17 +14448,43 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_varia
                                   run, true);
 }
 
+/* As <unit>_span, where a lane has 2^shift items, which are at most four. */
+FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_thin(const fg_impl_mean_variance_f32_args *args,
+                                                        size_t at, unsigned count, unsigned shift)
+{
+    fg_moments_f32 first = fg_impl_pool_f32_identity(), last = first;
+    const unsigned start = FG_MIN(fg_lane() << shift, count),
+        own = FG_MIN(count - start, 1U << shift);
+    at += start;
+    FG_ROLLED
+    for (unsigned k = 0; k < own; k++) {
+        fg_impl_mean_variance_f32_item item = FG_ZERO;
+        fg_impl_mean_variance_f32_load(args, at + k, &item);
+        const fg_moments_f32 value = fg_impl_mean_variance_f32_leaf(args, &item, at + k);
+        if (k == 2)
+            first = last;
+        last = k % 2 ? fg_impl_pool_f32_combine(last, value) : value;
+    }
+    if (own > 2)
+        last = fg_impl_pool_f32_combine(first, last);
+    return fg_impl_pool_f32_warp(last, fg_lane(), FG_WARP, (unsigned)fg_shift_up(count, shift),
+                                 FG_ALL_LANES);
+}
+
 /* Folds tile `tile` of n items, 2^shift for each thread, and joins it to the others: on a board if
  * its block has `drawn` a number. True in the one thread of all the tiles that gets the root. */
 FG_INLINE bool fg_impl_mean_variance_f32_tile(
     const fg_impl_mean_variance_f32_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, fg_moments_f32 *slots, fg_meeting meeting,
-        fg_moments_f32 *value, const unsigned *drawn = NULL)
+        fg_moments_f32 *value, const unsigned *drawn = NULL, bool thin = false)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
-    if (start < n)
+    if (start < n && thin)
+        *value = fg_impl_mean_variance_f32_thin(args, at + start,
+                                                (unsigned)fg_least(n - start, span), shift);
+    else if (start < n)
         *value = fg_impl_mean_variance_f32_span(args, at, i,
                                                 start / (fg_impl_mean_variance_f32_ITEMS * FG_WARP),
                                                 fg_least(n - start, span));
@@ -13420,10 +14518,12 @@ FG_KERNEL(256) fg_impl_mean_variance_f32_reduce256(const fg_impl_mean_variance_f
     fg_await_inputs();
     fg_moments_f32 value = fg_impl_pool_f32_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_mean_variance_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                             job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_mean_variance_f32_output(&args, value, job.n, (fg_stats_f32 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_mean_variance_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                              job.meeting, &value, job.posted ? drawn : NULL,
+                                              1 << job.shift < fg_impl_mean_variance_f32_ITEMS))
+        return;
+    fg_impl_mean_variance_f32_output(&args, value, job.n, (fg_stats_f32 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_mean_variance_f32_reduce(fg_policy *policy, const fg_call *call)
@@ -13435,6 +14535,9 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_reduce(fg_policy *policy, const fg
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f32_folding,
         .collects = true,
+        .light = false,
+        .thins = true,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13559,10 +14662,11 @@ FG_KERNEL(256) fg_impl_mean_variance_f64_reduce256(const fg_impl_mean_variance_f
     fg_await_inputs();
     fg_moments_f64 value = fg_impl_pool_f64_identity();
     if (job.n == 0
-            ? fg_thread() == 0
-            : fg_impl_mean_variance_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                             job.meeting, &value, job.posted ? drawn : NULL))
-        fg_impl_mean_variance_f64_output(&args, value, job.n, (fg_stats_f64 *)job.result);
+            ? fg_thread() > 0
+            : !fg_impl_mean_variance_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
+                                              job.meeting, &value, job.posted ? drawn : NULL))
+        return;
+    fg_impl_mean_variance_f64_output(&args, value, job.n, (fg_stats_f64 *)job.result);
 }
 
 FG_EXTERN fg_status fg_impl_mean_variance_f64_reduce(fg_policy *policy, const fg_call *call)
@@ -13574,6 +14678,9 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_reduce(fg_policy *policy, const fg
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f64_folding,
         .collects = true,
+        .light = false,
+        .thins = false,
+        .peels = false,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);

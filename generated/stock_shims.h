@@ -22,6 +22,7 @@
 #include "foldgen/gpu/mixed.h"
 #include "foldgen/gpu/slots.h"
 #include "foldgen/gpu/stores.h"
+#include "foldgen/platform/scheduling.h"
 #include "foldgen/platform/writing.h"
 #endif
 #include "stock.h"
@@ -344,7 +345,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_identity(void)
 {
 #line 114 "stock.toml"
     const fg_moments_f32 fg_initial = {0, 0, 0}; return fg_initial;
-#line 348 "stock_shims.h"
+#line 349 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f32 b)
@@ -356,7 +357,7 @@ FG_INLINE fg_moments_f32 fg_impl_pool_f32_combine(fg_moments_f32 a, fg_moments_f
     const f32 moved = step * (a.count == b.count ? 0.5F : b.count / count);
     const f32 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 360 "stock_shims.h"
+#line 361 "stock_shims.h"
 }
 
 /* ---- Operator pool_f64 on moments_f64 ---- */
@@ -365,7 +366,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_identity(void)
 {
 #line 124 "stock.toml"
     const fg_moments_f64 fg_initial = {0, 0, 0}; return fg_initial;
-#line 369 "stock_shims.h"
+#line 370 "stock_shims.h"
 }
 
 FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f64 b)
@@ -377,7 +378,7 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_combine(fg_moments_f64 a, fg_moments_f
     const f64 moved = step * (a.count == b.count ? 0.5 : b.count / count);
     const f64 mean = a.mean + (isfinite(a.mean) ? moved : b.mean);
     return (T){count, mean, (a.squares + b.squares) + step * moved * a.count};
-#line 381 "stock_shims.h"
+#line 382 "stock_shims.h"
 }
 
 /* ---- fg_sum_u8 ---- */
@@ -2428,14 +2429,14 @@ FG_INLINE uint64_t fg_impl_histogram_u8_map(void)
 {
 #line 78 "stock.toml"
     return 1;
-#line 2432 "stock_shims.h"
+#line 2433 "stock_shims.h"
 }
 
 FG_INLINE int64_t fg_impl_histogram_u8_key(uint8_t x)
 {
 #line 77 "stock.toml"
     return x;
-#line 2439 "stock_shims.h"
+#line 2440 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_histogram_u8_load(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2508,7 +2509,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2512 "stock_shims.h"
+#line 2513 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2576,7 +2577,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2580 "stock_shims.h"
+#line 2581 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2760,7 +2761,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 135 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2764 "stock_shims.h"
+#line 2765 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2768,7 +2769,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 137 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2772 "stock_shims.h"
+#line 2773 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2833,7 +2834,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 143 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2837 "stock_shims.h"
+#line 2838 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2841,7 +2842,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 145 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2845 "stock_shims.h"
+#line 2846 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2916,7 +2917,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 2920 "stock_shims.h"
+#line 2921 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2998,7 +2999,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 3002 "stock_shims.h"
+#line 3003 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3076,7 +3077,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3080 "stock_shims.h"
+#line 3081 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3150,7 +3151,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3154 "stock_shims.h"
+#line 3155 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3224,7 +3225,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3228 "stock_shims.h"
+#line 3229 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3286,7 +3287,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3290 "stock_shims.h"
+#line 3291 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3348,7 +3349,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3352 "stock_shims.h"
+#line 3353 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3410,7 +3411,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3414 "stock_shims.h"
+#line 3415 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3476,7 +3477,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3480 "stock_shims.h"
+#line 3481 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3561,7 +3562,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3565 "stock_shims.h"
+#line 3566 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3639,7 +3640,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3643 "stock_shims.h"
+#line 3644 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3724,7 +3725,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3728 "stock_shims.h"
+#line 3729 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3809,7 +3810,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3813 "stock_shims.h"
+#line 3814 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3886,7 +3887,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_F16(x);
-#line 3890 "stock_shims.h"
+#line 3891 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3975,7 +3976,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3979 "stock_shims.h"
+#line 3980 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4064,7 +4065,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 179 "stock.toml"
     y = x;
-#line 4068 "stock_shims.h"
+#line 4069 "stock_shims.h"
     fg_raw->y = y;
 }
 

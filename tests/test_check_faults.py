@@ -238,6 +238,9 @@ LINES = {
     "tiles": ("columns", "job.tiles.extent > 1 && job.parts > 1"),
     "teams_along": ("narrow", "job.depth > 1"),
     "staged": ("narrow", "job.parts > 1"),
+    "brief_rows": ("brief", "!job.crosswise && job.length > 1"),
+    "brief_columns": ("brief", "job.crosswise && job.parts == 1"),
+    "brief_parts": ("brief", "job.parts > 1"),
     "staged_steps": ("narrow", "job.groups << job.row_shift < FG_MIN(job.length, 1U << job.shift)"),
     "steps": ("columns", "job.groups << job.row_shift < FG_MIN(job.length, 1U << job.shift)"),
 }
@@ -246,6 +249,7 @@ PATCHES = {
     "aligned": ("patches", "job.lines > 1 && job.length > 8 && !job.skew_mask && !job.line_bits"),
     "halo": ("patches", "job.lines > 1 && job.skew && job.skew_mask"),
     "bent": ("patches", BENT),
+    "brief": ("brief", "job.lines > 1"),
     "transposed": ("patches", "job.line_bits > 0 && job.lines > 32"),
 }
 

@@ -39,6 +39,20 @@ map = "y"
 operator = "sum"
 block_sizes = [64]
 """
+SHORT = """
+[reduce.roots]
+inputs.x = "f32"
+map = "sqrtf(x * x)"
+operator = "sum"
+block_sizes = [64]
+
+[reduce.mixed]
+inputs.x = "u16"
+map = "x * (i % 7)"
+operator = "sum"
+accumulator = "u64"
+block_sizes = [64]
+"""
 KERNELS, HAULING = "tiny_gpu.cu", "foldgen/gpu/hauling.h"
 
 # Each way: its file, the function that takes it, and what is then true.
@@ -48,6 +62,9 @@ WAYS = {
     "askew": ("foldgen/gpu/mixed.h", "load_askew", "(uintptr_t)memory % 2 == 1"),
     "stripes": (KERNELS, "scaled_run", "whole && !quick"),
     "two_tiles_a_thread": (KERNELS, "collect", "tiles > block"),
+    "thin": (KERNELS, "roots_thin", "shift == 2"),
+    "loaded_first": (KERNELS, "roots_run", "whole && quick"),
+    "peeled": (KERNELS, r"mixed_reduce\d+", "job.head > 1"),
     "tickets": (KERNELS, "climb", "nodes > 1"),
 }
 
@@ -64,7 +81,9 @@ def report(name, text):
 def test_the_suite_reaches_each_way(warp, tmp_path):
     only_thorough(warp)
     chosen = quickly_built(warp) if warp else backend("gpu")
-    program = build(chosen, [write(tmp_path / "tiny.toml", HAULS + SMALL)], SAMPLED_SOURCES, report)
+    program = build(
+        chosen, [write(tmp_path / "tiny.toml", HAULS + SMALL + SHORT)], SAMPLED_SOURCES, report
+    )
     reached = set(re.findall(r"is (\w+)", run_suite(chosen, program, "units").stdout))
     lacking = {"two_tiles_a_thread"} if warp == 64 else set()  # Its board is too small.
     assert reached == set(WAYS) - lacking
@@ -74,6 +93,8 @@ def test_the_suite_reaches_each_way(warp, tmp_path):
 FAULTS = {
     "stage shared early": (HAULS, HAULING, "fg_sync_warp();", "", "same("),
     "shifted too far": (SMALL, "foldgen/gpu/mixed.h", ">> 8 * skew", ">> 8 * (skew & 2)", "same("),
+    "thin pairs mixed": (SHORT, KERNELS, "if (k == 2)", "if (k == 1)", "same("),
+    "peeled item lost": (SHORT, KERNELS, "i < job.head", "i + 1 < job.head", "same("),
     "head left out": (SMALL, KERNELS, ": job.head;", ": 0;", "same("),
 }
 

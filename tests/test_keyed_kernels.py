@@ -35,6 +35,7 @@ WAYS = {
     "few_slots": (KERNELS, r"keyed\d+", "!fg_has_all_slots(&job) && job.tile < job.n"),
     "later_pass": (KERNELS, r"keyed\d+", "job.first > 0 && job.sweep > 0"),
     "chunks": (KERNELS, "tally_chunks", "at == 0"),
+    "chunks_after_head": (KERNELS, "tally_chunks", "job->head > 0 && at == job->head"),
     "slender": (KERNELS, r"slender\d+", "job.slots > 0 && job.width > 1"),
     "broad": (KERNELS, r"broad\d+", "job.slots > 0"),
     "later_join": (KERNELS, "ascend", "piece->rows >> job->shift > 16"),

@@ -150,9 +150,8 @@ def faults(kernel, spelling):
         yield "fuses its products"
 
     # A block that meets on a board counts itself in the same way, but publishes nothing by it.
-    numbers = (
-        2 if kernel.role == "tiles" else kernel.role == "reduce" and "exact" not in kernel.unit
-    )
+    collects = kernel.role == "brief" or (kernel.role == "reduce" and "exact" not in kernel.unit)
+    numbers = 2 if kernel.role == "tiles" else collects
     before_tickets = re.split(spelling.ticket, kernel.code)[numbers:-1]
     if kernel.role == "reduce" and not before_tickets:
         yield "takes no ticket"

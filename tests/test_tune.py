@@ -11,7 +11,8 @@ import pytest
 
 from foldgen import cli
 from foldgen.commands import toolchain
-from foldgen.commands.tune import builds, cases, choosing, command, parse_size, room, timer, trials
+from foldgen.commands.tune import builds, cases, choosing, command, room, timer, trials
+from foldgen.commands.tune.wanted import parse_size
 from foldgen.plan.tuning import LOADS, Choice, Tuned
 from foldgen.read import read_library, tuning_file
 from projects import write
@@ -519,6 +520,6 @@ def test_tune_writes_a_file_that_generate_reads(tmp_path):
     assert "[5/5]" in done.stderr
     assert re.findall(r"(?m)^(\w+):", done.stdout) == ["most", "sum", "centre"]
     forms = set(re.findall(r"(?m)^    (\w+) +\S+ +[\d.]+ us", done.stdout))
-    assert forms == {*cli.tune.FORMS, "prefixes_before"}
+    assert forms == {*cli.FORMS, "prefixes_before"}
     assert "version = 1" in spec.with_name("s.tuning.toml").read_text()
     foldgen("generate", spec, "-o", tmp_path / "out")

@@ -1,4 +1,4 @@
-"""The foldgen command."""
+"""The foldgen command. It imports a large subcommand only to run it, which keeps builds quick."""
 
 import argparse
 import os
@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import __version__
-from .commands import build, check, generate, progress, starter, tune
-from .commands.build_step import compile_spec
+from .commands import generate, progress, starter
+from .commands.tune.wanted import FORMS, Wanted, parse_size
 from .emit import listing
 from .errors import FoldgenError, failure
 from .read import read_library
@@ -19,6 +19,8 @@ them, and LDFLAGS is added when linking."""
 
 
 def build_library(options: argparse.Namespace) -> int:
+    from .commands import build
+
     build.run(options.spec, options.output, options.includes, options.gpu)
     return 0
 
@@ -42,15 +44,21 @@ def list_prototypes(options: argparse.Namespace) -> int:
 
 
 def check_units(options: argparse.Namespace) -> int:
+    from .commands import check
+
     return check.run(options.spec, options.includes, options.gpu)
 
 
 def tune_units(options: argparse.Namespace) -> int:
-    wanted = tune.Wanted(options.units, options.forms, options.sizes)
-    return tune.run(options.spec, options.output, options.includes, wanted)
+    from .commands.tune import command
+
+    wanted = Wanted(options.units, options.forms, options.sizes)
+    return command.run(options.spec, options.output, options.includes, wanted)
 
 
 def compile_step(options: argparse.Namespace) -> int:
+    from .commands.build_step import compile_spec
+
     compiler = options.tail and [*options.tail, *options.extra]
     return compile_spec(options.spec, options.beside, options.depfile, compiler)
 
@@ -150,7 +158,7 @@ def parser() -> argparse.ArgumentParser:
         dest="sizes",
         action="append",
         default=[],
-        type=tune.parse_size,
+        type=parse_size,
         metavar="[UNIT[.FORM]:]NAME=N,...",
         help="time calls of this size, such as n=1e6 or softmax:n_row=4096,n_col=2^10; repeat it "
         "for several. By default a call moves about 256 MiB",
@@ -168,9 +176,9 @@ def parser() -> argparse.ArgumentParser:
         dest="forms",
         action="append",
         default=[],
-        choices=tune.FORMS,
+        choices=FORMS,
         metavar="FORM",
-        help=f"time only the forms named so: {', '.join(tune.FORMS)}",
+        help=f"time only the forms named so: {', '.join(FORMS)}",
     )
     command.set_defaults(run=tune_units)
 

@@ -71,6 +71,14 @@ static const box patches[] = {
     {{1, 1, 100003}, FG_CHECK_PACKED, false},
 };
 
+/* Brief calls: of lines, the last of which has several parts, and of patches. */
+static const box brief_lines[] = {
+    {{9, 50, 1}, FG_CHECK_TURNED, false},
+    {{3, 37, 14}, FG_CHECK_SCATTERED, false},
+    {{1, 801, 5}, FG_CHECK_HALO, false},
+};
+static const box brief_patches[] = {{{4, 6, 33}, FG_CHECK_SCATTERED, false}};
+
 /* For a unit that goes by rows, besides those. With no dim kept, there is one of each length. */
 static const box rows[] = {
     /* Several chunks for each thread, aligned or not: short rows, and rows for a block. */
@@ -187,9 +195,17 @@ bool fg_check_box_case(const fg_check_unit *unit, const fg_check_dims *dims, siz
     }
     k -= dims->count;
     const size_t count = keeps(dims) ? FG_CHECK_COUNT(lines) : FG_CHECK_COUNT(patches);
-    if (k >= count)
-        return fg_check_row_case(unit, k - count, job);
-    *job = filled(unit, dims, keeps(dims) ? &lines[k] : &patches[k]);
+    if (k < count) {
+        *job = filled(unit, dims, keeps(dims) ? &lines[k] : &patches[k]);
+        return true;
+    }
+    k -= count;
+    if (unit->by_rows)
+        return fg_check_row_case(unit, k, job);
+    if (k >= (keeps(dims) ? FG_CHECK_COUNT(brief_lines) : FG_CHECK_COUNT(brief_patches)))
+        return false;
+    *job = filled(unit, dims, keeps(dims) ? &brief_lines[k] : &brief_patches[k]);
+    job->brief = true;
     return true;
 }
 

@@ -8,8 +8,9 @@
 
 enum { MOST_BYTES = 64 << 20, MANY = 0, ALIKE = 32, VALID_COUNTS = 7 };
 
-/* Below, at and above a warp, a block and a group of blocks. */
-static const size_t plain[] = {0, 1, 2, 3, 7, 32, 33, 255, 1024, 4099, 100003};
+/* Below, at and above a warp, a block and a group of blocks. One is a brief call. */
+enum { BRIEF = 1501 };
+static const size_t plain[] = {0, 1, 2, 3, 7, 32, 33, 255, 1024, BRIEF, 4099, 100003};
 
 static const size_t pieces[] = {0, 7, 4099, 100003};
 
@@ -121,6 +122,7 @@ bool fg_check_case(const fg_check_unit *unit, const fg_check_function *function,
         if (k >= FG_CHECK_COUNT(plain))
             return fg_check_row_case(unit, k - FG_CHECK_COUNT(plain), job);
         *job = (fg_check_job){.n = fg_check_fitting(unit, plain[k]), .count = 1};
+        job->brief = plain[k] == BRIEF;
         break;
     case FG_CHECK_PIECES:
     case FG_CHECK_PARTS:

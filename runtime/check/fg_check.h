@@ -140,6 +140,7 @@ typedef struct {
     fg_check_spacing spacing;
     unsigned nearest; /* the dims that strides make the fastest */
     bool crowded;     /* the GPU is told that it has one processor, so that few items fill it */
+    bool brief;       /* it may take the kernels for few items, which other cases avoid */
     bool cramped;     /* the policy is told that it has little workspace */
     unsigned threads;
     unsigned width; /* the threads that share a result */

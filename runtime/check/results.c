@@ -128,6 +128,7 @@ static void call(fg_policy *policy, fg_check_arguments *arguments)
     const size_t bytes = *room;
     policy->processors = on_gpu && job.crowded ? 1 : processors;
     *room = job.cramped ? CRAMPED_BYTES : bytes;
+    policy->options.flags |= job.brief ? 0 : FG_NEVER_BRIEF;
     fg_check_as_linked(true);
     if (function->open)
         function->open(policy, &job);
@@ -137,6 +138,7 @@ static void call(fg_policy *policy, fg_check_arguments *arguments)
     fg_check_as_linked(false);
     policy->processors = processors;
     *room = bytes;
+    policy->options.flags &= ~(unsigned)FG_NEVER_BRIEF;
     for (fg_check_memory *memory = arguments->memories; on_gpu && memory; memory = memory->next) {
         if (memory->written)
             fg_check_must(policy,

@@ -60,7 +60,9 @@ static fg_policy *kept_policy(size_t slot, fg_policy_options options)
 static fg_policy *block_policy(int size)
 {
     const size_t slot = (size_t)__builtin_ctz((unsigned)size) - 5;
-    return kept_policy(slot, (fg_policy_options){.block_size = size});
+    fg_policy *policy = kept_policy(slot, (fg_policy_options){.block_size = size});
+    policy->options.flags |= FG_NEVER_BRIEF;
+    return policy;
 }
 
 /* Where the spec leaves them to foldgen, a unit's block sizes are those that it does not refuse. */
@@ -114,9 +116,12 @@ fg_policy *nth_policy(const unit *listed, size_t k)
     if (tested == FG_HOST)
         return k < sizeof hosts / sizeof *hosts ? kept_policy(k, hosts[k]) : NULL;
     block_sizes = block_sizes ? block_sizes : find_block_sizes(listed);
-    if (k == 0)
-        return kept_policy(0, (fg_policy_options){.flags = FG_NOSYNC | FG_CHECK_POINTERS,
-                                                  .workspace_bytes = LEAST_WORKSPACE});
+    if (k == 0) {
+        static unsigned turn;
+        fg_policy *policy = kept_policy(0, (fg_policy_options){.workspace_bytes = LEAST_WORKSPACE});
+        policy->options.flags = FG_NOSYNC | FG_CHECK_POINTERS | (++turn % 5 ? 0 : FG_NEVER_BRIEF);
+        return policy;
+    }
     for (int size = 64; size <= 1024; size *= 2)
         if ((block_sizes & size) && --k == 0)
             return block_policy(size);

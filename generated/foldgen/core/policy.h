@@ -16,6 +16,9 @@
 
 enum { FG_MESSAGE_BYTES = 256, FG_COUNTER_WORDS = 4, FG_KNOWN_KERNELS = 61 };
 
+/* A flag that only tests set. Calls of few items then take the kernels that many would. */
+enum { FG_NEVER_BRIEF = 1 << 30 };
+
 /* Pinned host memory in which kernels leave what the host must read. */
 typedef struct fg_mailbox {
     uint64_t result[FG_MAX_RESULT_BYTES / 8];

@@ -4,15 +4,16 @@
 #ifndef FOLDGEN_LAUNCH_AXIS_H
 #define FOLDGEN_LAUNCH_AXIS_H
 
-#include "foldgen/gpu/columns.h"
+#include "foldgen/gpu/brief.h"
 #include "foldgen/gpu/meetings.h"
 
 typedef struct fg_axis_plan {
     const fg_fold_plan *fold;
     const fg_columns_plan *tiles;
-    /* A row for one or more blocks, for each warp, or for each team of lanes; or columns. A unit
-     * with one result has only the first. One with exact sums has teams of one, and no columns. */
-    const fg_kernel *blockrows, *warprows, *teamrows, *columns, *shallow, *narrow;
+    /* A row for one or more blocks, for each warp, or for each team of lanes; columns; or few items
+     * of either. A unit with one result has only the first. One with exact sums has teams of one,
+     * and none of the rest. */
+    const fg_kernel *blockrows, *warprows, *teamrows, *columns, *shallow, *brief, *narrow;
 } fg_axis_plan;
 
 typedef struct fg_axis_job {
@@ -40,6 +41,16 @@ static inline fg_status fg_launch_lines(fg_policy *policy, const fg_view *view,
     return FG_OK;
 }
 
+/* Whether the kernels for rows are quick even for few items: there is one row, or there are plenty
+ * that each fill a warp. */
+static inline bool fg_suits_rows(const fg_policy *policy, const fg_view *view,
+                                 const fg_fold_plan *plan)
+{
+    const bool fill = view->lines >= 2 * (size_t)policy->processors &&
+                      view->length > (size_t)plan->chunk * policy->warp;
+    return !view->crosswise && view->levels->last && (view->lines == 1 || fill);
+}
+
 static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
@@ -48,6 +59,10 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
     const fg_fold_plan *plan = axis->fold;
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, axis->blockrows, &kernel));
+    fg_brief_job brief = FG_ZERO;
+    if (axis->brief && fg_allows_brief(policy) && !fg_suits_rows(policy, view, plan) &&
+        fg_plan_brief(policy, view, plan, axis->tiles->few, axis->brief->threads, &brief))
+        return fg_launch_brief(policy, view, *axis->brief, &brief);
     if (view->crosswise && axis->columns)
         return fg_enqueue_columns(policy, view, axis->tiles, plan->partial_words, axis->columns,
                                   axis->shallow, axis->narrow);

@@ -18,6 +18,7 @@ typedef struct fg_columns_plan {
     unsigned turn_levels;  /* a group has up to 2^turn_levels turns of those, or half again */
     unsigned levels;       /* the subtrees of steps that a column's stack holds */
     unsigned narrow_turns; /* the chunks that a thread stages */
+    unsigned few;          /* the most items that it takes in a brief call */
 } fg_columns_plan;
 
 /* The memory of each input that a view uses much of. */

@@ -40,6 +40,16 @@ static inline fg_foresight fg_inputs_of(const fg_call *call)
     return sight;
 }
 
+/* The items before the first that is aligned in the first of these, if that leaves any of n. */
+static inline unsigned fg_head_of(const fg_foresight *inputs, size_t n)
+{
+    const fg_foreseen *array = inputs->arrays;
+    for (unsigned head = 0; inputs->count > 0 && head < fg_least(n, 16); head++)
+        if ((uintptr_t)(array->start + head * (array->bytes / n)) % 16 == 0)
+            return head;
+    return 0;
+}
+
 static inline fg_foresight fg_share_out(const fg_policy *policy, fg_foresight sight, size_t blocks,
                                         unsigned threads, bool in_order)
 {

@@ -34,6 +34,9 @@ typedef struct fg_work {
     void *result;     /* where kernels write it */
 } fg_work;
 
+/* A call is *brief* if it has so few items that its time is that of its slowest warp. */
+#define fg_allows_brief(policy) (!((policy)->options.flags & FG_NEVER_BRIEF))
+
 /* The row for the policy's GPU: its vendor's newest that is not newer, or else its oldest. */
 static inline const fg_tuning *fg_choose_tuning(const fg_policy *policy, const fg_tuning *row)
 {

@@ -16,12 +16,6 @@ enum {
     FG_LONG_BATCH = 256 /* so that the integers' sum fits their word */
 };
 
-#if defined(__clang__)
-#define FG_BY_FOURS
-#else
-#define FG_BY_FOURS _Pragma("GCC unroll 4")
-#endif
-
 /* Defines fg_add_all_<name>, which adds values that it may overwrite, and their shadows to
  * `shadow`. A grid is known by the exponent `field` of the numbers that are that far apart. Batches
  * that are near overflow, or would take too many grids, are added one by one. */

@@ -176,6 +176,9 @@ def choose_chunk(unit: Unit) -> Size:
     # does better to take a longer chunk and fold it alone, unless its stores would split sectors.
     operator = unit.fold.operator if unit.fold else None
     costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
+    # Beside many streams a built-in operator costs little, and long chunks would crowd L1.
+    builtin = operator and all(single.builtin for single, _ in operator.singles)
+    costly = costly and not (builtin and chunk_reads(unit) >= 3 * CHEAP_CHUNK_BYTES)
     length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
     chunk = fit_chunk(unit, length, 1024 if is_unordered(unit) else 256)
     large = (
@@ -255,7 +258,7 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
         # A GPU starts blocks no faster than they move 16 bytes a thread, and little more.
         loaded = sum(s.count * s.type.size for s in unit.streams if s.read)
         stored = sum(s.count * s.type.size for s in unit.streams if s.written)
-        one_way = (not loaded or loaded >= 4 * stored) and not is_heavy(unit)
+        one_way = not loaded or (loaded >= 4 * stored and not is_heavy(unit))
         return sizes.least(
             sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES << one_way), 8
         )

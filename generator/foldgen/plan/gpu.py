@@ -22,6 +22,7 @@ from .chunks import (
     is_plain,
     is_unordered,
     is_wide,
+    stream_sizes,
     tile_bytes,
     walks_tables,
     whole_operands,
@@ -37,7 +38,7 @@ from .sizes import Size
 from .slots import Slots, plan_slots
 from .tuning import Rows, Tuned
 from .views import View
-from .work import is_heavy
+from .work import has_branches, is_heavy
 
 LARGE_BLOCK = 128
 """Where few threads fit, several small blocks keep loading while one of them meets the others."""
@@ -52,7 +53,8 @@ PARTS = {16: "fg_bytes16", 8: "fg_bytes8", 4: "uint32_t"}
 class Folding:
     layers: Layers
     run: Literal["ordered", "unordered", "storing"]
-    """How a warp folds what it has loaded."""
+    """How a warp folds what it has loaded. The last loads all first, which also suits a map with a
+    branch, as a compiler moves no load past one."""
     quick: Literal["chunks", "positions", None]
     """A quicker way to a run's items: aligned chunks or, through a proxy, 32-bit positions."""
     batch: Size
@@ -82,10 +84,14 @@ class Folding:
     """By name, the streams whose chunks a warp loads together, and the type of their parts."""
     collects: bool
     """Whether the blocks of a short plain call meet on a board."""
+    thins: bool
+    """Whether a thread of such a call takes fewer items, as they are slow to take."""
+    peels: bool
+    """Whether a plain call folds its first items last, so that the rest are aligned."""
     climb_rows: Size
     """As for its layers, or fewer if a board serves its short calls, to spare registers."""
-    kernel: str
-    """The macro that declares the plain call's kernel."""
+    light: bool
+    """Whether the plain call's kernel should fit the fewest registers."""
 
 
 @dataclass(frozen=True)
@@ -170,9 +176,17 @@ def plan_folding(
     shims = f"fg_bulk_{unit.impl}" if outlined else unit.impl
     collects = not (layers.bulky or unit.exact or unit.dims)
     effects = bool(unit.store or unit.exact)
+    loads_first = effects or (
+        has_branches(unit)
+        and is_wide(unit)
+        and is_packed(unit)
+        and min(stream_sizes(unit)) >= 4
+        and not (is_unordered(unit) or unit.dims or "axis" in unit.shapes or outlined or hauled)
+    )
+    slow = has_branches(unit) or gathers(unit) or (isinstance(items, int) and items >= 16)
     return Folding(
         layers=layers,
-        run="storing" if effects else "unordered" if is_unordered(unit) else "ordered",
+        run="storing" if loads_first else "unordered" if is_unordered(unit) else "ordered",
         quick="chunks" if is_wide(unit) else "positions" if unit.proxied and not effects else None,
         batch=sizes.by_size(items, 8 if unit.proxied else 16, items, 8),
         splits=is_wide(unit) and (isinstance(items, str) or items > 16),
@@ -180,7 +194,7 @@ def plan_folding(
         shims=shims,
         leaf=f"{unit.impl}_poured" if unit.exact else f"{shims}_leaf",
         once=outlined,
-        has_chunk=not (effects or unit.dims)
+        has_chunk=not (loads_first or unit.dims)
         and (
             not properties.order_free
             or "axis" in unit.shapes
@@ -192,8 +206,10 @@ def plan_folding(
         stretches=not (is_heavy(unit) or gathers(unit)),
         hauled={} if outlined else hauled,
         collects=collects,
+        thins=collects and slow and not (outlined or is_large(unit) or is_plain(unit, fold)),
+        peels=is_unordered(unit) and is_wide(unit) and is_packed(unit) and not outlined,
         climb_rows=sizes.least(layers.climb_rows, 8) if collects else layers.climb_rows,
-        kernel="FG_LIGHT_KERNEL" if light else "FG_KERNEL",
+        light=light,
     )
 
 

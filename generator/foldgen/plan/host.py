@@ -11,10 +11,11 @@ from ..model.streams import Stream
 from ..model.units import Unit
 from ..model.vocabulary import INEXACT_MATH
 from . import sizes
-from .chunks import item_bytes
+from .chunks import is_plain, item_bytes
 from .hazards import Hazards
 from .keys import Keys, plan_keys
 from .sizes import Size
+from .work import is_heavy
 
 STRETCH = 64
 SUM_LEAF = 65536
@@ -59,7 +60,7 @@ class Leaves:
     """How the innermost loops fold."""
 
     method: Method
-    """Its macro in templates/host/folds.j2."""
+    """Its macro."""
     impl: str
     """The start of its functions' names."""
     folded: Operator
@@ -78,6 +79,11 @@ class Leaves:
     least_for_lanes: int
     """The items from which an unordered leaf has a total in each lane, or 0 if it never does."""
 
+    @property
+    def template(self) -> str:
+        files = {"ordered": "folds", "summed": "folds", "norm": "norms"}
+        return f"host/{files.get(self.method, 'lanes')}.j2"
+
 
 @dataclass(frozen=True)
 class HostPlan:
@@ -87,6 +93,8 @@ class HostPlan:
     """Of a loop that may narrow a total to its result."""
     unrolls: bool
     """Whether a stretch may be unrolled, and left for the compiler to pack."""
+    by_fours: bool
+    """Whether a transform's loop is so short that it should be unrolled."""
     independent: bool
     """Whether no item may touch memory that another writes."""
     gathers: bool
@@ -134,6 +142,8 @@ class HostPlan:
     """The items whose prefixes it finds at once."""
     running: Total | None
     """Their total so far, if any order gives the same bits."""
+    scan_lanes: int
+    """If that is quicker than one, how many such totals it keeps in vectors."""
     scans_sums: bool
     """Whether those are of a float sum, for which host/scans.h has vectors."""
 
@@ -190,14 +200,23 @@ def is_integral(operator: Operator) -> bool:
     return operator.properties.order_free and not (operator.type.holds_floats or operator.exact)
 
 
-def has_parts(fold: Fold) -> bool:
-    """Whether they go over a leaf in turn."""
-    return fold.compound and not is_integral(fold.operator)
+def has_parts(unit: Unit, fold: Fold) -> bool:
+    """Whether they go over a leaf in turn. Integers stay together unless items may be left out."""
+    skips = unit.map.where or any(strand.where for strand in fold.strands)
+    return fold.compound and bool(skips or not is_integral(fold.operator))
 
 
 def has_f16(unit: Unit) -> bool:
     """Widening one takes a dozen instructions, and chooses between values."""
     return any(SCALARS["f16"] in operand.type.scalars for operand in unit.operands)
+
+
+def has_structs(unit: Unit) -> bool:
+    return not all(stream.type.is_scalar for stream in unit.streams)
+
+
+def is_large(unit: Unit) -> bool:
+    return any(stream.type.opaque or stream.type.size > 256 for stream in unit.streams)
 
 
 def is_costly(unit: Unit) -> bool:
@@ -207,9 +226,12 @@ def is_costly(unit: Unit) -> bool:
 
 def is_staged(unit: Unit, fold: Fold) -> bool:
     """The other methods map each item once, in a loop of their own that vectorises. They take
-    items by their numbers, which dims would have to divide. Parts would repeat a costly map."""
-    repeats = has_parts(fold) or choose_method(fold.operator) in ("ordered", "norm")
-    once = (unit.store and repeats) or (has_parts(fold) and is_costly(unit))
+    items by their numbers, which dims would have to divide. Parts would repeat a costly map,
+    or the reading of many arrays."""
+    repeats = has_parts(unit, fold) or choose_method(fold.operator) in ("ordered", "norm")
+    once = (unit.store and repeats) or (
+        has_parts(unit, fold) and (is_costly(unit) or len(unit.streams) > 2)
+    )
     bitmaps = any(stream.bitmap for stream in unit.streams)
     return bool(unit.dims or once or fold.operator.exact or bitmaps)
 
@@ -230,7 +252,7 @@ def choose_leaf(unit: Unit, fold: Fold, staged: bool) -> Size:
         longer = sizes.by_size(size, STAGED_BYTES // 4096, 4096, 1024)
         shorter = sizes.by_size(size, STAGED_BYTES // 256, 256, 16)
         return sizes.by_size(size, STAGED_BYTES // 1024, longer, shorter)
-    if not has_parts(fold):
+    if not has_parts(unit, fold):
         return longest_leaf(fold.operator, choose_method(fold.operator))
     each = (longest_leaf(part, choose_method(part)) for part, _ in fold.operator.independents)
     return min(CACHED_LEAF, *(leaf if isinstance(leaf, int) else 64 for leaf in each))
@@ -251,6 +273,14 @@ def plan_totals(operator: Operator) -> tuple[Total, Total]:
     stem = f"fg_ordinal_{extreme.lower()}_f{bits}"
     ordinal = Total(f"int{bits}_t", f"{stem}_join", f"{stem}_of(%s)", f"{stem}_value(%s)")
     return ordinal if (extreme, bits) == ("MAX", 32) else plain, ordinal
+
+
+def scan_lanes(operator: Operator) -> int:
+    """A power of four. With wider integers, one running total keeps up with memory."""
+    properties, size = operator.properties, operator.type.raw_size
+    if properties.float_extreme or (properties.extreme and size == 4):
+        return 16
+    return 64 if is_integral(operator) and operator.type.is_scalar and size < 4 else 0
 
 
 def least_for_lanes(operator: Operator) -> int:
@@ -322,6 +352,13 @@ def largest_whole(unit: Unit) -> str:
     return " + ".join(f"sizeof({op.whole})" for op in large)
 
 
+def is_bare_sum(unit: Unit, fold: Fold) -> bool:
+    """Whether its only loops are those of host/sums_f32.h or sums_f64.h."""
+    if not (is_plain(unit, fold) and fold.operator.properties.adds_floats):
+        return False
+    return unit.streams[0].type is fold.operator.type and not unit.shapes
+
+
 def qualifiers_of(hazards: Sequence[Hazards], guarded: bool) -> str:
     """Of a function that has all these."""
     widths = "FG_VECTORISED_UNFUSED" if any(h.alternates for h in hazards) else "FG_VECTORISED"
@@ -333,7 +370,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     fold, leaves = unit.fold, []
     staged = bool(fold and is_staged(unit, fold))
     leaf = choose_leaf(unit, fold, staged) if fold else BITS_LEAF
-    apart = staged or bool(fold and has_parts(fold))
+    apart = staged or bool(fold and has_parts(unit, fold))
     windowed = bool(fold and is_windowed(unit, fold))
     if fold and apart:
         tallies = fold.tallies if staged else {}
@@ -352,11 +389,15 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     regroups = indexed or bool(fold and fold.operator.properties.order_free)
     straight = unit.by_rows and len(unit.dims.over) == 1
     kind = "reduction" if fold else "patches" if unit.dims and not unit.by_rows else "transform"
+    qualifiers = qualifiers_of([hazards], guarded)
+    if fold and is_bare_sum(unit, fold):
+        qualifiers = qualifiers.replace("FG_VECTORISED", "FG_VECTORISED_TO_32")
     return HostPlan(
-        qualifiers=qualifiers_of([hazards], guarded),
+        qualifiers=qualifiers,
         widths=qualifiers_of([hazards], guarded=False),
         unrolls=not hazards.narrows
-        and (staged or not (unit.store or hazards.branches or has_f16(unit))),
+        and (staged or not (unit.store or hazards.branches or has_f16(unit) or has_structs(unit))),
+        by_fours=not (is_heavy(unit) or is_costly(unit) or is_large(unit)),
         independent=not unit.proxied and all(o.position.packed for o in unit.operands if o.written),
         gathers=not staged and not all(o.position.packed for o in unit.operands),
         prefetches=bool(fold and not unit.dims) and any(stream.packed for stream in unit.streams),
@@ -386,6 +427,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         column_levels=room_for(rows),
         scanned=sizes.by_size(size, 32, STRETCH, sizes.by_size(size, 256, 8, 2)),
         running=plan_totals(fold.operator)[1] if fold else None,
+        scan_lanes=scan_lanes(fold.operator) if fold else 0,
         scans_sums=bool(
             fold and "prefixes" in unit.shapes and fold.operator.properties.adds_floats
         ),

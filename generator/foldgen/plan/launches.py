@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 from ..model.units import Unit
-from . import sizes
 from .gpu import GpuPlan, streams_memory
 from .groups import GROUP_BLOCK
 from .sizes import Size
-from .slots import COLUMN_BLOCK
+from .slots import BRIEF_BLOCK, COLUMN_BLOCK
 from .work import is_heavy
 
 MANY_BLOCK = 256
@@ -20,7 +19,7 @@ BALLAST_FROM = 512
 """With fewer threads for each processor, ballast would only make the next kernel start late."""
 CHAINED_BALLAST_FROM = 8192
 """A unit with pointer params likely stands between reductions, so that a late start is the rule."""
-AXIS_KERNELS = ("blockrows", "warprows", "teamrows", "columns", "shallow", "narrow")
+AXIS_KERNELS = ("blockrows", "warprows", "teamrows", "columns", "shallow", "brief", "narrow")
 GROUP_KERNELS = ("slender", "broad")
 ROW_KERNELS = ("looping", "shallow", "brief", "aligned", "loose")
 
@@ -28,14 +27,17 @@ ROW_KERNELS = ("looping", "shallow", "brief", "aligned", "loose")
 @dataclass(frozen=True)
 class Launch:
     kernels: dict[str, dict[int, int]]
-    """For each kind of kernel: each of the unit's block sizes, and that kernel's threads."""
+    """For each kind of kernel: each of the unit's block sizes, and that kernel's threads. It
+    has no sizes if the unit has no use for it."""
     members: dict[str, Size]
     """The rest of the form's fg_<form>_plan."""
-    lacking: tuple[str, ...] = ()
-    """Its last kinds of kernel, if the unit has no use for them."""
 
     def threads(self, kind: str) -> list[int]:
         return sorted(set(self.kernels.get(kind, {}).values()))
+
+
+def among(kinds: tuple[str, ...], kernels: dict[str, dict[int, int]]) -> dict[str, dict[int, int]]:
+    return {kind: kernels.get(kind, {}) for kind in kinds}
 
 
 def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
@@ -60,7 +62,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         kernels = dict.fromkeys(kinds, one)
         if "loose" in kinds and plan.holding.crowded:
             kernels["loose"] = {size: min(size, CROWDED_BLOCK) for size in plan.blocks}
-        return Launch(kernels, members, lacking=ROW_KERNELS[len(kinds) :])
+        return Launch(among(ROW_KERNELS, kernels), members)
 
     if not plan.folding:
         members = {
@@ -70,18 +72,23 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
             "streams": str(streams_memory(unit)).lower(),
             "ballast_from": ballast_from,
         }
-        return Launch({"patches": one}, members)
+        small = isinstance(plan.chunk, int) and plan.chunk > 1
+        brief = {MANY_BLOCK: MANY_BLOCK} if small else {}
+        return Launch({"patches": one, "brief": brief}, members)
 
     if form == "prefixes" and plan.prefixes:
         members = {"fold": f"&{impl}_folding"}
         for length in ("short", "long"):
-            members[f"{length}_items"] = f"{impl}_{length.upper()}_LOADS * {impl}_CHUNK"
+            members[f"{length}_items"] = (
+                f"{impl}_{length.upper()}_LOADS * {impl}_{length.upper()}_CHUNK"
+            )
+        members["costly"] = str(plan.prefixes.costly).lower()
         threads = {plan.prefixes.threads: plan.prefixes.threads}
         return Launch({"short_tiles": threads, "long_tiles": threads}, members)
 
     if form == "keys" and plan.keys:
         members = {"cells": f"{impl}_CELLS_EACH", "sweeps": plan.keys.sweeps}
-        members["items"] = sizes.times(plan.keys.loads, plan.chunk) if plan.keys.loads else 1
+        members["chunk"] = plan.chunk if plan.keys.loads else 1
         blocks = {"keyed": plan.keys.threads, "results": MANY_BLOCK}
         return Launch({kind: {block: block} for kind, block in blocks.items()}, members)
 
@@ -90,26 +97,32 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         members["shares"] = str(plan.groups.shares).lower()
         kinds = GROUP_KERNELS[: 1 if plan.groups.chunk == 1 else 2]
         kernels = {kind: {GROUP_BLOCK: GROUP_BLOCK} for kind in kinds}
-        return Launch(kernels, members, lacking=GROUP_KERNELS[len(kinds) :])
+        return Launch(among(GROUP_KERNELS, kernels), members)
 
     many = {
         size: min(threads, MANY_BLOCK) if plan.open else threads for size, threads in one.items()
     }
     fold: dict[str, Size] = {"fold": f"&{impl}_folding"}
-    axis = Launch({"blockrows": one}, fold | {"tiles": "NULL"}, lacking=AXIS_KERNELS[1:])
+    kernels, tiles = {"blockrows": one}, "NULL"
     if plan.exact and (unit.dims.kept or not unit.dims):
-        axis = Launch(dict.fromkeys(AXIS_KERNELS[:3], many), axis.members, AXIS_KERNELS[3:])
-    elif plan.slots and plan.slots.columns:
-        rows = dict.fromkeys(AXIS_KERNELS[:3], many)
-        kinds = AXIS_KERNELS if plan.slots.columns.narrow else AXIS_KERNELS[:-1]
-        columns = {kind: {COLUMN_BLOCK: COLUMN_BLOCK} for kind in kinds[3:]}
-        tiles = fold | {"tiles": f"&{impl}_tiles"}
-        axis = Launch(rows | columns, tiles, lacking=AXIS_KERNELS[len(kinds) :])
+        kernels = dict.fromkeys(AXIS_KERNELS[:3], many)
+    elif plan.slots and (columns := plan.slots.columns):
+        kernels, tiles = dict.fromkeys(AXIS_KERNELS[:3], many), f"&{impl}_tiles"
+        kinds = ("columns", "shallow", *["narrow"] * bool(columns.narrow))
+        kernels |= {kind: {COLUMN_BLOCK: COLUMN_BLOCK} for kind in kinds}
+        kernels |= {"brief": {BRIEF_BLOCK: BRIEF_BLOCK}} if columns.brief else {}
     return {
-        "reduce": Launch({"reduce": one}, fold | {"collects": str(plan.folding.collects).lower()}),
+        "reduce": Launch(
+            {"reduce": one},
+            fold
+            | {
+                name: str(getattr(plan.folding, name)).lower()
+                for name in ("collects", "light", "thins", "peels")
+            },
+        ),
         "segments": Launch(
             {"batches": {BATCH_BLOCK: BATCH_BLOCK}, "singles": many, "queued": many}, fold
         ),
-        "axis": axis,
+        "axis": Launch(among(AXIS_KERNELS, kernels), fold | {"tiles": tiles}),
         "pieces": Launch({"subtrees": one}, fold),
     }[form]

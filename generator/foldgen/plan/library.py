@@ -109,6 +109,7 @@ def choose_headers(
         "gpu/hauling": any(plan.folding and plan.folding.hauled for plan in gpu.values()),
         "gpu/held": any(plan.holding for plan in gpu.values()),
         "gpu/slots": any(plan.slots for plan in gpu.values()),
+        "platform/scheduling": any(p.folding and p.folding.run == "storing" for p in gpu.values()),
         "platform/writing": any(plan.prefixes for plan in gpu.values()),
         "gpu/stores": any(plan.wide and unit.store for unit, plan in gpu.items()),
     }
@@ -124,6 +125,7 @@ def choose_headers(
     for op in (own.operator for plan in hosts.values() for own in plan.leaves):
         host |= {f"host/sums_{op.type.core.name}": True} if op.properties.adds_floats else {}
     host["host/lanes"] = any(own.method == "unordered" for p in hosts.values() for own in p.leaves)
+    host["host/lanes"] |= any("prefixes" in u.shapes and p.scan_lanes for u, p in hosts.items())
     host["host/scans"] = any(plan.scans_sums for plan in hosts.values())
     return Headers(
         first=wanted(first),

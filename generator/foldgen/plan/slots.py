@@ -14,6 +14,7 @@ from .chunks import choose_slots, item_bytes, whole_operands
 from .sizes import Size
 
 COLUMN_BLOCK = 256
+BRIEF_BLOCK = 512
 CELL_BYTES = 16 << 10
 """Of shared memory. Threads' stacks take half as much again. With none, the cells take double."""
 STAGE_BYTES = 128
@@ -45,6 +46,8 @@ class Columns:
     gathers: bool
     """Whether a thread can make its results in registers, and store them in wide accesses."""
     narrow: Narrow | None
+    brief: bool
+    """Whether its items and values are small enough for foldgen/gpu/brief.h."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,7 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
         * (is_bare(unit, fold) and properties.keeps == "index" and len(unit.dims.over) < 2),
         gathers=not (indexed or result.partial or result.opaque) and result.size <= 16,
         narrow=plan_narrow(unit, count),
+        brief=all(isinstance(size, int) and size <= 32 for size in (acc, item_bytes(unit))),
     )
 
 

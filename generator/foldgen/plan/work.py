@@ -21,10 +21,13 @@ UNROLLED = 1024
 """Instructions for all the items that a thread of a fold has in flight."""
 
 
-def weight(function: Function) -> int:
+def weights(function: Function) -> list[int]:
     words = TOKEN.findall(mask(function.snippet.code))
-    own = sum(WEIGHTS.get(word.removeprefix("fg_"), 0) for word in words)
-    return own + HELPER * bool(function.foreign)
+    return [WEIGHTS.get(word.removeprefix("fg_"), 0) for word in words]
+
+
+def weight(function: Function) -> int:
+    return sum(weights(function)) + HELPER * bool(function.foreign)
 
 
 def combining(operator: Operator) -> int:
@@ -34,6 +37,11 @@ def combining(operator: Operator) -> int:
 def work(unit: Unit) -> int:
     combined = [single for single, _ in unit.fold.operator.singles] if unit.fold else []
     return sum(map(weight, unit.map.functions)) + sum(map(combining, combined))
+
+
+def has_branches(unit: Unit) -> bool:
+    """Whether its map calls something, or has an operation with a slow path."""
+    return any(f.foreign or max(weights(f), default=0) > 1 for f in unit.map.functions)
 
 
 def most_unrolled(unit: Unit) -> int:

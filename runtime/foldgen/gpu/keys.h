@@ -25,12 +25,13 @@ enum {
 typedef struct fg_keys_plan {
     size_t cells;
     unsigned sweeps;
-    unsigned items;                   /* that a thread takes at once */
+    unsigned chunk;                   /* the items that a thread takes together */
     const fg_kernel *keyed, *results; /* of one size, whatever the policy's */
 } fg_keys_plan;
 
 typedef struct fg_keys_job {
     size_t n, tile;
+    unsigned head; /* the items before the first tile, which is then aligned */
     const void *keys;
     size_t first;   /* this pass's first key */
     unsigned count; /* and how many it has */
@@ -40,6 +41,7 @@ typedef struct fg_keys_job {
     bool on_tickets; /* the table is there, so it starts as zeros and must end so */
     uint64_t *table; /* an array of `count` for each cell */
     void *results;   /* with none, their kernel clears the table */
+    fg_foresight sight;
 } fg_keys_job;
 
 FG_FUNCTION bool fg_has_all_slots(const fg_keys_job *job)
@@ -97,10 +99,10 @@ FG_INLINE void fg_clear_slots(const fg_keys_job *job, const unsigned cells, cons
 static inline void fg_share_keys(const fg_policy *policy, const fg_keys_plan *plan, size_t room,
                                  fg_keys_job *job)
 {
-    const size_t run = (size_t)plan->keyed->threads * plan->items, bytes = 8 * plan->cells;
+    const size_t least = (size_t)plan->keyed->threads / 4 * plan->chunk, bytes = 8 * plan->cells;
     const size_t share =
         fg_least(fg_divide_up(job->n, (size_t)policy->processors), (size_t)1 << 31);
-    room = fg_least(fg_least(room, FG_TABLE_BYTES), FG_MAX(4 * share, 4096) + 2 * bytes + 8);
+    room = fg_least(fg_least(room, FG_TABLE_BYTES), FG_MAX(share, 4096) + 2 * bytes + 8);
     job->tile = share;
     job->slots = job->count + 1;
     job->copy_bits = 0;
@@ -110,7 +112,7 @@ static inline void fg_share_keys(const fg_policy *policy, const fg_keys_plan *pl
         job->slots = 1U << fg_top_bit((room - 4) / (bytes + 4));
         job->tile = FG_MAX(fg_least(share, FG_CACHED_TILE), fg_divide_up(job->n, FG_MAX_BLOCKS));
     }
-    job->tile = fg_divide_up(job->tile, run) * run;
+    job->tile = fg_divide_up(job->tile, least) * least;
 }
 
 static inline fg_status fg_enqueue_keys(fg_policy *policy, const void *opaque)
@@ -128,6 +130,9 @@ static inline fg_status fg_enqueue_keys(fg_policy *policy, const void *opaque)
     fg_keys_job job = FG_ZERO;
     job.n = call->n;
     job.keys = keyed->keys.start;
+    fg_foresight inputs = fg_inputs_of(call);
+    fg_foresee(&inputs, job.keys, job.n * keyed->keys.size);
+    job.head = fg_head_of(&inputs, job.n);
     job.on_tickets = keyed->count <= policy->ticket_count / 2 / plan->cells;
     job.table = (uint64_t *)(job.on_tickets ? (void *)policy->tickets : policy->scratch);
     for (; job.first < keyed->count; job.first += job.count) {
@@ -139,10 +144,14 @@ static inline fg_status fg_enqueue_keys(fg_policy *policy, const void *opaque)
         if (!job.on_tickets)
             FG_TRY(fg_launch(policy, call, plan->results, blocks, 0, &job));
         job.results = work->result;
-        for (job.sweep = 0; job.sweep < plan->sweeps && job.n > 0; job.sweep++)
-            FG_TRY(fg_launch(policy, call, plan->keyed, fg_divide_up(job.n, job.tile),
+        for (job.sweep = 0; job.sweep < plan->sweeps && job.n > 0; job.sweep++) {
+            const size_t tiles = fg_divide_up(job.n - job.head, job.tile);
+            job.sight = fg_share_out(policy, inputs, tiles, plan->keyed->threads, true);
+            FG_TRY(fg_launch(policy, call, plan->keyed, tiles,
                              8 * (unsigned)fg_table_words(&job, plan->cells), &job));
-        FG_TRY(fg_launch(policy, call, plan->results, blocks, 0, &job));
+        }
+        /* It needs no L1, which asking for some shared memory says. So it may start early. */
+        FG_TRY(fg_launch(policy, call, plan->results, blocks, 8, &job));
     }
     return FG_OK;
 }

@@ -7,12 +7,14 @@
 #include "foldgen/gpu/slots.h"
 #include "foldgen/gpu/transform.h"
 
+enum { FG_MOST_SINGLES = 4 };
+
 typedef struct fg_patches_plan {
     const fg_tuning *tunings;
     unsigned slots, loads; /* in a chunk, and the chunks that a thread takes */
     bool streams;          /* these two are as for a flat transform */
     unsigned ballast_from;
-    const fg_kernel *patches;
+    const fg_kernel *patches, *brief;
 } fg_patches_plan;
 
 /* What it takes to find a call's chunks. Each allows for those before it. */
@@ -32,6 +34,7 @@ typedef struct fg_patches_job {
      * lead's later chunks are aligned. */
     unsigned skew, skew_mask;
     fg_course course;
+    unsigned singles; /* in a brief call, a thread takes so many chunks of one item */
 } fg_patches_job;
 
 /* Finds the slots of the chunk that has this number. On a straight course, a ragged one
@@ -84,6 +87,31 @@ static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patche
     job->skew_mask = offsets & (slots - 1) ? slots - 1 : 0;
 }
 
+/* Whether a call has so few items that threads do best to take them singly. Its time is that of its
+ * slowest warp, which one chunk that is ragged or misaligned makes long. */
+static inline bool fg_is_brief(const fg_policy *policy, const fg_view *view, unsigned slots)
+{
+    fg_mark_regular(view, 0, slots);
+    bool even = view->levels->regular && view->length % slots == 0;
+    for (size_t k = 0; k < view->call.array_count; k++)
+        even &= (uintptr_t)view->call.arrays[k].start % 16 == 0;
+    const size_t threads = fg_least((size_t)policy->processors * 512, FG_MAX_BLOCKS * 16);
+    return fg_allows_brief(policy) && view->call.n <= threads * (even ? 1 : FG_MAX(slots, 4));
+}
+
+static inline fg_status fg_launch_singly(fg_policy *policy, const fg_view *view,
+                                         const fg_kernel *kernel)
+{
+    const size_t n = view->call.n, threads = (size_t)policy->processors * kernel->threads;
+    fg_patches_job job = FG_ZERO;
+    job.length = view->length;
+    job.lines = view->lines;
+    job.singles = (unsigned)fg_least(fg_divide_up(n, threads), FG_MOST_SINGLES);
+    job.across = fg_level_of(view->length, 0);
+    const size_t blocks = fg_divide_up(n, (size_t)job.singles * kernel->threads);
+    return fg_launch(policy, &view->call, kernel, blocks, 0, &job);
+}
+
 static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
@@ -93,8 +121,11 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->patches, &kernel));
     const size_t tile = (size_t)kernel->threads * plan->loads;
 
-    /* A line bends round a second level if that aligns the lead, or fills empty slots. */
     const fg_order order = fg_arrange_items(&view);
+    if (plan->brief && fg_is_brief(policy, &view, plan->slots))
+        return fg_launch_singly(policy, &view, plan->brief);
+
+    /* A line bends round a second level if that aligns the lead, or fills empty slots. */
     if (order.count > 1 && view.length % plan->slots != 0) {
         const bool dense = fg_steps(&view, view.shape->inner)[view.shape->lead] == view.length;
         if (view.length < 2 * (size_t)plan->slots || (dense && !view.crosswise)) {

@@ -17,14 +17,15 @@
 #include "foldgen/platform/scheduling.h"
 
 enum {
-    FG_BOARD_BITS = 15,        /* so that it has three levels at most, and a warp can take each */
-    FG_PREFIX_AHEAD = 8 << 20, /* the bytes by which requests for memory lead */
-    FG_LONG_FROM = 512         /* the threads a processor would have, if tiles were short */
+    FG_BOARD_BITS = 15,         /* so that it has three levels at most, and a warp can take each */
+    FG_PREFIX_AHEAD = 16 << 20, /* the bytes, read and written, by which requests for memory lead */
+    FG_LONG_FROM = 512          /* the threads a processor would have, if tiles were short */
 };
 
 typedef struct fg_prefixes_plan {
     const fg_fold_plan *fold;
     unsigned short_items, long_items;          /* for each thread */
+    bool costly;                               /* a thread takes long over each */
     const fg_kernel *short_tiles, *long_tiles; /* of one size, whatever the policy's */
 } fg_prefixes_plan;
 
@@ -95,10 +96,10 @@ static inline fg_status fg_enqueue_prefixes(fg_policy *policy, const void *opaqu
 
     /* Long tiles wait least for each other, and short ones keep more of the GPU busy. */
     const size_t threads = plan->long_tiles->threads;
-    const bool is_long =
-        call->n <= threads * plan->long_items
-            ? call->n > threads * plan->short_items
-            : call->n / plan->short_items >= (size_t)policy->processors * FG_LONG_FROM;
+    const size_t filling = (size_t)policy->processors * FG_LONG_FROM * (plan->costly ? 2 : 1);
+    const bool is_long = !plan->costly && call->n <= threads * plan->long_items
+                             ? call->n > threads * plan->short_items
+                             : call->n / plan->short_items >= filling;
     const fg_kernel *kernel = is_long ? plan->long_tiles : plan->short_tiles;
     const size_t tile = threads * (is_long ? plan->long_items : plan->short_items);
     const size_t tiles = FG_MAX(fg_divide_up(call->n, tile), 1), words = plan->fold->partial_words;
@@ -110,7 +111,9 @@ static inline fg_status fg_enqueue_prefixes(fg_policy *policy, const void *opaqu
                policy->ticket_count / 2 ||
            (size_t)1 << job.bits > FG_MAX_BLOCKS)
         job.bits--;
-    job.ahead = is_long ? (unsigned)(FG_PREFIX_AHEAD / (tile * plan->fold->item_bytes)) : 0;
+    job.ahead =
+        is_long ? (unsigned)(FG_PREFIX_AHEAD / tile / (plan->fold->item_bytes + call->result.size))
+                : 0;
     job.results = (char *)work->result + before * call->result.size;
     job.none = before ? work->result : NULL;
     job.board = (uint64_t *)policy->tickets;

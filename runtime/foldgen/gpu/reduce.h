@@ -25,6 +25,9 @@ typedef struct fg_fold_plan {
 typedef struct fg_reduce_plan {
     const fg_fold_plan *fold;
     bool collects; /* its blocks can meet on a board */
+    bool light;    /* as many of its threads run at once as any kernel's can */
+    bool thins;    /* in a brief call, its threads should take only a few items */
+    bool peels;    /* it can leave its first items to the end, so that the rest are aligned */
     const fg_kernel *reduce;
 } fg_reduce_plan;
 
@@ -37,6 +40,7 @@ typedef struct fg_meeting {
 
 typedef struct fg_reduce_job {
     size_t n;
+    unsigned head;  /* the items before the first tile */
     unsigned shift; /* each thread folds 2^shift items */
     fg_meeting meeting;
     void *result;
@@ -77,6 +81,23 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_fold_pl
     return shift;
 }
 
+/* A better shift for a call whose tiles, at most `most`, can meet on a board. */
+static inline unsigned fg_fit_board(const fg_policy *policy, const fg_reduce_plan *plan, size_t n,
+                                    size_t threads, size_t most, unsigned shift)
+{
+    /* Blocks that start beside the last kernel's land unevenly, unless they all but fill the GPU or
+     * take at most half of it. */
+    const size_t half = (size_t)policy->processors * 1024 / threads;
+    const size_t tiles = fg_divide_up(n, threads << shift);
+    if (plan->light && tiles <= most && tiles > half && 4 * tiles <= 7 * half)
+        return shift + 1;
+    /* Items that are slow to take are spread over all the processors, and heavy ones fill them. */
+    const size_t spread =
+        fg_least(most, (size_t)policy->processors * (plan->fold->stretches ? 1 : 2));
+    const unsigned thin = fg_log2_up(fg_divide_up(n, threads * FG_MAX(spread, 1)));
+    return plan->thins && fg_allows_brief(policy) && thin <= 2 ? FG_MIN(thin, shift) : shift;
+}
+
 static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
@@ -91,14 +112,18 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
                                        : 0;
     fg_reduce_job job = FG_ZERO;
     job.n = call->n;
+    const fg_foresight inputs = fg_inputs_of(call);
+    const size_t room = fg_room(policy, plan->fold);
+    job.head = plan->peels && job.n > threads * plan->fold->items ? fg_head_of(&inputs, job.n) : 0;
+    job.shift = fg_choose_shift(policy, plan->fold, job.n - job.head, threads, room, most);
     job.shift =
-        fg_choose_shift(policy, plan->fold, job.n, threads, fg_room(policy, plan->fold), most);
+        fg_fit_board(policy, plan, job.n - job.head, threads, fg_least(most, room), job.shift);
     job.result = work->result;
-    const size_t blocks = job.n ? fg_divide_up(job.n, threads << job.shift) : 1;
+    const size_t blocks = job.n ? fg_divide_up(job.n - job.head, threads << job.shift) : 1;
     job.meeting = fg_policy_meeting(policy);
     job.posted = blocks > 1 && blocks <= most ? (unsigned)blocks : 0;
     job.started = fg_start_counter(policy);
-    job.sight = fg_share_out(policy, fg_inputs_of(call), blocks, threads, true);
+    job.sight = fg_share_out(policy, inputs, blocks, threads, true);
     return fg_launch(policy, call, kernel, blocks, 0, &job);
 }
 

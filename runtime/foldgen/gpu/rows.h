@@ -245,12 +245,15 @@ static inline fg_status fg_enqueue_rows(fg_policy *policy, const void *opaque)
     launch.job.straight = view->levels->last && fg_steps_are_likely(view, unit);
     launch.job.deals = unit->deals && !aligned && launch.job.straight;
 
-    /* One chunk for each thread suits very short rows, and too few to keep the GPU busy. */
+    /* One chunk for each thread suits very short rows, and too few to keep the GPU busy. Misaligned
+     * chunks are slow to take one after another. */
     const size_t chunks = fg_divide_up(view->length, unit->slots);
     const bool is_short = chunks <= (view->crosswise ? 1
                                      : aligned       ? unit->loads
                                                      : 4 * unit->loose_loads);
-    const bool is_few = view->lines * chunks <= (size_t)policy->processors * 512 && chunks <= 8192;
+    const bool is_few =
+        view->lines * chunks <= (size_t)policy->processors * (aligned ? 512 : 2048) &&
+        chunks <= 8192;
     if (plan->shallow && (is_short || is_few || !plan->loose)) {
         const bool is_brief = aligned && is_few && view->lines <= 8 * (size_t)policy->processors;
         FG_TRY(fg_take_kernel(&launch, plan, is_brief ? plan->brief : plan->shallow));

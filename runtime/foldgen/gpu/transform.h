@@ -49,12 +49,17 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     const fg_transform_plan *plan = (const fg_transform_plan *)work->plan;
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->transform, &kernel));
-    /* Where items are slow to take, a short call spreads them over all the processors. */
-    bool slow = plan->heavy;
-    for (size_t k = 0; k < work->call->array_count; k++)
-        slow |=
-            work->call->arrays[k].use <= FG_WRITTEN && (uintptr_t)work->call->arrays[k].start % 16;
-    const size_t share = fg_divide_up(work->call->n, (size_t)kernel->threads * policy->processors);
+    /* Where items are slow to take, a short call spreads them over all the processors. The slower
+     * they are, the more threads repay starting. */
+    bool slow = plan->heavy, large = false;
+    for (size_t k = 0; k < work->call->array_count; k++) {
+        const fg_array *array = &work->call->arrays[k];
+        const bool misaligned = array->use <= FG_WRITTEN && (uintptr_t)array->start % 16;
+        slow |= misaligned;
+        large |= misaligned && array->size > 8;
+    }
+    const size_t threads = large ? 1024 : plan->heavy ? 512 : 256;
+    const size_t share = fg_divide_up(work->call->n, threads * policy->processors);
     const unsigned each = slow && 2 * share <= plan->items ? (unsigned)share : plan->items;
     const size_t tile = (size_t)kernel->threads * each;
     const bool lasts = work->call->n / plan->items / policy->processors >= plan->ballast_from;

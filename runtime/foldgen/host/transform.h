@@ -29,8 +29,10 @@ static inline void fg_host_sweep(const fg_policy *policy, const fg_host_transfor
                                  const void *args, size_t n)
 {
     const size_t threads = fg_host_threads(policy, n, unit->item_bytes);
-    const fg_host_shares shares = {unit, args, n, 64 * fg_divide_up(n, 64 * threads)};
-    const fg_host_tasks tasks = {fg_host_share, &shares, fg_divide_up(n, shares.share), 0, false};
+    const fg_host_shares shares = {unit, args, n,
+                                   threads > 1 ? 64 * fg_divide_up(n, 64 * threads) : n};
+    const fg_host_tasks tasks = {fg_host_share, &shares,
+                                 threads > 1 ? fg_divide_up(n, shares.share) : 1, 0, false};
     fg_host_for(policy, threads, tasks);
 }
 
