@@ -40,13 +40,19 @@ static inline fg_foresight fg_inputs_of(const fg_call *call)
     return sight;
 }
 
-/* The items before the first that is aligned in the first of these, if that leaves any of n. */
-static inline unsigned fg_head_of(const fg_foresight *inputs, size_t n)
+/* Of n items, how many come before chunks that are aligned in all these. 0 if there are no such. */
+static inline unsigned fg_head_of(const fg_foresight *inputs, size_t n, unsigned chunk)
 {
-    const fg_foreseen *array = inputs->arrays;
-    for (unsigned head = 0; inputs->count > 0 && head < fg_least(n, 16); head++)
-        if ((uintptr_t)(array->start + head * (array->bytes / n)) % 16 == 0)
+    for (unsigned head = 0; head < fg_least(n, chunk); head++) {
+        size_t misaligned = 0;
+        for (unsigned k = 0; k < inputs->count; k++) {
+            const size_t size = inputs->arrays[k].bytes / n;
+            misaligned |=
+                ((uintptr_t)inputs->arrays[k].start + head * size) % FG_GRAIN(chunk * size);
+        }
+        if (!misaligned)
             return head;
+    }
     return 0;
 }
 

@@ -133,7 +133,7 @@ static inline fg_status fg_enqueue_keys(fg_policy *policy, const void *opaque)
     job.keys = keyed->keys.start;
     fg_foresight inputs = fg_inputs_of(call);
     fg_foresee(&inputs, job.keys, job.n * keyed->keys.size);
-    job.head = fg_head_of(&inputs, job.n);
+    job.head = fg_head_of(&inputs, job.n, plan->chunk);
     job.on_tickets = keyed->count <= policy->ticket_count / 2 / plan->cells;
     job.table = (uint64_t *)(job.on_tickets ? (void *)policy->tickets : policy->scratch);
     for (; job.first < keyed->count; job.first += job.count) {

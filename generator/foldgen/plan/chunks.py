@@ -178,7 +178,7 @@ def choose_chunk(unit: Unit) -> Size:
     costly = operator and not (operator.properties.commutes and operator.type.size <= 8)
     # Beside many streams a built-in operator costs little, and long chunks would crowd L1.
     builtin = operator and all(single.builtin for single, _ in operator.singles)
-    costly = costly and not (builtin and chunk_reads(unit) >= 3 * CHEAP_CHUNK_BYTES)
+    costly = costly and not (builtin and chunk_reads(unit) >= 4 * CHEAP_CHUNK_BYTES)
     length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
     chunk = fit_chunk(unit, length, 1024 if is_unordered(unit) else 256)
     large = (

@@ -7,8 +7,6 @@
 #include "foldgen/gpu/slots.h"
 #include "foldgen/gpu/transform.h"
 
-enum { FG_MOST_SINGLES = 4 };
-
 typedef struct fg_patches_plan {
     const fg_tuning *tunings;
     unsigned slots, loads; /* in a chunk, and the chunks that a thread takes */
@@ -34,7 +32,6 @@ typedef struct fg_patches_job {
      * lead's later chunks are aligned. */
     unsigned skew, skew_mask;
     fg_course course;
-    unsigned singles; /* in a brief call, a thread takes so many chunks of one item */
 } fg_patches_job;
 
 /* Finds the slots of the chunk that has this number. On a straight course, a ragged one
@@ -67,6 +64,17 @@ FG_INLINE fg_slots fg_find_chunk(size_t *at, const unsigned lead, fg_levels inne
     return fg_seek(at, inner, item, first, exists ? count : 0, narrow);
 }
 
+/* The same where they are spread along their line. */
+FG_INLINE fg_slots fg_find_spread(size_t *at, fg_levels inner, fg_levels outer,
+                                  const fg_patches_job *job, size_t line)
+{
+    const unsigned item = (unsigned)fg_take_digit(&line, &job->across, true);
+    (void)fg_locate_as(at, outer, line, true);
+    fg_advance(at, inner.tracks, inner.steps, item);
+    const unsigned count = fg_narrow_quotient(&job->across, (unsigned)job->length - item - 1) + 1;
+    return fg_slots{line < job->lines ? fg_low_bits(count) : 0, 0, false};
+}
+
 /* Sets the skew, if the lead is consecutive along a line and some line starts it misaligned. */
 static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patches_job *job)
 {
@@ -87,29 +95,38 @@ static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patche
     job->skew_mask = offsets & (slots - 1) ? slots - 1 : 0;
 }
 
-/* Whether a call has so few items that threads do best to take them singly. Its time is that of its
- * slowest warp, which one chunk that is ragged or misaligned makes long. */
-static inline bool fg_is_brief(const fg_policy *policy, const fg_view *view, unsigned slots)
+/* Whether a call does best to take its items singly. A brief one does, and the more so if its
+ * chunks are uneven, as one that is ragged or misaligned makes its warp's path long. So does any
+ * with long lines of small items in a misaligned array. */
+static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view, unsigned slots)
 {
-    fg_mark_regular(view, 0, slots);
-    bool even = view->levels->regular && view->length % slots == 0;
+    bool misaligned = false;
     for (size_t k = 0; k < view->call.array_count; k++)
-        even &= (uintptr_t)view->call.arrays[k].start % 16 == 0;
-    const size_t threads = fg_least((size_t)policy->processors * 512, FG_MAX_BLOCKS * 16);
-    return fg_allows_brief(policy) && view->call.n <= threads * (even ? 1 : FG_MAX(slots, 4));
+        misaligned |= (uintptr_t)view->call.arrays[k].start % 16 != 0;
+    fg_mark_regular(view, 0, slots);
+    const bool even = !misaligned && view->levels->regular && view->length % slots == 0;
+    const bool is_long = view->length >= (size_t)policy->warp * slots;
+    size_t threads = (size_t)policy->processors * 128;
+    if (!even && !view->crosswise)
+        threads = !is_long ? 8 * threads : misaligned && slots >= 8 ? SIZE_MAX : 32 * threads;
+    threads = fg_least(threads, fg_least(FG_MAX_BLOCKS * 16, ((size_t)1 << 30) / slots));
+    return fg_allows_brief(policy) && view->call.n <= threads * slots;
 }
 
-static inline fg_status fg_launch_singly(fg_policy *policy, const fg_view *view,
-                                         const fg_kernel *kernel)
+/* A thread then has one chunk, whose slots are spread along its line and move singly. */
+static inline fg_status fg_spread_lines(fg_policy *policy, const fg_view *view, unsigned slots,
+                                        const fg_kernel *kernel)
 {
-    const size_t n = view->call.n, threads = (size_t)policy->processors * kernel->threads;
+    const size_t each = fg_divide_up(view->call.n, (size_t)policy->processors * kernel->threads);
+    const size_t across = fg_divide_up(view->length, fg_least(each, slots));
     fg_patches_job job = FG_ZERO;
     job.length = view->length;
     job.lines = view->lines;
-    job.singles = (unsigned)fg_least(fg_divide_up(n, threads), FG_MOST_SINGLES);
-    job.across = fg_level_of(view->length, 0);
-    const size_t blocks = fg_divide_up(n, (size_t)job.singles * kernel->threads);
-    return fg_launch(policy, &view->call, kernel, blocks, 0, &job);
+    job.across = fg_level_of(across, 0);
+    for (unsigned track = 0; track < view->shape->tracks; track++)
+        fg_spare_steps(view)[track] = across * view->steps[track];
+    return fg_launch(policy, &view->call, kernel, fg_divide_up(job.lines * across, kernel->threads),
+                     0, &job);
 }
 
 static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque)
@@ -122,8 +139,8 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     const size_t tile = (size_t)kernel->threads * plan->loads;
 
     const fg_order order = fg_arrange_items(&view);
-    if (plan->brief && fg_is_brief(policy, &view, plan->slots))
-        return fg_launch_singly(policy, &view, plan->brief);
+    if (plan->brief && fg_goes_singly(policy, &view, plan->slots))
+        return fg_spread_lines(policy, &view, plan->slots, plan->brief);
 
     /* A line bends round a second level if that aligns the lead, or fills empty slots. */
     if (order.count > 1 && view.length % plan->slots != 0) {

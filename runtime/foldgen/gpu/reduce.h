@@ -69,6 +69,10 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_fold_pl
     unsigned shift = fg_log2_up(plan->items);
     while (plan->item_bytes << (shift + 1) <= tuning->thread_bytes && n >> (shift + 1) >= filling)
         shift++;
+    /* With many times enough to fill it, the fastest memory wants fewer meetings still. */
+    if (plan->stretches && plan->item_bytes << shift <= tuning->thread_bytes &&
+        n >> (shift + 1) >= 4 * filling)
+        shift++;
     /* A second level of tickets costs a microsecond, which longer blocks can save a short call. The
      * less of the GPU that one group of blocks fills, the sooner their length costs more. */
     const size_t runs = group * block >= filling / 4    ? tuning->flat_runs
@@ -85,11 +89,11 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_fold_pl
 static inline unsigned fg_fit_board(const fg_policy *policy, const fg_reduce_plan *plan, size_t n,
                                     size_t threads, size_t most, unsigned shift)
 {
-    /* Blocks that start beside the last kernel's land unevenly, unless they all but fill the GPU or
-     * take at most half of it. */
+    /* Blocks that start beside the last kernel's land unevenly, unless they take most of the GPU or
+     * at most half of it. */
     const size_t half = (size_t)policy->processors * 1024 / threads;
     const size_t tiles = fg_divide_up(n, threads << shift);
-    if (plan->light && tiles <= most && tiles > half && 4 * tiles <= 7 * half)
+    if (plan->light && tiles <= most && tiles > half && 2 * tiles <= 3 * half)
         return shift + 1;
     /* Items that are slow to take are spread over all the processors, and heavy ones fill them. */
     const size_t spread =
@@ -114,7 +118,8 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     job.n = call->n;
     const fg_foresight inputs = fg_inputs_of(call);
     const size_t room = fg_room(policy, plan->fold);
-    job.head = plan->peels && job.n > threads * plan->fold->items ? fg_head_of(&inputs, job.n) : 0;
+    if (plan->peels && job.n > threads * plan->fold->items)
+        job.head = fg_head_of(&inputs, job.n, plan->fold->chunk);
     job.shift = fg_choose_shift(policy, plan->fold, job.n - job.head, threads, room, most);
     job.shift =
         fg_fit_board(policy, plan, job.n - job.head, threads, fg_least(most, room), job.shift);
