@@ -11,6 +11,7 @@
 #include "foldgen/gpu/pieces.h"
 #include "foldgen/gpu/prefixes.h"
 #include "foldgen/gpu/reduce.h"
+#include "foldgen/gpu/refits.h"
 #include "foldgen/gpu/segments.h"
 #include "foldgen/gpu/transform.h"
 #include "stock_device.h"
@@ -3187,8 +3188,7 @@ FG_EXTERN fg_status fg_impl_sum_u8_reduce(fg_policy *policy, const fg_call *call
         .fold = &fg_impl_sum_u8_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3323,8 +3323,7 @@ FG_EXTERN fg_status fg_impl_sum_f16_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_sum_f16_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3461,8 +3460,7 @@ FG_EXTERN fg_status fg_impl_sum_bf16_reduce(fg_policy *policy, const fg_call *ca
         .fold = &fg_impl_sum_bf16_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3615,8 +3613,7 @@ FG_EXTERN fg_status fg_impl_min_u8_reduce(fg_policy *policy, const fg_call *call
         .fold = &fg_impl_min_u8_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3777,8 +3774,7 @@ FG_EXTERN fg_status fg_impl_min_i32_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_min_i32_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -3939,8 +3935,7 @@ FG_EXTERN fg_status fg_impl_min_i64_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_min_i64_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4093,8 +4088,7 @@ FG_EXTERN fg_status fg_impl_max_u8_reduce(fg_policy *policy, const fg_call *call
         .fold = &fg_impl_max_u8_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4255,8 +4249,7 @@ FG_EXTERN fg_status fg_impl_max_i32_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_max_i32_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4417,8 +4410,7 @@ FG_EXTERN fg_status fg_impl_max_i64_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_max_i64_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -4579,8 +4571,7 @@ FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_sum_i32_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -5024,8 +5015,7 @@ FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_sum_i64_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -5451,8 +5441,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_sum_f32_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -6768,8 +6757,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_sum_f64_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -8113,8 +8101,7 @@ FG_EXTERN fg_status fg_impl_min_f32_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_min_f32_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -9139,8 +9126,7 @@ FG_EXTERN fg_status fg_impl_min_f64_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_min_f64_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -10167,8 +10153,7 @@ FG_EXTERN fg_status fg_impl_max_f32_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_max_f32_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -11193,8 +11178,7 @@ FG_EXTERN fg_status fg_impl_max_f64_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_max_f64_folding,
         .collects = true,
         .light = true,
-        .thins = false,
-        .peels = true,
+        .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12209,7 +12193,7 @@ FG_KERNEL(256) fg_impl_argmin_i32_reduce256(const fg_impl_argmin_i32_args args,
             ? fg_thread() > 0
             : !fg_impl_argmin_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                        job.meeting, &value, job.posted ? drawn : NULL,
-                                       1 << job.shift < fg_impl_argmin_i32_ITEMS))
+                                       (size_t)1 << job.shift < fg_impl_argmin_i32_ITEMS))
         return;
     fg_impl_argmin_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
@@ -12224,8 +12208,7 @@ FG_EXTERN fg_status fg_impl_argmin_i32_reduce(fg_policy *policy, const fg_call *
         .fold = &fg_impl_argmin_i32_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12376,7 +12359,7 @@ FG_KERNEL(256) fg_impl_argmin_f32_reduce256(const fg_impl_argmin_f32_args args,
             ? fg_thread() > 0
             : !fg_impl_argmin_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                        job.meeting, &value, job.posted ? drawn : NULL,
-                                       1 << job.shift < fg_impl_argmin_f32_ITEMS))
+                                       (size_t)1 << job.shift < fg_impl_argmin_f32_ITEMS))
         return;
     fg_impl_argmin_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
@@ -12391,8 +12374,7 @@ FG_EXTERN fg_status fg_impl_argmin_f32_reduce(fg_policy *policy, const fg_call *
         .fold = &fg_impl_argmin_f32_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12543,7 +12525,7 @@ FG_KERNEL(256) fg_impl_argmin_f64_reduce256(const fg_impl_argmin_f64_args args,
             ? fg_thread() > 0
             : !fg_impl_argmin_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                        job.meeting, &value, job.posted ? drawn : NULL,
-                                       1 << job.shift < fg_impl_argmin_f64_ITEMS))
+                                       (size_t)1 << job.shift < fg_impl_argmin_f64_ITEMS))
         return;
     fg_impl_argmin_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
@@ -12558,8 +12540,7 @@ FG_EXTERN fg_status fg_impl_argmin_f64_reduce(fg_policy *policy, const fg_call *
         .fold = &fg_impl_argmin_f64_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12710,7 +12691,7 @@ FG_KERNEL(256) fg_impl_argmax_i32_reduce256(const fg_impl_argmax_i32_args args,
             ? fg_thread() > 0
             : !fg_impl_argmax_i32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                        job.meeting, &value, job.posted ? drawn : NULL,
-                                       1 << job.shift < fg_impl_argmax_i32_ITEMS))
+                                       (size_t)1 << job.shift < fg_impl_argmax_i32_ITEMS))
         return;
     fg_impl_argmax_i32_output(&args, value, job.n, (fg_indexed_i32 *)job.result);
 }
@@ -12725,8 +12706,7 @@ FG_EXTERN fg_status fg_impl_argmax_i32_reduce(fg_policy *policy, const fg_call *
         .fold = &fg_impl_argmax_i32_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -12877,7 +12857,7 @@ FG_KERNEL(256) fg_impl_argmax_f32_reduce256(const fg_impl_argmax_f32_args args,
             ? fg_thread() > 0
             : !fg_impl_argmax_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                        job.meeting, &value, job.posted ? drawn : NULL,
-                                       1 << job.shift < fg_impl_argmax_f32_ITEMS))
+                                       (size_t)1 << job.shift < fg_impl_argmax_f32_ITEMS))
         return;
     fg_impl_argmax_f32_output(&args, value, job.n, (fg_indexed_f32 *)job.result);
 }
@@ -12892,8 +12872,7 @@ FG_EXTERN fg_status fg_impl_argmax_f32_reduce(fg_policy *policy, const fg_call *
         .fold = &fg_impl_argmax_f32_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13044,7 +13023,7 @@ FG_KERNEL(256) fg_impl_argmax_f64_reduce256(const fg_impl_argmax_f64_args args,
             ? fg_thread() > 0
             : !fg_impl_argmax_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                        job.meeting, &value, job.posted ? drawn : NULL,
-                                       1 << job.shift < fg_impl_argmax_f64_ITEMS))
+                                       (size_t)1 << job.shift < fg_impl_argmax_f64_ITEMS))
         return;
     fg_impl_argmax_f64_output(&args, value, job.n, (fg_indexed_f64 *)job.result);
 }
@@ -13059,8 +13038,7 @@ FG_EXTERN fg_status fg_impl_argmax_f64_reduce(fg_policy *policy, const fg_call *
         .fold = &fg_impl_argmax_f64_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13231,8 +13209,7 @@ FG_EXTERN fg_status fg_impl_exact_sum_f32_reduce(fg_policy *policy, const fg_cal
         .fold = &fg_impl_exact_sum_f32_folding,
         .collects = false,
         .light = false,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13403,8 +13380,7 @@ FG_EXTERN fg_status fg_impl_exact_sum_f64_reduce(fg_policy *policy, const fg_cal
         .fold = &fg_impl_exact_sum_f64_folding,
         .collects = false,
         .light = false,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13578,7 +13554,7 @@ FG_KERNEL(256) fg_impl_histogram_u8_reduce256(const fg_impl_histogram_u8_args ar
             : !fg_impl_histogram_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                          job.shift, 256, slots, job.meeting, &value,
                                          job.posted ? drawn : NULL,
-                                         1 << job.shift < fg_impl_histogram_u8_ITEMS))
+                                         (size_t)1 << job.shift < fg_impl_histogram_u8_ITEMS))
         return;
     FG_ROLLED
     for (unsigned i = 0; i < job.head; i++) {
@@ -13599,8 +13575,7 @@ FG_EXTERN fg_status fg_impl_histogram_u8_reduce(fg_policy *policy, const fg_call
         .fold = &fg_impl_histogram_u8_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = true,
+        .refit = fg_refit<true, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -13901,8 +13876,7 @@ FG_EXTERN fg_status fg_impl_dot_f32_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_dot_f32_folding,
         .collects = true,
         .light = false,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -14036,8 +14010,7 @@ FG_EXTERN fg_status fg_impl_dot_f64_reduce(fg_policy *policy, const fg_call *cal
         .fold = &fg_impl_dot_f64_folding,
         .collects = true,
         .light = false,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -14186,7 +14159,7 @@ FG_KERNEL(256) fg_impl_norm_f32_reduce256(const fg_impl_norm_f32_args args, cons
             ? fg_thread() > 0
             : !fg_impl_norm_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                      job.meeting, &value, job.posted ? drawn : NULL,
-                                     1 << job.shift < fg_impl_norm_f32_ITEMS))
+                                     (size_t)1 << job.shift < fg_impl_norm_f32_ITEMS))
         return;
     fg_impl_norm_f32_output(&args, value, job.n, (float *)job.result);
 }
@@ -14201,8 +14174,7 @@ FG_EXTERN fg_status fg_impl_norm_f32_reduce(fg_policy *policy, const fg_call *ca
         .fold = &fg_impl_norm_f32_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -14351,7 +14323,7 @@ FG_KERNEL(256) fg_impl_norm_f64_reduce256(const fg_impl_norm_f64_args args, cons
             ? fg_thread() > 0
             : !fg_impl_norm_f64_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
                                      job.meeting, &value, job.posted ? drawn : NULL,
-                                     1 << job.shift < fg_impl_norm_f64_ITEMS))
+                                     (size_t)1 << job.shift < fg_impl_norm_f64_ITEMS))
         return;
     fg_impl_norm_f64_output(&args, value, job.n, (double *)job.result);
 }
@@ -14366,8 +14338,7 @@ FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *ca
         .fold = &fg_impl_norm_f64_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -14519,9 +14490,10 @@ FG_KERNEL(256) fg_impl_mean_variance_f32_reduce256(const fg_impl_mean_variance_f
     fg_moments_f32 value = fg_impl_pool_f32_identity();
     if (job.n == 0
             ? fg_thread() > 0
-            : !fg_impl_mean_variance_f32_tile(&args, 0, 0, job.n, fg_block(), job.shift, 256, slots,
-                                              job.meeting, &value, job.posted ? drawn : NULL,
-                                              1 << job.shift < fg_impl_mean_variance_f32_ITEMS))
+            : !fg_impl_mean_variance_f32_tile(
+                &args, 0, 0, job.n, fg_block(), job.shift, 256, slots, job.meeting, &value,
+                    job.posted ? drawn : NULL,
+                    (size_t)1 << job.shift < fg_impl_mean_variance_f32_ITEMS))
         return;
     fg_impl_mean_variance_f32_output(&args, value, job.n, (fg_stats_f32 *)job.result);
 }
@@ -14536,8 +14508,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_reduce(fg_policy *policy, const fg
         .fold = &fg_impl_mean_variance_f32_folding,
         .collects = true,
         .light = false,
-        .thins = true,
-        .peels = false,
+        .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);
@@ -14679,8 +14650,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_reduce(fg_policy *policy, const fg
         .fold = &fg_impl_mean_variance_f64_folding,
         .collects = true,
         .light = false,
-        .thins = false,
-        .peels = false,
+        .refit = NULL,
         .reduce = reduce,
     };
     return fg_launch_reduce(policy, call, &plan);

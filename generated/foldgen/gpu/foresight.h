@@ -40,22 +40,6 @@ static inline fg_foresight fg_inputs_of(const fg_call *call)
     return sight;
 }
 
-/* Of n items, how many come before chunks that are aligned in all these. 0 if there are no such. */
-static inline unsigned fg_head_of(const fg_foresight *inputs, size_t n, unsigned chunk)
-{
-    for (unsigned head = 0; head < fg_least(n, chunk); head++) {
-        size_t misaligned = 0;
-        for (unsigned k = 0; k < inputs->count; k++) {
-            const size_t size = inputs->arrays[k].bytes / n;
-            misaligned |=
-                ((uintptr_t)inputs->arrays[k].start + head * size) % FG_GRAIN(chunk * size);
-        }
-        if (!misaligned)
-            return head;
-    }
-    return 0;
-}
-
 static inline fg_foresight fg_share_out(const fg_policy *policy, fg_foresight sight, size_t blocks,
                                         unsigned threads, bool in_order)
 {

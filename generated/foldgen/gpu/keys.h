@@ -13,7 +13,7 @@
 #include "foldgen/core/keys.h"
 #include "foldgen/gpu/dealing.h"
 #include "foldgen/gpu/loads.h"
-#include "foldgen/gpu/reduce.h"
+#include "foldgen/gpu/refits.h"
 #include "foldgen/platform/clusters.h"
 #include "foldgen/platform/scheduling.h"
 

@@ -3,7 +3,13 @@
 #ifndef FOLDGEN_HOST_COUNTER_H
 #define FOLDGEN_HOST_COUNTER_H
 
-#include "foldgen/platform/platform.h"
+#include "foldgen/host/threads.h"
+
+/* What a level of the stack takes. */
+FG_INLINE size_t fg_room_for(size_t bytes)
+{
+    return FG_ROOM_ALIGNMENT * fg_divide_up(bytes, FG_ROOM_ALIGNMENT);
+}
 
 /* How many waiting subtrees are joined to that of the `count` items from `i` on. */
 FG_INLINE int fg_joins_after(size_t i, size_t count, size_t length)

@@ -22,11 +22,6 @@ enum {
     FG_ROOM_SPACING = 4096 /* so that no core prefetches another's room */
 };
 
-FG_INLINE size_t fg_room_for(size_t bytes)
-{
-    return FG_ROOM_ALIGNMENT * fg_divide_up(bytes, FG_ROOM_ALIGNMENT);
-}
-
 typedef struct fg_host_tasks {
     void (*run)(const void *job, size_t task, char *room);
     const void *job;

@@ -93,6 +93,11 @@ class Folding:
     light: bool
     """Whether the plain call's kernel should fit the fewest registers."""
 
+    @property
+    def refits(self) -> bool:
+        """See foldgen/gpu/refits.h."""
+        return self.thins or self.peels
+
 
 @dataclass(frozen=True)
 class Sweeping:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from ..model.units import Unit
-from .gpu import GpuPlan, streams_memory
+from .gpu import Folding, GpuPlan, streams_memory
 from .groups import GROUP_BLOCK
+from .keys import truth
 from .sizes import Size
 from .slots import BRIEF_BLOCK, COLUMN_BLOCK
 from .work import is_heavy
@@ -40,6 +41,12 @@ def among(kinds: tuple[str, ...], kernels: dict[str, dict[int, int]]) -> dict[st
     return {kind: kernels.get(kind, {}) for kind in kinds}
 
 
+def describe_plain(folding: Folding) -> dict[str, Size]:
+    refit = f"fg_refit<{truth(folding.peels)}, {truth(folding.thins)}>"
+    members: dict[str, Size] = {"collects": truth(folding.collects), "light": truth(folding.light)}
+    return members | {"refit": refit if folding.refits else "NULL"}
+
+
 def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
     impl, one = unit.impl, {size: min(size, plan.threads) for size in plan.blocks}
     ballast_from = CHAINED_BALLAST_FROM if unit.pointers else BALLAST_FROM
@@ -47,8 +54,8 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         members: dict[str, Size] = {
             "tunings": plan.table,
             "items": plan.items,
-            "streams": str(plan.sweeping.streams).lower(),
-            "heavy": str(is_heavy(unit)).lower(),
+            "streams": truth(plan.sweeping.streams),
+            "heavy": truth(is_heavy(unit)),
             "ballast_from": ballast_from,
             "staged_bytes": plan.sweeping.staged_bytes,
         }
@@ -69,7 +76,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
             "tunings": plan.table,
             "slots": f"{impl}_SLOTS",
             "loads": f"{impl}_LOADS",
-            "streams": str(streams_memory(unit)).lower(),
+            "streams": truth(streams_memory(unit)),
             "ballast_from": ballast_from,
         }
         small = isinstance(plan.chunk, int) and plan.chunk > 1
@@ -82,7 +89,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
             members[f"{length}_items"] = (
                 f"{impl}_{length.upper()}_LOADS * {impl}_{length.upper()}_CHUNK"
             )
-        members["costly"] = str(plan.prefixes.costly).lower()
+        members["costly"] = truth(plan.prefixes.costly)
         threads = {plan.prefixes.threads: plan.prefixes.threads}
         return Launch({"short_tiles": threads, "long_tiles": threads}, members)
 
@@ -94,7 +101,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
 
     if form == "groups" and plan.groups:
         members = {"chunk": f"{impl}_BREADTH", "partial_bytes": f"sizeof({impl}_partial)"}
-        members["shares"] = str(plan.groups.shares).lower()
+        members["shares"] = truth(plan.groups.shares)
         kinds = GROUP_KERNELS[: 1 if plan.groups.chunk == 1 else 2]
         kernels = {kind: {GROUP_BLOCK: GROUP_BLOCK} for kind in kinds}
         return Launch(among(GROUP_KERNELS, kernels), members)
@@ -112,14 +119,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         kernels |= {kind: {COLUMN_BLOCK: COLUMN_BLOCK} for kind in kinds}
         kernels |= {"brief": {BRIEF_BLOCK: BRIEF_BLOCK}} if columns.brief else {}
     return {
-        "reduce": Launch(
-            {"reduce": one},
-            fold
-            | {
-                name: str(getattr(plan.folding, name)).lower()
-                for name in ("collects", "light", "thins", "peels")
-            },
-        ),
+        "reduce": Launch({"reduce": one}, fold | describe_plain(plan.folding)),
         "segments": Launch(
             {"batches": {BATCH_BLOCK: BATCH_BLOCK}, "singles": many, "queued": many}, fold
         ),

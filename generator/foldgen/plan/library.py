@@ -127,13 +127,15 @@ def choose_headers(
     host["host/lanes"] = any(own.method == "unordered" for p in hosts.values() for own in p.leaves)
     host["host/lanes"] |= any("prefixes" in u.shapes and p.scan_lanes for u, p in hosts.items())
     host["host/scans"] = any(plan.scans_sums for plan in hosts.values())
+    launched = {f"gpu/{form}": True for form in forms} | {"gpu/limbs": exact}
+    launched["gpu/refits"] = any(plan.folding and plan.folding.refits for plan in gpu.values())
     return Headers(
         first=wanted(first),
         shims=wanted(shims),
         chunks=wanted(chunks),
         device=wanted(device),
         host=wanted(host),
-        gpu=wanted({f"gpu/{form}": True for form in forms} | {"gpu/limbs": exact}),
+        gpu=wanted(launched),
         mpi=any(form.collective for unit in units for form in library.forms[unit]),
     )
 

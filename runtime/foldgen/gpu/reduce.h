@@ -22,15 +22,6 @@ typedef struct fg_fold_plan {
     size_t ticket_words;  /* for each two tiles */
 } fg_fold_plan;
 
-typedef struct fg_reduce_plan {
-    const fg_fold_plan *fold;
-    bool collects; /* its blocks can meet on a board */
-    bool light;    /* as many of its threads run at once as any kernel's can */
-    bool thins;    /* in a brief call, its threads should take only a few items */
-    bool peels;    /* it can leave its first items to the end, so that the rest are aligned */
-    const fg_kernel *reduce;
-} fg_reduce_plan;
-
 /* Where warps meet to combine their subtrees. N of them need fewer than 2N partials, and at most
  * N / 31 tickets and one more for each level. */
 typedef struct fg_meeting {
@@ -48,6 +39,13 @@ typedef struct fg_reduce_job {
     uint32_t *started;
     fg_foresight sight;
 } fg_reduce_job;
+
+typedef struct fg_reduce_plan {
+    const fg_fold_plan *fold;
+    bool collects, light; /* its blocks can meet on a board; and the most threads run at once */
+    void (*refit)(const fg_policy *, const fg_fold_plan *, size_t, size_t, fg_reduce_job *);
+    const fg_kernel *reduce;
+} fg_reduce_plan;
 
 #define fg_policy_meeting(policy) (fg_meeting{(uint32_t *)(policy)->scratch, (policy)->tickets})
 
@@ -85,23 +83,6 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_fold_pl
     return shift;
 }
 
-/* A better shift for a call whose tiles, at most `most`, can meet on a board. */
-static inline unsigned fg_fit_board(const fg_policy *policy, const fg_reduce_plan *plan, size_t n,
-                                    size_t threads, size_t most, unsigned shift)
-{
-    /* Blocks that start beside the last kernel's land unevenly, unless they take most of the GPU or
-     * at most half of it. */
-    const size_t half = (size_t)policy->processors * 1024 / threads;
-    const size_t tiles = fg_divide_up(n, threads << shift);
-    if (plan->light && tiles <= most && tiles > half && 2 * tiles <= 3 * half)
-        return shift + 1;
-    /* Items that are slow to take are spread over all the processors, and heavy ones fill them. */
-    const size_t spread =
-        fg_least(most, (size_t)policy->processors * (plan->fold->stretches ? 1 : 2));
-    const unsigned thin = fg_log2_up(fg_divide_up(n, threads * FG_MAX(spread, 1)));
-    return plan->thins && fg_allows_brief(policy) && thin <= 2 ? FG_MIN(thin, shift) : shift;
-}
-
 static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
@@ -109,26 +90,27 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     const fg_call *call = work->call;
     const fg_kernel *kernel;
     FG_TRY(fg_choose_kernel(policy, call, plan->fold->tunings, plan->reduce, &kernel));
-    const size_t threads = kernel->threads;
+    const size_t threads = kernel->threads, room = fg_room(policy, plan->fold);
     const size_t words = fg_least(policy->ticket_count / 2, FG_MOST_POSTED_WORDS);
     const size_t most = plan->collects ? fg_least(fg_least(2 * threads, FG_MOST_POSTED),
                                                   words / plan->fold->partial_words)
                                        : 0;
     fg_reduce_job job = FG_ZERO;
     job.n = call->n;
-    const fg_foresight inputs = fg_inputs_of(call);
-    const size_t room = fg_room(policy, plan->fold);
-    if (plan->peels && job.n > threads * plan->fold->items)
-        job.head = fg_head_of(&inputs, job.n, plan->fold->chunk);
-    job.shift = fg_choose_shift(policy, plan->fold, job.n - job.head, threads, room, most);
-    job.shift =
-        fg_fit_board(policy, plan, job.n - job.head, threads, fg_least(most, room), job.shift);
+    job.sight = fg_inputs_of(call);
+    job.shift = fg_choose_shift(policy, plan->fold, job.n, threads, room, most);
+    /* Beside the last kernel's, blocks land unevenly if they take a little over half of the GPU. */
+    const size_t tiles = fg_divide_up(job.n, threads << job.shift);
+    const size_t quarter = (size_t)policy->processors * 512 / threads;
+    job.shift += plan->light && tiles <= most && tiles > 2 * quarter && tiles <= 3 * quarter;
+    if (plan->refit)
+        plan->refit(policy, plan->fold, threads, fg_least(most, room), &job);
     job.result = work->result;
     const size_t blocks = job.n ? fg_divide_up(job.n - job.head, threads << job.shift) : 1;
     job.meeting = fg_policy_meeting(policy);
     job.posted = blocks > 1 && blocks <= most ? (unsigned)blocks : 0;
     job.started = fg_start_counter(policy);
-    job.sight = fg_share_out(policy, inputs, blocks, threads, true);
+    job.sight = fg_share_out(policy, job.sight, blocks, threads, true);
     return fg_launch(policy, call, kernel, blocks, 0, &job);
 }
 
