@@ -101,7 +101,8 @@ FG_INLINE void fg_clear_slots(const fg_keys_job *job, const unsigned cells, cons
 static inline void fg_share_keys(const fg_policy *policy, const fg_keys_plan *plan, size_t room,
                                  fg_keys_job *job)
 {
-    const size_t least = (size_t)FG_LEAST_CHUNKS * plan->chunk, bytes = 8 * plan->cells;
+    const size_t least = (size_t)FG_LEAST_CHUNKS << fg_log2_up(plan->chunk),
+                 bytes = 8 * plan->cells;
     const size_t share =
         fg_least(fg_divide_up(job->n, (size_t)policy->processors), (size_t)1 << 31);
     room = fg_least(fg_least(room, FG_TABLE_BYTES), FG_MAX(share, 4096) + 2 * bytes + 8);

@@ -97,18 +97,19 @@ static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patche
 
 /* Whether a call does best to take its items singly. A brief one does, and the more so if its
  * chunks are uneven, as one that is ragged or misaligned makes its warp's path long. So does any
- * with long lines of small items in a misaligned array. */
+ * with long lines of small items in arrays that no skew could all align. */
 static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view, unsigned slots)
 {
-    bool misaligned = false;
+    unsigned starts = 0; /* a bit for each place in 16 bytes at which an array does */
     for (size_t k = 0; k < view->call.array_count; k++)
-        misaligned |= (uintptr_t)view->call.arrays[k].start % 16 != 0;
+        starts |= 1U << (uintptr_t)view->call.arrays[k].start % 16;
+    const bool differ = fg_bits_set(starts) > 1;
     fg_mark_regular(view, 0, slots);
-    const bool even = !misaligned && view->levels->regular && view->length % slots == 0;
+    const bool even = starts <= 1 && view->levels->regular && view->length % slots == 0;
     const bool is_long = view->length >= (size_t)policy->warp * slots;
     size_t threads = (size_t)policy->processors * 128;
     if (!even && !view->crosswise)
-        threads = !is_long ? 8 * threads : misaligned && slots >= 8 ? SIZE_MAX : 32 * threads;
+        threads = !is_long ? 8 * threads : differ && slots >= 8 ? SIZE_MAX : 32 * threads;
     threads = fg_least(threads, fg_least(FG_MAX_BLOCKS * 16, ((size_t)1 << 30) / slots));
     return fg_allows_brief(policy) && view->call.n <= threads * slots;
 }

@@ -251,9 +251,8 @@ static inline fg_status fg_enqueue_rows(fg_policy *policy, const void *opaque)
     const bool is_short = chunks <= (view->crosswise ? 1
                                      : aligned       ? unit->loads
                                                      : 4 * unit->loose_loads);
-    const bool is_few =
-        view->lines * chunks <= (size_t)policy->processors * (aligned ? 512 : 2048) &&
-        chunks <= 8192;
+    const size_t threads = aligned || !fg_allows_brief(policy) ? 512 : 2048;
+    const bool is_few = view->lines * chunks <= policy->processors * threads && chunks <= 8192;
     if (plan->shallow && (is_short || is_few || !plan->loose)) {
         const bool is_brief = aligned && is_few && view->lines <= 8 * (size_t)policy->processors;
         FG_TRY(fg_take_kernel(&launch, plan, is_brief ? plan->brief : plan->shallow));

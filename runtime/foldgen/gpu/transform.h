@@ -2,6 +2,7 @@
 #ifndef FOLDGEN_GPU_TRANSFORM_H
 #define FOLDGEN_GPU_TRANSFORM_H
 
+#include "foldgen/core/heads.h"
 #include "foldgen/gpu/launch.h"
 
 typedef struct fg_transform_plan {
@@ -29,20 +30,6 @@ static inline unsigned fg_ballast(const fg_policy *policy, const fg_tuning *tuni
     return threads <= 256 && wanted > staged_bytes ? threads * (wanted - staged_bytes) : 0;
 }
 
-/* If a written array is misaligned, its items before the start of a cache line. */
-static inline unsigned fg_choose_head(const fg_call *call, size_t tile)
-{
-    for (const fg_array *array = call->arrays; array < call->arrays + call->array_count; array++) {
-        const uintptr_t start = (uintptr_t)array->start;
-        if (array->use != FG_WRITTEN || start % 16 == 0 || call->n < 16 * tile)
-            continue;
-        for (unsigned head = 1; head < fg_least(tile, 128); head++)
-            if ((start + head * array->size) % 128 == 0)
-                return head;
-    }
-    return 0;
-}
-
 static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
@@ -67,7 +54,7 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
         plan->streams && lasts
             ? fg_ballast(policy, plan->tunings, plan->staged_bytes, kernel->threads)
             : 0;
-    const unsigned head = fg_choose_head(work->call, tile);
+    const unsigned head = work->call->n < 16 * tile ? 0 : fg_choose_head(work->call, 16, 128, tile);
     const size_t end = work->call->n + (head ? tile : 0);
     for (fg_transform_job job = {head, work->call->n, each, head}; job.first < end;
          job.first += FG_MAX_BLOCKS * tile) {

@@ -84,7 +84,7 @@ static inline void fg_host_in_turn(const fg_host_rows_job *job, char *args, size
         if (range.unit)
             fg_host_pass(job, &range, (char *)results->start + range.at * results->size, room);
         else if (job->shared)
-            fg_host_sweep(job->shared, sweeps->transform, range.args, length);
+            fg_host_sweep(job->shared, sweeps->transform, range.args, length, 0);
         else
             sweeps->transform->sweep(range.args, 0, length);
     }
