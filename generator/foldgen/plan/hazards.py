@@ -27,6 +27,10 @@ class Hazards:
     """Choose between values. gcc vectorises that in a loop, but not once the loop is unrolled."""
 
 
+def skips_items(unit: Unit) -> bool:
+    return bool(unit.map.where or (unit.fold and any(s.where for s in unit.fold.strands)))
+
+
 def find_hazards(library: Library, unit: Unit) -> Hazards:
     functions = [f for f in unit.item_functions if f.snippet.line]
     words = {word for f in functions for word in TOKEN.findall(f.snippet.code)}
@@ -51,8 +55,7 @@ def find_hazards(library: Library, unit: Unit) -> Hazards:
     # An integer goes to a bf16 by way of a double.
     to_bf16 = any(SCALARS["bf16"] in datatype.scalars for datatype in stored)
     narrows = to_bf16 or (doubles and floats and not widens_only)
-    skips = unit.map.where or (unit.fold and any(strand.where for strand in unit.fold.strands))
-    return Hazards(alternates or crossed, narrows, bool(skips or words & CHOICES))
+    return Hazards(alternates or crossed, narrows, skips_items(unit) or bool(words & CHOICES))
 
 
 # ---- C++: see foldgen/math/c_math.h ----

@@ -12,7 +12,7 @@ from ..model.units import Unit
 from ..model.vocabulary import INEXACT_MATH
 from . import sizes
 from .chunks import is_plain, item_bytes
-from .hazards import Hazards
+from .hazards import Hazards, skips_items
 from .keys import Keys, plan_keys
 from .sizes import Size
 from .work import is_heavy
@@ -202,8 +202,7 @@ def is_integral(operator: Operator) -> bool:
 
 def has_parts(unit: Unit, fold: Fold) -> bool:
     """Whether they go over a leaf in turn. Integers stay together unless items may be left out."""
-    skips = unit.map.where or any(strand.where for strand in fold.strands)
-    return fold.compound and bool(skips or not is_integral(fold.operator))
+    return fold.compound and (skips_items(unit) or not is_integral(fold.operator))
 
 
 def has_f16(unit: Unit) -> bool:
@@ -215,7 +214,7 @@ def has_structs(unit: Unit) -> bool:
     return not all(stream.type.is_scalar for stream in unit.streams)
 
 
-def is_large(unit: Unit) -> bool:
+def has_large_items(unit: Unit) -> bool:
     return any(stream.type.opaque or stream.type.size > 256 for stream in unit.streams)
 
 
@@ -397,7 +396,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         widths=qualifiers_of([hazards], guarded=False),
         unrolls=not hazards.narrows
         and (staged or not (unit.store or hazards.branches or has_f16(unit) or has_structs(unit))),
-        by_fours=not (is_heavy(unit) or is_costly(unit) or is_large(unit)),
+        by_fours=not (is_heavy(unit) or is_costly(unit) or has_large_items(unit)),
         independent=not unit.proxied and all(o.position.packed for o in unit.operands if o.written),
         gathers=not staged and not all(o.position.packed for o in unit.operands),
         prefetches=bool(fold and not unit.dims) and any(stream.packed for stream in unit.streams),
