@@ -101,8 +101,8 @@ static fg_status describe_device(fg_policy *policy)
     policy->architecture = FG_IS_AMD ? FG_GFX(told[0], told[1]) : FG_SM(told[0], told[1]);
     policy->processors = (unsigned)told[2];
     policy->warp = (unsigned)told[3];
-    bool starts_early;
-    return fg_gpu_check(policy, creating, fg_vendor_inspect(FG_ENTRY(fg_probe), &starts_early));
+    int registers;
+    return fg_gpu_check(policy, creating, fg_vendor_inspect(FG_ENTRY(fg_probe), &registers));
 }
 
 static fg_status open_here(fg_policy *policy)

@@ -3039,12 +3039,14 @@ enum { fg_impl_sum_u8_LOADS = 4, fg_impl_sum_u8_ITEMS = 64 };
  * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t at, size_t i,
                                         unsigned offset, unsigned count, const bool whole,
-                                        const bool quick)
+                                        const bool quick, const bool askew = false)
 {
     fg_impl_sum_u8_item items[fg_impl_sum_u8_CHUNK] = FG_ZERO;
     uint64_t values[fg_impl_sum_u8_CHUNK];
     const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_u8_CHUNK) : offset;
-    if (quick) /* and so `count` is a whole number of chunks */
+    if (askew)
+        fg_impl_sum_u8_askew(args, at + first, items);
+    else if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_sum_u8_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_u8_CHUNK; k++) {
@@ -3064,32 +3066,42 @@ FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t 
 FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at, size_t i,
                                       unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = 8 };
+    enum { BATCH = 1 };
     uint64_t total = fg_impl_sum_u64_identity();
-    /* A ragged run takes its whole chunks first, as its items would need several batches. */
-    const bool split = !whole && !quick && fg_impl_sum_u8_aligned(args, at);
-    const unsigned chunked = quick ? count : split ? count - count % fg_impl_sum_u8_CHUNK : 0;
+    const unsigned chunked = quick ? count : count - count % fg_impl_sum_u8_CHUNK;
     if (quick || chunked > 0) {
+        uint64_t values[fg_impl_sum_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_sum_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
-            const uint64_t value = fg_impl_sum_u8_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_sum_u64_combine(total, value);
+            values[k] = fg_impl_sum_u8_chunk(args, at, i, offset, chunked, whole, true, !quick);
+            if (whole)
+                total = fg_impl_sum_u64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_sum_u8_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_u8_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK < chunked)
+                total = fg_impl_sum_u64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_sum_u8_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_sum_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_sum_u8_item item = FG_ZERO;
-            fg_impl_sum_u8_load(args, at + place, &item);
-            const uint64_t value = fg_impl_sum_u8_leaf(args, &item, i + place);
+            fg_impl_sum_u8_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)), &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_sum_u64_combine(total, value);
+                total = fg_impl_sum_u64_combine(total,
+                                                fg_impl_sum_u8_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -3126,7 +3138,7 @@ FG_INLINE uint64_t fg_impl_sum_u8_span(const fg_impl_sum_u8_args *args, size_t a
 FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
                                    uint64_t *slots, fg_meeting meeting, uint64_t *value,
-                                   const unsigned *drawn = NULL)
+                                   const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3134,6 +3146,15 @@ FG_INLINE bool fg_impl_sum_u8_tile(const fg_impl_sum_u8_args *args, size_t at, s
     if (start < n)
         *value = fg_impl_sum_u8_span(args, at, i, start / (fg_impl_sum_u8_ITEMS * FG_WARP),
                                      fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_sum_u8_item item = FG_ZERO;
+        fg_impl_sum_u8_load(args, own, &item);
+        *value = fg_impl_sum_u64_combine(*value,
+                                         fg_impl_sum_u64_warp(fg_impl_sum_u8_leaf(args, &item, own),
+                                                              fg_lane(), FG_WARP, head,
+                                                              FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -3167,14 +3188,8 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_u8_reduce512(const fg_impl_sum_u8_args args,
             ? fg_thread() > 0
             : !fg_impl_sum_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                    job.shift, 512, slots, job.meeting, &value,
-                                   job.posted ? drawn : NULL))
+                                   job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_sum_u8_item item = FG_ZERO;
-        fg_impl_sum_u8_load(&args, i, &item);
-        value = fg_impl_sum_u64_combine(value, fg_impl_sum_u8_leaf(&args, &item, i));
-    }
     fg_impl_sum_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
@@ -3187,7 +3202,7 @@ FG_EXTERN fg_status fg_impl_sum_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_u8_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -3202,12 +3217,14 @@ enum { fg_impl_sum_f16_LOADS = 4, fg_impl_sum_f16_ITEMS = 32 };
  * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_sum_f16_chunk(const fg_impl_sum_f16_args *args, size_t at, size_t i,
                                       unsigned offset, unsigned count, const bool whole,
-                                      const bool quick)
+                                      const bool quick, const bool askew = false)
 {
     fg_impl_sum_f16_item items[fg_impl_sum_f16_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_f16_CHUNK];
     const unsigned first = quick && !whole ? FG_MIN(offset, count - fg_impl_sum_f16_CHUNK) : offset;
-    if (quick) /* and so `count` is a whole number of chunks */
+    if (askew)
+        fg_impl_sum_f16_askew(args, at + first, items);
+    else if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_sum_f16_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_f16_CHUNK; k++) {
@@ -3231,7 +3248,7 @@ FG_INLINE float fg_impl_sum_f16_run(const fg_impl_sum_f16_args *args, size_t at,
     for (unsigned k = 0; k < fg_impl_sum_f16_LOADS; k++)
         rows[k] = fg_impl_sum_f16_chunk(args, at, i,
                                         (k * FG_WARP + fg_lane()) * fg_impl_sum_f16_CHUNK, count,
-                                        whole, quick);
+                                        whole, quick || whole, !quick && whole);
     return fg_impl_sum_f32_rows(rows, fg_impl_sum_f16_LOADS,
                                 (count + fg_impl_sum_f16_CHUNK - 1) / fg_impl_sum_f16_CHUNK, whole);
 }
@@ -3322,7 +3339,7 @@ FG_EXTERN fg_status fg_impl_sum_f16_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f16_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -3337,13 +3354,15 @@ enum { fg_impl_sum_bf16_LOADS = 4, fg_impl_sum_bf16_ITEMS = 32 };
  * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE float fg_impl_sum_bf16_chunk(const fg_impl_sum_bf16_args *args, size_t at, size_t i,
                                        unsigned offset, unsigned count, const bool whole,
-                                       const bool quick)
+                                       const bool quick, const bool askew = false)
 {
     fg_impl_sum_bf16_item items[fg_impl_sum_bf16_CHUNK] = FG_ZERO;
     float values[fg_impl_sum_bf16_CHUNK];
     const unsigned first =
         quick && !whole ? FG_MIN(offset, count - fg_impl_sum_bf16_CHUNK) : offset;
-    if (quick) /* and so `count` is a whole number of chunks */
+    if (askew)
+        fg_impl_sum_bf16_askew(args, at + first, items);
+    else if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_sum_bf16_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_sum_bf16_CHUNK; k++) {
@@ -3367,7 +3386,7 @@ FG_INLINE float fg_impl_sum_bf16_run(const fg_impl_sum_bf16_args *args, size_t a
     for (unsigned k = 0; k < fg_impl_sum_bf16_LOADS; k++)
         rows[k] = fg_impl_sum_bf16_chunk(args, at, i,
                                          (k * FG_WARP + fg_lane()) * fg_impl_sum_bf16_CHUNK, count,
-                                         whole, quick);
+                                         whole, quick || whole, !quick && whole);
     return fg_impl_sum_f32_rows(rows, fg_impl_sum_bf16_LOADS,
                                 (count + fg_impl_sum_bf16_CHUNK - 1) / fg_impl_sum_bf16_CHUNK,
                                 whole);
@@ -3459,7 +3478,7 @@ FG_EXTERN fg_status fg_impl_sum_bf16_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_bf16_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -3472,10 +3491,11 @@ enum { fg_impl_min_u8_LOADS = 4, fg_impl_min_u8_ITEMS = 64 };
 
 /* A chunk of bytes, without unpacking them: words compare by their top bytes, and each byte takes a
  * turn at the top. */
-FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t at)
+FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t at,
+                                        const bool askew)
 {
     uint32_t words[fg_impl_min_u8_CHUNK / 4];
-    fg_impl_min_u8_words(args, at, words);
+    fg_impl_min_u8_words(args, at, words, askew);
     uint32_t best = (uint32_t)words[0];
     FG_UNROLL
     for (unsigned k = 1; k < fg_impl_min_u8_CHUNK; k++)
@@ -3488,33 +3508,44 @@ FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t 
 FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = 8 };
+    enum { BATCH = 1 };
     uint8_t total = fg_impl_min_u8_identity();
-    /* A ragged run takes its whole chunks first, as its items would need several batches. */
-    const bool split = !whole && !quick && fg_impl_min_u8_aligned(args, at);
-    const unsigned chunked = quick ? count : split ? count - count % fg_impl_min_u8_CHUNK : 0;
+    const unsigned chunked = quick ? count : count - count % fg_impl_min_u8_CHUNK;
     if (quick || chunked > 0) {
+        uint8_t values[fg_impl_min_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
-            const uint8_t value = fg_impl_min_u8_packed(
-                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_min_u8_CHUNK)));
-            if (whole || offset < chunked)
-                total = fg_impl_min_u8_combine(total, value);
+            values[k] = fg_impl_min_u8_packed(
+                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_min_u8_CHUNK)),
+                    !quick);
+            if (whole)
+                total = fg_impl_min_u8_combine(total, values[k]);
         }
+        if (!whole && fg_impl_min_u8_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK < chunked)
+                total = fg_impl_min_u8_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_min_u8_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_min_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_min_u8_item item = FG_ZERO;
-            fg_impl_min_u8_load(args, at + place, &item);
-            const uint8_t value = fg_impl_min_u8_leaf(args, &item, i + place);
+            fg_impl_min_u8_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)), &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_min_u8_combine(total, value);
+                total =
+                    fg_impl_min_u8_combine(total, fg_impl_min_u8_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -3551,7 +3582,7 @@ FG_INLINE uint8_t fg_impl_min_u8_span(const fg_impl_min_u8_args *args, size_t at
 FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
                                    uint8_t *slots, fg_meeting meeting, uint8_t *value,
-                                   const unsigned *drawn = NULL)
+                                   const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3559,6 +3590,15 @@ FG_INLINE bool fg_impl_min_u8_tile(const fg_impl_min_u8_args *args, size_t at, s
     if (start < n)
         *value = fg_impl_min_u8_span(args, at, i, start / (fg_impl_min_u8_ITEMS * FG_WARP),
                                      fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_min_u8_item item = FG_ZERO;
+        fg_impl_min_u8_load(args, own, &item);
+        *value = fg_impl_min_u8_combine(*value,
+                                        fg_impl_min_u8_warp(fg_impl_min_u8_leaf(args, &item, own),
+                                                            fg_lane(), FG_WARP, head,
+                                                            FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -3592,14 +3632,8 @@ FG_LIGHT_KERNEL(512) fg_impl_min_u8_reduce512(const fg_impl_min_u8_args args,
             ? fg_thread() > 0
             : !fg_impl_min_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                    job.shift, 512, slots, job.meeting, &value,
-                                   job.posted ? drawn : NULL))
+                                   job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_min_u8_item item = FG_ZERO;
-        fg_impl_min_u8_load(&args, i, &item);
-        value = fg_impl_min_u8_combine(value, fg_impl_min_u8_leaf(&args, &item, i));
-    }
     fg_impl_min_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
@@ -3612,7 +3646,7 @@ FG_EXTERN fg_status fg_impl_min_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_u8_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -3656,26 +3690,39 @@ FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t a
     int32_t total = fg_impl_min_i32_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        int32_t values[fg_impl_min_i32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
-            const int32_t value = fg_impl_min_i32_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_min_i32_combine(total, value);
+            values[k] = fg_impl_min_i32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_min_i32_combine(total, values[k]);
         }
+        if (!whole && fg_impl_min_i32_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK < chunked)
+                total = fg_impl_min_i32_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_min_i32_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_min_i32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_min_i32_item item = FG_ZERO;
-            fg_impl_min_i32_load(args, at + place, &item);
-            const int32_t value = fg_impl_min_i32_leaf(args, &item, i + place);
+            fg_impl_min_i32_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_min_i32_combine(total, value);
+                total = fg_impl_min_i32_combine(total,
+                                                fg_impl_min_i32_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -3712,7 +3759,7 @@ FG_INLINE int32_t fg_impl_min_i32_span(const fg_impl_min_i32_args *args, size_t 
 FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int32_t *slots, fg_meeting meeting, int32_t *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3720,6 +3767,15 @@ FG_INLINE bool fg_impl_min_i32_tile(const fg_impl_min_i32_args *args, size_t at,
     if (start < n)
         *value = fg_impl_min_i32_span(args, at, i, start / (fg_impl_min_i32_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_min_i32_item item = FG_ZERO;
+        fg_impl_min_i32_load(args, own, &item);
+        *value = fg_impl_min_i32_combine(
+            *value,
+                fg_impl_min_i32_warp(fg_impl_min_i32_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -3753,14 +3809,8 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i32_reduce512(const fg_impl_min_i32_args args,
             ? fg_thread() > 0
             : !fg_impl_min_i32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_min_i32_item item = FG_ZERO;
-        fg_impl_min_i32_load(&args, i, &item);
-        value = fg_impl_min_i32_combine(value, fg_impl_min_i32_leaf(&args, &item, i));
-    }
     fg_impl_min_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
@@ -3773,7 +3823,7 @@ FG_EXTERN fg_status fg_impl_min_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i32_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -3817,26 +3867,39 @@ FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t a
     int64_t total = fg_impl_min_i64_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        int64_t values[fg_impl_min_i64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
-            const int64_t value = fg_impl_min_i64_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_min_i64_combine(total, value);
+            values[k] = fg_impl_min_i64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_min_i64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_min_i64_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK < chunked)
+                total = fg_impl_min_i64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_min_i64_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_min_i64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_min_i64_item item = FG_ZERO;
-            fg_impl_min_i64_load(args, at + place, &item);
-            const int64_t value = fg_impl_min_i64_leaf(args, &item, i + place);
+            fg_impl_min_i64_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_min_i64_combine(total, value);
+                total = fg_impl_min_i64_combine(total,
+                                                fg_impl_min_i64_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -3873,7 +3936,7 @@ FG_INLINE int64_t fg_impl_min_i64_span(const fg_impl_min_i64_args *args, size_t 
 FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -3881,6 +3944,15 @@ FG_INLINE bool fg_impl_min_i64_tile(const fg_impl_min_i64_args *args, size_t at,
     if (start < n)
         *value = fg_impl_min_i64_span(args, at, i, start / (fg_impl_min_i64_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_min_i64_item item = FG_ZERO;
+        fg_impl_min_i64_load(args, own, &item);
+        *value = fg_impl_min_i64_combine(
+            *value,
+                fg_impl_min_i64_warp(fg_impl_min_i64_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -3914,14 +3986,8 @@ FG_LIGHT_KERNEL(512) fg_impl_min_i64_reduce512(const fg_impl_min_i64_args args,
             ? fg_thread() > 0
             : !fg_impl_min_i64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_min_i64_item item = FG_ZERO;
-        fg_impl_min_i64_load(&args, i, &item);
-        value = fg_impl_min_i64_combine(value, fg_impl_min_i64_leaf(&args, &item, i));
-    }
     fg_impl_min_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -3934,7 +4000,7 @@ FG_EXTERN fg_status fg_impl_min_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i64_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -3947,10 +4013,11 @@ enum { fg_impl_max_u8_LOADS = 4, fg_impl_max_u8_ITEMS = 64 };
 
 /* A chunk of bytes, without unpacking them: words compare by their top bytes, and each byte takes a
  * turn at the top. */
-FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t at)
+FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t at,
+                                        const bool askew)
 {
     uint32_t words[fg_impl_max_u8_CHUNK / 4];
-    fg_impl_max_u8_words(args, at, words);
+    fg_impl_max_u8_words(args, at, words, askew);
     uint32_t best = (uint32_t)words[0];
     FG_UNROLL
     for (unsigned k = 1; k < fg_impl_max_u8_CHUNK; k++)
@@ -3963,33 +4030,44 @@ FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t 
 FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
                                      unsigned count, const bool whole, const bool quick)
 {
-    enum { BATCH = 8 };
+    enum { BATCH = 1 };
     uint8_t total = fg_impl_max_u8_identity();
-    /* A ragged run takes its whole chunks first, as its items would need several batches. */
-    const bool split = !whole && !quick && fg_impl_max_u8_aligned(args, at);
-    const unsigned chunked = quick ? count : split ? count - count % fg_impl_max_u8_CHUNK : 0;
+    const unsigned chunked = quick ? count : count - count % fg_impl_max_u8_CHUNK;
     if (quick || chunked > 0) {
+        uint8_t values[fg_impl_max_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
-            const uint8_t value = fg_impl_max_u8_packed(
-                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_max_u8_CHUNK)));
-            if (whole || offset < chunked)
-                total = fg_impl_max_u8_combine(total, value);
+            values[k] = fg_impl_max_u8_packed(
+                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_max_u8_CHUNK)),
+                    !quick);
+            if (whole)
+                total = fg_impl_max_u8_combine(total, values[k]);
         }
+        if (!whole && fg_impl_max_u8_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK < chunked)
+                total = fg_impl_max_u8_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_max_u8_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_max_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_max_u8_item item = FG_ZERO;
-            fg_impl_max_u8_load(args, at + place, &item);
-            const uint8_t value = fg_impl_max_u8_leaf(args, &item, i + place);
+            fg_impl_max_u8_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)), &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_max_u8_combine(total, value);
+                total =
+                    fg_impl_max_u8_combine(total, fg_impl_max_u8_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -4026,7 +4104,7 @@ FG_INLINE uint8_t fg_impl_max_u8_span(const fg_impl_max_u8_args *args, size_t at
 FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, size_t i, size_t n,
                                    unsigned tile, unsigned shift, const unsigned block,
                                    uint8_t *slots, fg_meeting meeting, uint8_t *value,
-                                   const unsigned *drawn = NULL)
+                                   const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -4034,6 +4112,15 @@ FG_INLINE bool fg_impl_max_u8_tile(const fg_impl_max_u8_args *args, size_t at, s
     if (start < n)
         *value = fg_impl_max_u8_span(args, at, i, start / (fg_impl_max_u8_ITEMS * FG_WARP),
                                      fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_max_u8_item item = FG_ZERO;
+        fg_impl_max_u8_load(args, own, &item);
+        *value = fg_impl_max_u8_combine(*value,
+                                        fg_impl_max_u8_warp(fg_impl_max_u8_leaf(args, &item, own),
+                                                            fg_lane(), FG_WARP, head,
+                                                            FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_u8_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -4067,14 +4154,8 @@ FG_LIGHT_KERNEL(512) fg_impl_max_u8_reduce512(const fg_impl_max_u8_args args,
             ? fg_thread() > 0
             : !fg_impl_max_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                    job.shift, 512, slots, job.meeting, &value,
-                                   job.posted ? drawn : NULL))
+                                   job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_max_u8_item item = FG_ZERO;
-        fg_impl_max_u8_load(&args, i, &item);
-        value = fg_impl_max_u8_combine(value, fg_impl_max_u8_leaf(&args, &item, i));
-    }
     fg_impl_max_u8_output(&args, value, job.n, (uint8_t *)job.result);
 }
 
@@ -4087,7 +4168,7 @@ FG_EXTERN fg_status fg_impl_max_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_u8_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4131,26 +4212,39 @@ FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t a
     int32_t total = fg_impl_max_i32_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        int32_t values[fg_impl_max_i32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
-            const int32_t value = fg_impl_max_i32_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_max_i32_combine(total, value);
+            values[k] = fg_impl_max_i32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_max_i32_combine(total, values[k]);
         }
+        if (!whole && fg_impl_max_i32_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK < chunked)
+                total = fg_impl_max_i32_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_max_i32_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_max_i32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_max_i32_item item = FG_ZERO;
-            fg_impl_max_i32_load(args, at + place, &item);
-            const int32_t value = fg_impl_max_i32_leaf(args, &item, i + place);
+            fg_impl_max_i32_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_max_i32_combine(total, value);
+                total = fg_impl_max_i32_combine(total,
+                                                fg_impl_max_i32_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -4187,7 +4281,7 @@ FG_INLINE int32_t fg_impl_max_i32_span(const fg_impl_max_i32_args *args, size_t 
 FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int32_t *slots, fg_meeting meeting, int32_t *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -4195,6 +4289,15 @@ FG_INLINE bool fg_impl_max_i32_tile(const fg_impl_max_i32_args *args, size_t at,
     if (start < n)
         *value = fg_impl_max_i32_span(args, at, i, start / (fg_impl_max_i32_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_max_i32_item item = FG_ZERO;
+        fg_impl_max_i32_load(args, own, &item);
+        *value = fg_impl_max_i32_combine(
+            *value,
+                fg_impl_max_i32_warp(fg_impl_max_i32_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -4228,14 +4331,8 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i32_reduce512(const fg_impl_max_i32_args args,
             ? fg_thread() > 0
             : !fg_impl_max_i32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_max_i32_item item = FG_ZERO;
-        fg_impl_max_i32_load(&args, i, &item);
-        value = fg_impl_max_i32_combine(value, fg_impl_max_i32_leaf(&args, &item, i));
-    }
     fg_impl_max_i32_output(&args, value, job.n, (int32_t *)job.result);
 }
 
@@ -4248,7 +4345,7 @@ FG_EXTERN fg_status fg_impl_max_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i32_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4292,26 +4389,39 @@ FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t a
     int64_t total = fg_impl_max_i64_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        int64_t values[fg_impl_max_i64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
-            const int64_t value = fg_impl_max_i64_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_max_i64_combine(total, value);
+            values[k] = fg_impl_max_i64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_max_i64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_max_i64_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK < chunked)
+                total = fg_impl_max_i64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_max_i64_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_max_i64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_max_i64_item item = FG_ZERO;
-            fg_impl_max_i64_load(args, at + place, &item);
-            const int64_t value = fg_impl_max_i64_leaf(args, &item, i + place);
+            fg_impl_max_i64_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_max_i64_combine(total, value);
+                total = fg_impl_max_i64_combine(total,
+                                                fg_impl_max_i64_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -4348,7 +4458,7 @@ FG_INLINE int64_t fg_impl_max_i64_span(const fg_impl_max_i64_args *args, size_t 
 FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -4356,6 +4466,15 @@ FG_INLINE bool fg_impl_max_i64_tile(const fg_impl_max_i64_args *args, size_t at,
     if (start < n)
         *value = fg_impl_max_i64_span(args, at, i, start / (fg_impl_max_i64_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_max_i64_item item = FG_ZERO;
+        fg_impl_max_i64_load(args, own, &item);
+        *value = fg_impl_max_i64_combine(
+            *value,
+                fg_impl_max_i64_warp(fg_impl_max_i64_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -4389,14 +4508,8 @@ FG_LIGHT_KERNEL(512) fg_impl_max_i64_reduce512(const fg_impl_max_i64_args args,
             ? fg_thread() > 0
             : !fg_impl_max_i64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_max_i64_item item = FG_ZERO;
-        fg_impl_max_i64_load(&args, i, &item);
-        value = fg_impl_max_i64_combine(value, fg_impl_max_i64_leaf(&args, &item, i));
-    }
     fg_impl_max_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -4409,7 +4522,7 @@ FG_EXTERN fg_status fg_impl_max_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i64_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4453,26 +4566,39 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
     int64_t total = fg_impl_sum_i64_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        int64_t values[fg_impl_sum_i32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_sum_i32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
-            const int64_t value = fg_impl_sum_i32_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_sum_i64_combine(total, value);
+            values[k] = fg_impl_sum_i32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_sum_i64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_sum_i32_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_i32_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK < chunked)
+                total = fg_impl_sum_i64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_sum_i32_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_sum_i32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_sum_i32_item item = FG_ZERO;
-            fg_impl_sum_i32_load(args, at + place, &item);
-            const int64_t value = fg_impl_sum_i32_leaf(args, &item, i + place);
+            fg_impl_sum_i32_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_sum_i64_combine(total, value);
+                total = fg_impl_sum_i64_combine(total,
+                                                fg_impl_sum_i32_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -4509,7 +4635,7 @@ FG_INLINE int64_t fg_impl_sum_i32_span(const fg_impl_sum_i32_args *args, size_t 
 FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -4517,6 +4643,15 @@ FG_INLINE bool fg_impl_sum_i32_tile(const fg_impl_sum_i32_args *args, size_t at,
     if (start < n)
         *value = fg_impl_sum_i32_span(args, at, i, start / (fg_impl_sum_i32_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_sum_i32_item item = FG_ZERO;
+        fg_impl_sum_i32_load(args, own, &item);
+        *value = fg_impl_sum_i64_combine(
+            *value,
+                fg_impl_sum_i64_warp(fg_impl_sum_i32_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -4550,14 +4685,8 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i32_reduce512(const fg_impl_sum_i32_args args,
             ? fg_thread() > 0
             : !fg_impl_sum_i32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_sum_i32_item item = FG_ZERO;
-        fg_impl_sum_i32_load(&args, i, &item);
-        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i32_leaf(&args, &item, i));
-    }
     fg_impl_sum_i32_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -4570,7 +4699,7 @@ FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i32_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4897,26 +5026,39 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
     int64_t total = fg_impl_sum_i64_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        int64_t values[fg_impl_sum_i64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_sum_i64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
-            const int64_t value = fg_impl_sum_i64_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_sum_i64_combine(total, value);
+            values[k] = fg_impl_sum_i64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_sum_i64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_sum_i64_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_sum_i64_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK < chunked)
+                total = fg_impl_sum_i64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_sum_i64_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_sum_i64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_sum_i64_item item = FG_ZERO;
-            fg_impl_sum_i64_load(args, at + place, &item);
-            const int64_t value = fg_impl_sum_i64_leaf(args, &item, i + place);
+            fg_impl_sum_i64_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_sum_i64_combine(total, value);
+                total = fg_impl_sum_i64_combine(total,
+                                                fg_impl_sum_i64_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -4953,7 +5095,7 @@ FG_INLINE int64_t fg_impl_sum_i64_span(const fg_impl_sum_i64_args *args, size_t 
 FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     int64_t *slots, fg_meeting meeting, int64_t *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -4961,6 +5103,15 @@ FG_INLINE bool fg_impl_sum_i64_tile(const fg_impl_sum_i64_args *args, size_t at,
     if (start < n)
         *value = fg_impl_sum_i64_span(args, at, i, start / (fg_impl_sum_i64_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_sum_i64_item item = FG_ZERO;
+        fg_impl_sum_i64_load(args, own, &item);
+        *value = fg_impl_sum_i64_combine(
+            *value,
+                fg_impl_sum_i64_warp(fg_impl_sum_i64_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_i64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -4994,14 +5145,8 @@ FG_LIGHT_KERNEL(512) fg_impl_sum_i64_reduce512(const fg_impl_sum_i64_args args,
             ? fg_thread() > 0
             : !fg_impl_sum_i64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_sum_i64_item item = FG_ZERO;
-        fg_impl_sum_i64_load(&args, i, &item);
-        value = fg_impl_sum_i64_combine(value, fg_impl_sum_i64_leaf(&args, &item, i));
-    }
     fg_impl_sum_i64_output(&args, value, job.n, (int64_t *)job.result);
 }
 
@@ -5014,7 +5159,7 @@ FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i64_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -5440,7 +5585,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -5714,15 +5859,17 @@ FG_KERNEL(256) fg_impl_sum_f32_blockrows256(const fg_impl_sum_f32_trimmed given,
                                             const fg_axis_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
-    const size_t row = job.first + fg_block() / job.parts;
-    const unsigned tile = fg_block() % job.parts;
+    const unsigned period = job.abreast ? job.abreast : job.parts, lesser = fg_block() % period,
+        greater = fg_block() / period;
+    const unsigned own = job.abreast ? lesser : greater, tile = job.abreast ? greater : lesser;
+    const size_t row = job.first + own;
     fg_impl_sum_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_look_ahead(&job.sight);
     fg_await_inputs();
     float tree = fg_impl_sum_f32_identity();
     if (fg_impl_sum_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 1),
+                             fg_meeting_at(job.meeting, job.parts > 1 ? own * job.parts : 0, 1),
                              &tree))
         fg_impl_sum_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
@@ -6756,7 +6903,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -7030,15 +7177,17 @@ FG_KERNEL(256) fg_impl_sum_f64_blockrows256(const fg_impl_sum_f64_trimmed given,
                                             const fg_axis_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
-    const size_t row = job.first + fg_block() / job.parts;
-    const unsigned tile = fg_block() % job.parts;
+    const unsigned period = job.abreast ? job.abreast : job.parts, lesser = fg_block() % period,
+        greater = fg_block() / period;
+    const unsigned own = job.abreast ? lesser : greater, tile = job.abreast ? greater : lesser;
+    const size_t row = job.first + own;
     fg_impl_sum_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_look_ahead(&job.sight);
     fg_await_inputs();
     double tree = fg_impl_sum_f64_identity();
     if (fg_impl_sum_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 2),
+                             fg_meeting_at(job.meeting, job.parts > 1 ? own * job.parts : 0, 2),
                              &tree))
         fg_impl_sum_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
@@ -7981,26 +8130,39 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
     float total = fg_impl_min_f32_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        float values[fg_impl_min_f32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
-            const float value = fg_impl_min_f32_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_min_f32_combine(total, value);
+            values[k] = fg_impl_min_f32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_min_f32_combine(total, values[k]);
         }
+        if (!whole && fg_impl_min_f32_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK < chunked)
+                total = fg_impl_min_f32_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_min_f32_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_min_f32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_min_f32_item item = FG_ZERO;
-            fg_impl_min_f32_load(args, at + place, &item);
-            const float value = fg_impl_min_f32_leaf(args, &item, i + place);
+            fg_impl_min_f32_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_min_f32_combine(total, value);
+                total = fg_impl_min_f32_combine(total,
+                                                fg_impl_min_f32_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -8037,7 +8199,7 @@ FG_INLINE float fg_impl_min_f32_span(const fg_impl_min_f32_args *args, size_t at
 FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     float *slots, fg_meeting meeting, float *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -8045,6 +8207,15 @@ FG_INLINE bool fg_impl_min_f32_tile(const fg_impl_min_f32_args *args, size_t at,
     if (start < n)
         *value = fg_impl_min_f32_span(args, at, i, start / (fg_impl_min_f32_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_min_f32_item item = FG_ZERO;
+        fg_impl_min_f32_load(args, own, &item);
+        *value = fg_impl_min_f32_combine(
+            *value,
+                fg_impl_min_f32_warp(fg_impl_min_f32_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -8080,14 +8251,8 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f32_reduce512(const fg_impl_min_f32_trimmed giv
             ? fg_thread() > 0
             : !fg_impl_min_f32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_min_f32_item item = FG_ZERO;
-        fg_impl_min_f32_load(&args, i, &item);
-        value = fg_impl_min_f32_combine(value, fg_impl_min_f32_leaf(&args, &item, i));
-    }
     fg_impl_min_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -8100,7 +8265,7 @@ FG_EXTERN fg_status fg_impl_min_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f32_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -8377,15 +8542,17 @@ FG_KERNEL(256) fg_impl_min_f32_blockrows256(const fg_impl_min_f32_trimmed given,
                                             const fg_axis_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
-    const size_t row = job.first + fg_block() / job.parts;
-    const unsigned tile = fg_block() % job.parts;
+    const unsigned period = job.abreast ? job.abreast : job.parts, lesser = fg_block() % period,
+        greater = fg_block() / period;
+    const unsigned own = job.abreast ? lesser : greater, tile = job.abreast ? greater : lesser;
+    const size_t row = job.first + own;
     fg_impl_min_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_look_ahead(&job.sight);
     fg_await_inputs();
     float tree = fg_impl_min_f32_identity();
     if (fg_impl_min_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 1),
+                             fg_meeting_at(job.meeting, job.parts > 1 ? own * job.parts : 0, 1),
                              &tree))
         fg_impl_min_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
@@ -9006,26 +9173,39 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
     double total = fg_impl_min_f64_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        double values[fg_impl_min_f64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
-            const double value = fg_impl_min_f64_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_min_f64_combine(total, value);
+            values[k] = fg_impl_min_f64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_min_f64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_min_f64_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK < chunked)
+                total = fg_impl_min_f64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_min_f64_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_min_f64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_min_f64_item item = FG_ZERO;
-            fg_impl_min_f64_load(args, at + place, &item);
-            const double value = fg_impl_min_f64_leaf(args, &item, i + place);
+            fg_impl_min_f64_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_min_f64_combine(total, value);
+                total = fg_impl_min_f64_combine(total,
+                                                fg_impl_min_f64_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -9062,7 +9242,7 @@ FG_INLINE double fg_impl_min_f64_span(const fg_impl_min_f64_args *args, size_t a
 FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     double *slots, fg_meeting meeting, double *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -9070,6 +9250,15 @@ FG_INLINE bool fg_impl_min_f64_tile(const fg_impl_min_f64_args *args, size_t at,
     if (start < n)
         *value = fg_impl_min_f64_span(args, at, i, start / (fg_impl_min_f64_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_min_f64_item item = FG_ZERO;
+        fg_impl_min_f64_load(args, own, &item);
+        *value = fg_impl_min_f64_combine(
+            *value,
+                fg_impl_min_f64_warp(fg_impl_min_f64_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_min_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -9105,14 +9294,8 @@ FG_LIGHT_KERNEL(512) fg_impl_min_f64_reduce512(const fg_impl_min_f64_trimmed giv
             ? fg_thread() > 0
             : !fg_impl_min_f64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_min_f64_item item = FG_ZERO;
-        fg_impl_min_f64_load(&args, i, &item);
-        value = fg_impl_min_f64_combine(value, fg_impl_min_f64_leaf(&args, &item, i));
-    }
     fg_impl_min_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -9125,7 +9308,7 @@ FG_EXTERN fg_status fg_impl_min_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f64_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -9402,15 +9585,17 @@ FG_KERNEL(256) fg_impl_min_f64_blockrows256(const fg_impl_min_f64_trimmed given,
                                             const fg_axis_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
-    const size_t row = job.first + fg_block() / job.parts;
-    const unsigned tile = fg_block() % job.parts;
+    const unsigned period = job.abreast ? job.abreast : job.parts, lesser = fg_block() % period,
+        greater = fg_block() / period;
+    const unsigned own = job.abreast ? lesser : greater, tile = job.abreast ? greater : lesser;
+    const size_t row = job.first + own;
     fg_impl_min_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_look_ahead(&job.sight);
     fg_await_inputs();
     double tree = fg_impl_min_f64_identity();
     if (fg_impl_min_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 2),
+                             fg_meeting_at(job.meeting, job.parts > 1 ? own * job.parts : 0, 2),
                              &tree))
         fg_impl_min_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
@@ -10033,26 +10218,39 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
     float total = fg_impl_max_f32_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        float values[fg_impl_max_f32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
-            const float value = fg_impl_max_f32_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_max_f32_combine(total, value);
+            values[k] = fg_impl_max_f32_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_max_f32_combine(total, values[k]);
         }
+        if (!whole && fg_impl_max_f32_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK < chunked)
+                total = fg_impl_max_f32_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_max_f32_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_max_f32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_max_f32_item item = FG_ZERO;
-            fg_impl_max_f32_load(args, at + place, &item);
-            const float value = fg_impl_max_f32_leaf(args, &item, i + place);
+            fg_impl_max_f32_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_max_f32_combine(total, value);
+                total = fg_impl_max_f32_combine(total,
+                                                fg_impl_max_f32_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -10089,7 +10287,7 @@ FG_INLINE float fg_impl_max_f32_span(const fg_impl_max_f32_args *args, size_t at
 FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     float *slots, fg_meeting meeting, float *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -10097,6 +10295,15 @@ FG_INLINE bool fg_impl_max_f32_tile(const fg_impl_max_f32_args *args, size_t at,
     if (start < n)
         *value = fg_impl_max_f32_span(args, at, i, start / (fg_impl_max_f32_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_max_f32_item item = FG_ZERO;
+        fg_impl_max_f32_load(args, own, &item);
+        *value = fg_impl_max_f32_combine(
+            *value,
+                fg_impl_max_f32_warp(fg_impl_max_f32_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f32_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -10132,14 +10339,8 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f32_reduce512(const fg_impl_max_f32_trimmed giv
             ? fg_thread() > 0
             : !fg_impl_max_f32_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_max_f32_item item = FG_ZERO;
-        fg_impl_max_f32_load(&args, i, &item);
-        value = fg_impl_max_f32_combine(value, fg_impl_max_f32_leaf(&args, &item, i));
-    }
     fg_impl_max_f32_output(&args, value, job.n, (float *)job.result);
 }
 
@@ -10152,7 +10353,7 @@ FG_EXTERN fg_status fg_impl_max_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f32_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -10429,15 +10630,17 @@ FG_KERNEL(256) fg_impl_max_f32_blockrows256(const fg_impl_max_f32_trimmed given,
                                             const fg_axis_job job)
 {
     FG_SHARED(float, slots, FG_MOST_WARPS(256));
-    const size_t row = job.first + fg_block() / job.parts;
-    const unsigned tile = fg_block() % job.parts;
+    const unsigned period = job.abreast ? job.abreast : job.parts, lesser = fg_block() % period,
+        greater = fg_block() / period;
+    const unsigned own = job.abreast ? lesser : greater, tile = job.abreast ? greater : lesser;
+    const size_t row = job.first + own;
     fg_impl_max_f32_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_look_ahead(&job.sight);
     fg_await_inputs();
     float tree = fg_impl_max_f32_identity();
     if (fg_impl_max_f32_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 1),
+                             fg_meeting_at(job.meeting, job.parts > 1 ? own * job.parts : 0, 1),
                              &tree))
         fg_impl_max_f32_output(&args, tree, job.length, (float *)job.results + row);
 }
@@ -11058,26 +11261,39 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
     double total = fg_impl_max_f64_identity();
     const unsigned chunked = quick ? count : 0;
     if (quick) {
+        double values[fg_impl_max_f64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
-            const double value = fg_impl_max_f64_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_max_f64_combine(total, value);
+            values[k] = fg_impl_max_f64_chunk(args, at, i, offset, chunked, whole, true);
+            if (whole)
+                total = fg_impl_max_f64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_max_f64_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK < chunked)
+                total = fg_impl_max_f64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked; !quick && done < fg_impl_max_f64_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_max_f64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_max_f64_item item = FG_ZERO;
-            fg_impl_max_f64_load(args, at + place, &item);
-            const double value = fg_impl_max_f64_leaf(args, &item, i + place);
+            fg_impl_max_f64_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                 &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_max_f64_combine(total, value);
+                total = fg_impl_max_f64_combine(total,
+                                                fg_impl_max_f64_leaf(args, &items[k], i + offset));
         }
     }
     return total;
@@ -11114,7 +11330,7 @@ FG_INLINE double fg_impl_max_f64_span(const fg_impl_max_f64_args *args, size_t a
 FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at, size_t i, size_t n,
                                     unsigned tile, unsigned shift, const unsigned block,
                                     double *slots, fg_meeting meeting, double *value,
-                                    const unsigned *drawn = NULL)
+                                    const unsigned *drawn = NULL, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -11122,6 +11338,15 @@ FG_INLINE bool fg_impl_max_f64_tile(const fg_impl_max_f64_args *args, size_t at,
     if (start < n)
         *value = fg_impl_max_f64_span(args, at, i, start / (fg_impl_max_f64_ITEMS * FG_WARP),
                                       fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_max_f64_item item = FG_ZERO;
+        fg_impl_max_f64_load(args, own, &item);
+        *value = fg_impl_max_f64_combine(
+            *value,
+                fg_impl_max_f64_warp(fg_impl_max_f64_leaf(args, &item, own), fg_lane(), FG_WARP,
+                                     head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_max_f64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -11157,14 +11382,8 @@ FG_LIGHT_KERNEL(512) fg_impl_max_f64_reduce512(const fg_impl_max_f64_trimmed giv
             ? fg_thread() > 0
             : !fg_impl_max_f64_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
                                     job.shift, 512, slots, job.meeting, &value,
-                                    job.posted ? drawn : NULL))
+                                    job.posted ? drawn : NULL, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_max_f64_item item = FG_ZERO;
-        fg_impl_max_f64_load(&args, i, &item);
-        value = fg_impl_max_f64_combine(value, fg_impl_max_f64_leaf(&args, &item, i));
-    }
     fg_impl_max_f64_output(&args, value, job.n, (double *)job.result);
 }
 
@@ -11177,7 +11396,7 @@ FG_EXTERN fg_status fg_impl_max_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f64_folding,
         .collects = true,
-        .light = true,
+        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -11454,15 +11673,17 @@ FG_KERNEL(256) fg_impl_max_f64_blockrows256(const fg_impl_max_f64_trimmed given,
                                             const fg_axis_job job)
 {
     FG_SHARED(double, slots, FG_MOST_WARPS(256));
-    const size_t row = job.first + fg_block() / job.parts;
-    const unsigned tile = fg_block() % job.parts;
+    const unsigned period = job.abreast ? job.abreast : job.parts, lesser = fg_block() % period,
+        greater = fg_block() / period;
+    const unsigned own = job.abreast ? lesser : greater, tile = job.abreast ? greater : lesser;
+    const size_t row = job.first + own;
     fg_impl_max_f64_args args = FG_ZERO;
     __builtin_memcpy(&args, &given, sizeof given);
     fg_look_ahead(&job.sight);
     fg_await_inputs();
     double tree = fg_impl_max_f64_identity();
     if (fg_impl_max_f64_tile(&args, row * job.length, 0, job.length, tile, job.shift, 256, slots,
-                             fg_meeting_at(job.meeting, job.parts > 1 ? fg_block() - tile : 0, 2),
+                             fg_meeting_at(job.meeting, job.parts > 1 ? own * job.parts : 0, 2),
                              &tree))
         fg_impl_max_f64_output(&args, tree, job.length, (double *)job.results + row);
 }
@@ -12207,7 +12428,7 @@ FG_EXTERN fg_status fg_impl_argmin_i32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_i32_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -12373,7 +12594,7 @@ FG_EXTERN fg_status fg_impl_argmin_f32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f32_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -12539,7 +12760,7 @@ FG_EXTERN fg_status fg_impl_argmin_f64_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f64_folding,
         .collects = true,
-        .light = false,
+        .longest = 40,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -12705,7 +12926,7 @@ FG_EXTERN fg_status fg_impl_argmax_i32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_i32_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -12871,7 +13092,7 @@ FG_EXTERN fg_status fg_impl_argmax_f32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f32_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -13037,7 +13258,7 @@ FG_EXTERN fg_status fg_impl_argmax_f64_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f64_folding,
         .collects = true,
-        .light = false,
+        .longest = 40,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -13208,7 +13429,7 @@ FG_EXTERN fg_status fg_impl_exact_sum_f32_reduce(fg_policy *policy, const fg_cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f32_folding,
         .collects = false,
-        .light = false,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -13379,7 +13600,7 @@ FG_EXTERN fg_status fg_impl_exact_sum_f64_reduce(fg_policy *policy, const fg_cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f64_folding,
         .collects = false,
-        .light = false,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -13394,13 +13615,16 @@ enum { fg_impl_histogram_u8_LOADS = 4, fg_impl_histogram_u8_ITEMS = 64 };
  * with no branches, all of a thread's loads are in flight at once. */
 FG_INLINE uint64_t fg_impl_histogram_u8_chunk(const fg_impl_histogram_u8_args *args, size_t at,
                                               size_t i, unsigned offset, unsigned count,
-                                              const bool whole, const bool quick)
+                                              const bool whole, const bool quick,
+                                              const bool askew = false)
 {
     fg_impl_histogram_u8_item items[fg_impl_histogram_u8_CHUNK] = FG_ZERO;
     uint64_t values[fg_impl_histogram_u8_CHUNK];
     const unsigned first =
         quick && !whole ? FG_MIN(offset, count - fg_impl_histogram_u8_CHUNK) : offset;
-    if (quick) /* and so `count` is a whole number of chunks */
+    if (askew)
+        fg_impl_histogram_u8_askew(args, at + first, items);
+    else if (quick) /* and so `count` is a whole number of chunks */
         fg_impl_histogram_u8_read(args, at + first, items, whole);
     FG_UNROLL
     for (unsigned k = 0; k < fg_impl_histogram_u8_CHUNK; k++) {
@@ -13421,34 +13645,46 @@ FG_INLINE uint64_t fg_impl_histogram_u8_run(const fg_impl_histogram_u8_args *arg
                                             size_t i, unsigned count, const bool whole,
                                             const bool quick)
 {
-    enum { BATCH = 8 };
+    enum { BATCH = 1 };
     uint64_t total = fg_impl_sum_u64_identity();
-    /* A ragged run takes its whole chunks first, as its items would need several batches. */
-    const bool split = !whole && !quick && fg_impl_histogram_u8_aligned(args, at);
-    const unsigned chunked = quick ? count : split ? count - count % fg_impl_histogram_u8_CHUNK : 0;
+    const unsigned chunked = quick ? count : count - count % fg_impl_histogram_u8_CHUNK;
     if (quick || chunked > 0) {
+        uint64_t values[fg_impl_histogram_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < fg_impl_histogram_u8_LOADS; k++) {
             const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK;
-            const uint64_t value =
-                fg_impl_histogram_u8_chunk(args, at, i, offset, chunked, whole, true);
-            if (whole || offset < chunked)
-                total = fg_impl_sum_u64_combine(total, value);
+            values[k] =
+                fg_impl_histogram_u8_chunk(args, at, i, offset, chunked, whole, true, !quick);
+            if (whole)
+                total = fg_impl_sum_u64_combine(total, values[k]);
         }
+        if (!whole && fg_impl_histogram_u8_LOADS > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < fg_impl_histogram_u8_LOADS; k++)
+            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK < chunked)
+                total = fg_impl_sum_u64_combine(total, values[k]);
     }
     FG_ROLLED
     for (unsigned done = chunked;
          !quick && done < fg_impl_histogram_u8_ITEMS * FG_WARP && done < count;
          done += BATCH * FG_WARP) {
+        fg_impl_histogram_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
             const unsigned offset = done + k * FG_WARP + fg_lane();
-            const size_t place = whole ? offset : FG_MIN(offset, count - 1);
-            fg_impl_histogram_u8_item item = FG_ZERO;
-            fg_impl_histogram_u8_load(args, at + place, &item);
-            const uint64_t value = fg_impl_histogram_u8_leaf(args, &item, i + place);
+            fg_impl_histogram_u8_load(args, at + (whole ? offset : FG_MIN(offset, count - 1)),
+                                      &items[k]);
+        }
+        if (!whole && BATCH > 1)
+            fg_after_loads();
+        FG_UNROLL
+        for (unsigned k = 0; k < BATCH; k++) {
+            const unsigned offset = done + k * FG_WARP + fg_lane();
             if (whole || offset < count)
-                total = fg_impl_sum_u64_combine(total, value);
+                total = fg_impl_sum_u64_combine(total,
+                                                fg_impl_histogram_u8_leaf(args, &items[k],
+                                                                          i + offset));
         }
     }
     return total;
@@ -13508,7 +13744,7 @@ FG_INLINE uint64_t fg_impl_histogram_u8_thin(const fg_impl_histogram_u8_args *ar
 FG_INLINE bool fg_impl_histogram_u8_tile(
     const fg_impl_histogram_u8_args *args, size_t at, size_t i, size_t n, unsigned tile,
         unsigned shift, const unsigned block, uint64_t *slots, fg_meeting meeting, uint64_t *value,
-        const unsigned *drawn = NULL, bool thin = false)
+        const unsigned *drawn = NULL, bool thin = false, unsigned head = 0)
 {
     const size_t span = (size_t)FG_WARP << shift, tile_start = (size_t)tile * block << shift;
     const unsigned warp = fg_warp();
@@ -13520,6 +13756,15 @@ FG_INLINE bool fg_impl_histogram_u8_tile(
         *value = fg_impl_histogram_u8_span(args, at, i,
                                            start / (fg_impl_histogram_u8_ITEMS * FG_WARP),
                                            fg_least(n - start, span));
+    if (head > 0 && start == 0) {
+        const unsigned own = FG_MIN(fg_lane(), head - 1);
+        fg_impl_histogram_u8_item item = FG_ZERO;
+        fg_impl_histogram_u8_load(args, own, &item);
+        *value = fg_impl_sum_u64_combine(
+            *value,
+                fg_impl_sum_u64_warp(fg_impl_histogram_u8_leaf(args, &item, own), fg_lane(),
+                                     FG_WARP, head, FG_ALL_LANES));
+    }
     const size_t warps = fg_least(FG_WARPS(fg_shift_up(n - tile_start, shift)), block / FG_WARP);
     *value = fg_impl_sum_u64_block(slots, *value, warp, fg_lane(), block, (unsigned)warps);
     const unsigned tiles = (unsigned)((fg_shift_up(n, shift) + block - 1) / block);
@@ -13551,17 +13796,11 @@ FG_KERNEL(256) fg_impl_histogram_u8_reduce256(const fg_impl_histogram_u8_args ar
     uint64_t value = fg_impl_sum_u64_identity();
     if (job.n == 0
             ? fg_thread() > 0
-            : !fg_impl_histogram_u8_tile(&args, job.head, job.head, job.n - job.head, fg_block(),
-                                         job.shift, 256, slots, job.meeting, &value,
-                                         job.posted ? drawn : NULL,
-                                         (size_t)1 << job.shift < fg_impl_histogram_u8_ITEMS))
+            : !fg_impl_histogram_u8_tile(
+                &args, job.head, job.head, job.n - job.head, fg_block(), job.shift, 256, slots,
+                    job.meeting, &value, job.posted ? drawn : NULL,
+                    (size_t)1 << job.shift < fg_impl_histogram_u8_ITEMS, job.head))
         return;
-    FG_ROLLED
-    for (unsigned i = 0; i < job.head; i++) {
-        fg_impl_histogram_u8_item item = FG_ZERO;
-        fg_impl_histogram_u8_load(&args, i, &item);
-        value = fg_impl_sum_u64_combine(value, fg_impl_histogram_u8_leaf(&args, &item, i));
-    }
     fg_impl_histogram_u8_output(&args, value, job.n, (uint64_t *)job.result);
 }
 
@@ -13574,7 +13813,7 @@ FG_EXTERN fg_status fg_impl_histogram_u8_reduce(fg_policy *policy, const fg_call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_histogram_u8_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = fg_refit<true, true>,
         .reduce = reduce,
     };
@@ -13686,8 +13925,13 @@ FG_LEAN_KERNEL(1024, 1024) fg_impl_histogram_u8_keyed1024(const fg_impl_histogra
     const size_t run = (size_t)4096 * fg_impl_histogram_u8_CHUNK;
     if (job.first == 0 && fg_has_all_slots(&job) && fg_impl_histogram_u8_aligned(&args, at)) {
         const size_t whole = end - (end - at) % fg_impl_histogram_u8_CHUNK;
-        for (; at < whole; at += run)
-            fg_impl_histogram_u8_tally_chunks(&args, &job, at, whole);
+        for (; at < whole; at += run) {
+            if (at + run <= whole)
+                fg_impl_histogram_u8_tally_chunks(&args, &job, at, at + run);
+            else
+                fg_impl_histogram_u8_tally_chunks(&args, &job, at, whole);
+            fg_sync_warp(); /* Lanes that a rare item parts might stay apart to the end. */
+        }
         at = whole;
     }
     fg_impl_histogram_u8_tally_items(&args, &job, at, end, 4);
@@ -13875,7 +14119,7 @@ FG_EXTERN fg_status fg_impl_dot_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f32_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -14009,7 +14253,7 @@ FG_EXTERN fg_status fg_impl_dot_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f64_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -14173,7 +14417,7 @@ FG_EXTERN fg_status fg_impl_norm_f32_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f32_folding,
         .collects = true,
-        .light = false,
+        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -14337,7 +14581,7 @@ FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f64_folding,
         .collects = true,
-        .light = false,
+        .longest = 40,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -14507,7 +14751,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_reduce(fg_policy *policy, const fg
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f32_folding,
         .collects = true,
-        .light = false,
+        .longest = 80,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -14649,7 +14893,7 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_reduce(fg_policy *policy, const fg
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f64_folding,
         .collects = true,
-        .light = false,
+        .longest = 40,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -14705,11 +14949,11 @@ FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_axpy_f32_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_axpy_f32_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_axpy_f32_ITEMS && fg_impl_axpy_f32_aligned(&args, start))
         fg_impl_axpy_f32_chunks(&args, start, 256, stage, parts);
@@ -14726,6 +14970,7 @@ FG_EXTERN fg_status fg_impl_axpy_f32_transform(fg_policy *policy, const fg_call 
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 4,
+        .most_on_trays = 0,
         .streams = true,
         .heavy = false,
         .ballast_from = 512,
@@ -14784,11 +15029,11 @@ FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_axpy_f64_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_axpy_f64_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_axpy_f64_ITEMS && fg_impl_axpy_f64_aligned(&args, start))
         fg_impl_axpy_f64_chunks(&args, start, 256, stage, parts);
@@ -14805,6 +15050,7 @@ FG_EXTERN fg_status fg_impl_axpy_f64_transform(fg_policy *policy, const fg_call 
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 2,
+        .most_on_trays = 0,
         .streams = true,
         .heavy = false,
         .ballast_from = 512,
@@ -14863,11 +15109,11 @@ FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_scale_f32_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_scale_f32_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_scale_f32_ITEMS && fg_impl_scale_f32_aligned(&args, start))
         fg_impl_scale_f32_chunks(&args, start, 256, stage, parts);
@@ -14884,6 +15130,7 @@ FG_EXTERN fg_status fg_impl_scale_f32_transform(fg_policy *policy, const fg_call
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 4,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -14942,11 +15189,11 @@ FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_scale_f64_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_scale_f64_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_scale_f64_ITEMS && fg_impl_scale_f64_aligned(&args, start))
         fg_impl_scale_f64_chunks(&args, start, 256, stage, parts);
@@ -14963,6 +15210,7 @@ FG_EXTERN fg_status fg_impl_scale_f64_transform(fg_policy *policy, const fg_call
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 2,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15013,9 +15261,8 @@ FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_u8_ITEMS && fg_impl_fill_u8_aligned(&args, start))
         fg_impl_fill_u8_chunks(&args, start, 256, stage, parts);
@@ -15032,6 +15279,7 @@ FG_EXTERN fg_status fg_impl_fill_u8_transform(fg_policy *policy, const fg_call *
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 32,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15082,9 +15330,8 @@ FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_i32_ITEMS && fg_impl_fill_i32_aligned(&args, start))
         fg_impl_fill_i32_chunks(&args, start, 256, stage, parts);
@@ -15101,6 +15348,7 @@ FG_EXTERN fg_status fg_impl_fill_i32_transform(fg_policy *policy, const fg_call 
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 8,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15151,9 +15399,8 @@ FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_f32_ITEMS && fg_impl_fill_f32_aligned(&args, start))
         fg_impl_fill_f32_chunks(&args, start, 256, stage, parts);
@@ -15170,6 +15417,7 @@ FG_EXTERN fg_status fg_impl_fill_f32_transform(fg_policy *policy, const fg_call 
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 8,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15220,9 +15468,8 @@ FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_f64_ITEMS && fg_impl_fill_f64_aligned(&args, start))
         fg_impl_fill_f64_chunks(&args, start, 256, stage, parts);
@@ -15239,6 +15486,7 @@ FG_EXTERN fg_status fg_impl_fill_f64_transform(fg_policy *policy, const fg_call 
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 4,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15302,14 +15550,12 @@ FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args a
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_u8_ITEMS && fg_impl_f32_from_u8_aligned(&args, start))
         fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts, false);
-    else if (count == 256 * fg_impl_f32_from_u8_ITEMS && start >= 4 && job.n - start >= count + 4 &&
-             fg_impl_f32_from_u8_writable(&args, start))
+    else if (count == 256 * fg_impl_f32_from_u8_ITEMS && fg_impl_f32_from_u8_writable(&args, start))
         fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_from_u8_stripes(&args, start, count, 256);
@@ -15324,6 +15570,7 @@ FG_EXTERN fg_status fg_impl_f32_from_u8_transform(fg_policy *policy, const fg_ca
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 16,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15384,11 +15631,11 @@ FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_f32_from_i32_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_from_i32_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_i32_ITEMS && fg_impl_f32_from_i32_aligned(&args, start))
         fg_impl_f32_from_i32_chunks(&args, start, 256, stage, parts);
@@ -15405,6 +15652,7 @@ FG_EXTERN fg_status fg_impl_f32_from_i32_transform(fg_policy *policy, const fg_c
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 4,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15469,14 +15717,13 @@ FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_f16_ITEMS && fg_impl_f32_from_f16_aligned(&args, start))
         fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts, false);
-    else if (count == 256 * fg_impl_f32_from_f16_ITEMS && start >= 4 &&
-             job.n - start >= count + 4 && fg_impl_f32_from_f16_writable(&args, start))
+    else if (count == 256 * fg_impl_f32_from_f16_ITEMS &&
+             fg_impl_f32_from_f16_writable(&args, start))
         fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_from_f16_stripes(&args, start, count, 256);
@@ -15491,6 +15738,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_transform(fg_policy *policy, const fg_c
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 8,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15555,14 +15803,13 @@ FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_ar
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_bf16_ITEMS && fg_impl_f32_from_bf16_aligned(&args, start))
         fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts, false);
-    else if (count == 256 * fg_impl_f32_from_bf16_ITEMS && start >= 4 &&
-             job.n - start >= count + 4 && fg_impl_f32_from_bf16_writable(&args, start))
+    else if (count == 256 * fg_impl_f32_from_bf16_ITEMS &&
+             fg_impl_f32_from_bf16_writable(&args, start))
         fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_from_bf16_stripes(&args, start, count, 256);
@@ -15577,6 +15824,7 @@ FG_EXTERN fg_status fg_impl_f32_from_bf16_transform(fg_policy *policy, const fg_
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 8,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15637,11 +15885,11 @@ FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_f32_from_f64_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_from_f64_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_f64_ITEMS && fg_impl_f32_from_f64_aligned(&args, start))
         fg_impl_f32_from_f64_chunks(&args, start, 256, stage, parts);
@@ -15658,6 +15906,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f64_transform(fg_policy *policy, const fg_c
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 2,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15721,16 +15970,15 @@ FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args arg
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_f32_to_f16_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_to_f16_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_to_f16_ITEMS && fg_impl_f32_to_f16_aligned(&args, start))
         fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts, false);
-    else if (count == 256 * fg_impl_f32_to_f16_ITEMS && start >= 4 && job.n - start >= count + 4 &&
-             fg_impl_f32_to_f16_writable(&args, start))
+    else if (count == 256 * fg_impl_f32_to_f16_ITEMS && fg_impl_f32_to_f16_writable(&args, start))
         fg_impl_f32_to_f16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_to_f16_stripes(&args, start, count, 256);
@@ -15745,6 +15993,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f16_transform(fg_policy *policy, const fg_cal
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 4,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15808,16 +16057,15 @@ FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args a
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
-    if (fg_may_be_early(256) && fg_thread() * job.each < count)
-        fg_impl_f32_to_bf16_prefetch(&args, start + fg_thread() * job.each);
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_to_bf16_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_to_bf16_ITEMS && fg_impl_f32_to_bf16_aligned(&args, start))
         fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts, false);
-    else if (count == 256 * fg_impl_f32_to_bf16_ITEMS && start >= 4 && job.n - start >= count + 4 &&
-             fg_impl_f32_to_bf16_writable(&args, start))
+    else if (count == 256 * fg_impl_f32_to_bf16_ITEMS && fg_impl_f32_to_bf16_writable(&args, start))
         fg_impl_f32_to_bf16_chunks(&args, start, 256, stage, parts, true);
     else
         fg_impl_f32_to_bf16_stripes(&args, start, count, 256);
@@ -15832,6 +16080,7 @@ FG_EXTERN fg_status fg_impl_f32_to_bf16_transform(fg_policy *policy, const fg_ca
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 4,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,
@@ -15891,9 +16140,8 @@ FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args arg
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const unsigned tile = 256 * job.each;
-    const size_t next = job.first + (size_t)fg_block() * tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, tile) : job.head;
+    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
+    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_to_f64_ITEMS && fg_impl_f32_to_f64_aligned(&args, start))
         fg_impl_f32_to_f64_chunks(&args, start, 256, stage, parts);
@@ -15910,6 +16158,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f64_transform(fg_policy *policy, const fg_cal
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
         .items = 4,
+        .most_on_trays = 0,
         .streams = false,
         .heavy = false,
         .ballast_from = 512,

@@ -426,6 +426,13 @@ FG_INLINE void fg_impl_sum_u8_read(const fg_impl_sum_u8_args *args, size_t at,
 {
     FG_READ_CHUNK(items, fg_impl_sum_u8_CHUNK, x, args->x + at, once);
 }
+
+/* The same where only the written arrays, if any, are aligned. */
+FG_INLINE void fg_impl_sum_u8_askew(const fg_impl_sum_u8_args *args, size_t at,
+                                    fg_impl_sum_u8_item *items)
+{
+    FG_READ_BY(fg_load_askew<unsigned char>, items, fg_impl_sum_u8_CHUNK, x, args->x + at, false);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_u8_prefetch(const fg_impl_sum_u8_args *args, size_t at,
@@ -486,6 +493,13 @@ FG_INLINE void fg_impl_sum_f16_read(const fg_impl_sum_f16_args *args, size_t at,
                                     fg_impl_sum_f16_item *items, const bool once)
 {
     FG_READ_CHUNK(items, fg_impl_sum_f16_CHUNK, x, args->x + at, once);
+}
+
+/* The same where only the written arrays, if any, are aligned. */
+FG_INLINE void fg_impl_sum_f16_askew(const fg_impl_sum_f16_args *args, size_t at,
+                                     fg_impl_sum_f16_item *items)
+{
+    FG_READ_BY(fg_load_askew<fg_bytes2>, items, fg_impl_sum_f16_CHUNK, x, args->x + at, false);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -548,6 +562,13 @@ FG_INLINE void fg_impl_sum_bf16_read(const fg_impl_sum_bf16_args *args, size_t a
 {
     FG_READ_CHUNK(items, fg_impl_sum_bf16_CHUNK, x, args->x + at, once);
 }
+
+/* The same where only the written arrays, if any, are aligned. */
+FG_INLINE void fg_impl_sum_bf16_askew(const fg_impl_sum_bf16_args *args, size_t at,
+                                      fg_impl_sum_bf16_item *items)
+{
+    FG_READ_BY(fg_load_askew<fg_bytes2>, items, fg_impl_sum_bf16_CHUNK, x, args->x + at, false);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_sum_bf16_prefetch(const fg_impl_sum_bf16_args *args, size_t at,
@@ -604,9 +625,20 @@ FG_INLINE void fg_impl_min_u8_read(const fg_impl_min_u8_args *args, size_t at,
     FG_READ_CHUNK(items, fg_impl_min_u8_CHUNK, x, args->x + at, once);
 }
 
-FG_INLINE void fg_impl_min_u8_words(const fg_impl_min_u8_args *args, size_t at, uint32_t *words)
+/* The same where only the written arrays, if any, are aligned. */
+FG_INLINE void fg_impl_min_u8_askew(const fg_impl_min_u8_args *args, size_t at,
+                                    fg_impl_min_u8_item *items)
 {
-    fg_load_wide(words, args->x + at, fg_impl_min_u8_CHUNK, true);
+    FG_READ_BY(fg_load_askew<unsigned char>, items, fg_impl_min_u8_CHUNK, x, args->x + at, false);
+}
+
+FG_INLINE void fg_impl_min_u8_words(const fg_impl_min_u8_args *args, size_t at, uint32_t *words,
+                                    const bool askew)
+{
+    if (askew)
+        fg_load_askew<unsigned char>(words, args->x + at, fg_impl_min_u8_CHUNK, true);
+    else
+        fg_load_wide(words, args->x + at, fg_impl_min_u8_CHUNK, true);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -774,9 +806,20 @@ FG_INLINE void fg_impl_max_u8_read(const fg_impl_max_u8_args *args, size_t at,
     FG_READ_CHUNK(items, fg_impl_max_u8_CHUNK, x, args->x + at, once);
 }
 
-FG_INLINE void fg_impl_max_u8_words(const fg_impl_max_u8_args *args, size_t at, uint32_t *words)
+/* The same where only the written arrays, if any, are aligned. */
+FG_INLINE void fg_impl_max_u8_askew(const fg_impl_max_u8_args *args, size_t at,
+                                    fg_impl_max_u8_item *items)
 {
-    fg_load_wide(words, args->x + at, fg_impl_max_u8_CHUNK, true);
+    FG_READ_BY(fg_load_askew<unsigned char>, items, fg_impl_max_u8_CHUNK, x, args->x + at, false);
+}
+
+FG_INLINE void fg_impl_max_u8_words(const fg_impl_max_u8_args *args, size_t at, uint32_t *words,
+                                    const bool askew)
+{
+    if (askew)
+        fg_load_askew<unsigned char>(words, args->x + at, fg_impl_max_u8_CHUNK, true);
+    else
+        fg_load_wide(words, args->x + at, fg_impl_max_u8_CHUNK, true);
 }
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
@@ -2429,14 +2472,14 @@ FG_INLINE uint64_t fg_impl_histogram_u8_map(void)
 {
 #line 78 "stock.toml"
     return 1;
-#line 2433 "stock_shims.h"
+#line 2476 "stock_shims.h"
 }
 
 FG_INLINE int64_t fg_impl_histogram_u8_key(uint8_t x)
 {
 #line 77 "stock.toml"
     return x;
-#line 2440 "stock_shims.h"
+#line 2483 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_histogram_u8_load(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2482,6 +2525,14 @@ FG_INLINE void fg_impl_histogram_u8_read(const fg_impl_histogram_u8_args *args, 
 {
     FG_READ_CHUNK(items, fg_impl_histogram_u8_CHUNK, x, args->x + at, once);
 }
+
+/* The same where only the written arrays, if any, are aligned. */
+FG_INLINE void fg_impl_histogram_u8_askew(const fg_impl_histogram_u8_args *args, size_t at,
+                                          fg_impl_histogram_u8_item *items)
+{
+    FG_READ_BY(fg_load_askew<unsigned char>, items, fg_impl_histogram_u8_CHUNK, x, args->x + at,
+               false);
+}
 #else
 /* Asks for the memory some way past the `count` items at `at`. */
 FG_INLINE void fg_impl_histogram_u8_prefetch(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2509,7 +2560,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2513 "stock_shims.h"
+#line 2564 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2577,7 +2628,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2581 "stock_shims.h"
+#line 2632 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2761,7 +2812,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 135 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2765 "stock_shims.h"
+#line 2816 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2769,7 +2820,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 137 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2773 "stock_shims.h"
+#line 2824 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2834,7 +2885,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 143 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2838 "stock_shims.h"
+#line 2889 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2842,7 +2893,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 145 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2846 "stock_shims.h"
+#line 2897 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2917,7 +2968,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 2921 "stock_shims.h"
+#line 2972 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -2999,7 +3050,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 3003 "stock_shims.h"
+#line 3054 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3077,7 +3128,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3081 "stock_shims.h"
+#line 3132 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3151,7 +3202,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3155 "stock_shims.h"
+#line 3206 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3225,7 +3276,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3229 "stock_shims.h"
+#line 3280 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3287,7 +3338,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3291 "stock_shims.h"
+#line 3342 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3349,7 +3400,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3353 "stock_shims.h"
+#line 3404 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3411,7 +3462,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3415 "stock_shims.h"
+#line 3466 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3477,7 +3528,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3481 "stock_shims.h"
+#line 3532 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3517,11 +3568,12 @@ FG_INLINE void fg_impl_f32_from_u8_read(const fg_impl_f32_from_u8_args *args, si
     FG_READ_CHUNK(items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, once);
 }
 
-/* The same where only the written arrays are aligned, away from the ends. */
+/* The same where only the written arrays, if any, are aligned. */
 FG_INLINE void fg_impl_f32_from_u8_askew(const fg_impl_f32_from_u8_args *args, size_t at,
                                          fg_impl_f32_from_u8_item *items)
 {
-    FG_READ_BY(fg_load_askew, items, fg_impl_f32_from_u8_CHUNK, x, args->x + at, false);
+    FG_READ_BY(fg_load_askew<unsigned char>, items, fg_impl_f32_from_u8_CHUNK, x, args->x + at,
+               false);
 }
 
 FG_INLINE bool fg_impl_f32_from_u8_writable(const fg_impl_f32_from_u8_args *args, size_t at)
@@ -3562,7 +3614,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3566 "stock_shims.h"
+#line 3618 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3640,7 +3692,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3644 "stock_shims.h"
+#line 3696 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3680,11 +3732,11 @@ FG_INLINE void fg_impl_f32_from_f16_read(const fg_impl_f32_from_f16_args *args, 
     FG_READ_CHUNK(items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, once);
 }
 
-/* The same where only the written arrays are aligned, away from the ends. */
+/* The same where only the written arrays, if any, are aligned. */
 FG_INLINE void fg_impl_f32_from_f16_askew(const fg_impl_f32_from_f16_args *args, size_t at,
                                           fg_impl_f32_from_f16_item *items)
 {
-    FG_READ_BY(fg_load_askew, items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, false);
+    FG_READ_BY(fg_load_askew<fg_bytes2>, items, fg_impl_f32_from_f16_CHUNK, x, args->x + at, false);
 }
 
 FG_INLINE bool fg_impl_f32_from_f16_writable(const fg_impl_f32_from_f16_args *args, size_t at)
@@ -3725,7 +3777,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3729 "stock_shims.h"
+#line 3781 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3765,11 +3817,12 @@ FG_INLINE void fg_impl_f32_from_bf16_read(const fg_impl_f32_from_bf16_args *args
     FG_READ_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, once);
 }
 
-/* The same where only the written arrays are aligned, away from the ends. */
+/* The same where only the written arrays, if any, are aligned. */
 FG_INLINE void fg_impl_f32_from_bf16_askew(const fg_impl_f32_from_bf16_args *args, size_t at,
                                            fg_impl_f32_from_bf16_item *items)
 {
-    FG_READ_BY(fg_load_askew, items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at, false);
+    FG_READ_BY(fg_load_askew<fg_bytes2>, items, fg_impl_f32_from_bf16_CHUNK, x, args->x + at,
+               false);
 }
 
 FG_INLINE bool fg_impl_f32_from_bf16_writable(const fg_impl_f32_from_bf16_args *args, size_t at)
@@ -3810,7 +3863,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3814 "stock_shims.h"
+#line 3867 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3887,7 +3940,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_F16(x);
-#line 3891 "stock_shims.h"
+#line 3944 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3927,7 +3980,7 @@ FG_INLINE void fg_impl_f32_to_f16_read(const fg_impl_f32_to_f16_args *args, size
     FG_READ_CHUNK(items, fg_impl_f32_to_f16_CHUNK, x, args->x + at, once);
 }
 
-/* The same where only the written arrays are aligned, away from the ends. */
+/* The same where only the written arrays, if any, are aligned. */
 FG_INLINE void fg_impl_f32_to_f16_askew(const fg_impl_f32_to_f16_args *args, size_t at,
                                         fg_impl_f32_to_f16_item *items)
 {
@@ -3976,7 +4029,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_BF16(x);
-#line 3980 "stock_shims.h"
+#line 4033 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4016,7 +4069,7 @@ FG_INLINE void fg_impl_f32_to_bf16_read(const fg_impl_f32_to_bf16_args *args, si
     FG_READ_CHUNK(items, fg_impl_f32_to_bf16_CHUNK, x, args->x + at, once);
 }
 
-/* The same where only the written arrays are aligned, away from the ends. */
+/* The same where only the written arrays, if any, are aligned. */
 FG_INLINE void fg_impl_f32_to_bf16_askew(const fg_impl_f32_to_bf16_args *args, size_t at,
                                          fg_impl_f32_to_bf16_item *items)
 {
@@ -4065,7 +4118,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 179 "stock.toml"
     y = x;
-#line 4069 "stock_shims.h"
+#line 4122 "stock_shims.h"
     fg_raw->y = y;
 }
 

@@ -31,6 +31,11 @@ inouts.w = "u16"
 body = "w = w * 3 + x + y + (z > 0);"
 block_sizes = [64]
 
+[reduce.halves]
+inputs.x = "f16"
+operator = "sum"
+block_sizes = [64]
+
 [reduce.scaled]
 inputs.x = "bf16"
 outputs.y = "bf16"
@@ -53,13 +58,37 @@ operator = "sum"
 accumulator = "u64"
 block_sizes = [64]
 """
-KERNELS, HAULING = "tiny_gpu.cu", "foldgen/gpu/hauling.h"
+ODD = """
+[types.seven]
+fields.v = "u8[7]"
+[types.wide]
+fields.v = "f32[35]"
+
+[transform.turn]
+inputs = { x = "seven", by = "u16" }
+inouts.count = "u32"
+outputs.y = "seven"
+body = "for (int k = 0; k < 7; k++) y.v[k] = x.v[6 - k] ^ by ^ count++ ^ i;"
+block_sizes = [64]
+
+[transform.grow]
+inputs.x = "wide"
+inouts.y = "wide"
+body = "for (int k = 0; k < 35; k++) y.v[k] += x.v[34 - k];"
+block_sizes = [256]
+"""
+KERNELS, HAULING, TRAYS = "tiny_gpu.cu", "foldgen/gpu/hauling.h", "foldgen/gpu/trays.h"
 
 # Each way: its file, the function that takes it, and what is then true.
 WAYS = {
     **{f"parts_of_{size}": (HAULING, "haul", f"sizeof(Part) == {size}") for size in (4, 8, 16)},
     "head": (KERNELS, r"transform\d+", "job.head > 0"),
     "askew": ("foldgen/gpu/mixed.h", "load_askew", "(uintptr_t)memory % 2 == 1"),
+    "askew_ordered": (KERNELS, "halves_chunk", "askew"),
+    "askew_ragged": (KERNELS, "mixed_chunk", "askew && !whole"),
+    "tray_filled": (TRAYS, "carry", "fills && (uintptr_t)from % 16 > 0"),
+    "tray_emptied": (TRAYS, "carry", "!fills && (uintptr_t)to % 16 > 0"),
+    "tray_for_few": (KERNELS, r"grow_transform\d+", "job.tile < 256"),
     "stripes": (KERNELS, "scaled_run", "whole && !quick"),
     "two_tiles_a_thread": (KERNELS, "collect", "tiles > block"),
     "thin": (KERNELS, "roots_thin", "shift == 2"),
@@ -71,7 +100,8 @@ WAYS = {
 
 def report(name, text):
     for way, (file, function, test) in WAYS.items():
-        say = f'if (fg_block() == 1 && fg_thread() == 0 && {test}) printf("is {way}\\\\n");'
+        where = "fg_lane() == 0" if "ragged" in way else "fg_block() == 1 && fg_thread() == 0"
+        say = f'if ({where} && {test}) printf("is {way}\\\\n");'
         if name == file:
             text = re.sub(rf"_{function}\([^;{{)]*\)\n{{", rf"\g<0> {say}", text)
     return "#include <stdio.h>\n" * (name == KERNELS) + text
@@ -82,7 +112,10 @@ def test_the_suite_reaches_each_way(warp, tmp_path):
     only_thorough(warp)
     chosen = quickly_built(warp) if warp else backend("gpu")
     program = build(
-        chosen, [write(tmp_path / "tiny.toml", HAULS + SMALL + SHORT)], SAMPLED_SOURCES, report
+        chosen,
+        [write(tmp_path / "tiny.toml", HAULS + SMALL + SHORT + ODD)],
+        SAMPLED_SOURCES,
+        report,
     )
     reached = set(re.findall(r"is (\w+)", run_suite(chosen, program, "units").stdout))
     lacking = {"two_tiles_a_thread"} if warp == 64 else set()  # Its board is too small.
@@ -92,9 +125,17 @@ def test_the_suite_reaches_each_way(warp, tmp_path):
 # The spec, then the file, the text to replace and its replacement, and what the failure says.
 FAULTS = {
     "stage shared early": (HAULS, HAULING, "fg_sync_warp();", "", "same("),
-    "shifted too far": (SMALL, "foldgen/gpu/mixed.h", ">> 8 * skew", ">> 8 * (skew & 2)", "same("),
+    "shifted too far": (
+        SMALL,
+        "foldgen/gpu/mixed.h",
+        "<< 8 * before >>",
+        "<< 8 * (before & 2) >>",
+        "same(",
+    ),
     "thin pairs mixed": (SHORT, KERNELS, "if (k == 2)", "if (k == 1)", "same("),
-    "peeled item lost": (SHORT, KERNELS, "i < job.head", "i + 1 < job.head", "same("),
+    "peeled item lost": (SHORT, KERNELS, "if (head > 0 &&", "if (head > 1 &&", "same("),
+    "tray read early": (ODD, KERNELS, "fg_await_copies();\n    fg_barrier();", "", "same("),
+    "tray's end lost": (ODD, TRAYS, "if (at < bytes)", "if (at + 1 < bytes)", "same("),
     "head left out": (SMALL, KERNELS, ": job.head;", ": 0;", "same("),
 }
 

@@ -103,9 +103,9 @@ typedef uint64_t __attribute__((may_alias)) fg_bytes8;
     ((void)(early),                                                                               \
      emuLaunch(kernel, emu_grid{blocks, size, threads, shared_bytes}, arguments, stream))
 
-static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, bool *starts_early)
+static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, int *early_registers)
 {
-    *starts_early = false;
+    *early_registers = 128; /* so few run at once that a small call has long tiles */
     return emu.lacks_code ? emuErrorNoCode : emuSuccess;
 }
 

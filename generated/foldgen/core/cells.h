@@ -51,19 +51,29 @@ FG_INLINE uint64_t fg_updated(uint64_t old, const fg_update update, uint64_t wor
 
 #ifdef FG_WARP
 template <class Word>
-FG_INLINE void fg_update_atomically(Word *cell, const fg_update update, Word word)
+FG_INLINE void fg_update_atomically(Word *cell, const fg_sharing sharing, const fg_update update,
+                                    Word word)
 {
+#define FG_UPDATE(atomic, operation)                   \
+    if (sharing == FG_IN_GRID)                         \
+        fg_atomic_send(atomic, operation, cell, word); \
+    else                                               \
+        (void)atomic(cell, word)
     if (update == FG_CELL_PRODUCT) {
         for (Word seen = fg_atomic_read(cell), old = ~seen; old != seen;) {
             old = seen;
             seen = fg_atomic_swap_if(cell, old, (Word)fg_updated(old, update, word));
         }
-        return;
+    } else if (update == FG_CELL_OR) {
+        FG_UPDATE(fg_atomic_or, "or.b");
+    } else if (update == FG_CELL_XOR) {
+        FG_UPDATE(fg_atomic_xor, "xor.b");
+    } else if (update == FG_CELL_MAX) {
+        FG_UPDATE(fg_atomic_max, "max.u");
+    } else {
+        FG_UPDATE(fg_atomic_add, "add.u");
     }
-    (void)(update == FG_CELL_OR    ? fg_atomic_or(cell, word)
-           : update == FG_CELL_XOR ? fg_atomic_xor(cell, word)
-           : update == FG_CELL_MAX ? fg_atomic_max(cell, word)
-                                   : fg_atomic_add(cell, word));
+#undef FG_UPDATE
 }
 
 /* Shared memory may have only loops for 64 bits. This adds to the low half, and gives what is left
@@ -93,9 +103,9 @@ FG_INLINE void fg_update_cell(fg_cells cells, unsigned k, const fg_update update
     if (cells.sharing == FG_IN_BLOCK && update == FG_CELL_COUNT) {
         (void)fg_atomic_add((uint32_t *)cell + fg_thread() / 16 % 2, 1U); /* in a bank of its own */
     } else if (narrow) {
-        fg_update_atomically((uint32_t *)cell, update, (uint32_t)word);
+        fg_update_atomically((uint32_t *)cell, cells.sharing, update, (uint32_t)word);
     } else if (cells.sharing == FG_IN_GRID || update != FG_CELL_SUM) {
-        fg_update_atomically(cell, update, word);
+        fg_update_atomically(cell, cells.sharing, update, word);
     } else if (const uint32_t high = fg_add_low_half(cell, word, &vanishes)) {
         (void)fg_atomic_add((uint32_t *)cell + 1, high);
     }

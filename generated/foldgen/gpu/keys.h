@@ -20,9 +20,8 @@
 enum {
     FG_TABLE_BYTES = 180 << 10, /* the most, which leaves some L1 cache for loads in flight */
     FG_MOST_COPIES = 32,
-    FG_SHORT_SHARE = 1 << 14, /* items for each processor */
-    FG_LEAST_CHUNKS = 256,    /* that a block takes */
-    FG_CACHED_TILE = 1 << 16  /* the items that a block takes if it has too few slots */
+    FG_LEAST_CHUNKS = 256,   /* that a block takes */
+    FG_CACHED_TILE = 1 << 16 /* the items that a block takes if it has too few slots */
 };
 
 typedef struct fg_keys_plan {
@@ -154,10 +153,8 @@ static inline fg_status fg_enqueue_keys(fg_policy *policy, const void *opaque)
             FG_TRY(fg_launch(policy, call, plan->keyed, tiles,
                              8 * (unsigned)fg_table_words(&job, plan->cells), &job));
         }
-        /* With some shared memory it may start early, and so may the next call. That suits only a
-         * short one: blocks that start beside others may land two to a processor. */
-        const bool is_short = job.n <= (size_t)policy->processors * FG_SHORT_SHARE;
-        FG_TRY(fg_launch(policy, call, plan->results, blocks, is_short ? 8 : 0, &job));
+        policy->ballasted = false; /* This has no use for L1, so it may start early. */
+        FG_TRY(fg_launch(policy, call, plan->results, blocks, 0, &job));
     }
     return FG_OK;
 }

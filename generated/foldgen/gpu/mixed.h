@@ -18,12 +18,25 @@
         }                                                                 \
     } while (0)
 
-/* As fg_load_wide, for whole words at any address. It also reads up to a word on each side. */
-FG_INLINE void fg_load_askew(void *items, const void *memory, size_t bytes, bool)
+/* As fg_load_wide, for whole words that are aligned only as a Part is. It loads the aligned words
+ * in the middle, and a word's worth of parts from both ends. */
+template <class Part>
+FG_INLINE void fg_load_askew(void *items, const void *memory, const size_t bytes, bool)
 {
-    const unsigned skew = (unsigned)(uintptr_t)memory % 4;
-    const fg_bytes4 *words = (const fg_bytes4 *)((const char *)memory - skew);
-    FG_SET_WORDS(items, bytes, (uint32_t)(((uint64_t)words[k + 1] << 32 | words[k]) >> 8 * skew));
+    const unsigned before = (0U - (unsigned)(uintptr_t)memory) % 4, last = (unsigned)bytes / 4 - 1;
+    const char *start = (const char *)memory;
+    uint32_t ends = 0;
+    FG_UNROLL
+    for (unsigned k = 0; k < 4; k += sizeof(Part))
+        ends += (uint32_t) * (const Part *)((k < before ? start : start + 4 * last) + k) << 8 * k;
+    uint32_t low = ends << (32 - 8 * before) % 32;
+    FG_UNROLL
+    for (unsigned k = 0; k <= last; k++) {
+        const uint32_t high =
+            k < last ? ((const fg_bytes4 *)(start + before))[k] : ends >> 8 * before;
+        fg_set_word(items, bytes, k, (uint32_t)(((uint64_t)high << 32 | low) << 8 * before >> 32));
+        low = high;
+    }
 }
 
 /* The next `count` bits, a power of two up to 32, from the bytes that hold them and no others. */

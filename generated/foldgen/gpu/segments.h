@@ -150,7 +150,8 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     const size_t warps = FG_MAX(fg_least(batches, 16 * filling), batches / 4);
     job.blocks =
         (unsigned)fg_least(fg_divide_up(warps, sorter->threads / policy->warp), FG_MAX_BLOCKS);
-    const bool few = job.count <= (size_t)policy->processors * 8;
+    /* The more runs a warp would take in turn, the more segments it takes to keep the GPU busy. */
+    const bool few = job.count <= policy->processors * FG_MAX(3 * fg_least(mean / run, 16), 8);
     /* A second launch takes longer than a block needs for a few tiles. */
     const size_t tile = (size_t)plan->items * tiler->threads;
     const bool brief = few && job.n <= 16 * tile && job.n > job.longest;

@@ -229,10 +229,10 @@ static inline bool fg_vendor_reaches_host(int device)
     return reaches != 0;
 }
 
-static inline hipError_t fg_vendor_inspect(const void *kernel, bool *starts_early)
+static inline hipError_t fg_vendor_inspect(const void *kernel, int *early_registers)
 {
     hipFuncAttributes found;
-    *starts_early = false;
+    *early_registers = 0;
     return hipFuncGetAttributes(&found, kernel);
 }
 

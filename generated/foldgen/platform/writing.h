@@ -28,7 +28,21 @@ FG_INLINE bool fg_may_be_early(unsigned block)
 #define fg_write_whole(to, part) (*(to) = (part))
 #endif
 
-/* The same for 16 bytes that must not take the place of others in L1. */
+/* Copies 16 bytes to shared memory, perhaps through no register. A thread's are there once it has
+ * awaited them. */
+#if defined(__NVCC__) && __CUDA_ARCH__ >= 800
+#define fg_start_copy(to, from)                                                                    \
+    asm volatile(                                                                                  \
+        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint32_t)__cvta_generic_to_shared(to)), \
+        "l"(from)                                                                                  \
+        : "memory")
+#define fg_await_copies() asm volatile("cp.async.wait_all;" ::: "memory")
+#else
+#define fg_start_copy(to, from) (*(to) = *(from))
+#define fg_await_copies() ((void)0)
+#endif
+
+/* Writes 16 bytes that must not take the place of others in L1. */
 #if defined(__NVCC__) && __CUDA_ARCH__ >= 700
 #define fg_write_past(to, part)                                                        \
     asm volatile("st.global.L1::no_allocate.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), \

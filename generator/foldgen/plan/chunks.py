@@ -11,11 +11,12 @@ from ..model.vocabulary import INEXACT_MATH
 from . import sizes
 from .sizes import Size
 from .tuning import Kind
-from .work import is_heavy, most_unrolled
+from .work import combining, is_heavy, most_unrolled
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
 HEAVY_THREAD_BYTES = 128
+LONGEST_THREAD_BYTES = 320
 TRANSFORM_THREAD_BYTES = 16
 PATCH_THREAD_BYTES = 32
 CHEAP_CHUNK_BYTES = 16
@@ -27,6 +28,8 @@ REGISTER_BYTES = 512
 LARGE_ACCUMULATOR = 32
 LARGE_ITEM = 64
 """More bytes than these leave registers for few threads."""
+COSTLY_COMBINE = 4
+"""Instructions."""
 WALK_BYTES = 32
 """What an item that loops over a table is taken to read."""
 
@@ -107,6 +110,13 @@ def tile_bytes(unit: Unit) -> Size:
     if size > (16 if is_unordered(unit) else LARGE_ACCUMULATOR):
         return 1
     return item_bytes(unit)
+
+
+def longest_share(unit: Unit, fold: Fold) -> int:
+    """Where a meeting takes many instructions, the items that a thread should have before one."""
+    costly = sum(combining(single) for single, _ in fold.operator.singles) >= COSTLY_COMBINE
+    costly = costly or (is_heavy(unit) and not gathers(unit))
+    return min(LONGEST_THREAD_BYTES // max(sum(stream_sizes(unit)), 1), 128) * costly
 
 
 def is_large(unit: Unit) -> bool:

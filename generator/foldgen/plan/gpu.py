@@ -22,6 +22,7 @@ from .chunks import (
     is_plain,
     is_unordered,
     is_wide,
+    longest_share,
     stream_sizes,
     tile_bytes,
     walks_tables,
@@ -36,6 +37,7 @@ from .prefixes import Prefixes, plan_prefixes
 from .rows import Holding, plan_holding
 from .sizes import Size
 from .slots import Slots, plan_slots
+from .trays import Trays, plan_trays, size_of
 from .tuning import Rows, Tuned
 from .views import View
 from .work import has_branches, is_heavy
@@ -46,6 +48,8 @@ HAULED_FROM = 96
 """The bytes of a chunk. See foldgen/gpu/hauling.h."""
 MOST_HAULERS = 256
 """The threads for whose stages shared memory has room."""
+TRUTHS = {"all": "MIN", "any": "MAX"}
+ALIGNED = {1: "unsigned char", 2: "fg_bytes2"}
 PARTS = {16: "fg_bytes16", 8: "fg_bytes8", 4: "uint32_t"}
 
 
@@ -74,12 +78,16 @@ class Folding:
     """Whether anything calls <unit>_chunk."""
     word: str
     """If it finds the least or greatest of an array of bytes, the integer that compares them."""
+    pick: str
+    """MIN or MAX, for those."""
     item_bytes: Size
     """What an item counts for when a tile is sized."""
     few: Size
     """The most items of a segment that a lane takes."""
     stretches: bool
     """Whether its tiles may be made longer, so that they meet only once."""
+    longest: int
+    """If its warps take long to meet, the items that a thread of a long call should have."""
     hauled: dict[str, str]
     """By name, the streams whose chunks a warp loads together, and the type of their parts."""
     collects: bool
@@ -87,7 +95,7 @@ class Folding:
     thins: bool
     """Whether a thread of such a call takes fewer items, as they are slow to take."""
     peels: bool
-    """Whether a plain call folds its first items last, so that the rest are aligned."""
+    """Whether a plain call folds its first items apart, so that the rest are aligned."""
     climb_rows: Size
     """As for its layers, or fewer if a board serves its short calls, to spare registers."""
     light: bool
@@ -110,10 +118,8 @@ class Sweeping:
     streams: bool
     """Whether it keeps memory busy with fewer threads than would fit."""
     prefetches: bool
-    askew: bool
-    """Whether it has such small items that it stores chunks even if its inputs are misaligned."""
-    shifted: list[Stream]
-    """Those that it then loads by words."""
+    trays: Trays | None
+    """If it has those in the place of chunks."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +138,10 @@ class GpuPlan:
     needed: list[Stream]
     """Chunks are moved if all of these are aligned or, for those with strides, any."""
     reads: bool
+    askew: bool
+    """Whether it has such small items that it takes chunks even if its inputs are misaligned."""
+    shifted: dict[Stream, str]
+    """Those that it then loads by words, each with the widest type that is always aligned."""
     chunk: Size
     chunk_bytes: dict[str, Size]
     """By stream."""
@@ -151,7 +161,7 @@ class GpuPlan:
     @property
     def prefetches(self) -> bool:
         asks = bool(self.prefixes and self.prefixes.asks)
-        return asks or bool(self.sweeping and self.sweeping.prefetches)
+        return asks or bool(self.sweeping and self.sweeping.prefetches and self.wide)
 
 
 def plan_hauled(unit: Unit, chunk: Size, threads: int) -> dict[str, str]:
@@ -170,7 +180,8 @@ def plan_folding(
 ) -> Folding:
     properties, scalar = fold.operator.properties, fold.operator.type.core
     of_bytes = is_plain(unit, fold) and unit.streams[0].type.core is scalar and scalar.width == 1
-    of_bytes = of_bytes and bool(properties.extreme) and scalar.kind != "bool"
+    pick = TRUTHS.get(fold.operator.name) if scalar.kind == "bool" else properties.extreme
+    of_bytes = of_bytes and bool(pick)
     outlined = layers.bulky or any(stream.type.huge for stream in unit.streams)
     held: Size = struct_size(
         (s.count * s.element_layout[0], s.element_layout[1]) for s in unit.streams
@@ -206,9 +217,11 @@ def plan_folding(
             or (not of_bytes and (is_wide(unit) or unit.proxied))
         ),
         word=("int32_t" if scalar.kind == "signed" else "uint32_t") if of_bytes else "",
+        pick=pick or "",
         item_bytes=tile_bytes(unit),
         few=sizes.least(8, sizes.fit(larger, 128)),
         stretches=not (is_heavy(unit) or gathers(unit)),
+        longest=longest_share(unit, fold),
         hauled={} if outlined else hauled,
         collects=collects,
         thins=collects and slow and not (outlined or is_large(unit) or is_plain(unit, fold)),
@@ -232,22 +245,21 @@ def streams_memory(unit: Unit) -> bool:
     return read >= 2 * math.gcd(16, max(stream.type.size for stream in unit.streams))
 
 
-def plan_sweeping(unit: Unit, chunk: Size, blocks: tuple[int, ...]) -> Sweeping:
+def plan_sweeping(
+    unit: Unit, chunk: Size, blocks: tuple[int, ...], trays: Trays | None
+) -> Sweeping:
     # Lanes that store together must all store.
     length = sizes.times(chunk, widest(unit)) if is_wide(unit) and not unit.gated else 0
     read = sum(s.count * s.type.size for s in unit.streams if s.read and s.packed)
     written = sum(s.count * s.type.size for s in unit.streams if s.written)
-    each = chunk if isinstance(chunk, int) and is_packed(unit) and is_wide(unit) else 1
-    small = [s for s in unit.streams if each > 1 and s.element_layout[1] < 4]
     return Sweeping(
         stage={block: sizes.parts(length, 2 if block > 512 else 4) for block in blocks},
         staged_bytes=sizes.times(16, sizes.parts(length, 4)),
-        streams=streams_memory(unit),
+        streams=streams_memory(unit) and not trays,
         # Blocks that start early ask for their inputs while they wait. That saves a microsecond,
         # unless the unit mostly writes.
         prefetches=is_wide(unit) and read >= written,
-        askew=bool(small) and any(s.read and not s.written for s in unit.streams),
-        shifted=[s for s in small if each * s.count * s.type.size % 4 == 0],
+        trays=trays,
     )
 
 
@@ -258,11 +270,12 @@ def plan_gpu(
     layers: Mapping[Operator, Layers],
     tuned: Tuned | None,
 ) -> GpuPlan:
-    kind, chunk = choose_kind(unit), choose_chunk(unit)
+    kind, trays = choose_kind(unit), plan_trays(unit)
+    chunk = trays.chunk if trays else choose_chunk(unit)
     flat = not (unit.dims or unit.by_rows)
     named = chunk if isinstance(chunk, int) else f"{unit.impl}_{'CHUNK' if flat else 'SLOTS'}"
     table, rows = f"{prefix}_impl_{kind}", tuning.default_rows(kind)
-    loads = default = choose_loads(unit, named)
+    loads = default = 1 if trays else choose_loads(unit, named)
     choice = tuned.choices.get(unit.name) if tuned else None
     if tuned and choice:
         table, rows = f"{unit.impl}_tuning", tuning.tuned_rows(rows, tuned, choice)
@@ -275,26 +288,33 @@ def plan_gpu(
         threads = exact.threads
     elif flat and is_large(unit) and not (unit.block_sizes or choice):
         threads = LARGE_BLOCK
+    folding = None
+    if (fold := unit.fold) and not unit.by_rows:
+        hauled = plan_hauled(unit, chunk, threads)
+        folding = plan_folding(unit, fold, layers[fold.operator], items, light, hauled)
+    each = chunk if isinstance(chunk, int) and is_packed(unit) and is_wide(unit) else 1
+    small = [s for s in unit.streams if each > 1 and s.element_layout[1] < 4]
+    shifted = {s: ALIGNED[s.element_layout[1]] for s in small if each * size_of(s) % 4 == 0}
+    askew = folding.run != "storing" and bool(shifted) if folding else bool(small)
+    askew = askew and flat and not trays
     return GpuPlan(
         blocks=blocks,
         threads=threads,
         open=not unit.block_sizes,
         table=table,
         rows=rows,
-        wide=is_wide(unit) and flat,
+        wide=is_wide(unit) and flat and not trays,
         packed=is_packed(unit),
         needed=[s for s in unit.streams if s.packed] or [s for s in unit.streams if s.stride],
+        askew=askew and any(s.read and not s.written for s in unit.streams),
+        shifted=shifted,
         reads=any(stream.read for stream in unit.streams),
         chunk=chunk,
         chunk_bytes={s.name: sizes.times(named, sizes.of_stream(s)) for s in unit.streams},
         loads=loads,
         items=items,
-        folding=plan_folding(
-            unit, fold, layers[fold.operator], items, light, plan_hauled(unit, chunk, threads)
-        )
-        if (fold := unit.fold) and not unit.by_rows
-        else None,
-        sweeping=plan_sweeping(unit, named, blocks) if flat and not unit.fold else None,
+        folding=folding,
+        sweeping=plan_sweeping(unit, named, blocks, trays) if flat and not unit.fold else None,
         slots=plan_slots(unit) if view else None,
         holding=plan_holding(unit, view, layers, named, loads) if view and unit.by_rows else None,
         exact=exact,

@@ -43,7 +43,7 @@ def among(kinds: tuple[str, ...], kernels: dict[str, dict[int, int]]) -> dict[st
 
 def describe_plain(folding: Folding) -> dict[str, Size]:
     refit = f"fg_refit<{truth(folding.peels)}, {truth(folding.thins)}>"
-    members: dict[str, Size] = {"collects": truth(folding.collects), "light": truth(folding.light)}
+    members: dict[str, Size] = {"collects": truth(folding.collects), "longest": folding.longest}
     return members | {"refit": refit if folding.refits else "NULL"}
 
 
@@ -54,6 +54,7 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         members: dict[str, Size] = {
             "tunings": plan.table,
             "items": plan.items,
+            "most_on_trays": plan.sweeping.trays.most if plan.sweeping.trays else 0,
             "streams": truth(plan.sweeping.streams),
             "heavy": truth(is_heavy(unit)),
             "ballast_from": ballast_from,

@@ -105,11 +105,11 @@ def choose_headers(
     chunks = {
         "gpu/loads": any(plan.wide for plan in gpu.values()),
         "gpu/mixed": any(plan.wide and not plan.packed for plan in gpu.values())
-        or any(plan.sweeping and plan.sweeping.askew for plan in gpu.values()),
+        or any(plan.askew for plan in gpu.values()),
         "gpu/hauling": any(plan.folding and plan.folding.hauled for plan in gpu.values()),
         "gpu/held": any(plan.holding for plan in gpu.values()),
         "gpu/slots": any(plan.slots for plan in gpu.values()),
-        "platform/scheduling": any(p.folding and p.folding.run == "storing" for p in gpu.values()),
+        "platform/scheduling": any(p.folding and p.folding.run != "ordered" for p in gpu.values()),
         "platform/writing": any(plan.prefixes for plan in gpu.values()),
         "gpu/stores": any(plan.wide and unit.store for unit, plan in gpu.items()),
     }
@@ -128,6 +128,7 @@ def choose_headers(
     host["host/lanes"] |= any("prefixes" in u.shapes and p.scan_lanes for u, p in hosts.items())
     host["host/scans"] = any(plan.scans_sums for plan in hosts.values())
     launched = {f"gpu/{form}": True for form in forms} | {"gpu/limbs": exact}
+    launched["gpu/trays"] = any(plan.sweeping and plan.sweeping.trays for plan in gpu.values())
     launched["gpu/refits"] = any(plan.folding and plan.folding.refits for plan in gpu.values())
     return Headers(
         first=wanted(first),

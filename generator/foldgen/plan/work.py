@@ -10,8 +10,8 @@ WEIGHTS = {
     **dict.fromkeys("+ - * & | ^ << >> < > <= >= == != ? += -= *= fma fmaf".split(), 1),
     **dict.fromkeys("/ % /= %= sqrt sqrtf".split(), 10),
     **dict.fromkeys(INEXACT_MATH, 20),
-    # These bring a long path for large angles.
-    **dict.fromkeys("sin sinf cos cosf tan tanf".split(), 60),
+    # These bring long paths for large angles and other rare arguments.
+    **dict.fromkeys("sin sinf cos cosf tan tanf pow powf".split(), 60),
 }
 HELPER = 20
 """For a snippet that calls what the spec does not show."""

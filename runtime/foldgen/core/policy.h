@@ -27,7 +27,7 @@ typedef struct fg_mailbox {
 /* A kernel that this policy has launched before. */
 typedef struct fg_known_kernel {
     const void *entry;
-    bool starts_early;
+    int early_registers; /* see fg_vendor_inspect */
 } fg_known_kernel;
 
 struct fg_policy {

@@ -24,6 +24,7 @@ typedef struct fg_axis_job {
     unsigned parts; /* that share one row */
     fg_meeting meeting;
     fg_foresight sight;
+    unsigned abreast; /* the rows, if neighbouring blocks take the same part of each */
 } fg_axis_job;
 
 /* Launches a kernel on all the rows. A block takes `each` parts. */
@@ -31,9 +32,12 @@ static inline fg_status fg_launch_lines(fg_policy *policy, const fg_view *view,
                                         const fg_kernel *kernel, fg_axis_job *job, size_t each)
 {
     const size_t most = FG_MAX(FG_MAX_BLOCKS * each / job->parts, 1);
+    /* Rows of short runs may lie within each other, and share cache lines. */
+    const bool mingled = !view->levels->last && view->levels->extent < 32;
     for (job->first = 0; job->first < view->lines; job->first = job->end) {
         job->end = job->first + fg_least(most, view->lines - job->first);
         const size_t blocks = fg_divide_up((job->end - job->first) * job->parts, each);
+        job->abreast = mingled ? (unsigned)(job->end - job->first) : 0;
         job->sight = fg_share_out(policy, fg_view_inputs(view), blocks, kernel->threads, false);
         FG_TRY(fg_launch(policy, &view->call, kernel, blocks, 0, job));
     }
@@ -68,7 +72,7 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
 
     fg_mark_regular(view, 0, plan->chunk);
     const size_t block = kernel->threads, rows = view->lines, length = view->length;
-    fg_axis_job job = {0, 0, length, work->result, 1, 0, 1, fg_policy_meeting(policy), FG_ZERO};
+    fg_axis_job job = {0, 0, length, work->result, 1, 0, 1, fg_policy_meeting(policy), FG_ZERO, 0};
     if (axis->teamrows && !axis->columns) {
         const bool many = view->crosswise && rows >= (size_t)policy->processors * 128;
         if (length <= FG_SHORT_ALONE || (many && length >> FG_ALONE_BITS == 0)) {

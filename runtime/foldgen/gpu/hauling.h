@@ -28,13 +28,17 @@ FG_INLINE void fg_haul(void *items, const void *memory, size_t, fg_bytes16 *stag
         const unsigned each = FG_MIN(count - done, most);
         fg_sync_warp();
         FG_UNROLL
-        for (unsigned k = 0; k < each; k++) {
+        for (unsigned k = 0; k < most;
+             k++) { /* Until its count is a constant, it is not unrolled. */
             const unsigned part = k * FG_WARP + lane;
-            stage[part / each * (each | 1) + part % each] = parts[done + k];
+            if (k < each)
+                stage[part / each * (each | 1) + part % each] = parts[done + k];
         }
         fg_sync_warp();
         FG_UNROLL
-        for (unsigned k = 0; k < each; k++) {
+        for (unsigned k = 0; k < most; k++) {
+            if (k >= each)
+                continue;
             const Part part = stage[lane * (each | 1) + k];
             __builtin_memcpy((char *)items + (done + k) * sizeof part, &part, sizeof part);
         }

@@ -62,18 +62,25 @@ static inline fg_status fg_choose_kernel(fg_policy *policy, const fg_call *call,
     return FG_OK;
 }
 
+/* As fg_vendor_inspect, which it asks only once. */
+static inline fg_status fg_inspect(fg_policy *policy, const char *what, const void *entry,
+                                   int *early)
+{
+    fg_known_kernel *known = &policy->known[(uintptr_t)entry / 16 % FG_KNOWN_KERNELS];
+    *early = known->early_registers;
+    if (known->entry != entry)
+        FG_TRY(fg_gpu_check(policy, what, fg_vendor_inspect(entry, early)));
+    *known = fg_known_kernel{entry, *early};
+    return FG_OK;
+}
+
 static inline fg_status fg_launch(fg_policy *policy, const fg_call *call, const fg_kernel *kernel,
                                   size_t blocks, unsigned shared_bytes, void *job)
 {
-    fg_known_kernel *known = &policy->known[(uintptr_t)kernel->entry / 16 % FG_KNOWN_KERNELS];
-    if (known->entry != kernel->entry) {
-        known->entry = NULL;
-        FG_TRY(fg_gpu_check(policy, call->name,
-                            fg_vendor_inspect(kernel->entry, &known->starts_early)));
-        known->entry = kernel->entry;
-    }
+    int registers;
+    FG_TRY(fg_inspect(policy, call->name, kernel->entry, &registers));
     /* Kernels that overlap share one split of L1 and shared memory, so ballast would shrink L1. */
-    const bool early = known->starts_early && (shared_bytes > 0 || !policy->ballasted);
+    const bool early = registers > 0 && (shared_bytes > 0 || !policy->ballasted);
     policy->ballasted = shared_bytes > 0;
     void *arguments[] = {(void *)call->args, job};
     return fg_gpu_check(policy, call->name,

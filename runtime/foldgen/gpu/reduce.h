@@ -42,7 +42,8 @@ typedef struct fg_reduce_job {
 
 typedef struct fg_reduce_plan {
     const fg_fold_plan *fold;
-    bool collects, light; /* its blocks can meet on a board; and the most threads run at once */
+    bool collects;    /* its blocks can meet on a board */
+    unsigned longest; /* the items for a thread that repay a costly meeting, in a long call */
     void (*refit)(const fg_policy *, const fg_fold_plan *, size_t, size_t, fg_reduce_job *);
     const fg_kernel *reduce;
 } fg_reduce_plan;
@@ -99,10 +100,14 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     job.n = call->n;
     job.sight = fg_inputs_of(call);
     job.shift = fg_choose_shift(policy, plan->fold, job.n, threads, room, most);
+    int early;
+    FG_TRY(fg_inspect(policy, call->name, kernel->entry, &early));
+    const size_t each = 65536 / (fg_divide_up(FG_MAX(early, 32), 8) * 8) / threads;
+    const size_t at_once = FG_MAX(each, 1) * threads * policy->processors, all = job.n >> job.shift;
     /* Beside the last kernel's, blocks land unevenly if they take a little over half of the GPU. */
-    const size_t tiles = fg_divide_up(job.n, threads << job.shift);
-    const size_t quarter = (size_t)policy->processors * 512 / threads;
-    job.shift += plan->light && tiles <= most && tiles > 2 * quarter && tiles <= 3 * quarter;
+    job.shift += early && all > at_once / 2 && all <= at_once / 16 * 13;
+    while ((size_t)2 << job.shift <= plan->longest && job.n >> job.shift >= 3 * at_once)
+        job.shift++;
     if (plan->refit)
         plan->refit(policy, plan->fold, threads, fg_least(most, room), &job);
     job.result = work->result;

@@ -7,17 +7,18 @@
 
 typedef struct fg_transform_plan {
     const fg_tuning *tunings;
-    unsigned items;        /* that a thread takes */
-    bool streams;          /* it keeps memory busy with fewer threads than would fit */
-    bool heavy;            /* its arithmetic takes longer than its memory */
-    unsigned ballast_from; /* threads for each processor */
-    unsigned staged_bytes; /* of shared memory that each thread has anyway */
+    unsigned items;         /* that a thread takes */
+    unsigned most_on_trays; /* of a tile, if it has those: see trays.h */
+    bool streams;           /* it keeps memory busy with fewer threads than would fit */
+    bool heavy;             /* its arithmetic takes longer than its memory */
+    unsigned ballast_from;  /* threads for each processor */
+    unsigned staged_bytes;  /* of shared memory that each thread has anyway */
     const fg_kernel *transform;
 } fg_transform_plan;
 
 typedef struct fg_transform_job {
     size_t first, n;
-    unsigned each; /* the items that a thread takes */
+    unsigned tile; /* the items that a block takes */
     unsigned head; /* those before the first tile, which a block after the last takes */
 } fg_transform_job;
 
@@ -38,7 +39,7 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, plan->transform, &kernel));
     /* Where items are slow to take, a short call spreads them over all the processors. The slower
      * they are, the more threads repay starting. */
-    bool slow = plan->heavy, large = false;
+    bool slow = plan->heavy || plan->most_on_trays, large = false;
     for (size_t k = 0; k < work->call->array_count; k++) {
         const fg_array *array = &work->call->arrays[k];
         const bool misaligned = array->use <= FG_WRITTEN && (uintptr_t)array->start % 16;
@@ -48,15 +49,18 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     const size_t threads = large ? 1024 : plan->heavy ? 512 : 256;
     const size_t share = fg_divide_up(work->call->n, threads * policy->processors);
     const unsigned each = slow && 2 * share <= plan->items ? (unsigned)share : plan->items;
-    const size_t tile = (size_t)kernel->threads * each;
+    const size_t most = plan->most_on_trays ? plan->most_on_trays : SIZE_MAX;
+    const size_t tile = fg_least((size_t)kernel->threads * each, most);
     const bool lasts = work->call->n / plan->items / policy->processors >= plan->ballast_from;
     const unsigned ballast =
         plan->streams && lasts
             ? fg_ballast(policy, plan->tunings, plan->staged_bytes, kernel->threads)
             : 0;
-    const unsigned head = work->call->n < 16 * tile ? 0 : fg_choose_head(work->call, 16, 128, tile);
+    const unsigned head = work->call->n < 16 * tile || plan->most_on_trays
+                              ? 0
+                              : fg_choose_head(work->call, 16, 128, tile);
     const size_t end = work->call->n + (head ? tile : 0);
-    for (fg_transform_job job = {head, work->call->n, each, head}; job.first < end;
+    for (fg_transform_job job = {head, work->call->n, (unsigned)tile, head}; job.first < end;
          job.first += FG_MAX_BLOCKS * tile) {
         const size_t blocks = fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS);
         FG_TRY(fg_launch(policy, work->call, kernel, blocks, ballast, &job));

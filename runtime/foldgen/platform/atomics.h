@@ -25,12 +25,27 @@ FG_INLINE unsigned long long *fg_atom(uint64_t *word)
 #define fg_atomic_swap_if(word, expected, value) atomicCAS(fg_atom(word), expected, value)
 #define fg_atomic_read(word) (*(const volatile __typeof__(*(word)) *)(word))
 
+/* One of those on global memory, whose old value is not wanted, and its name in PTX. In a kernel
+ * with a fence, ptxas would still have it sent back. */
+#define FG_RED(operation, word, ...)                                                         \
+    asm volatile("red.global." operation " [%0], %1;" ::"l"(__cvta_generic_to_global(word)), \
+                 __VA_ARGS__                                                                 \
+                 : "memory")
+#define fg_atomic_send(atomic, operation, word, value)            \
+    do {                                                          \
+        if (sizeof(value) == 8)                                   \
+            FG_RED(operation "64", word, "l"((uint64_t)(value))); \
+        else                                                      \
+            FG_RED(operation "32", word, "r"((uint32_t)(value))); \
+    } while (0)
+
 #else
 
 #define fg_atomic_add(word, value) __atomic_fetch_add(word, value, __ATOMIC_RELAXED)
 #define fg_atomic_or(word, value) __atomic_fetch_or(word, value, __ATOMIC_RELAXED)
 #define fg_atomic_xor(word, value) __atomic_fetch_xor(word, value, __ATOMIC_RELAXED)
 #define fg_atomic_read(word) __atomic_load_n(word, __ATOMIC_RELAXED)
+#define fg_atomic_send(atomic, operation, word, value) ((void)atomic(word, value))
 
 template <class Word> FG_INLINE Word fg_atomic_swap_if(Word *word, Word expected, Word value)
 {

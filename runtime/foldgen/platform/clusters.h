@@ -90,7 +90,7 @@ static inline unsigned fg_vendor_cluster_size(const void *kernel, unsigned threa
                                               unsigned shared_bytes)
 {
     const cudaLaunchConfig_t launch = {dim3(1), dim3(threads), shared_bytes, NULL, NULL, 0};
-    bool recent = false;
+    int recent = 0;
     int size = 1;
     if (CUDART_VERSION < 12010 || fg_vendor_inspect(kernel, &recent) != cudaSuccess || !recent ||
         cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1) !=

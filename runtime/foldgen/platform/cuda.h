@@ -259,13 +259,14 @@ static inline bool fg_vendor_locate(const void *memory, int *owner)
 /* Whether a GPU reaches all host memory, even where fg_vendor_locate does not say so. */
 #define fg_vendor_reaches_host(device) false
 
-/* Loads a kernel and says whether it may start early. That depends on the code, not the GPU: built
- * for an older architecture and translated by the driver, fg_await_inputs waits for nothing. */
-static inline cudaError_t fg_vendor_inspect(const void *kernel, bool *starts_early)
+/* Loads a kernel, and gives its registers if it may start early, or else 0. That depends on the
+ * code, not the GPU: built for an older one and translated by the driver, fg_await_inputs does not
+ * wait. */
+static inline cudaError_t fg_vendor_inspect(const void *kernel, int *early_registers)
 {
     struct cudaFuncAttributes found;
     const cudaError_t error = cudaFuncGetAttributes(&found, kernel);
-    *starts_early = error == cudaSuccess && found.ptxVersion >= 90;
+    *early_registers = error == cudaSuccess && found.ptxVersion >= 90 ? found.numRegs : 0;
     return error;
 }
 

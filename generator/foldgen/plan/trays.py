@@ -1,0 +1,52 @@
+"""Which transforms take their tiles through shared memory: see foldgen/gpu/trays.h."""
+
+from dataclasses import dataclass
+
+from ..model.streams import Stream
+from ..model.units import Unit
+
+ROOM = 32 << 10
+"""For all of a block's trays."""
+THREAD_BYTES = 32
+"""The most that a thread reads, unless one item has more. Members of less than a word take longer,
+so a thread asks for twice as much of those."""
+
+
+@dataclass(frozen=True)
+class Trays:
+    sizes: dict[Stream, int]
+    """Each stream that has one, and its bytes for each item."""
+    emptied: list[Stream]
+    """The written ones. Single numbers go straight to memory."""
+    chunk: int
+    """The items of a thread."""
+    most: int
+    """And of a tile, which fill whole sectors."""
+
+
+def size_of(stream: Stream) -> int:
+    return stream.count * stream.type.size
+
+
+def is_awkward(stream: Stream) -> bool:
+    """Whether its items are neither a power of two nor whole wide accesses. Chunks of three bytes'
+    items are still short."""
+    size = size_of(stream)
+    return size > 3 and size % 16 != 0 and 16 % size != 0
+
+
+def plan_trays(unit: Unit) -> Trays | None:
+    if unit.fold or unit.dims or unit.by_rows or unit.gated:
+        return None
+    streams = unit.streams
+    if not all(s.packed and not s.type.opaque and not s.type.huge for s in streams):
+        return None
+    # A tray's old bytes would show in the padding.
+    if any(s.type.padding and not s.read for s in streams) or not any(map(is_awkward, streams)):
+        return None
+    emptied = [s for s in streams if s.written and (s.count > 1 or not s.type.is_scalar)]
+    sizes = {s: size_of(s) for s in streams if s.read or s in emptied}
+    read = sum(size for s, size in sizes.items() if s.read) or sum(sizes.values())
+    most = ROOM // sum(sizes.values()) // 32 * 32
+    wanted = THREAD_BYTES << any(s.type.alignment < 4 for s in streams if is_awkward(s))
+    return Trays(sizes, emptied, max(wanted // read, 1), most) if most else None
