@@ -1571,10 +1571,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_sum_f32_one(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f32(rest, eights);
         sums[done / FG_STRETCH] =
@@ -1597,6 +1596,61 @@ static void fg_impl_sum_f32_deliver(const void *given, const void *tree, size_t 
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_sum_f32_output(given, value, n, result);
+}
+
+FG_INLINE float fg_impl_sum_f32_member(const fg_impl_sum_f32_args *args, size_t at, size_t i)
+{
+    fg_impl_sum_f32_item item = FG_ZERO;
+    fg_impl_sum_f32_load(args, at + i, &item);
+    return fg_impl_sum_f32_leaf(args, &item, i);
+}
+
+/* The tree of up to four of the `count` items from `i` on, which are not none. */
+FG_INLINE float fg_impl_sum_f32_quartet(const fg_impl_sum_f32_args *args, size_t at, size_t i,
+                                        size_t count)
+{
+    float value = fg_impl_sum_f32_member(args, at, i + 0);
+    if (count > 1)
+        value = fg_impl_sum_f32_combine(value, fg_impl_sum_f32_member(args, at, i + 1));
+    if (count > 2) {
+        float right = fg_impl_sum_f32_member(args, at, i + 2);
+        if (count > 3)
+            right = fg_impl_sum_f32_combine(right, fg_impl_sum_f32_member(args, at, i + 3));
+        value = fg_impl_sum_f32_combine(value, right);
+    }
+    return value;
+}
+
+FG_INLINE float fg_impl_sum_f32_handful(const fg_impl_sum_f32_args *args, size_t at, size_t count)
+{
+    float value = fg_impl_sum_f32_quartet(args, at, 0, count - 0);
+    if (count > 4)
+        value = fg_impl_sum_f32_combine(value, fg_impl_sum_f32_quartet(args, at, 4, count - 4));
+    if (count > 8) {
+        float right = fg_impl_sum_f32_quartet(args, at, 8, count - 8);
+        if (count > 12)
+            right =
+                fg_impl_sum_f32_combine(right, fg_impl_sum_f32_quartet(args, at, 12, count - 12));
+        value = fg_impl_sum_f32_combine(value, right);
+    }
+    return value;
+}
+
+FG_VECTORISED size_t fg_impl_sum_f32_handfuls(const fg_segments_call *call, size_t k, size_t end)
+{
+    const void *given = call->call.args;
+    const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
+    const int64_t *begins = call->begins.start, *ends = call->ends.start;
+    float *results = (void *)call->call.result.start;
+    for (; k < end && ends[k] - begins[k] <= FG_HANDFUL; k++) {
+        const size_t count = (size_t)(ends[k] - begins[k]);
+        fg_impl_sum_f32_output(&args,
+                               count
+                                   ? fg_impl_sum_f32_handful(&args, (size_t)begins[k], count)
+                                   : fg_impl_sum_f32_identity(),
+                               count, results + k);
+    }
+    return k;
 }
 
 /* Asks for the memory of `count` items that are consecutive in the largest arrays. */
@@ -1913,7 +1967,7 @@ fg_status fg_sum_f32_segments(fg_policy *policy, size_t n, size_t count, const i
         .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
         .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f32_host,
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f32_host, fg_impl_sum_f32_handfuls,
                            FG_LAUNCHER(fg_impl_sum_f32_segments));
 }
 
@@ -2056,10 +2110,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_sum_f64_one(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f64(rest, eights);
         sums[done / FG_STRETCH] =
@@ -2082,6 +2135,61 @@ static void fg_impl_sum_f64_deliver(const void *given, const void *tree, size_t 
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_sum_f64_output(given, value, n, result);
+}
+
+FG_INLINE double fg_impl_sum_f64_member(const fg_impl_sum_f64_args *args, size_t at, size_t i)
+{
+    fg_impl_sum_f64_item item = FG_ZERO;
+    fg_impl_sum_f64_load(args, at + i, &item);
+    return fg_impl_sum_f64_leaf(args, &item, i);
+}
+
+/* The tree of up to four of the `count` items from `i` on, which are not none. */
+FG_INLINE double fg_impl_sum_f64_quartet(const fg_impl_sum_f64_args *args, size_t at, size_t i,
+                                         size_t count)
+{
+    double value = fg_impl_sum_f64_member(args, at, i + 0);
+    if (count > 1)
+        value = fg_impl_sum_f64_combine(value, fg_impl_sum_f64_member(args, at, i + 1));
+    if (count > 2) {
+        double right = fg_impl_sum_f64_member(args, at, i + 2);
+        if (count > 3)
+            right = fg_impl_sum_f64_combine(right, fg_impl_sum_f64_member(args, at, i + 3));
+        value = fg_impl_sum_f64_combine(value, right);
+    }
+    return value;
+}
+
+FG_INLINE double fg_impl_sum_f64_handful(const fg_impl_sum_f64_args *args, size_t at, size_t count)
+{
+    double value = fg_impl_sum_f64_quartet(args, at, 0, count - 0);
+    if (count > 4)
+        value = fg_impl_sum_f64_combine(value, fg_impl_sum_f64_quartet(args, at, 4, count - 4));
+    if (count > 8) {
+        double right = fg_impl_sum_f64_quartet(args, at, 8, count - 8);
+        if (count > 12)
+            right =
+                fg_impl_sum_f64_combine(right, fg_impl_sum_f64_quartet(args, at, 12, count - 12));
+        value = fg_impl_sum_f64_combine(value, right);
+    }
+    return value;
+}
+
+FG_VECTORISED size_t fg_impl_sum_f64_handfuls(const fg_segments_call *call, size_t k, size_t end)
+{
+    const void *given = call->call.args;
+    const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
+    const int64_t *begins = call->begins.start, *ends = call->ends.start;
+    double *results = (void *)call->call.result.start;
+    for (; k < end && ends[k] - begins[k] <= FG_HANDFUL; k++) {
+        const size_t count = (size_t)(ends[k] - begins[k]);
+        fg_impl_sum_f64_output(&args,
+                               count
+                                   ? fg_impl_sum_f64_handful(&args, (size_t)begins[k], count)
+                                   : fg_impl_sum_f64_identity(),
+                               count, results + k);
+    }
+    return k;
 }
 
 /* Asks for the memory of `count` items that are consecutive in the largest arrays. */
@@ -2398,7 +2506,7 @@ fg_status fg_sum_f64_segments(fg_policy *policy, size_t n, size_t count, const i
         .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
         .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f64_host,
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_sum_f64_host, fg_impl_sum_f64_handfuls,
                            FG_LAUNCHER(fg_impl_sum_f64_segments));
 }
 
@@ -2556,6 +2664,61 @@ static void fg_impl_min_f32_deliver(const void *given, const void *tree, size_t 
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_min_f32_output(given, value, n, result);
+}
+
+FG_INLINE float fg_impl_min_f32_member(const fg_impl_min_f32_args *args, size_t at, size_t i)
+{
+    fg_impl_min_f32_item item = FG_ZERO;
+    fg_impl_min_f32_load(args, at + i, &item);
+    return fg_impl_min_f32_leaf(args, &item, i);
+}
+
+/* The tree of up to four of the `count` items from `i` on, which are not none. */
+FG_INLINE float fg_impl_min_f32_quartet(const fg_impl_min_f32_args *args, size_t at, size_t i,
+                                        size_t count)
+{
+    float value = fg_impl_min_f32_member(args, at, i + 0);
+    if (count > 1)
+        value = fg_impl_min_f32_combine(value, fg_impl_min_f32_member(args, at, i + 1));
+    if (count > 2) {
+        float right = fg_impl_min_f32_member(args, at, i + 2);
+        if (count > 3)
+            right = fg_impl_min_f32_combine(right, fg_impl_min_f32_member(args, at, i + 3));
+        value = fg_impl_min_f32_combine(value, right);
+    }
+    return value;
+}
+
+FG_INLINE float fg_impl_min_f32_handful(const fg_impl_min_f32_args *args, size_t at, size_t count)
+{
+    float value = fg_impl_min_f32_quartet(args, at, 0, count - 0);
+    if (count > 4)
+        value = fg_impl_min_f32_combine(value, fg_impl_min_f32_quartet(args, at, 4, count - 4));
+    if (count > 8) {
+        float right = fg_impl_min_f32_quartet(args, at, 8, count - 8);
+        if (count > 12)
+            right =
+                fg_impl_min_f32_combine(right, fg_impl_min_f32_quartet(args, at, 12, count - 12));
+        value = fg_impl_min_f32_combine(value, right);
+    }
+    return value;
+}
+
+FG_VECTORISED size_t fg_impl_min_f32_handfuls(const fg_segments_call *call, size_t k, size_t end)
+{
+    const void *given = call->call.args;
+    const fg_impl_min_f32_args args = *(const fg_impl_min_f32_args *)given;
+    const int64_t *begins = call->begins.start, *ends = call->ends.start;
+    float *results = (void *)call->call.result.start;
+    for (; k < end && ends[k] - begins[k] <= FG_HANDFUL; k++) {
+        const size_t count = (size_t)(ends[k] - begins[k]);
+        fg_impl_min_f32_output(&args,
+                               count
+                                   ? fg_impl_min_f32_handful(&args, (size_t)begins[k], count)
+                                   : fg_impl_min_f32_identity(),
+                               count, results + k);
+    }
+    return k;
 }
 
 /* Asks for the memory of `count` items that are consecutive in the largest arrays. */
@@ -2769,7 +2932,7 @@ fg_status fg_min_f32_segments(fg_policy *policy, size_t n, size_t count, const i
         .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
         .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f32_host,
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f32_host, fg_impl_min_f32_handfuls,
                            FG_LAUNCHER(fg_impl_min_f32_segments));
 }
 
@@ -2888,6 +3051,61 @@ static void fg_impl_min_f64_deliver(const void *given, const void *tree, size_t 
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_min_f64_output(given, value, n, result);
+}
+
+FG_INLINE double fg_impl_min_f64_member(const fg_impl_min_f64_args *args, size_t at, size_t i)
+{
+    fg_impl_min_f64_item item = FG_ZERO;
+    fg_impl_min_f64_load(args, at + i, &item);
+    return fg_impl_min_f64_leaf(args, &item, i);
+}
+
+/* The tree of up to four of the `count` items from `i` on, which are not none. */
+FG_INLINE double fg_impl_min_f64_quartet(const fg_impl_min_f64_args *args, size_t at, size_t i,
+                                         size_t count)
+{
+    double value = fg_impl_min_f64_member(args, at, i + 0);
+    if (count > 1)
+        value = fg_impl_min_f64_combine(value, fg_impl_min_f64_member(args, at, i + 1));
+    if (count > 2) {
+        double right = fg_impl_min_f64_member(args, at, i + 2);
+        if (count > 3)
+            right = fg_impl_min_f64_combine(right, fg_impl_min_f64_member(args, at, i + 3));
+        value = fg_impl_min_f64_combine(value, right);
+    }
+    return value;
+}
+
+FG_INLINE double fg_impl_min_f64_handful(const fg_impl_min_f64_args *args, size_t at, size_t count)
+{
+    double value = fg_impl_min_f64_quartet(args, at, 0, count - 0);
+    if (count > 4)
+        value = fg_impl_min_f64_combine(value, fg_impl_min_f64_quartet(args, at, 4, count - 4));
+    if (count > 8) {
+        double right = fg_impl_min_f64_quartet(args, at, 8, count - 8);
+        if (count > 12)
+            right =
+                fg_impl_min_f64_combine(right, fg_impl_min_f64_quartet(args, at, 12, count - 12));
+        value = fg_impl_min_f64_combine(value, right);
+    }
+    return value;
+}
+
+FG_VECTORISED size_t fg_impl_min_f64_handfuls(const fg_segments_call *call, size_t k, size_t end)
+{
+    const void *given = call->call.args;
+    const fg_impl_min_f64_args args = *(const fg_impl_min_f64_args *)given;
+    const int64_t *begins = call->begins.start, *ends = call->ends.start;
+    double *results = (void *)call->call.result.start;
+    for (; k < end && ends[k] - begins[k] <= FG_HANDFUL; k++) {
+        const size_t count = (size_t)(ends[k] - begins[k]);
+        fg_impl_min_f64_output(&args,
+                               count
+                                   ? fg_impl_min_f64_handful(&args, (size_t)begins[k], count)
+                                   : fg_impl_min_f64_identity(),
+                               count, results + k);
+    }
+    return k;
 }
 
 /* Asks for the memory of `count` items that are consecutive in the largest arrays. */
@@ -3101,7 +3319,7 @@ fg_status fg_min_f64_segments(fg_policy *policy, size_t n, size_t count, const i
         .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
         .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f64_host,
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_min_f64_host, fg_impl_min_f64_handfuls,
                            FG_LAUNCHER(fg_impl_min_f64_segments));
 }
 
@@ -3220,6 +3438,61 @@ static void fg_impl_max_f32_deliver(const void *given, const void *tree, size_t 
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_max_f32_output(given, value, n, result);
+}
+
+FG_INLINE float fg_impl_max_f32_member(const fg_impl_max_f32_args *args, size_t at, size_t i)
+{
+    fg_impl_max_f32_item item = FG_ZERO;
+    fg_impl_max_f32_load(args, at + i, &item);
+    return fg_impl_max_f32_leaf(args, &item, i);
+}
+
+/* The tree of up to four of the `count` items from `i` on, which are not none. */
+FG_INLINE float fg_impl_max_f32_quartet(const fg_impl_max_f32_args *args, size_t at, size_t i,
+                                        size_t count)
+{
+    float value = fg_impl_max_f32_member(args, at, i + 0);
+    if (count > 1)
+        value = fg_impl_max_f32_combine(value, fg_impl_max_f32_member(args, at, i + 1));
+    if (count > 2) {
+        float right = fg_impl_max_f32_member(args, at, i + 2);
+        if (count > 3)
+            right = fg_impl_max_f32_combine(right, fg_impl_max_f32_member(args, at, i + 3));
+        value = fg_impl_max_f32_combine(value, right);
+    }
+    return value;
+}
+
+FG_INLINE float fg_impl_max_f32_handful(const fg_impl_max_f32_args *args, size_t at, size_t count)
+{
+    float value = fg_impl_max_f32_quartet(args, at, 0, count - 0);
+    if (count > 4)
+        value = fg_impl_max_f32_combine(value, fg_impl_max_f32_quartet(args, at, 4, count - 4));
+    if (count > 8) {
+        float right = fg_impl_max_f32_quartet(args, at, 8, count - 8);
+        if (count > 12)
+            right =
+                fg_impl_max_f32_combine(right, fg_impl_max_f32_quartet(args, at, 12, count - 12));
+        value = fg_impl_max_f32_combine(value, right);
+    }
+    return value;
+}
+
+FG_VECTORISED size_t fg_impl_max_f32_handfuls(const fg_segments_call *call, size_t k, size_t end)
+{
+    const void *given = call->call.args;
+    const fg_impl_max_f32_args args = *(const fg_impl_max_f32_args *)given;
+    const int64_t *begins = call->begins.start, *ends = call->ends.start;
+    float *results = (void *)call->call.result.start;
+    for (; k < end && ends[k] - begins[k] <= FG_HANDFUL; k++) {
+        const size_t count = (size_t)(ends[k] - begins[k]);
+        fg_impl_max_f32_output(&args,
+                               count
+                                   ? fg_impl_max_f32_handful(&args, (size_t)begins[k], count)
+                                   : fg_impl_max_f32_identity(),
+                               count, results + k);
+    }
+    return k;
 }
 
 /* Asks for the memory of `count` items that are consecutive in the largest arrays. */
@@ -3433,7 +3706,7 @@ fg_status fg_max_f32_segments(fg_policy *policy, size_t n, size_t count, const i
         .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
         .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f32_host,
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f32_host, fg_impl_max_f32_handfuls,
                            FG_LAUNCHER(fg_impl_max_f32_segments));
 }
 
@@ -3552,6 +3825,61 @@ static void fg_impl_max_f64_deliver(const void *given, const void *tree, size_t 
     if (n > 0)
         memcpy(&value, tree, sizeof value);
     fg_impl_max_f64_output(given, value, n, result);
+}
+
+FG_INLINE double fg_impl_max_f64_member(const fg_impl_max_f64_args *args, size_t at, size_t i)
+{
+    fg_impl_max_f64_item item = FG_ZERO;
+    fg_impl_max_f64_load(args, at + i, &item);
+    return fg_impl_max_f64_leaf(args, &item, i);
+}
+
+/* The tree of up to four of the `count` items from `i` on, which are not none. */
+FG_INLINE double fg_impl_max_f64_quartet(const fg_impl_max_f64_args *args, size_t at, size_t i,
+                                         size_t count)
+{
+    double value = fg_impl_max_f64_member(args, at, i + 0);
+    if (count > 1)
+        value = fg_impl_max_f64_combine(value, fg_impl_max_f64_member(args, at, i + 1));
+    if (count > 2) {
+        double right = fg_impl_max_f64_member(args, at, i + 2);
+        if (count > 3)
+            right = fg_impl_max_f64_combine(right, fg_impl_max_f64_member(args, at, i + 3));
+        value = fg_impl_max_f64_combine(value, right);
+    }
+    return value;
+}
+
+FG_INLINE double fg_impl_max_f64_handful(const fg_impl_max_f64_args *args, size_t at, size_t count)
+{
+    double value = fg_impl_max_f64_quartet(args, at, 0, count - 0);
+    if (count > 4)
+        value = fg_impl_max_f64_combine(value, fg_impl_max_f64_quartet(args, at, 4, count - 4));
+    if (count > 8) {
+        double right = fg_impl_max_f64_quartet(args, at, 8, count - 8);
+        if (count > 12)
+            right =
+                fg_impl_max_f64_combine(right, fg_impl_max_f64_quartet(args, at, 12, count - 12));
+        value = fg_impl_max_f64_combine(value, right);
+    }
+    return value;
+}
+
+FG_VECTORISED size_t fg_impl_max_f64_handfuls(const fg_segments_call *call, size_t k, size_t end)
+{
+    const void *given = call->call.args;
+    const fg_impl_max_f64_args args = *(const fg_impl_max_f64_args *)given;
+    const int64_t *begins = call->begins.start, *ends = call->ends.start;
+    double *results = (void *)call->call.result.start;
+    for (; k < end && ends[k] - begins[k] <= FG_HANDFUL; k++) {
+        const size_t count = (size_t)(ends[k] - begins[k]);
+        fg_impl_max_f64_output(&args,
+                               count
+                                   ? fg_impl_max_f64_handful(&args, (size_t)begins[k], count)
+                                   : fg_impl_max_f64_identity(),
+                               count, results + k);
+    }
+    return k;
 }
 
 /* Asks for the memory of `count` items that are consecutive in the largest arrays. */
@@ -3765,7 +4093,7 @@ fg_status fg_max_f64_segments(fg_policy *policy, size_t n, size_t count, const i
         .begins = {"begins", begins, FG_READ, FG_ITEMS(int64_t, 1)},
         .ends = {"ends", ends, FG_READ, FG_ITEMS(int64_t, 1)},
     };
-    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f64_host,
+    return fg_run_segments(policy, &fg_shaped, &fg_impl_max_f64_host, fg_impl_max_f64_handfuls,
                            FG_LAUNCHER(fg_impl_max_f64_segments));
 }
 
@@ -4785,11 +5113,14 @@ FG_VECTORISED void fg_impl_histogram_u8_tally(const fg_host_tally *asked)
     const fg_host_tally tally = *asked;
     const void *given = tally.args;
     const fg_impl_histogram_u8_args args = *(const fg_impl_histogram_u8_args *)given;
-    for (size_t i = tally.begin; !tally.sifts && i < tally.end; i++) {
-        if (tally.asks && i + FG_KEYS_AHEAD < tally.end)
-            (void)fg_impl_histogram_u8_foresee(&args, &tally, i + FG_KEYS_AHEAD);
+    size_t i = tally.sifts ? tally.end : tally.begin;
+    for (; tally.asks && i + FG_KEYS_AHEAD < tally.end; i++) {
+        (void)fg_impl_histogram_u8_foresee(&args, &tally, i + FG_KEYS_AHEAD);
         fg_impl_histogram_u8_tally_one(&args, &tally, i);
     }
+    FG_BY_FOURS
+    for (; i < tally.end; i++)
+        fg_impl_histogram_u8_tally_one(&args, &tally, i);
     /* A branch on whether each is wanted would be mispredicted. */
     for (size_t at = tally.begin; tally.sifts && at < tally.end; at += FG_SIFTED) {
         uint16_t wanted[FG_SIFTED];
@@ -4923,10 +5254,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_dot_f32_one(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f32(rest, eights);
         sums[done / FG_STRETCH] =
@@ -5015,10 +5345,9 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_dot_f64_one(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f64(rest, eights);
         sums[done / FG_STRETCH] =
@@ -5113,10 +5442,9 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_norm_f32_square(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f32(rest, eights);
         sums[done / FG_STRETCH] =
@@ -5163,10 +5491,9 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_norm_f32_large(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f32(rest, eights);
         sums[done / FG_STRETCH] =
@@ -5213,10 +5540,9 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_norm_f32_small(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f32(rest, eights);
         sums[done / FG_STRETCH] =
@@ -5324,10 +5650,9 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_norm_f64_square(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f64(rest, eights);
         sums[done / FG_STRETCH] =
@@ -5374,10 +5699,9 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_norm_f64_large(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f64(rest, eights);
         sums[done / FG_STRETCH] =
@@ -5424,10 +5748,9 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
         sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
-        for (size_t k = 0; k < FG_STRETCH; k++)
-            rest[k] = -0.0F;
-        for (size_t k = 0; k < count % FG_STRETCH; k++)
-            rest[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
+        const unsigned left = count % FG_STRETCH;
+        for (unsigned k = 0; k < FG_STRETCH; k++)
+            rest[k] = k < left ? fg_impl_norm_f64_small(&args, at, i, done + k) : -0.0F;
         if (count - done > 16)
             fg_sum_eights_f64(rest, eights);
         sums[done / FG_STRETCH] =

@@ -172,8 +172,8 @@ static inline fg_status fg_run_axis(fg_policy *policy, fg_view *view, const fg_h
     } else {
         /* With dims, the unit's `fold` takes a row's number plus `i` for a position. */
         const size_t pitch = view->shape->flat ? view->length : 1;
-        const fg_host_segments rows = {unit,  &view->call,  NULL, view->lines,
-                                       pitch, view->length, 0,    0};
+        const fg_host_segments rows = {unit,         &view->call, NULL, view->lines, pitch,
+                                       view->length, 0,           0,    NULL};
         fg_host_all_segments(policy, rows, view->call.n, view->length);
     }
     return FG_OK;

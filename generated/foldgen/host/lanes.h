@@ -15,6 +15,9 @@
 #define FG_AS_A_LOOP
 #endif
 
+#define fg_truth_all(a, b) ((uint8_t)((a) & (b)))
+#define fg_truth_any(a, b) ((uint8_t)((a) | (b)))
+
 /* A float's *ordinal* is an integer in the same order, with -0 below +0. Adding `turn` brings the
  * NaNs of one sign round to those of the other, at the end that wins. Compilers vectorise an
  * extreme of those at any length, and take its last few items in a cycle each. */

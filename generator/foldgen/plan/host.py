@@ -11,11 +11,11 @@ from ..model.streams import Stream
 from ..model.units import Unit
 from ..model.vocabulary import INEXACT_MATH
 from . import sizes
-from .chunks import is_plain, item_bytes
+from .chunks import is_packed, is_plain, item_bytes, stream_sizes
 from .hazards import Hazards, skips_items
 from .keys import Keys, plan_keys
 from .sizes import Size
-from .work import is_heavy
+from .work import is_heavy, work
 
 STRETCH = 64
 SUM_LEAF = 65536
@@ -36,6 +36,8 @@ ANY_ROWS = 1024
 EXACT_ROWS = 256
 """Of the lines with exact sums, which take turns while the cache holds that many of each."""
 LEAST_WORKSPACE, LIMBS_BYTES = 256 << 10, 552
+HANDFUL_WORK = 48
+"""Instructions for an item of the shortest segments, which are unrolled."""
 BITS_LEAF = 1024
 """The items of a transform whose bits are spread at once."""
 
@@ -93,6 +95,9 @@ class HostPlan:
     """Of a loop that may narrow a total to its result."""
     unrolls: bool
     """Whether a stretch may be unrolled, and left for the compiler to pack."""
+    masks: bool
+    """Whether a float sum's last stretch is taken whole, by loads that AVX can mask.
+    Otherwise it is padded first, and reading it back waits for those stores."""
     by_fours: bool
     """Whether a transform's loop is so short that it should be unrolled."""
     independent: bool
@@ -144,6 +149,8 @@ class HostPlan:
     """Their total so far, if any order gives the same bits."""
     scan_lanes: int
     """If that is quicker than one, how many such totals it keeps in vectors."""
+    scans_staged: bool
+    """Whether, with one, its map goes first, in a loop that vectorises."""
     scans_sums: bool
     """Whether those are of a float sum, for which host/scans.h has vectors."""
 
@@ -223,6 +230,12 @@ def is_costly(unit: Unit) -> bool:
     return has_f16(unit) or any(name.removeprefix("fg_") in INEXACT_MATH for name in names)
 
 
+def takes_handfuls(unit: Unit, fold: Fold) -> bool:
+    """Whether its items are so light that a segment of a few is quickest with no vectors."""
+    small = not fold.operator.type.opaque and fold.operator.type.raw_size <= 64
+    return small and not (unit.exact or has_large_items(unit)) and work(unit) <= HANDFUL_WORK
+
+
 def is_staged(unit: Unit, fold: Fold) -> bool:
     """The other methods map each item once, in a loop of their own that vectorises. They take
     items by their numbers, which dims would have to divide. Parts would repeat a costly map,
@@ -264,9 +277,12 @@ def room_for(leaf: Size) -> Size:
 
 def plan_totals(operator: Operator) -> tuple[Total, Total]:
     """Each lane's, and the running one. Of extremes, only the greatest f32 takes fewer instructions
-    as an ordinal in vectors of every width."""
+    as an ordinal in vectors of every width. gcc vectorises no total that is a bool."""
     plain = Total(operator.acc, f"{operator.impl}_combine")
     bits, extreme = 8 * operator.type.raw_size, operator.properties.float_extreme
+    if operator.builtin and operator.name in ("all", "any") and operator.type.is_scalar:
+        truth = Total("uint8_t", f"fg_truth_{operator.name}", left="%s != 0")
+        return truth, truth
     if not extreme:
         return plain, plain
     stem = f"fg_ordinal_{extreme.lower()}_f{bits}"
@@ -311,8 +327,8 @@ def plan_leaves(
     small = folded.type.raw_size <= MOST_LANE_BYTES
     method = "quartered" if pads and small and method == "unordered" else method
     neutral = {"summed": "-0.0F", "quartered": f"{folded.impl}_identity()"}.get(method, "")
-    # Only lanes outlast a window.
-    totals = (*plan_totals(folded), STRETCH if windowed else least_for_lanes(folded))
+    # A running total is joined across its vector after each window.
+    totals = (*plan_totals(folded), 4 * STRETCH if windowed else least_for_lanes(folded))
     return Leaves(
         method, impl, folded, member, folded.adder or folded, kept, levels, neutral * pads, *totals
     )
@@ -396,6 +412,9 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         widths=qualifiers_of([hazards], guarded=False),
         unrolls=not hazards.narrows
         and (staged or not (unit.store or hazards.branches or has_f16(unit) or has_structs(unit))),
+        masks=is_packed(unit)
+        and not (staged or unit.store or is_costly(unit) or has_structs(unit))
+        and min(stream_sizes(unit)) >= 4,
         by_fours=not (is_heavy(unit) or is_costly(unit) or has_large_items(unit)),
         independent=not unit.proxied and all(o.position.packed for o in unit.operands if o.written),
         gathers=not staged and not all(o.position.packed for o in unit.operands),
@@ -408,6 +427,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
                 if fold
                 else ["transform", "patches"]
             ),
+            *["segments"] * bool(fold and takes_handfuls(unit, fold)),
         ],
         description=f"fg_host_{kind}",
         members=describe(unit, leaf),
@@ -427,6 +447,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         scanned=sizes.by_size(size, 32, STRETCH, sizes.by_size(size, 256, 8, 2)),
         running=plan_totals(fold.operator)[1] if fold else None,
         scan_lanes=scan_lanes(fold.operator) if fold else 0,
+        scans_staged=bool(fold and fold.operator.type.is_scalar) and work(unit) > 4,
         scans_sums=bool(
             fold and "prefixes" in unit.shapes and fold.operator.properties.adds_floats
         ),

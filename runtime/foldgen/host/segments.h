@@ -5,6 +5,12 @@
 #include "foldgen/core/shapes.h"
 #include "foldgen/host/reduce.h"
 
+enum { FG_HANDFUL = 16 };
+
+/* Writes the results of the segments from k on while they have no more items, and gives the next.
+ */
+typedef size_t fg_host_handfuls(const fg_segments_call *call, size_t k, size_t end);
+
 typedef struct fg_host_segments {
     const fg_host_reduction *unit;
     const fg_call *call;
@@ -13,6 +19,7 @@ typedef struct fg_host_segments {
     size_t pitch, row_length; /* row k is at k * pitch */
     size_t longest;           /* that one thread takes alone */
     size_t batch;
+    fg_host_handfuls *handfuls; /* or null */
 } fg_host_segments;
 
 static inline int64_t fg_host_offset(const fg_array *offsets, size_t k)
@@ -42,6 +49,10 @@ static inline void fg_host_short_segments(const void *opaque, size_t task, char 
     const fg_host_segments *job = (const fg_host_segments *)opaque;
     const size_t end = fg_least((task + 1) * job->batch, job->count);
     for (size_t k = task * job->batch; k < end; k++) {
+        if (job->handfuls && fg_host_segment(job, k).count <= FG_HANDFUL)
+            k = job->handfuls(job->offsets, k, end);
+        if (k == end)
+            return;
         const fg_host_range range = fg_host_segment(job, k);
         if (range.count > job->longest)
             continue;
@@ -59,6 +70,7 @@ static inline void fg_host_all_segments(fg_policy *policy, fg_host_segments job,
     const size_t threads = fg_host_threads(policy, items + 16 * job.count, job.unit->item_bytes);
     const size_t tasks = threads * FG_TASKS_PER_THREAD;
     job.longest = FG_MAX(items / tasks, threads * FG_BYTES_PER_THREAD / job.unit->item_bytes);
+    job.longest = FG_MAX(job.longest, FG_HANDFUL);
     /* Even a batch of the longest is a small part of the work, wherever those are. */
     const size_t fitting = job.longest / FG_MAX(fg_least(greatest, job.longest / 64), 1);
     job.batch = FG_MAX(fg_least(job.count / tasks, fitting), 1);
@@ -74,7 +86,8 @@ static inline void fg_host_all_segments(fg_policy *policy, fg_host_segments job,
 }
 
 static inline fg_status fg_run_segments(fg_policy *policy, const fg_segments_call *segments,
-                                        const fg_host_reduction *unit, fg_launcher *launch)
+                                        const fg_host_reduction *unit, fg_host_handfuls *handfuls,
+                                        fg_launcher *launch)
 {
     const fg_call *call = &segments->call;
     FG_TRY(fg_check_policy(policy, call, launch));
@@ -96,7 +109,7 @@ static inline fg_status fg_run_segments(fg_policy *policy, const fg_segments_cal
         items = fg_least(items + (size_t)(end - begin), SIZE_MAX / 4);
         greatest = FG_MAX(greatest, (size_t)(end - begin));
     }
-    const fg_host_segments job = {unit, call, segments, segments->count, 0, 0, 0, 0};
+    const fg_host_segments job = {unit, call, segments, segments->count, 0, 0, 0, 0, handfuls};
     fg_host_all_segments(policy, job, items, greatest);
     return FG_OK;
 }
