@@ -3069,20 +3069,27 @@ FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at
     enum { BATCH = 1 };
     uint64_t total = fg_impl_sum_u64_identity();
     const unsigned chunked = quick ? count : count - count % fg_impl_sum_u8_CHUNK;
-    if (quick || chunked > 0) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_sum_u8_LOADS < 2 ? (unsigned)fg_impl_sum_u8_LOADS : 2U;
+    FG_ROLLED
+    for (unsigned first = 0;
+         first < fg_impl_sum_u8_LOADS &&
+             (quick || first * FG_WARP * fg_impl_sum_u8_CHUNK < chunked);
+         first += together) {
         uint64_t values[fg_impl_sum_u8_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_u8_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
             values[k] = fg_impl_sum_u8_chunk(args, at, i, offset, chunked, whole, true, !quick);
             if (whole)
                 total = fg_impl_sum_u64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_sum_u8_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_u8_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK < chunked)
                 total = fg_impl_sum_u64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -3511,22 +3518,29 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
     enum { BATCH = 1 };
     uint8_t total = fg_impl_min_u8_identity();
     const unsigned chunked = quick ? count : count - count % fg_impl_min_u8_CHUNK;
-    if (quick || chunked > 0) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_min_u8_LOADS < 2 ? (unsigned)fg_impl_min_u8_LOADS : 2U;
+    FG_ROLLED
+    for (unsigned first = 0;
+         first < fg_impl_min_u8_LOADS &&
+             (quick || first * FG_WARP * fg_impl_min_u8_CHUNK < chunked);
+         first += together) {
         uint8_t values[fg_impl_min_u8_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
             values[k] = fg_impl_min_u8_packed(
                 args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_min_u8_CHUNK)),
                     !quick);
             if (whole)
                 total = fg_impl_min_u8_combine(total, values[k]);
         }
-        if (!whole && fg_impl_min_u8_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_u8_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK < chunked)
                 total = fg_impl_min_u8_combine(total, values[k]);
     }
     FG_ROLLED
@@ -3689,20 +3703,24 @@ FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t a
     enum { BATCH = 16 };
     int32_t total = fg_impl_min_i32_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_min_i32_LOADS < 4 ? (unsigned)fg_impl_min_i32_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_min_i32_LOADS && (quick); first += together) {
         int32_t values[fg_impl_min_i32_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
             values[k] = fg_impl_min_i32_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_min_i32_combine(total, values[k]);
         }
-        if (!whole && fg_impl_min_i32_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_i32_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK < chunked)
                 total = fg_impl_min_i32_combine(total, values[k]);
     }
     FG_ROLLED
@@ -3866,20 +3884,24 @@ FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t a
     enum { BATCH = 8 };
     int64_t total = fg_impl_min_i64_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_min_i64_LOADS < 4 ? (unsigned)fg_impl_min_i64_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_min_i64_LOADS && (quick); first += together) {
         int64_t values[fg_impl_min_i64_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
             values[k] = fg_impl_min_i64_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_min_i64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_min_i64_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_i64_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK < chunked)
                 total = fg_impl_min_i64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -4033,22 +4055,29 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
     enum { BATCH = 1 };
     uint8_t total = fg_impl_max_u8_identity();
     const unsigned chunked = quick ? count : count - count % fg_impl_max_u8_CHUNK;
-    if (quick || chunked > 0) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_max_u8_LOADS < 2 ? (unsigned)fg_impl_max_u8_LOADS : 2U;
+    FG_ROLLED
+    for (unsigned first = 0;
+         first < fg_impl_max_u8_LOADS &&
+             (quick || first * FG_WARP * fg_impl_max_u8_CHUNK < chunked);
+         first += together) {
         uint8_t values[fg_impl_max_u8_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
             values[k] = fg_impl_max_u8_packed(
                 args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_max_u8_CHUNK)),
                     !quick);
             if (whole)
                 total = fg_impl_max_u8_combine(total, values[k]);
         }
-        if (!whole && fg_impl_max_u8_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_u8_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK < chunked)
                 total = fg_impl_max_u8_combine(total, values[k]);
     }
     FG_ROLLED
@@ -4211,20 +4240,24 @@ FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t a
     enum { BATCH = 16 };
     int32_t total = fg_impl_max_i32_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_max_i32_LOADS < 4 ? (unsigned)fg_impl_max_i32_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_max_i32_LOADS && (quick); first += together) {
         int32_t values[fg_impl_max_i32_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
             values[k] = fg_impl_max_i32_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_max_i32_combine(total, values[k]);
         }
-        if (!whole && fg_impl_max_i32_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_i32_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK < chunked)
                 total = fg_impl_max_i32_combine(total, values[k]);
     }
     FG_ROLLED
@@ -4388,20 +4421,24 @@ FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t a
     enum { BATCH = 8 };
     int64_t total = fg_impl_max_i64_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_max_i64_LOADS < 4 ? (unsigned)fg_impl_max_i64_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_max_i64_LOADS && (quick); first += together) {
         int64_t values[fg_impl_max_i64_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
             values[k] = fg_impl_max_i64_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_max_i64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_max_i64_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_i64_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK < chunked)
                 total = fg_impl_max_i64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -4565,20 +4602,24 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
     enum { BATCH = 16 };
     int64_t total = fg_impl_sum_i64_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_sum_i32_LOADS < 4 ? (unsigned)fg_impl_sum_i32_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_sum_i32_LOADS && (quick); first += together) {
         int64_t values[fg_impl_sum_i32_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_i32_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
             values[k] = fg_impl_sum_i32_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_sum_i64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_sum_i32_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_i32_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK < chunked)
                 total = fg_impl_sum_i64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -5025,20 +5066,24 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
     enum { BATCH = 8 };
     int64_t total = fg_impl_sum_i64_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_sum_i64_LOADS < 4 ? (unsigned)fg_impl_sum_i64_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_sum_i64_LOADS && (quick); first += together) {
         int64_t values[fg_impl_sum_i64_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_i64_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
             values[k] = fg_impl_sum_i64_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_sum_i64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_sum_i64_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_sum_i64_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK < chunked)
                 total = fg_impl_sum_i64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -8129,20 +8174,24 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
     enum { BATCH = 16 };
     float total = fg_impl_min_f32_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_min_f32_LOADS < 4 ? (unsigned)fg_impl_min_f32_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_min_f32_LOADS && (quick); first += together) {
         float values[fg_impl_min_f32_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
             values[k] = fg_impl_min_f32_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_min_f32_combine(total, values[k]);
         }
-        if (!whole && fg_impl_min_f32_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_f32_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK < chunked)
                 total = fg_impl_min_f32_combine(total, values[k]);
     }
     FG_ROLLED
@@ -9172,20 +9221,24 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
     enum { BATCH = 8 };
     double total = fg_impl_min_f64_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_min_f64_LOADS < 4 ? (unsigned)fg_impl_min_f64_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_min_f64_LOADS && (quick); first += together) {
         double values[fg_impl_min_f64_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
             values[k] = fg_impl_min_f64_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_min_f64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_min_f64_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_min_f64_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK < chunked)
                 total = fg_impl_min_f64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -10217,20 +10270,24 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
     enum { BATCH = 16 };
     float total = fg_impl_max_f32_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_max_f32_LOADS < 4 ? (unsigned)fg_impl_max_f32_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_max_f32_LOADS && (quick); first += together) {
         float values[fg_impl_max_f32_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
             values[k] = fg_impl_max_f32_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_max_f32_combine(total, values[k]);
         }
-        if (!whole && fg_impl_max_f32_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_f32_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK < chunked)
                 total = fg_impl_max_f32_combine(total, values[k]);
     }
     FG_ROLLED
@@ -11260,20 +11317,24 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
     enum { BATCH = 8 };
     double total = fg_impl_max_f64_identity();
     const unsigned chunked = quick ? count : 0;
-    if (quick) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together =
+        whole || quick || fg_impl_max_f64_LOADS < 4 ? (unsigned)fg_impl_max_f64_LOADS : 4U;
+    FG_ROLLED
+    for (unsigned first = 0; first < fg_impl_max_f64_LOADS && (quick); first += together) {
         double values[fg_impl_max_f64_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
             values[k] = fg_impl_max_f64_chunk(args, at, i, offset, chunked, whole, true);
             if (whole)
                 total = fg_impl_max_f64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_max_f64_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_max_f64_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK < chunked)
                 total = fg_impl_max_f64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -13648,21 +13709,31 @@ FG_INLINE uint64_t fg_impl_histogram_u8_run(const fg_impl_histogram_u8_args *arg
     enum { BATCH = 1 };
     uint64_t total = fg_impl_sum_u64_identity();
     const unsigned chunked = quick ? count : count - count % fg_impl_histogram_u8_CHUNK;
-    if (quick || chunked > 0) {
+    /* A ragged run has few registers, and may well end early. */
+    const unsigned together = whole || quick || fg_impl_histogram_u8_LOADS < 2
+                                  ? (unsigned)fg_impl_histogram_u8_LOADS
+                                  : 2U;
+    FG_ROLLED
+    for (unsigned first = 0;
+         first < fg_impl_histogram_u8_LOADS &&
+             (quick || first * FG_WARP * fg_impl_histogram_u8_CHUNK < chunked);
+         first += together) {
         uint64_t values[fg_impl_histogram_u8_LOADS];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_histogram_u8_LOADS; k++) {
-            const unsigned offset = (k * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK;
+        for (unsigned k = 0; k < together; k++) {
+            const unsigned offset =
+                ((first + k) * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK;
             values[k] =
                 fg_impl_histogram_u8_chunk(args, at, i, offset, chunked, whole, true, !quick);
             if (whole)
                 total = fg_impl_sum_u64_combine(total, values[k]);
         }
-        if (!whole && fg_impl_histogram_u8_LOADS > 1)
+        if (!whole && together > 1)
             fg_after_loads();
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_histogram_u8_LOADS; k++)
-            if (!whole && (k * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK < chunked)
+        for (unsigned k = 0; k < together; k++)
+            if (!whole &&
+                ((first + k) * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK < chunked)
                 total = fg_impl_sum_u64_combine(total, values[k]);
     }
     FG_ROLLED
@@ -14949,8 +15020,8 @@ FG_KERNEL(256) fg_impl_axpy_f32_transform256(const fg_impl_axpy_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_axpy_f32_prefetch(&args, start + own);
@@ -15029,8 +15100,8 @@ FG_KERNEL(256) fg_impl_axpy_f64_transform256(const fg_impl_axpy_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_axpy_f64_prefetch(&args, start + own);
@@ -15109,8 +15180,8 @@ FG_KERNEL(256) fg_impl_scale_f32_transform256(const fg_impl_scale_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_scale_f32_prefetch(&args, start + own);
@@ -15189,8 +15260,8 @@ FG_KERNEL(256) fg_impl_scale_f64_transform256(const fg_impl_scale_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_scale_f64_prefetch(&args, start + own);
@@ -15261,8 +15332,8 @@ FG_KERNEL(256) fg_impl_fill_u8_transform256(const fg_impl_fill_u8_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_u8_ITEMS && fg_impl_fill_u8_aligned(&args, start))
         fg_impl_fill_u8_chunks(&args, start, 256, stage, parts);
@@ -15330,8 +15401,8 @@ FG_KERNEL(256) fg_impl_fill_i32_transform256(const fg_impl_fill_i32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_i32_ITEMS && fg_impl_fill_i32_aligned(&args, start))
         fg_impl_fill_i32_chunks(&args, start, 256, stage, parts);
@@ -15399,8 +15470,8 @@ FG_KERNEL(256) fg_impl_fill_f32_transform256(const fg_impl_fill_f32_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_f32_ITEMS && fg_impl_fill_f32_aligned(&args, start))
         fg_impl_fill_f32_chunks(&args, start, 256, stage, parts);
@@ -15468,8 +15539,8 @@ FG_KERNEL(256) fg_impl_fill_f64_transform256(const fg_impl_fill_f64_args args,
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_fill_f64_ITEMS && fg_impl_fill_f64_aligned(&args, start))
         fg_impl_fill_f64_chunks(&args, start, 256, stage, parts);
@@ -15550,8 +15621,8 @@ FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args a
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_u8_ITEMS && fg_impl_f32_from_u8_aligned(&args, start))
         fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts, false);
@@ -15631,8 +15702,8 @@ FG_KERNEL(256) fg_impl_f32_from_i32_transform256(const fg_impl_f32_from_i32_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_f32_from_i32_prefetch(&args, start + own);
@@ -15717,8 +15788,8 @@ FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_f16_ITEMS && fg_impl_f32_from_f16_aligned(&args, start))
         fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts, false);
@@ -15803,8 +15874,8 @@ FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_ar
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_bf16_ITEMS && fg_impl_f32_from_bf16_aligned(&args, start))
         fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts, false);
@@ -15885,8 +15956,8 @@ FG_KERNEL(256) fg_impl_f32_from_f64_transform256(const fg_impl_f32_from_f64_args
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_f32_from_f64_prefetch(&args, start + own);
@@ -15970,8 +16041,8 @@ FG_KERNEL(256) fg_impl_f32_to_f16_transform256(const fg_impl_f32_to_f16_args arg
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_f32_to_f16_prefetch(&args, start + own);
@@ -16057,8 +16128,8 @@ FG_KERNEL(256) fg_impl_f32_to_bf16_transform256(const fg_impl_f32_to_bf16_args a
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     const unsigned own = fg_thread() * (job.tile / 256);
     if (fg_may_be_early(256) && own < count)
         fg_impl_f32_to_bf16_prefetch(&args, start + own);
@@ -16140,8 +16211,8 @@ FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args arg
 {
     const size_t parts = 0;
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
-    const size_t next = job.first + (size_t)fg_block() * job.tile, start = next < job.n ? next : 0;
-    const unsigned count = next < job.n ? (unsigned)fg_least(job.n - start, job.tile) : job.head;
+    size_t start;
+    const unsigned count = fg_find_items(&job, &start);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_to_f64_ITEMS && fg_impl_f32_to_f64_aligned(&args, start))
         fg_impl_f32_to_f64_chunks(&args, start, 256, stage, parts);

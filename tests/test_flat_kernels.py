@@ -133,10 +133,10 @@ FAULTS = {
         "same(",
     ),
     "thin pairs mixed": (SHORT, KERNELS, "if (k == 2)", "if (k == 1)", "same("),
-    "peeled item lost": (SHORT, KERNELS, "if (head > 0 &&", "if (head > 1 &&", "same("),
+    "peeled item lost": (SHORT, KERNELS, "FG_WARP, head,", "FG_WARP, head - 1,", "same("),
     "tray read early": (ODD, KERNELS, "fg_await_copies();\n    fg_barrier();", "", "same("),
     "tray's end lost": (ODD, TRAYS, "if (at < bytes)", "if (at + 1 < bytes)", "same("),
-    "head left out": (SMALL, KERNELS, ": job.head;", ": 0;", "same("),
+    "head left out": (SMALL, "foldgen/gpu/transform.h", ": job->head;", ": 0;", "same("),
 }
 
 

@@ -16,11 +16,25 @@ typedef struct fg_transform_plan {
     const fg_kernel *transform;
 } fg_transform_plan;
 
+/* Items that do not fill a tile are slow to take, so several blocks share those after the last, and
+ * one more takes the head before the first. */
 typedef struct fg_transform_job {
-    size_t first, n;
-    unsigned tile; /* the items that a block takes */
-    unsigned head; /* those before the first tile, which a block after the last takes */
+    size_t n;
+    size_t first, tiles; /* this launch's first block, and those of all that have whole tiles */
+    unsigned tile, part; /* the items of one of those, and of a later one */
+    unsigned head;
 } fg_transform_job;
+
+/* Gives a block's count of items. */
+FG_INLINE unsigned fg_find_items(const fg_transform_job *job, size_t *start)
+{
+    const size_t block = job->first + fg_block(), whole = fg_least(block, job->tiles);
+    const size_t next = job->head + whole * job->tile + (unsigned)(block - whole) * job->part;
+    *start = next < job->n ? next : 0;
+    return block < job->tiles ? job->tile
+           : next < job->n    ? (unsigned)fg_least(job->n - next, job->part)
+                              : job->head;
+}
 
 /* Shared memory that a block holds only so that fewer run at once. Memory serves a transform best
  * with just enough requests in flight. */
@@ -59,12 +73,12 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
     const unsigned head = work->call->n < 16 * tile || plan->most_on_trays
                               ? 0
                               : fg_choose_head(work->call, 16, 128, tile);
-    const size_t end = work->call->n + (head ? tile : 0);
-    for (fg_transform_job job = {head, work->call->n, (unsigned)tile, head}; job.first < end;
-         job.first += FG_MAX_BLOCKS * tile) {
-        const size_t blocks = fg_least(fg_divide_up(end - job.first, tile), FG_MAX_BLOCKS);
-        FG_TRY(fg_launch(policy, work->call, kernel, blocks, ballast, &job));
-    }
+    const size_t n = work->call->n, part = fg_least(tile, 2 * (size_t)kernel->threads);
+    fg_transform_job job = {n, 0, (n - head) / tile, (unsigned)tile, (unsigned)part, head};
+    const size_t blocks = job.tiles + fg_divide_up((n - head) % tile, part) + (head > 0);
+    for (; job.first < blocks; job.first += FG_MAX_BLOCKS)
+        FG_TRY(fg_launch(policy, work->call, kernel, fg_least(blocks - job.first, FG_MAX_BLOCKS),
+                         ballast, &job));
     return FG_OK;
 }
 
