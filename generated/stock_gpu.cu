@@ -3061,27 +3061,22 @@ FG_INLINE uint64_t fg_impl_sum_u8_chunk(const fg_impl_sum_u8_args *args, size_t 
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE uint64_t fg_impl_sum_u8_chunks(const fg_impl_sum_u8_args *args, size_t at, size_t i,
+                                         unsigned count, uint64_t total, const bool whole,
+                                         const bool askew)
 {
-    enum { BATCH = 1 };
-    uint64_t total = fg_impl_sum_u64_identity();
-    const unsigned chunked = quick ? count : count - count % fg_impl_sum_u8_CHUNK;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_sum_u8_LOADS < 2 ? (unsigned)fg_impl_sum_u8_LOADS : 2U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_sum_u8_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
     for (unsigned first = 0;
-         first < fg_impl_sum_u8_LOADS &&
-             (quick || first * FG_WARP * fg_impl_sum_u8_CHUNK < chunked);
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_sum_u8_CHUNK < count);
          first += together) {
         uint64_t values[fg_impl_sum_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK;
-            values[k] = fg_impl_sum_u8_chunk(args, at, i, offset, chunked, whole, true, !quick);
+            values[k] = fg_impl_sum_u8_chunk(args, at, i, offset, count, whole, true, askew);
             if (whole)
                 total = fg_impl_sum_u64_combine(total, values[k]);
         }
@@ -3089,12 +3084,29 @@ FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_u8_CHUNK < count)
                 total = fg_impl_sum_u64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE uint64_t fg_impl_sum_u8_run(const fg_impl_sum_u8_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    uint64_t total = fg_impl_sum_u64_identity();
+    if (quick || whole)
+        return fg_impl_sum_u8_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
+    /* A ragged run takes its whole chunks first, if its items would need several batches. */
+    const unsigned chunked = count - count % fg_impl_sum_u8_CHUNK;
+    const bool splits = !whole && count > BATCH * FG_WARP;
+    if (splits && fg_impl_sum_u8_aligned(args, at))
+        total = fg_impl_sum_u8_chunks(args, at, i, done = chunked, total, false, false);
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_sum_u8_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_sum_u8_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_sum_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3510,29 +3522,24 @@ FG_INLINE uint8_t fg_impl_min_u8_packed(const fg_impl_min_u8_args *args, size_t 
     return (uint8_t)(best >> 24);
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE uint8_t fg_impl_min_u8_chunks(const fg_impl_min_u8_args *args, size_t at, size_t i,
+                                        unsigned count, uint8_t total, const bool whole,
+                                        const bool askew)
 {
-    enum { BATCH = 1 };
-    uint8_t total = fg_impl_min_u8_identity();
-    const unsigned chunked = quick ? count : count - count % fg_impl_min_u8_CHUNK;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_min_u8_LOADS < 2 ? (unsigned)fg_impl_min_u8_LOADS : 2U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_min_u8_LOADS, together = askew && loads > 2 ? 2 : loads;
+    (void)i;
     FG_ROLLED
     for (unsigned first = 0;
-         first < fg_impl_min_u8_LOADS &&
-             (quick || first * FG_WARP * fg_impl_min_u8_CHUNK < chunked);
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_min_u8_CHUNK < count);
          first += together) {
         uint8_t values[fg_impl_min_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK;
             values[k] = fg_impl_min_u8_packed(
-                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_min_u8_CHUNK)),
-                    !quick);
+                args, at + (whole ? offset : FG_MIN(offset, count - fg_impl_min_u8_CHUNK)), askew);
             if (whole)
                 total = fg_impl_min_u8_combine(total, values[k]);
         }
@@ -3540,12 +3547,29 @@ FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at,
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_u8_CHUNK < count)
                 total = fg_impl_min_u8_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE uint8_t fg_impl_min_u8_run(const fg_impl_min_u8_args *args, size_t at, size_t i,
+                                     unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    uint8_t total = fg_impl_min_u8_identity();
+    if (quick || whole)
+        return fg_impl_min_u8_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
+    /* A ragged run takes its whole chunks first, if its items would need several batches. */
+    const unsigned chunked = count - count % fg_impl_min_u8_CHUNK;
+    const bool splits = !whole && count > BATCH * FG_WARP;
+    if (splits && fg_impl_min_u8_aligned(args, at))
+        total = fg_impl_min_u8_chunks(args, at, i, done = chunked, total, false, false);
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_u8_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_min_u8_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_min_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3695,24 +3719,22 @@ FG_INLINE int32_t fg_impl_min_i32_chunk(const fg_impl_min_i32_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE int32_t fg_impl_min_i32_chunks(const fg_impl_min_i32_args *args, size_t at, size_t i,
+                                         unsigned count, int32_t total, const bool whole,
+                                         const bool askew)
 {
-    enum { BATCH = 16 };
-    int32_t total = fg_impl_min_i32_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_min_i32_LOADS < 4 ? (unsigned)fg_impl_min_i32_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_min_i32_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_min_i32_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_min_i32_CHUNK < count);
+         first += together) {
         int32_t values[fg_impl_min_i32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK;
-            values[k] = fg_impl_min_i32_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_min_i32_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_min_i32_combine(total, values[k]);
         }
@@ -3720,12 +3742,24 @@ FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t a
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i32_CHUNK < count)
                 total = fg_impl_min_i32_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE int32_t fg_impl_min_i32_run(const fg_impl_min_i32_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 16 };
+    int32_t total = fg_impl_min_i32_identity();
+    if (quick)
+        return fg_impl_min_i32_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_i32_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_min_i32_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_min_i32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -3876,24 +3910,22 @@ FG_INLINE int64_t fg_impl_min_i64_chunk(const fg_impl_min_i64_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE int64_t fg_impl_min_i64_chunks(const fg_impl_min_i64_args *args, size_t at, size_t i,
+                                         unsigned count, int64_t total, const bool whole,
+                                         const bool askew)
 {
-    enum { BATCH = 8 };
-    int64_t total = fg_impl_min_i64_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_min_i64_LOADS < 4 ? (unsigned)fg_impl_min_i64_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_min_i64_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_min_i64_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_min_i64_CHUNK < count);
+         first += together) {
         int64_t values[fg_impl_min_i64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK;
-            values[k] = fg_impl_min_i64_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_min_i64_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_min_i64_combine(total, values[k]);
         }
@@ -3901,12 +3933,24 @@ FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t a
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_i64_CHUNK < count)
                 total = fg_impl_min_i64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE int64_t fg_impl_min_i64_run(const fg_impl_min_i64_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    int64_t total = fg_impl_min_i64_identity();
+    if (quick)
+        return fg_impl_min_i64_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_i64_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_min_i64_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_min_i64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -4047,29 +4091,24 @@ FG_INLINE uint8_t fg_impl_max_u8_packed(const fg_impl_max_u8_args *args, size_t 
     return (uint8_t)(best >> 24);
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE uint8_t fg_impl_max_u8_chunks(const fg_impl_max_u8_args *args, size_t at, size_t i,
+                                        unsigned count, uint8_t total, const bool whole,
+                                        const bool askew)
 {
-    enum { BATCH = 1 };
-    uint8_t total = fg_impl_max_u8_identity();
-    const unsigned chunked = quick ? count : count - count % fg_impl_max_u8_CHUNK;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_max_u8_LOADS < 2 ? (unsigned)fg_impl_max_u8_LOADS : 2U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_max_u8_LOADS, together = askew && loads > 2 ? 2 : loads;
+    (void)i;
     FG_ROLLED
     for (unsigned first = 0;
-         first < fg_impl_max_u8_LOADS &&
-             (quick || first * FG_WARP * fg_impl_max_u8_CHUNK < chunked);
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_max_u8_CHUNK < count);
          first += together) {
         uint8_t values[fg_impl_max_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK;
             values[k] = fg_impl_max_u8_packed(
-                args, at + (whole ? offset : FG_MIN(offset, chunked - fg_impl_max_u8_CHUNK)),
-                    !quick);
+                args, at + (whole ? offset : FG_MIN(offset, count - fg_impl_max_u8_CHUNK)), askew);
             if (whole)
                 total = fg_impl_max_u8_combine(total, values[k]);
         }
@@ -4077,12 +4116,29 @@ FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at,
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_u8_CHUNK < count)
                 total = fg_impl_max_u8_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE uint8_t fg_impl_max_u8_run(const fg_impl_max_u8_args *args, size_t at, size_t i,
+                                     unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    uint8_t total = fg_impl_max_u8_identity();
+    if (quick || whole)
+        return fg_impl_max_u8_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
+    /* A ragged run takes its whole chunks first, if its items would need several batches. */
+    const unsigned chunked = count - count % fg_impl_max_u8_CHUNK;
+    const bool splits = !whole && count > BATCH * FG_WARP;
+    if (splits && fg_impl_max_u8_aligned(args, at))
+        total = fg_impl_max_u8_chunks(args, at, i, done = chunked, total, false, false);
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_u8_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_max_u8_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_max_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -4232,24 +4288,22 @@ FG_INLINE int32_t fg_impl_max_i32_chunk(const fg_impl_max_i32_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE int32_t fg_impl_max_i32_chunks(const fg_impl_max_i32_args *args, size_t at, size_t i,
+                                         unsigned count, int32_t total, const bool whole,
+                                         const bool askew)
 {
-    enum { BATCH = 16 };
-    int32_t total = fg_impl_max_i32_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_max_i32_LOADS < 4 ? (unsigned)fg_impl_max_i32_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_max_i32_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_max_i32_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_max_i32_CHUNK < count);
+         first += together) {
         int32_t values[fg_impl_max_i32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK;
-            values[k] = fg_impl_max_i32_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_max_i32_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_max_i32_combine(total, values[k]);
         }
@@ -4257,12 +4311,24 @@ FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t a
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i32_CHUNK < count)
                 total = fg_impl_max_i32_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE int32_t fg_impl_max_i32_run(const fg_impl_max_i32_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 16 };
+    int32_t total = fg_impl_max_i32_identity();
+    if (quick)
+        return fg_impl_max_i32_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_i32_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_max_i32_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_max_i32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -4413,24 +4479,22 @@ FG_INLINE int64_t fg_impl_max_i64_chunk(const fg_impl_max_i64_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE int64_t fg_impl_max_i64_chunks(const fg_impl_max_i64_args *args, size_t at, size_t i,
+                                         unsigned count, int64_t total, const bool whole,
+                                         const bool askew)
 {
-    enum { BATCH = 8 };
-    int64_t total = fg_impl_max_i64_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_max_i64_LOADS < 4 ? (unsigned)fg_impl_max_i64_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_max_i64_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_max_i64_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_max_i64_CHUNK < count);
+         first += together) {
         int64_t values[fg_impl_max_i64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK;
-            values[k] = fg_impl_max_i64_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_max_i64_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_max_i64_combine(total, values[k]);
         }
@@ -4438,12 +4502,24 @@ FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t a
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_i64_CHUNK < count)
                 total = fg_impl_max_i64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE int64_t fg_impl_max_i64_run(const fg_impl_max_i64_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    int64_t total = fg_impl_max_i64_identity();
+    if (quick)
+        return fg_impl_max_i64_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_i64_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_max_i64_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_max_i64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -4594,24 +4670,22 @@ FG_INLINE int64_t fg_impl_sum_i32_chunk(const fg_impl_sum_i32_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE int64_t fg_impl_sum_i32_chunks(const fg_impl_sum_i32_args *args, size_t at, size_t i,
+                                         unsigned count, int64_t total, const bool whole,
+                                         const bool askew)
 {
-    enum { BATCH = 16 };
-    int64_t total = fg_impl_sum_i64_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_sum_i32_LOADS < 4 ? (unsigned)fg_impl_sum_i32_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_sum_i32_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_sum_i32_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_sum_i32_CHUNK < count);
+         first += together) {
         int64_t values[fg_impl_sum_i32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK;
-            values[k] = fg_impl_sum_i32_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_sum_i32_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_sum_i64_combine(total, values[k]);
         }
@@ -4619,12 +4693,24 @@ FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t a
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i32_CHUNK < count)
                 total = fg_impl_sum_i64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE int64_t fg_impl_sum_i32_run(const fg_impl_sum_i32_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 16 };
+    int64_t total = fg_impl_sum_i64_identity();
+    if (quick)
+        return fg_impl_sum_i32_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_sum_i32_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_sum_i32_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_sum_i32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -5058,24 +5144,22 @@ FG_INLINE int64_t fg_impl_sum_i64_chunk(const fg_impl_sum_i64_args *args, size_t
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t at, size_t i,
-                                      unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE int64_t fg_impl_sum_i64_chunks(const fg_impl_sum_i64_args *args, size_t at, size_t i,
+                                         unsigned count, int64_t total, const bool whole,
+                                         const bool askew)
 {
-    enum { BATCH = 8 };
-    int64_t total = fg_impl_sum_i64_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_sum_i64_LOADS < 4 ? (unsigned)fg_impl_sum_i64_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_sum_i64_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_sum_i64_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_sum_i64_CHUNK < count);
+         first += together) {
         int64_t values[fg_impl_sum_i64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK;
-            values[k] = fg_impl_sum_i64_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_sum_i64_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_sum_i64_combine(total, values[k]);
         }
@@ -5083,12 +5167,24 @@ FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t a
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_sum_i64_CHUNK < count)
                 total = fg_impl_sum_i64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE int64_t fg_impl_sum_i64_run(const fg_impl_sum_i64_args *args, size_t at, size_t i,
+                                      unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    int64_t total = fg_impl_sum_i64_identity();
+    if (quick)
+        return fg_impl_sum_i64_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_sum_i64_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_sum_i64_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_sum_i64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -8166,24 +8262,22 @@ FG_INLINE float fg_impl_min_f32_chunk(const fg_impl_min_f32_args *args, size_t a
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at, size_t i,
-                                    unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE float fg_impl_min_f32_chunks(const fg_impl_min_f32_args *args, size_t at, size_t i,
+                                       unsigned count, float total, const bool whole,
+                                       const bool askew)
 {
-    enum { BATCH = 16 };
-    float total = fg_impl_min_f32_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_min_f32_LOADS < 4 ? (unsigned)fg_impl_min_f32_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_min_f32_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_min_f32_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_min_f32_CHUNK < count);
+         first += together) {
         float values[fg_impl_min_f32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK;
-            values[k] = fg_impl_min_f32_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_min_f32_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_min_f32_combine(total, values[k]);
         }
@@ -8191,12 +8285,24 @@ FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at,
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f32_CHUNK < count)
                 total = fg_impl_min_f32_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE float fg_impl_min_f32_run(const fg_impl_min_f32_args *args, size_t at, size_t i,
+                                    unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 16 };
+    float total = fg_impl_min_f32_identity();
+    if (quick)
+        return fg_impl_min_f32_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_f32_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_min_f32_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_min_f32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -9213,24 +9319,22 @@ FG_INLINE double fg_impl_min_f64_chunk(const fg_impl_min_f64_args *args, size_t 
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE double fg_impl_min_f64_chunks(const fg_impl_min_f64_args *args, size_t at, size_t i,
+                                        unsigned count, double total, const bool whole,
+                                        const bool askew)
 {
-    enum { BATCH = 8 };
-    double total = fg_impl_min_f64_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_min_f64_LOADS < 4 ? (unsigned)fg_impl_min_f64_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_min_f64_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_min_f64_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_min_f64_CHUNK < count);
+         first += together) {
         double values[fg_impl_min_f64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK;
-            values[k] = fg_impl_min_f64_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_min_f64_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_min_f64_combine(total, values[k]);
         }
@@ -9238,12 +9342,24 @@ FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_min_f64_CHUNK < count)
                 total = fg_impl_min_f64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE double fg_impl_min_f64_run(const fg_impl_min_f64_args *args, size_t at, size_t i,
+                                     unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    double total = fg_impl_min_f64_identity();
+    if (quick)
+        return fg_impl_min_f64_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_min_f64_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_min_f64_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_min_f64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -10262,24 +10378,22 @@ FG_INLINE float fg_impl_max_f32_chunk(const fg_impl_max_f32_args *args, size_t a
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at, size_t i,
-                                    unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE float fg_impl_max_f32_chunks(const fg_impl_max_f32_args *args, size_t at, size_t i,
+                                       unsigned count, float total, const bool whole,
+                                       const bool askew)
 {
-    enum { BATCH = 16 };
-    float total = fg_impl_max_f32_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_max_f32_LOADS < 4 ? (unsigned)fg_impl_max_f32_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_max_f32_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_max_f32_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_max_f32_CHUNK < count);
+         first += together) {
         float values[fg_impl_max_f32_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK;
-            values[k] = fg_impl_max_f32_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_max_f32_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_max_f32_combine(total, values[k]);
         }
@@ -10287,12 +10401,24 @@ FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at,
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f32_CHUNK < count)
                 total = fg_impl_max_f32_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE float fg_impl_max_f32_run(const fg_impl_max_f32_args *args, size_t at, size_t i,
+                                    unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 16 };
+    float total = fg_impl_max_f32_identity();
+    if (quick)
+        return fg_impl_max_f32_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_f32_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_max_f32_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_max_f32_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -11309,24 +11435,22 @@ FG_INLINE double fg_impl_max_f64_chunk(const fg_impl_max_f64_args *args, size_t 
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at, size_t i,
-                                     unsigned count, const bool whole, const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE double fg_impl_max_f64_chunks(const fg_impl_max_f64_args *args, size_t at, size_t i,
+                                        unsigned count, double total, const bool whole,
+                                        const bool askew)
 {
-    enum { BATCH = 8 };
-    double total = fg_impl_max_f64_identity();
-    const unsigned chunked = quick ? count : 0;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together =
-        whole || quick || fg_impl_max_f64_LOADS < 4 ? (unsigned)fg_impl_max_f64_LOADS : 4U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_max_f64_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
-    for (unsigned first = 0; first < fg_impl_max_f64_LOADS && (quick); first += together) {
+    for (unsigned first = 0;
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_max_f64_CHUNK < count);
+         first += together) {
         double values[fg_impl_max_f64_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset = ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK;
-            values[k] = fg_impl_max_f64_chunk(args, at, i, offset, chunked, whole, true);
+            values[k] = fg_impl_max_f64_chunk(args, at, i, offset, count, whole, true);
             if (whole)
                 total = fg_impl_max_f64_combine(total, values[k]);
         }
@@ -11334,12 +11458,24 @@ FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_max_f64_CHUNK < count)
                 total = fg_impl_max_f64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE double fg_impl_max_f64_run(const fg_impl_max_f64_args *args, size_t at, size_t i,
+                                     unsigned count, const bool whole, const bool quick)
+{
+    enum { BATCH = 8 };
+    double total = fg_impl_max_f64_identity();
+    if (quick)
+        return fg_impl_max_f64_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
     FG_ROLLED
-    for (unsigned done = chunked; !quick && done < fg_impl_max_f64_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_max_f64_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_max_f64_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {
@@ -13700,31 +13836,23 @@ FG_INLINE uint64_t fg_impl_histogram_u8_chunk(const fg_impl_histogram_u8_args *a
                                       : (int)(count - offset));
 }
 
-/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
- * the same bits and the identity changes none. */
-FG_INLINE uint64_t fg_impl_histogram_u8_run(const fg_impl_histogram_u8_args *args, size_t at,
-                                            size_t i, unsigned count, const bool whole,
-                                            const bool quick)
+/* Adds a lane's chunks of a run of `count` items, a whole number of chunks, to its total. */
+FG_INLINE uint64_t fg_impl_histogram_u8_chunks(const fg_impl_histogram_u8_args *args, size_t at,
+                                               size_t i, unsigned count, uint64_t total,
+                                               const bool whole, const bool askew)
 {
-    enum { BATCH = 1 };
-    uint64_t total = fg_impl_sum_u64_identity();
-    const unsigned chunked = quick ? count : count - count % fg_impl_histogram_u8_CHUNK;
-    /* A ragged run has few registers, and may well end early. */
-    const unsigned together = whole || quick || fg_impl_histogram_u8_LOADS < 2
-                                  ? (unsigned)fg_impl_histogram_u8_LOADS
-                                  : 2U;
+    /* Registers would not last for all of a run that is askew. */
+    const unsigned loads = fg_impl_histogram_u8_LOADS, together = askew && loads > 2 ? 2 : loads;
     FG_ROLLED
     for (unsigned first = 0;
-         first < fg_impl_histogram_u8_LOADS &&
-             (quick || first * FG_WARP * fg_impl_histogram_u8_CHUNK < chunked);
+         first == 0 || (first < loads && first * FG_WARP * fg_impl_histogram_u8_CHUNK < count);
          first += together) {
         uint64_t values[fg_impl_histogram_u8_LOADS];
         FG_UNROLL
         for (unsigned k = 0; k < together; k++) {
             const unsigned offset =
                 ((first + k) * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK;
-            values[k] =
-                fg_impl_histogram_u8_chunk(args, at, i, offset, chunked, whole, true, !quick);
+            values[k] = fg_impl_histogram_u8_chunk(args, at, i, offset, count, whole, true, askew);
             if (whole)
                 total = fg_impl_sum_u64_combine(total, values[k]);
         }
@@ -13732,14 +13860,32 @@ FG_INLINE uint64_t fg_impl_histogram_u8_run(const fg_impl_histogram_u8_args *arg
             fg_after_loads();
         FG_UNROLL
         for (unsigned k = 0; k < together; k++)
-            if (!whole &&
-                ((first + k) * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK < chunked)
+            if (!whole && ((first + k) * FG_WARP + fg_lane()) * fg_impl_histogram_u8_CHUNK < count)
                 total = fg_impl_sum_u64_combine(total, values[k]);
     }
+    return total;
+}
+
+/* A lane's total of a run, the most that a warp loads at once. For this operator every order gives
+ * the same bits and the identity changes none. */
+FG_INLINE uint64_t fg_impl_histogram_u8_run(const fg_impl_histogram_u8_args *args, size_t at,
+                                            size_t i, unsigned count, const bool whole,
+                                            const bool quick)
+{
+    enum { BATCH = 8 };
+    uint64_t total = fg_impl_sum_u64_identity();
+    if (quick || whole)
+        return fg_impl_histogram_u8_chunks(args, at, i, count, total, whole, !quick);
+    unsigned done = 0;
+    /* A ragged run takes its whole chunks first, if its items would need several batches. */
+    const unsigned chunked = count - count % fg_impl_histogram_u8_CHUNK;
+    const bool splits = !whole && count > BATCH * FG_WARP;
+    if (splits && fg_impl_histogram_u8_aligned(args, at))
+        total = fg_impl_histogram_u8_chunks(args, at, i, done = chunked, total, false, false);
+    else if (splits)
+        total = fg_impl_histogram_u8_chunks(args, at, i, done = chunked, total, false, true);
     FG_ROLLED
-    for (unsigned done = chunked;
-         !quick && done < fg_impl_histogram_u8_ITEMS * FG_WARP && done < count;
-         done += BATCH * FG_WARP) {
+    for (; done < fg_impl_histogram_u8_ITEMS * FG_WARP && done < count; done += BATCH * FG_WARP) {
         fg_impl_histogram_u8_item items[BATCH] = FG_ZERO;
         FG_UNROLL
         for (unsigned k = 0; k < BATCH; k++) {

@@ -56,6 +56,7 @@ inputs.x = "u16"
 map = "x * (i % 7)"
 operator = "sum"
 accumulator = "u64"
+shapes = ["segments"]
 block_sizes = [64]
 """
 ODD = """
@@ -133,7 +134,7 @@ FAULTS = {
         "same(",
     ),
     "thin pairs mixed": (SHORT, KERNELS, "if (k == 2)", "if (k == 1)", "same("),
-    "peeled item lost": (SHORT, KERNELS, "FG_WARP, head,", "FG_WARP, head - 1,", "same("),
+    "peeled item lost": (SHORT, KERNELS, "(fg_lane(), head - 1)", "(fg_lane(), 0U)", "same("),
     "tray read early": (ODD, KERNELS, "fg_await_copies();\n    fg_barrier();", "", "same("),
     "tray's end lost": (ODD, TRAYS, "if (at < bytes)", "if (at + 1 < bytes)", "same("),
     "head left out": (SMALL, "foldgen/gpu/transform.h", ": job->head;", ": 0;", "same("),

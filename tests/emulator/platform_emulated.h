@@ -105,7 +105,7 @@ typedef uint64_t __attribute__((may_alias)) fg_bytes8;
 
 static inline emuError_t fg_vendor_inspect(const void * /*kernel*/, int *early_registers)
 {
-    *early_registers = 128; /* so few run at once that a small call has long tiles */
+    *early_registers = 0;
     return emu.lacks_code ? emuErrorNoCode : emuSuccess;
 }
 
