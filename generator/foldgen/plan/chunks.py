@@ -88,9 +88,19 @@ def widest(unit: Unit) -> Size:
     )
 
 
+def size_of(stream: Stream) -> int:
+    """Its bytes for each item, as far as the spec knows them."""
+    return stream.count * stream.type.size
+
+
 def stream_sizes(unit: Unit) -> list[int]:
-    """As far as the spec knows them."""
-    return [stream.count * stream.type.size for stream in unit.streams]
+    return list(map(size_of, unit.streams))
+
+
+def small_streams(unit: Unit, chunk: Size) -> list[Stream]:
+    """Those whose chunks have several items, and may start in the middle of a word."""
+    several = is_packed(unit) and isinstance(chunk, int) and chunk > 1
+    return [stream for stream in unit.streams if several and stream.element_layout[1] < 4]
 
 
 def traffic(streams: Iterable[Stream]) -> Size:

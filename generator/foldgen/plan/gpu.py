@@ -23,6 +23,8 @@ from .chunks import (
     is_unordered,
     is_wide,
     longest_share,
+    size_of,
+    small_streams,
     stream_sizes,
     tile_bytes,
     walks_tables,
@@ -37,7 +39,7 @@ from .prefixes import Prefixes, plan_prefixes
 from .rows import Holding, plan_holding
 from .sizes import Size
 from .slots import Slots, plan_slots
-from .trays import Trays, plan_trays, size_of
+from .trays import Trays, plan_trays
 from .tuning import Rows, Tuned
 from .views import View
 from .work import has_branches, is_heavy
@@ -292,18 +294,17 @@ def plan_gpu(
     if (fold := unit.fold) and not unit.by_rows:
         hauled = plan_hauled(unit, chunk, threads)
         folding = plan_folding(unit, fold, layers[fold.operator], items, light, hauled)
-    each = chunk if isinstance(chunk, int) and is_packed(unit) and is_wide(unit) else 1
-    small = [s for s in unit.streams if each > 1 and s.element_layout[1] < 4]
-    shifted = {s: ALIGNED[s.element_layout[1]] for s in small if each * size_of(s) % 4 == 0}
-    askew = folding.run != "storing" and bool(shifted) if folding else bool(small)
-    askew = askew and flat and not trays
+    wide = is_wide(unit) and flat and not trays
+    small = small_streams(unit, chunk) if wide else []
+    shifted = {s: ALIGNED[s.element_layout[1]] for s in small if int(chunk) * size_of(s) % 4 == 0}
+    askew = bool(shifted and folding.run != "storing" if folding else small)
     return GpuPlan(
         blocks=blocks,
         threads=threads,
         open=not unit.block_sizes,
         table=table,
         rows=rows,
-        wide=is_wide(unit) and flat and not trays,
+        wide=wide,
         packed=is_packed(unit),
         needed=[s for s in unit.streams if s.packed] or [s for s in unit.streams if s.stride],
         askew=askew and any(s.read and not s.written for s in unit.streams),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ..model.streams import Stream
 from ..model.units import Unit
+from .chunks import size_of
 
 ROOM = 32 << 10
 """For all of a block's trays."""
@@ -24,13 +25,9 @@ class Trays:
     """And of a tile, which fill whole sectors."""
 
 
-def size_of(stream: Stream) -> int:
-    return stream.count * stream.type.size
-
-
 def is_awkward(stream: Stream) -> bool:
-    """Whether its items are neither a power of two nor whole wide accesses. Chunks of three bytes'
-    items are still short."""
+    """Whether its items neither divide a wide access nor fill whole ones. Those of three bytes are
+    left out, as their chunks are short enough for registers."""
     size = size_of(stream)
     return size > 3 and size % 16 != 0 and 16 % size != 0
 
