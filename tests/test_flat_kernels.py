@@ -6,7 +6,7 @@ import pytest
 
 from backends import SAMPLED_SOURCES, backend, build, run_suite
 from projects import write
-from support import only_thorough
+from support import foldgen, only_thorough
 from test_keyed_kernels import quickly_built
 
 STIR = """
@@ -155,3 +155,14 @@ def test_planted_fault(fault, tmp_path):
     done = run_suite(emulator, program, "units", check=False)
     assert done.returncode != 0
     assert symptom in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "has_trays"),
+    [("y = x.v[3];", False), ("y = 0; for (int k = 0; k < 35; k++) y += x.v[k];", True)],
+)
+def test_no_tray_holds_a_long_item_of_which_little_is_used(body, has_trays, tmp_path):
+    unit = f'[transform.t]\ninputs.x = "wide"\noutputs.y = "f32"\nbody = "{body}"\n'
+    spec = write(tmp_path / "tiny.toml", '[types.wide]\nfields.v = "f32[35]"\n' + unit)
+    foldgen("generate", spec, "-o", tmp_path)
+    assert ("FG_TRAY(" in (tmp_path / KERNELS).read_text()) == has_trays

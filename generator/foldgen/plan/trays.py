@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from ..model.streams import Stream
+from ..model.tokens import TOKEN, mask
 from ..model.units import Unit
-from .chunks import size_of
+from .chunks import LOOPS, size_of
 
 ROOM = 32 << 10
 """For all of a block's trays."""
+BURST_BYTES = 64
+"""The least that memory gives at once."""
 THREAD_BYTES = 32
 """The most that a thread reads, unless one item has more. Members of less than a word take longer,
 so a thread asks for twice as much of those."""
@@ -32,11 +35,20 @@ def is_awkward(stream: Stream) -> bool:
     return size > 3 and size % 16 != 0 and 16 % size != 0
 
 
+def is_sparse(unit: Unit, stream: Stream) -> bool:
+    """Whether snippets seem to use less than half of its items, which are long enough that memory
+    need not give the rest."""
+    words = {word for f in unit.map.functions for word in TOKEN.findall(mask(f.snippet.code))}
+    named = [f for f in stream.type.core.fields if f.name in words]
+    used = sum(f.type.size * (f.count if words & LOOPS else 1) for f in named)
+    return stream.read and stream.type.size > BURST_BYTES and 0 < 2 * used < stream.type.size
+
+
 def plan_trays(unit: Unit) -> Trays | None:
     if unit.fold or unit.dims or unit.by_rows or unit.gated:
         return None
     streams = unit.streams
-    if not all(s.packed and not s.type.opaque and not s.type.huge for s in streams):
+    if any(not s.packed or s.type.opaque or s.type.huge or is_sparse(unit, s) for s in streams):
         return None
     # A tray's old bytes would show in the padding.
     if any(s.type.padding and not s.read for s in streams) or not any(map(is_awkward, streams)):
