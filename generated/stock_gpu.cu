@@ -14114,7 +14114,7 @@ FG_INLINE void fg_impl_histogram_u8_tally_items(const fg_impl_histogram_u8_args 
 {
     enum { MOST = 4 };
     FG_ROLLED
-    for (at += fg_thread(); at < end; at += few * 1024) {
+    for (at += fg_thread(); at - fg_lane() < end; at += few * 1024, fg_sync_warp()) {
         fg_impl_histogram_u8_item items[MOST] = FG_ZERO;
         char keys[MOST] = FG_ZERO;
         FG_UNROLL
@@ -14147,7 +14147,7 @@ FG_LEAN_KERNEL(1024, 1024) fg_impl_histogram_u8_keyed1024(const fg_impl_histogra
                 fg_impl_histogram_u8_tally_chunks(&args, &job, at, at + run);
             else
                 fg_impl_histogram_u8_tally_chunks(&args, &job, at, whole);
-            fg_sync_warp(); /* Lanes that a rare item parts might stay apart to the end. */
+            fg_sync_warp();
         }
         at = whole;
     }

@@ -2,6 +2,7 @@
 
 import platform
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -400,6 +401,8 @@ def test_the_gpu_gives_the_cpus_bits(tmp_path):
     done = check(tmp_path, SOUND, gpu="auto")
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("CPU bits, GPU bits") == 8
+    if gpu_vendor() == "cuda" and shutil.which("nvdisasm"):
+        assert "ok      GPU machine code" in done.stdout
     assert "s_soft: identity, associativity, CPU bits, GPU within rounding" in done.stdout
 
 
@@ -413,7 +416,7 @@ def test_shapes_blocks_and_references_on_the_gpu(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("GPU bits") == 4
     assert "s_team_f32_1024x3_first" in done.stdout
-    assert "skipped" not in done.stdout
+    assert "skipped s_" not in done.stdout
 
 
 @pytest.mark.gpu

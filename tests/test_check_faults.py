@@ -43,6 +43,8 @@ def emulated_nvcc(folder, faults, warp=32):
     """
     nvcc = write(folder / "nvcc", script)
     nvcc.chmod(0o755)
+    listing = shlex.quote(str(folder / "listing"))
+    write(folder / "cuobjdump", f"#!/bin/sh\n! test -e {listing} || cat {listing}\n").chmod(0o755)
     return {"NVCC": shlex.quote(str(nvcc)), "NVCCFLAGS": "-O0"}
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from backends import some_units
+from foldgen.commands.check import stalls
 from support import EXHAUSTIVE, ROOT, THOROUGH, foldgen, need, only_thorough, run
 from toolchains import AMD, NVIDIA, ONE_OF_EACH, configure, kernel_command, known_to, options_for
 
@@ -106,6 +107,7 @@ def compile_nvidia(command, source, folder):
     # A newer toolkit's tools may not know the architecture.
     path = os.pathsep.join([os.path.dirname(command[0]), os.environ["PATH"]])
     kernels, listing = [], run("cuobjdump", "-sass", cubin, env=os.environ | {"PATH": path}).stdout
+    assert not stalls.hasty_kernels(listing)
     for text in listing.split("Function : ")[1:]:
         symbol, code = text.split()[0], re.findall(r"/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;", text)
         kernels.append(Kernel(*unit_and_role(symbol), "\n".join(code), int(frames[symbol])))

@@ -4,7 +4,8 @@
  * Each block adds its items to a table in shared memory, and that to the whole one at its end. If
  * its table has a *slot* for every key, it has as many copies as fit, for lanes that meet on a key.
  * If not, the first key to want a slot keeps it, as a frequent one is likely to, and the rest go
- * without. */
+ * without. A warp's lanes rejoin after each run, as those that a rare item parts might otherwise
+ * stay apart to the end. */
 #ifndef FOLDGEN_GPU_KEYS_H
 #define FOLDGEN_GPU_KEYS_H
 

@@ -19,21 +19,23 @@ typedef struct fg_transform_plan {
 /* Items that do not fill a tile are slow to take, so several blocks share those after the last, and
  * one more takes the head before the first. */
 typedef struct fg_transform_job {
-    size_t n;
-    size_t first, tiles; /* this launch's first block, and those of all that have whole tiles */
-    unsigned tile, part; /* the items of one of those, and of a later one */
+    size_t first, n;     /* this launch's first item, and the end of all */
+    unsigned tiles;      /* its blocks that have whole ones */
+    unsigned tile, part; /* the items of one of those, and of a later block */
     unsigned head;
 } fg_transform_job;
 
 /* Gives a block's count of items. */
 FG_INLINE unsigned fg_find_items(const fg_transform_job *job, size_t *start)
 {
-    const size_t block = job->first + fg_block(), whole = fg_least(block, job->tiles);
-    const size_t next = job->head + whole * job->tile + (unsigned)(block - whole) * job->part;
-    *start = next < job->n ? next : 0;
-    return block < job->tiles ? job->tile
-           : next < job->n    ? (unsigned)fg_least(job->n - next, job->part)
-                              : job->head;
+    *start = job->first + (size_t)fg_block() * job->tile;
+    if (fg_block() < job->tiles)
+        return job->tile;
+    *start -= (fg_block() - job->tiles) * (job->tile - job->part);
+    if (*start < job->n)
+        return (unsigned)fg_least(job->n - *start, job->part);
+    *start = 0;
+    return job->head;
 }
 
 /* Shared memory that a block holds only so that fewer run at once. Memory serves a transform best
@@ -74,11 +76,15 @@ static inline fg_status fg_enqueue_transform(fg_policy *policy, const void *opaq
                               ? 0
                               : fg_choose_head(work->call, 16, 128, tile);
     const size_t n = work->call->n, part = fg_least(tile, 2 * (size_t)kernel->threads);
-    fg_transform_job job = {n, 0, (n - head) / tile, (unsigned)tile, (unsigned)part, head};
-    const size_t blocks = job.tiles + fg_divide_up((n - head) % tile, part) + (head > 0);
-    for (; job.first < blocks; job.first += FG_MAX_BLOCKS)
-        FG_TRY(fg_launch(policy, work->call, kernel, fg_least(blocks - job.first, FG_MAX_BLOCKS),
-                         ballast, &job));
+    fg_transform_job job = {head, n, 0, (unsigned)tile, (unsigned)part, head};
+    size_t tiles = (n - head) / tile;
+    for (size_t left = tiles + fg_divide_up((n - head) % tile, part) + (head > 0); left > 0;) {
+        const size_t blocks = fg_least(left, FG_MAX_BLOCKS);
+        job.tiles = (unsigned)fg_least(tiles, blocks);
+        FG_TRY(fg_launch(policy, work->call, kernel, blocks, ballast, &job));
+        job.first += job.tiles * tile + (blocks - job.tiles) * part;
+        tiles -= job.tiles, left -= blocks;
+    }
     return FG_OK;
 }
 

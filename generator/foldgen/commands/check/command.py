@@ -11,7 +11,7 @@ from ...errors import failure
 from ...read import read_spec
 from ...read.document import Document
 from .. import toolchain
-from . import causes, probes
+from . import causes, probes, stalls
 from .plan import NEEDS_GPU, Plan, UnitTest
 from .probes import Fault
 from .program import Finding, Outcome, Program
@@ -55,6 +55,17 @@ class Report:
         if any(outcome.status is None for outcome in outcomes):
             self.faults[system] = faults
 
+    def machine_code(self, gpu: toolchain.Gpu) -> None:
+        listing = stalls.listing_of(gpu, self._program.built)
+        if listing is None:
+            print("skipped GPU machine code: it takes cuobjdump and nvdisasm to read it")
+            return
+        failures = [
+            Finding(0, f"ptxas made {kernel} read a register before it is ready", stalls.NOTES)
+            for kernel in stalls.hasty_kernels(listing)
+        ]
+        self._verdict("GPU machine code", failures, ["no known fault of ptxas"])
+
     def _unit(self, outcome: Outcome) -> None:
         test, failures = outcome.test, stops(outcome)
         if outcome.differences:
@@ -94,6 +105,8 @@ def run(path: Path, includes: Sequence[Path], wanted_gpu: str) -> int:
         report = Report(spec.document, Program(plan, Path(name), includes, gpu))
         for system in ["CPU", "GPU"] if gpu else ["CPU"]:
             report.probe(system)
+        if gpu and gpu.vendor == "cuda":
+            report.machine_code(gpu)
         report.units(plan.tests)
     stranded = [(t.name, NEEDS_GPU) for t in plan.tests if t.kernels and not report.systems_of(t)]
     for symbol, why in plan.skipped + stranded:

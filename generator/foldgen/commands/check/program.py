@@ -94,7 +94,7 @@ class Program:
         self._numbers = {test.id: k for k, test in enumerate([*probing.tests, *plan.tests])}
         self._sources = sorted([*own.glob("*.c"), *own.glob("*.cu")])
         self._includes = [*includes, own / "probes"]
-        self._built = self._build(optimised=True)
+        self.built = self._build(optimised=True)
 
     def _build(self, optimised: bool) -> Path:
         return toolchain.build(
@@ -125,7 +125,7 @@ class Program:
                     yield outcome
 
     def run(self, tests: Sequence[UnitTest], systems: Iterable[str]) -> Iterator[Outcome]:
-        return self._run(self._built, tests, systems)
+        return self._run(self.built, tests, systems)
 
     def run_unoptimised(self, test: UnitTest, systems: Iterable[str]) -> Outcome | None:
         """None if the spec does not build so."""
