@@ -8,8 +8,7 @@
 
 enum { FG_HANDFUL = 16 };
 
-/* Writes the results of the segments from k on while they have no more items, and gives the next.
- */
+/* Writes the results of segments from k on, up to one of more items. Gives its number. */
 typedef size_t fg_host_handfuls(const fg_segments_call *call, size_t k, size_t end);
 
 typedef struct fg_host_segments {

@@ -1,7 +1,8 @@
-"""Finds a fault of ptxas in sm_90's machine code: see docs/platforms.md.
+"""Finds a fault of ptxas in sm_90's machine code: see docs/guarantees.md.
 
-Each instruction says how many cycles must pass before the next. CS2R zeroes a pair of registers, and
-takes longer than most. If a predicated instruction then writes one, ptxas may count only from that.
+Each instruction says how many cycles must pass before the next. CS2R zeroes a pair of registers,
+and takes longer than most. If a predicated instruction then writes one, ptxas may count only from
+that.
 """
 
 import re
