@@ -3,8 +3,8 @@
 #ifndef FOLDGEN_GPU_PATCHES_H
 #define FOLDGEN_GPU_PATCHES_H
 
-#include "foldgen/core/view.h"
 #include "foldgen/gpu/slots.h"
+#include "foldgen/gpu/spread.h"
 #include "foldgen/gpu/transform.h"
 
 typedef struct fg_patches_plan {
@@ -64,17 +64,6 @@ FG_INLINE fg_slots fg_find_chunk(size_t *at, const unsigned lead, fg_levels inne
     return fg_seek(at, inner, item, first, exists ? count : 0, narrow);
 }
 
-/* The same where they are spread along their line. */
-FG_INLINE fg_slots fg_find_spread(size_t *at, fg_levels inner, fg_levels outer,
-                                  const fg_patches_job *job, size_t line)
-{
-    const unsigned item = (unsigned)fg_take_digit(&line, &job->across, true);
-    (void)fg_locate_as(at, outer, line, true);
-    fg_advance(at, inner.tracks, inner.steps, item);
-    const unsigned count = fg_narrow_quotient(&job->across, (unsigned)job->length - item - 1) + 1;
-    return fg_slots{line < job->lines ? fg_low_bits(count) : 0, 0, false};
-}
-
 /* Sets the skew, if the lead is consecutive along a line and some line starts it misaligned. */
 static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patches_job *job)
 {
@@ -96,38 +85,26 @@ static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patche
 }
 
 /* Whether a call does best to take its items singly. A brief one does, and the more so if its
- * chunks are uneven, as one that is ragged or misaligned makes its warp's path long. So does any
- * with long lines of small items in arrays that no skew could all align. */
-static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view, unsigned slots)
+ * chunks are uneven, as one that is ragged or misaligned makes its warp's path long. Small items
+ * then do at any size, but for a transpose that has room for patches. */
+static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view,
+                                  const fg_order *order, unsigned slots)
 {
-    unsigned starts = 0; /* a bit for each place in 16 bytes at which an array does */
+#ifdef FG_SINGLY_IS
+    return FG_SINGLY_IS;
+#endif
+    const size_t brief = (size_t)policy->processors * 128 * slots;
+    if (view->call.n <= brief)
+        return true;
+    if (slots < 8 && view->call.n > 32 * brief)
+        return false;
+    bool even = view->length % slots == 0;
     for (size_t k = 0; k < view->call.array_count; k++)
-        starts |= 1U << (uintptr_t)view->call.arrays[k].start % 16;
-    const bool differ = fg_bits_set(starts) > 1;
+        even &= view->shape->track_of[k] == FG_NO_TRACK ||
+                (uintptr_t)view->call.arrays[k].start % FG_GRAIN(slots * view->call.arrays[k].size) == 0;
     fg_mark_regular(view, 0, slots);
-    const bool even = starts <= 1 && view->levels->regular && view->length % slots == 0;
-    const bool is_long = view->length >= (size_t)policy->warp * slots;
-    size_t threads = (size_t)policy->processors * 128;
-    if (!even && !view->crosswise)
-        threads = !is_long ? 8 * threads : differ && slots >= 8 ? SIZE_MAX : 32 * threads;
-    threads = fg_least(threads, fg_least(FG_MAX_BLOCKS * 16, ((size_t)1 << 30) / slots));
-    return fg_allows_brief(policy) && view->call.n <= threads * slots;
-}
-
-/* A thread then has one chunk, whose slots are spread along its line and move singly. */
-static inline fg_status fg_spread_lines(fg_policy *policy, const fg_view *view, unsigned slots,
-                                        const fg_kernel *kernel)
-{
-    const size_t each = fg_divide_up(view->call.n, (size_t)policy->processors * kernel->threads);
-    const size_t across = fg_divide_up(view->length, fg_least(each, slots));
-    fg_patches_job job = FG_ZERO;
-    job.length = view->length;
-    job.lines = view->lines;
-    job.across = fg_level_of(across, 0);
-    for (unsigned track = 0; track < view->shape->tracks; track++)
-        fg_spare_steps(view)[track] = across * view->steps[track];
-    return fg_launch(policy, &view->call, kernel, fg_divide_up(job.lines * across, kernel->threads),
-                     0, &job);
+    const bool narrow = view->length < 2 * (size_t)slots || order->level[1].extent <= slots;
+    return !(even && view->levels->regular) && (!view->crosswise || narrow);
 }
 
 static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque)
@@ -140,8 +117,8 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     const size_t tile = (size_t)kernel->threads * plan->loads;
 
     const fg_order order = fg_arrange_items(&view);
-    if (plan->brief && fg_goes_singly(policy, &view, plan->slots))
-        return fg_spread_lines(policy, &view, plan->slots, plan->brief);
+    if (plan->brief && fg_allows_brief(policy) && fg_goes_singly(policy, &view, &order, plan->slots) && fg_can_spread(&view, plan->brief))
+        return fg_launch_spread(policy, &view, order, plan->slots, plan->brief);
 
     /* A line bends round a second level if that aligns the lead, or fills empty slots. */
     if (order.count > 1 && view.length % plan->slots != 0) {
