@@ -19,6 +19,7 @@
 #include "foldgen/host/sums_f32.h"
 #include "foldgen/host/sums_f64.h"
 #include "foldgen/host/transform.h"
+#include "foldgen/host/widths.h"
 #include "stock_shims.h"
 
 FG_STATIC_ASSERT(sizeof(fg_indexed_i32) == 16,
@@ -272,64 +273,6 @@ static void fg_impl_pool_f64_join(void *left, const void *right)
 }
 
 /* The tree of the last one to three values of a level. */
-FG_INLINE float fg_impl_sum_f32_tail(const float *values, size_t count)
-{
-    float value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_sum_f32_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE float fg_impl_sum_f32_four(float a, float b, float c, float d)
-{
-    return fg_impl_sum_f32_combine(fg_impl_sum_f32_combine(a, b), fg_impl_sum_f32_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE float fg_impl_sum_f32_levels(float *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        float *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_sum_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_sum_f32_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_sum_f32_tail(level, count);
-}
-
-/* The tree of the last one to three values of a level. */
-FG_INLINE double fg_impl_sum_f64_tail(const double *values, size_t count)
-{
-    double value = values[0];
-    for (size_t k = 1; k < count; k++)
-        value = fg_impl_sum_f64_combine(value, values[k]);
-    return value;
-}
-
-FG_INLINE double fg_impl_sum_f64_four(double a, double b, double c, double d)
-{
-    return fg_impl_sum_f64_combine(fg_impl_sum_f64_combine(a, b), fg_impl_sum_f64_combine(c, d));
-}
-
-/* The tree of `count` values, four at a time. Each level is written just after the one below. */
-FG_INLINE double fg_impl_sum_f64_levels(double *level, size_t count)
-{
-    for (; count > 3; level += count, count = (count + 3) / 4) {
-        double *above = level + count;
-        FG_INDEPENDENT
-        for (size_t k = 0; k < count / 4; k++)
-            above[k] = fg_impl_sum_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
-                                            level[4 * k + 3]);
-        if (count % 4)
-            above[count / 4] = fg_impl_sum_f64_tail(above - count % 4, count % 4);
-    }
-    return fg_impl_sum_f64_tail(level, count);
-}
-
-/* The tree of the last one to three values of a level. */
 FG_INLINE fg_moments_f32 fg_impl_pool_f32_tail(const fg_moments_f32 *values, size_t count)
 {
     fg_moments_f32 value = values[0];
@@ -387,6 +330,64 @@ FG_INLINE fg_moments_f64 fg_impl_pool_f64_levels(fg_moments_f64 *level, size_t c
             above[count / 4] = fg_impl_pool_f64_tail(above - count % 4, count % 4);
     }
     return fg_impl_pool_f64_tail(level, count);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE float fg_impl_sum_f32_tail(const float *values, size_t count)
+{
+    float value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_sum_f32_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE float fg_impl_sum_f32_four(float a, float b, float c, float d)
+{
+    return fg_impl_sum_f32_combine(fg_impl_sum_f32_combine(a, b), fg_impl_sum_f32_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE float fg_impl_sum_f32_levels(float *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        float *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_sum_f32_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_sum_f32_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_sum_f32_tail(level, count);
+}
+
+/* The tree of the last one to three values of a level. */
+FG_INLINE double fg_impl_sum_f64_tail(const double *values, size_t count)
+{
+    double value = values[0];
+    for (size_t k = 1; k < count; k++)
+        value = fg_impl_sum_f64_combine(value, values[k]);
+    return value;
+}
+
+FG_INLINE double fg_impl_sum_f64_four(double a, double b, double c, double d)
+{
+    return fg_impl_sum_f64_combine(fg_impl_sum_f64_combine(a, b), fg_impl_sum_f64_combine(c, d));
+}
+
+/* The tree of `count` values, four at a time. Each level is written just after the one below. */
+FG_INLINE double fg_impl_sum_f64_levels(double *level, size_t count)
+{
+    for (; count > 3; level += count, count = (count + 3) / 4) {
+        double *above = level + count;
+        FG_INDEPENDENT
+        for (size_t k = 0; k < count / 4; k++)
+            above[k] = fg_impl_sum_f64_four(level[4 * k], level[4 * k + 1], level[4 * k + 2],
+                                            level[4 * k + 3]);
+        if (count % 4)
+            above[count / 4] = fg_impl_sum_f64_tail(above - count % 4, count % 4);
+    }
+    return fg_impl_sum_f64_tail(level, count);
 }
 
 /* The tree of the last one to three values of a level. */
@@ -593,48 +594,40 @@ FG_INLINE float fg_impl_sum_f16_one(const fg_impl_sum_f16_args *args, size_t at,
     return fg_impl_sum_f16_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f16_fold(const void *given, size_t at, size_t i,
-                                                         size_t count, void *tree)
+FG_INLINE void fg_impl_sum_f16_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                       void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
-    float sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
             fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
-        if (count - done > 16)
-            fg_sum_eights_f32(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const float value = fg_end_sum_f32(held, sums, count, wide);
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_f16_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_sum_f16_deliver(const void *given, const void *tree, size_t n, void *result)
 {
@@ -683,13 +676,14 @@ FG_INLINE float fg_impl_sum_bf16_one(const fg_impl_sum_bf16_args *args, size_t a
     return fg_impl_sum_bf16_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, size_t at, size_t i,
-                                                          size_t count, void *tree)
+FG_INLINE void fg_impl_sum_bf16_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
-    float sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -697,35 +691,26 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_bf16_fold(const void *given, siz
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         for (size_t k = 0; k < FG_STRETCH; k++)
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
-        if (count - done > 16)
-            fg_sum_eights_f32(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const float value = fg_end_sum_f32(held, sums, count, wide);
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_bf16_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_sum_bf16_deliver(const void *given, const void *tree, size_t n, void *result)
 {
@@ -1297,8 +1282,100 @@ FG_INLINE int64_t fg_impl_sum_i32_next(const fg_impl_sum_i32_args *args, size_t 
     return fg_impl_sum_i32_leaf(args, &item, i);
 }
 
-FG_VECTORISED void fg_impl_sum_i32_scan(const void *given, size_t at, size_t count, void *room,
-                                        void *results)
+#ifdef FG_PICK
+typedef int64_t fg_impl_sum_i32_x32 __attribute__((vector_size(32), aligned(1), may_alias));
+
+FG_INLINE void fg_impl_sum_i32_x32_take_up(fg_impl_sum_i32_x32 *own,
+                                           const fg_impl_sum_i32_x32 *left)
+{
+    FG_AS_A_LOOP
+    for (size_t k = 0; k < 4; k++)
+        (*own)[k] = fg_impl_sum_i64_combine((*left)[k], (*own)[k]);
+}
+
+/* Writes the results from `at` to `end`, after a total, and gives their last. */
+FG_INLINE int64_t fg_impl_sum_i32_x32_scan(const fg_impl_sum_i32_args *args, size_t at, size_t end,
+                                           int64_t total, int64_t *results)
+{
+    const fg_impl_sum_i32_x32 zero = {0}, none = zero + fg_impl_sum_i64_identity();
+    fg_impl_sum_i32_x32 before = zero + total;
+    for (; at < end; at += FG_STRETCH) {
+        int64_t values[FG_STRETCH];
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD) {
+            for (size_t turn = 0; turn < FG_TURNS; turn++)
+                fg_prefetch_share((int64_t *)results + at, FG_STRETCH * sizeof(int64_t), turn);
+            fg_impl_sum_i32_prefetch(args, at, FG_STRETCH);
+        }
+for (size_t k = 0; k < FG_STRETCH; k++)
+            values[k] = fg_impl_sum_i32_next(args, at + k);
+        FG_IN_FULL
+        for (size_t k = 0; k < FG_STRETCH / 4; k++) {
+            fg_impl_sum_i32_x32 own = ((fg_impl_sum_i32_x32 *)values)[k], left;
+            left = FG_PICK(own, none, 5, 0, 7, 2);
+            fg_impl_sum_i32_x32_take_up(&own, &left);
+            left = FG_PICK(own, none, 4, 5, 1, 1);
+            fg_impl_sum_i32_x32_take_up(&own, &left);
+            left = FG_PICK(own, none, 3, 3, 3, 3);
+            fg_impl_sum_i32_x32_take_up(&own, &before);
+            fg_impl_sum_i32_x32_take_up(&before, &left);
+            ((fg_impl_sum_i32_x32 *)values)[k] = own;
+        }
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            fg_impl_sum_i32_output(args, values[k], at + k + 1, results + at + k);
+    }
+    return before[0];
+}
+#endif
+
+#ifdef FG_MAY_BE_WIDE
+typedef int64_t fg_impl_sum_i32_x64 __attribute__((vector_size(64), aligned(1), may_alias));
+
+FG_INLINE void fg_impl_sum_i32_x64_take_up(fg_impl_sum_i32_x64 *own,
+                                           const fg_impl_sum_i32_x64 *left)
+{
+    FG_AS_A_LOOP
+    for (size_t k = 0; k < 8; k++)
+        (*own)[k] = fg_impl_sum_i64_combine((*left)[k], (*own)[k]);
+}
+
+/* Writes the results from `at` to `end`, after a total, and gives their last. */
+FG_INLINE int64_t fg_impl_sum_i32_x64_scan(const fg_impl_sum_i32_args *args, size_t at, size_t end,
+                                           int64_t total, int64_t *results)
+{
+    const fg_impl_sum_i32_x64 zero = {0}, none = zero + fg_impl_sum_i64_identity();
+    fg_impl_sum_i32_x64 before = zero + total;
+    for (; at < end; at += FG_STRETCH) {
+        int64_t values[FG_STRETCH];
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD) {
+            for (size_t turn = 0; turn < FG_TURNS; turn++)
+                fg_prefetch_share((int64_t *)results + at, FG_STRETCH * sizeof(int64_t), turn);
+            fg_impl_sum_i32_prefetch(args, at, FG_STRETCH);
+        }
+for (size_t k = 0; k < FG_STRETCH; k++)
+            values[k] = fg_impl_sum_i32_next(args, at + k);
+        FG_IN_FULL
+        for (size_t k = 0; k < FG_STRETCH / 8; k++) {
+            fg_impl_sum_i32_x64 own = ((fg_impl_sum_i32_x64 *)values)[k], left;
+            left = FG_PICK(own, none, 9, 0, 11, 2, 13, 4, 15, 6);
+            fg_impl_sum_i32_x64_take_up(&own, &left);
+            left = FG_PICK(own, none, 8, 9, 1, 1, 3, 3, 5, 5);
+            fg_impl_sum_i32_x64_take_up(&own, &left);
+            left = FG_PICK(own, none, 8, 9, 10, 11, 1, 1, 3, 3);
+            fg_impl_sum_i32_x64_take_up(&own, &left);
+            left = FG_PICK(own, none, 7, 7, 7, 7, 7, 7, 7, 7);
+            fg_impl_sum_i32_x64_take_up(&own, &before);
+            fg_impl_sum_i32_x64_take_up(&before, &left);
+            ((fg_impl_sum_i32_x64 *)values)[k] = own;
+        }
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            fg_impl_sum_i32_output(args, values[k], at + k + 1, results + at + k);
+    }
+    return before[0];
+}
+#endif
+
+FG_INLINE void fg_impl_sum_i32_scan_as(const void *given, size_t at, size_t count, void *room,
+                                       void *results, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_i32_args args = *(const fg_impl_sum_i32_args *)given;
     fg_impl_sum_i32_left *stack = room;
@@ -1307,12 +1384,30 @@ FG_VECTORISED void fg_impl_sum_i32_scan(const void *given, size_t at, size_t cou
     int64_t total = fg_impl_sum_i64_identity();
     while (depth > 0)
         total = fg_impl_sum_i64_combine(total, stack[--depth].value);
+#ifdef FG_MAY_BE_WIDE
+    if (wide && count >= FG_STRETCH) {
+        const size_t end = at + count - count % FG_STRETCH;
+        total = fg_impl_sum_i32_x64_scan(&args, at, end, total, results);
+        at = end, count %= FG_STRETCH;
+    }
+#endif
+#ifdef FG_PICK
+    if (count >= FG_STRETCH) {
+        const size_t end = at + count - count % FG_STRETCH;
+        total = fg_impl_sum_i32_x32_scan(&args, at, end, total, results);
+        at = end, count %= FG_STRETCH;
+    }
+#endif
     FG_IN_FULL
     for (size_t i = at; i < at + count; i++) {
         total = fg_impl_sum_i64_combine(total, fg_impl_sum_i32_next(&args, i));
         fg_impl_sum_i32_output(&args, total, i + 1, (int64_t *)results + i);
     }
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_i32_scan, ,
+                 (const void *given, size_t at, size_t count, void *room, void *results), given, at,
+                 count, room, results)
 
 static const fg_host_reduction fg_impl_sum_i32_host = {
     .item_bytes = 4,
@@ -1448,8 +1543,100 @@ FG_INLINE int64_t fg_impl_sum_i64_next(const fg_impl_sum_i64_args *args, size_t 
     return fg_impl_sum_i64_leaf(args, &item, i);
 }
 
-FG_VECTORISED void fg_impl_sum_i64_scan(const void *given, size_t at, size_t count, void *room,
-                                        void *results)
+#ifdef FG_PICK
+typedef int64_t fg_impl_sum_i64_x32 __attribute__((vector_size(32), aligned(1), may_alias));
+
+FG_INLINE void fg_impl_sum_i64_x32_take_up(fg_impl_sum_i64_x32 *own,
+                                           const fg_impl_sum_i64_x32 *left)
+{
+    FG_AS_A_LOOP
+    for (size_t k = 0; k < 4; k++)
+        (*own)[k] = fg_impl_sum_i64_combine((*left)[k], (*own)[k]);
+}
+
+/* Writes the results from `at` to `end`, after a total, and gives their last. */
+FG_INLINE int64_t fg_impl_sum_i64_x32_scan(const fg_impl_sum_i64_args *args, size_t at, size_t end,
+                                           int64_t total, int64_t *results)
+{
+    const fg_impl_sum_i64_x32 zero = {0}, none = zero + fg_impl_sum_i64_identity();
+    fg_impl_sum_i64_x32 before = zero + total;
+    for (; at < end; at += FG_STRETCH) {
+        int64_t values[FG_STRETCH];
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD) {
+            for (size_t turn = 0; turn < FG_TURNS; turn++)
+                fg_prefetch_share((int64_t *)results + at, FG_STRETCH * sizeof(int64_t), turn);
+            fg_impl_sum_i64_prefetch(args, at, FG_STRETCH);
+        }
+for (size_t k = 0; k < FG_STRETCH; k++)
+            values[k] = fg_impl_sum_i64_next(args, at + k);
+        FG_IN_FULL
+        for (size_t k = 0; k < FG_STRETCH / 4; k++) {
+            fg_impl_sum_i64_x32 own = ((fg_impl_sum_i64_x32 *)values)[k], left;
+            left = FG_PICK(own, none, 5, 0, 7, 2);
+            fg_impl_sum_i64_x32_take_up(&own, &left);
+            left = FG_PICK(own, none, 4, 5, 1, 1);
+            fg_impl_sum_i64_x32_take_up(&own, &left);
+            left = FG_PICK(own, none, 3, 3, 3, 3);
+            fg_impl_sum_i64_x32_take_up(&own, &before);
+            fg_impl_sum_i64_x32_take_up(&before, &left);
+            ((fg_impl_sum_i64_x32 *)values)[k] = own;
+        }
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            fg_impl_sum_i64_output(args, values[k], at + k + 1, results + at + k);
+    }
+    return before[0];
+}
+#endif
+
+#ifdef FG_MAY_BE_WIDE
+typedef int64_t fg_impl_sum_i64_x64 __attribute__((vector_size(64), aligned(1), may_alias));
+
+FG_INLINE void fg_impl_sum_i64_x64_take_up(fg_impl_sum_i64_x64 *own,
+                                           const fg_impl_sum_i64_x64 *left)
+{
+    FG_AS_A_LOOP
+    for (size_t k = 0; k < 8; k++)
+        (*own)[k] = fg_impl_sum_i64_combine((*left)[k], (*own)[k]);
+}
+
+/* Writes the results from `at` to `end`, after a total, and gives their last. */
+FG_INLINE int64_t fg_impl_sum_i64_x64_scan(const fg_impl_sum_i64_args *args, size_t at, size_t end,
+                                           int64_t total, int64_t *results)
+{
+    const fg_impl_sum_i64_x64 zero = {0}, none = zero + fg_impl_sum_i64_identity();
+    fg_impl_sum_i64_x64 before = zero + total;
+    for (; at < end; at += FG_STRETCH) {
+        int64_t values[FG_STRETCH];
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD) {
+            for (size_t turn = 0; turn < FG_TURNS; turn++)
+                fg_prefetch_share((int64_t *)results + at, FG_STRETCH * sizeof(int64_t), turn);
+            fg_impl_sum_i64_prefetch(args, at, FG_STRETCH);
+        }
+for (size_t k = 0; k < FG_STRETCH; k++)
+            values[k] = fg_impl_sum_i64_next(args, at + k);
+        FG_IN_FULL
+        for (size_t k = 0; k < FG_STRETCH / 8; k++) {
+            fg_impl_sum_i64_x64 own = ((fg_impl_sum_i64_x64 *)values)[k], left;
+            left = FG_PICK(own, none, 9, 0, 11, 2, 13, 4, 15, 6);
+            fg_impl_sum_i64_x64_take_up(&own, &left);
+            left = FG_PICK(own, none, 8, 9, 1, 1, 3, 3, 5, 5);
+            fg_impl_sum_i64_x64_take_up(&own, &left);
+            left = FG_PICK(own, none, 8, 9, 10, 11, 1, 1, 3, 3);
+            fg_impl_sum_i64_x64_take_up(&own, &left);
+            left = FG_PICK(own, none, 7, 7, 7, 7, 7, 7, 7, 7);
+            fg_impl_sum_i64_x64_take_up(&own, &before);
+            fg_impl_sum_i64_x64_take_up(&before, &left);
+            ((fg_impl_sum_i64_x64 *)values)[k] = own;
+        }
+        for (size_t k = 0; k < FG_STRETCH; k++)
+            fg_impl_sum_i64_output(args, values[k], at + k + 1, results + at + k);
+    }
+    return before[0];
+}
+#endif
+
+FG_INLINE void fg_impl_sum_i64_scan_as(const void *given, size_t at, size_t count, void *room,
+                                       void *results, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_i64_args args = *(const fg_impl_sum_i64_args *)given;
     fg_impl_sum_i64_left *stack = room;
@@ -1458,12 +1645,30 @@ FG_VECTORISED void fg_impl_sum_i64_scan(const void *given, size_t at, size_t cou
     int64_t total = fg_impl_sum_i64_identity();
     while (depth > 0)
         total = fg_impl_sum_i64_combine(total, stack[--depth].value);
+#ifdef FG_MAY_BE_WIDE
+    if (wide && count >= FG_STRETCH) {
+        const size_t end = at + count - count % FG_STRETCH;
+        total = fg_impl_sum_i64_x64_scan(&args, at, end, total, results);
+        at = end, count %= FG_STRETCH;
+    }
+#endif
+#ifdef FG_PICK
+    if (count >= FG_STRETCH) {
+        const size_t end = at + count - count % FG_STRETCH;
+        total = fg_impl_sum_i64_x32_scan(&args, at, end, total, results);
+        at = end, count %= FG_STRETCH;
+    }
+#endif
     FG_IN_FULL
     for (size_t i = at; i < at + count; i++) {
         total = fg_impl_sum_i64_combine(total, fg_impl_sum_i64_next(&args, i));
         fg_impl_sum_i64_output(&args, total, i + 1, (int64_t *)results + i);
     }
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_i64_scan, ,
+                 (const void *given, size_t at, size_t count, void *room, void *results), given, at,
+                 count, room, results)
 
 static const fg_host_reduction fg_impl_sum_i64_host = {
     .item_bytes = 8,
@@ -1547,13 +1752,14 @@ FG_INLINE float fg_impl_sum_f32_one(const fg_impl_sum_f32_args *args, size_t at,
     return fg_impl_sum_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size_t at, size_t i,
-                                                         size_t count, void *tree)
+FG_INLINE void fg_impl_sum_f32_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                       void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
-    float sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -1561,34 +1767,25 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f32_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_sum_f32_one(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f32(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const float value = fg_end_sum_f32(held, sums, count, wide);
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_f32_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_sum_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
@@ -1822,7 +2019,8 @@ enum { fg_impl_sum_f32_SCANNED = 64 };
 /* Writes the results of a stretch of items, and gives its tree if it is whole. */
 FG_INLINE float fg_impl_sum_f32_scan_stretch(const fg_impl_sum_f32_args *args, size_t at,
                                              size_t count, const fg_impl_sum_f32_left *stack,
-                                             size_t depth, float *results)
+                                             size_t depth, float *results,
+                                             const bool wide FG_MAYBE_UNUSED)
 {
     enum { ALL = fg_impl_sum_f32_SCANNED };
     float values[ALL];
@@ -1831,7 +2029,7 @@ FG_INLINE float fg_impl_sum_f32_scan_stretch(const fg_impl_sum_f32_args *args, s
     for (size_t k = count; k < ALL; k++)
         values[k] = values[0];
 #ifdef FG_PICK
-    const float tree = fg_scan_stretch_f32(values, stack, depth);
+    const float tree = fg_scan_stretch_f32(values, stack, depth, wide);
 #else
     enum { FEW = FG_MIN(ALL, 8) };
     /* At each level, the right half of each subtree takes up the whole of its left half. */
@@ -1876,25 +2074,33 @@ FG_INLINE float fg_impl_sum_f32_scan_stretch(const fg_impl_sum_f32_args *args, s
     return tree;
 }
 
-FG_VECTORISED void fg_impl_sum_f32_scan(const void *given, size_t at, size_t count, void *room,
-                                        void *results)
+FG_INLINE void fg_impl_sum_f32_scan_as(const void *given, size_t at, size_t count, void *room,
+                                       void *results, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
     fg_impl_sum_f32_left *stack = room;
     size_t depth = fg_bits_set(at);
     for (; count >= fg_impl_sum_f32_SCANNED;
          at += fg_impl_sum_f32_SCANNED, count -= fg_impl_sum_f32_SCANNED) {
-        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD) {
+            for (size_t turn = 0; turn < FG_TURNS; turn++)
+                fg_prefetch_share((float *)results + at, fg_impl_sum_f32_SCANNED * sizeof(float),
+                                  turn);
             fg_impl_sum_f32_prefetch(&args, at, fg_impl_sum_f32_SCANNED);
-        float tree =
-            fg_impl_sum_f32_scan_stretch(&args, at, fg_impl_sum_f32_SCANNED, stack, depth, results);
+        }
+float tree =
+    fg_impl_sum_f32_scan_stretch(&args, at, fg_impl_sum_f32_SCANNED, stack, depth, results, wide);
         for (size_t rest = at / fg_impl_sum_f32_SCANNED; rest % 2 != 0; rest /= 2)
             tree = fg_impl_sum_f32_combine(stack[--depth].value, tree);
         stack[depth++].value = tree;
     }
     if (count > 0)
-        (void)fg_impl_sum_f32_scan_stretch(&args, at, count, stack, depth, results);
+        (void)fg_impl_sum_f32_scan_stretch(&args, at, count, stack, depth, results, wide);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_f32_scan, ,
+                 (const void *given, size_t at, size_t count, void *room, void *results), given, at,
+                 count, room, results)
 
 static const fg_host_reduction fg_impl_sum_f32_host = {
     .item_bytes = 4,
@@ -2086,13 +2292,14 @@ FG_INLINE double fg_impl_sum_f64_one(const fg_impl_sum_f64_args *args, size_t at
     return fg_impl_sum_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size_t at, size_t i,
-                                                         size_t count, void *tree)
+FG_INLINE void fg_impl_sum_f64_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                       void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
-    double sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -2100,34 +2307,25 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_sum_f64_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_sum_f64_one(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f64(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const double value = fg_end_sum_f64(held, sums, count, wide);
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_f64_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_sum_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
@@ -2361,7 +2559,8 @@ enum { fg_impl_sum_f64_SCANNED = 64 };
 /* Writes the results of a stretch of items, and gives its tree if it is whole. */
 FG_INLINE double fg_impl_sum_f64_scan_stretch(const fg_impl_sum_f64_args *args, size_t at,
                                               size_t count, const fg_impl_sum_f64_left *stack,
-                                              size_t depth, double *results)
+                                              size_t depth, double *results,
+                                              const bool wide FG_MAYBE_UNUSED)
 {
     enum { ALL = fg_impl_sum_f64_SCANNED };
     double values[ALL];
@@ -2370,7 +2569,7 @@ FG_INLINE double fg_impl_sum_f64_scan_stretch(const fg_impl_sum_f64_args *args, 
     for (size_t k = count; k < ALL; k++)
         values[k] = values[0];
 #ifdef FG_PICK
-    const double tree = fg_scan_stretch_f64(values, stack, depth);
+    const double tree = fg_scan_stretch_f64(values, stack, depth, wide);
 #else
     enum { FEW = FG_MIN(ALL, 8) };
     /* At each level, the right half of each subtree takes up the whole of its left half. */
@@ -2415,25 +2614,33 @@ FG_INLINE double fg_impl_sum_f64_scan_stretch(const fg_impl_sum_f64_args *args, 
     return tree;
 }
 
-FG_VECTORISED void fg_impl_sum_f64_scan(const void *given, size_t at, size_t count, void *room,
-                                        void *results)
+FG_INLINE void fg_impl_sum_f64_scan_as(const void *given, size_t at, size_t count, void *room,
+                                       void *results, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
     fg_impl_sum_f64_left *stack = room;
     size_t depth = fg_bits_set(at);
     for (; count >= fg_impl_sum_f64_SCANNED;
          at += fg_impl_sum_f64_SCANNED, count -= fg_impl_sum_f64_SCANNED) {
-        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
+        if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD) {
+            for (size_t turn = 0; turn < FG_TURNS; turn++)
+                fg_prefetch_share((double *)results + at, fg_impl_sum_f64_SCANNED * sizeof(double),
+                                  turn);
             fg_impl_sum_f64_prefetch(&args, at, fg_impl_sum_f64_SCANNED);
-        double tree =
-            fg_impl_sum_f64_scan_stretch(&args, at, fg_impl_sum_f64_SCANNED, stack, depth, results);
+        }
+double tree =
+    fg_impl_sum_f64_scan_stretch(&args, at, fg_impl_sum_f64_SCANNED, stack, depth, results, wide);
         for (size_t rest = at / fg_impl_sum_f64_SCANNED; rest % 2 != 0; rest /= 2)
             tree = fg_impl_sum_f64_combine(stack[--depth].value, tree);
         stack[depth++].value = tree;
     }
     if (count > 0)
-        (void)fg_impl_sum_f64_scan_stretch(&args, at, count, stack, depth, results);
+        (void)fg_impl_sum_f64_scan_stretch(&args, at, count, stack, depth, results, wide);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_sum_f64_scan, ,
+                 (const void *given, size_t at, size_t count, void *room, void *results), given, at,
+                 count, room, results)
 
 static const fg_host_reduction fg_impl_sum_f64_host = {
     .item_bytes = 8,
@@ -4769,7 +4976,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_exact_sum_f32_fold(const void *given
                                                                size_t i, size_t count, void *tree)
 {
     const fg_impl_exact_sum_f32_args args = *(const fg_impl_exact_sum_f32_args *)given;
-    fg_impl_exact_sum_f32_staged staged;
+    FG_ALIGNAS(64) fg_impl_exact_sum_f32_staged staged;
     if (count == 0 || count > 4096)
         __builtin_unreachable();
     for (size_t done = 0, end = count, poured = 0; done < count; done = end) {
@@ -4900,7 +5107,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_exact_sum_f64_fold(const void *given
                                                                size_t i, size_t count, void *tree)
 {
     const fg_impl_exact_sum_f64_args args = *(const fg_impl_exact_sum_f64_args *)given;
-    fg_impl_exact_sum_f64_staged staged;
+    FG_ALIGNAS(64) fg_impl_exact_sum_f64_staged staged;
     if (count == 0 || count > 1024)
         __builtin_unreachable();
     for (size_t done = 0, end = count, poured = 0; done < count; done = end) {
@@ -5230,13 +5437,14 @@ FG_INLINE float fg_impl_dot_f32_one(const fg_impl_dot_f32_args *args, size_t at,
     return fg_impl_dot_f32_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size_t at, size_t i,
-                                                         size_t count, void *tree)
+FG_INLINE void fg_impl_dot_f32_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                       void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
-    float sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5244,34 +5452,25 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f32_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_dot_f32_one(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f32(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const float value = fg_end_sum_f32(held, sums, count, wide);
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_dot_f32_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_dot_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
@@ -5321,13 +5520,14 @@ FG_INLINE double fg_impl_dot_f64_one(const fg_impl_dot_f64_args *args, size_t at
     return fg_impl_dot_f64_leaf(args, &item, i + k);
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size_t at, size_t i,
-                                                         size_t count, void *tree)
+FG_INLINE void fg_impl_dot_f64_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                       void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
-    double sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5335,34 +5535,25 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_dot_f64_fold(const void *given, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_dot_f64_one(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f64(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const double value = fg_end_sum_f64(held, sums, count, wide);
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_dot_f64_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_dot_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {
@@ -5420,11 +5611,12 @@ FG_INLINE float fg_impl_norm_f32_square(const fg_impl_norm_f32_args *args, size_
 }
 
 FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_t at, size_t i,
-                                         size_t count)
+                                         size_t count, const bool wide)
 {
-    float sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5432,32 +5624,19 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f32_square(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f32(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const float value = fg_end_sum_f32(held, sums, count, wide);
     return value;
 }
 
@@ -5469,11 +5648,12 @@ FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args *args, size_t
 }
 
 FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t at, size_t i,
-                                        size_t count)
+                                        size_t count, const bool wide)
 {
-    float sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5481,32 +5661,19 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f32_large(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f32(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const float value = fg_end_sum_f32(held, sums, count, wide);
     return value;
 }
 
@@ -5518,11 +5685,12 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args *args, size_t
 }
 
 FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t at, size_t i,
-                                        size_t count)
+                                        size_t count, const bool wide)
 {
-    float sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         float stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5530,48 +5698,40 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f32(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f32(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f32_small(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f32(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f32(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const float value =
-        fg_impl_sum_f32_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const float value = fg_end_sum_f32(held, sums, count, wide);
     return value;
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f32_fold(const void *given, size_t at, size_t i,
-                                                          size_t count, void *tree)
+FG_INLINE void fg_impl_norm_f32_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_norm_f32_args args = *(const fg_impl_norm_f32_args *)given;
     /* The plain sum nearly always tells what the scaled one would be. */
-    fg_norm_sums_f32 value = {fg_impl_norm_f32_squares(args, at, i, count), 0};
+    fg_norm_sums_f32 value = {fg_impl_norm_f32_squares(args, at, i, count, wide), 0};
     if (fg_may_be_large_f32(value.plain))
-        value.scaled = fg_impl_norm_f32_larges(args, at, i, count);
+        value.scaled = fg_impl_norm_f32_larges(args, at, i, count, wide);
     if (value.scaled == 0)
-        value.scaled =
-            fg_is_small_f32(value.plain) ? fg_impl_norm_f32_smalls(args, at, i, count) : -INFINITY;
+        value.scaled = fg_is_small_f32(value.plain)
+                           ? fg_impl_norm_f32_smalls(args, at, i, count, wide)
+                           : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_norm_f32_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_norm_f32_deliver(const void *given, const void *tree, size_t n, void *result)
 {
@@ -5628,11 +5788,12 @@ FG_INLINE double fg_impl_norm_f64_square(const fg_impl_norm_f64_args *args, size
 }
 
 FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size_t at, size_t i,
-                                          size_t count)
+                                          size_t count, const bool wide)
 {
-    double sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5640,32 +5801,19 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f64_square(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f64(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const double value = fg_end_sum_f64(held, sums, count, wide);
     return value;
 }
 
@@ -5677,11 +5825,12 @@ FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args *args, size_
 }
 
 FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_t at, size_t i,
-                                         size_t count)
+                                         size_t count, const bool wide)
 {
-    double sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5689,32 +5838,19 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f64_large(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f64(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const double value = fg_end_sum_f64(held, sums, count, wide);
     return value;
 }
 
@@ -5726,11 +5862,12 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args *args, size_
 }
 
 FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_t at, size_t i,
-                                         size_t count)
+                                         size_t count, const bool wide)
 {
-    double sums[2048], eights[FG_STRETCH];
+    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
     size_t done = 0;
-    sums[0] = 0; /* always overwritten, which a compiler cannot tell */
+    if (count == 0)
+        __builtin_unreachable();
     for (; done + FG_STRETCH <= count; done += FG_STRETCH) {
         double stretch[FG_STRETCH];
         if (at >= FG_CACHED_ITEMS && FG_ASKS_AHEAD)
@@ -5738,48 +5875,40 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
-        /* Eight stretches go up their last three levels together, so that vectors stay full.
-         * A compiler must see that a short leaf has no eighth, or it warns. */
-        fg_sum_eights_f64(stretch, eights + done / 8 % FG_STRETCH);
-        if (count > 7 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_eights_f64(eights, sums + done / FG_STRETCH / 8 * 8);
+        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        /* A compiler must see that a short leaf has no eighth, or it warns. */
+        if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
+            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
     }
-    for (size_t k = 0; k < done / FG_STRETCH % 8; k++)
-        sums[done / FG_STRETCH / 8 * 8 + k] = FG_EIGHT(eights, k);
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f64_small(&args, at, i, done + k) : -0.0F;
-        if (count - done > 16)
-            fg_sum_eights_f64(rest, eights);
-        sums[done / FG_STRETCH] =
-            count - done > 16 ? FG_EIGHT(eights, 0) : FG_EIGHT(rest, 0) + FG_EIGHT(rest, 1);
+        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
     }
-    /* Whole stretches of those sums are added in the same way. */
-    const size_t whole = count % (FG_STRETCH * FG_STRETCH) ? 0 : count / (FG_STRETCH * FG_STRETCH);
-    for (size_t k = 0; k < whole; k++) {
-        fg_sum_eights_f64(sums + k * FG_STRETCH, eights);
-        sums[k] = FG_EIGHT(eights, 0);
-    }
-    const double value =
-        fg_impl_sum_f64_levels(sums, whole ? whole : (count + FG_STRETCH - 1) / FG_STRETCH);
+    const double value = fg_end_sum_f64(held, sums, count, wide);
     return value;
 }
 
-FG_VECTORISED FG_NEVER_NARROWS void fg_impl_norm_f64_fold(const void *given, size_t at, size_t i,
-                                                          size_t count, void *tree)
+FG_INLINE void fg_impl_norm_f64_fold_as(const void *given, size_t at, size_t i, size_t count,
+                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_norm_f64_args args = *(const fg_impl_norm_f64_args *)given;
     /* The plain sum nearly always tells what the scaled one would be. */
-    fg_norm_sums_f64 value = {fg_impl_norm_f64_squares(args, at, i, count), 0};
+    fg_norm_sums_f64 value = {fg_impl_norm_f64_squares(args, at, i, count, wide), 0};
     if (fg_may_be_large_f64(value.plain))
-        value.scaled = fg_impl_norm_f64_larges(args, at, i, count);
+        value.scaled = fg_impl_norm_f64_larges(args, at, i, count, wide);
     if (value.scaled == 0)
-        value.scaled =
-            fg_is_small_f64(value.plain) ? fg_impl_norm_f64_smalls(args, at, i, count) : -INFINITY;
+        value.scaled = fg_is_small_f64(value.plain)
+                           ? fg_impl_norm_f64_smalls(args, at, i, count, wide)
+                           : -INFINITY;
     memcpy(tree, &value, sizeof value);
 }
+
+FG_IN_EACH_WIDTH(fg_impl_norm_f64_fold, FG_NEVER_NARROWS,
+                 (const void *given, size_t at, size_t i, size_t count, void *tree), given, at, i,
+                 count, tree)
 
 static void fg_impl_norm_f64_deliver(const void *given, const void *tree, size_t n, void *result)
 {

@@ -5,11 +5,12 @@
 #define FOLDGEN_HOST_SCANS_H
 
 #include "foldgen/core/levels.h"
+#include "foldgen/host/sums_f32.h"
 #include "foldgen/host/sums_f64.h"
 
 #ifdef FG_PICK
 
-FG_INLINE void fg_scan_vector_f32(fg_f32x8 *values)
+FG_INLINE void fg_scan_f32x8(fg_f32x8 *values)
 {
     const fg_f32x8 none = -(fg_f32x8){0};
     *values += FG_PICK(*values, none, 8, 0, 10, 2, 12, 4, 14, 6);
@@ -17,7 +18,7 @@ FG_INLINE void fg_scan_vector_f32(fg_f32x8 *values)
     *values += FG_PICK(*values, none, 8, 9, 10, 11, 3, 3, 3, 3);
 }
 
-FG_INLINE void fg_scan_vector_f64(fg_f64x4 *values)
+FG_INLINE void fg_scan_f64x4(fg_f64x4 *values)
 {
     const fg_f64x4 none = -(fg_f64x4){0};
     *values += FG_PICK(*values, none, 4, 0, 6, 2);
@@ -25,38 +26,70 @@ FG_INLINE void fg_scan_vector_f64(fg_f64x4 *values)
 }
 
 /* Gives the stretch's own tree. Each prefix then takes up the subtrees on the stack. */
-#define FG_SCAN_STRETCH(scalar, type, vector, lanes)                                       \
-    FG_INLINE type fg_scan_stretch_##scalar(type *values, const void *stack, size_t depth) \
-    {                                                                                      \
-        enum { COUNT = FG_STRETCH / (lanes) };                                             \
-        vector held[COUNT];                                                                \
-        FG_IN_FULL                                                                         \
-        for (size_t k = 0; k < COUNT; k++) {                                               \
-            held[k] = ((const vector *)values)[k];                                         \
-            fg_scan_vector_##scalar(&held[k]);                                             \
-        }                                                                                  \
-        FG_IN_FULL                                                                         \
-        for (size_t half = 1; half < COUNT; half *= 2) {                                   \
-            FG_IN_FULL                                                                     \
-            for (size_t k = 0; k < COUNT; k++)                                             \
-                if (k & half)                                                              \
-                    held[k] += held[k / half * half - 1][(lanes)-1];                       \
-        }                                                                                  \
-        const type tree = held[COUNT - 1][(lanes)-1];                                      \
-        while (depth-- > 0) {                                                              \
-            type left;                                                                     \
-            memcpy(&left, (const char *)stack + depth * sizeof left, sizeof left);         \
-            FG_IN_FULL                                                                     \
-            for (size_t k = 0; k < COUNT; k++)                                             \
-                held[k] += left;                                                           \
-        }                                                                                  \
-        FG_IN_FULL                                                                         \
-        for (size_t k = 0; k < COUNT; k++)                                                 \
-            ((vector *)values)[k] = held[k];                                               \
-        return tree;                                                                       \
+#define FG_SCAN_STRETCH(vector, type, lanes)                                          \
+    FG_INLINE type fg_scan_by_##vector(type *values, const void *stack, size_t depth) \
+    {                                                                                 \
+        enum { COUNT = FG_STRETCH / (lanes) };                                        \
+        fg_##vector held[COUNT];                                                      \
+        FG_IN_FULL                                                                    \
+        for (size_t k = 0; k < COUNT; k++) {                                          \
+            held[k] = ((const fg_##vector *)values)[k];                               \
+            fg_scan_##vector(&held[k]);                                               \
+        }                                                                             \
+        FG_IN_FULL                                                                    \
+        for (size_t half = 1; half < COUNT; half *= 2) {                              \
+            FG_IN_FULL                                                                \
+            for (size_t k = 0; k < COUNT; k++)                                        \
+                if (k & half)                                                         \
+                    held[k] += held[k / half * half - 1][(lanes)-1];                  \
+        }                                                                             \
+        const type tree = held[COUNT - 1][(lanes)-1];                                 \
+        while (depth-- > 0) {                                                         \
+            type left;                                                                \
+            memcpy(&left, (const char *)stack + depth * sizeof left, sizeof left);    \
+            FG_IN_FULL                                                                \
+            for (size_t k = 0; k < COUNT; k++)                                        \
+                held[k] += left;                                                      \
+        }                                                                             \
+        FG_IN_FULL                                                                    \
+        for (size_t k = 0; k < COUNT; k++)                                            \
+            ((fg_##vector *)values)[k] = held[k];                                     \
+        return tree;                                                                  \
     }
-FG_SCAN_STRETCH(f32, float, fg_f32x8, 8)
-FG_SCAN_STRETCH(f64, double, fg_f64x4, 4)
+FG_SCAN_STRETCH(f32x8, float, 8)
+FG_SCAN_STRETCH(f64x4, double, 4)
+
+#ifdef FG_MAY_BE_WIDE
+
+FG_INLINE void fg_scan_f32x16(fg_f32x16 *values)
+{
+    const fg_f32x16 none = -(fg_f32x16){0};
+    *values += FG_PICK(*values, none, 16, 0, 18, 2, 20, 4, 22, 6, 24, 8, 26, 10, 28, 12, 30, 14);
+    *values += FG_PICK(*values, none, 16, 17, 1, 1, 20, 21, 5, 5, 24, 25, 9, 9, 28, 29, 13, 13);
+    *values += FG_PICK(*values, none, 16, 17, 18, 19, 3, 3, 3, 3, 24, 25, 26, 27, 11, 11, 11, 11);
+    *values += FG_PICK(*values, none, 16, 17, 18, 19, 20, 21, 22, 23, 7, 7, 7, 7, 7, 7, 7, 7);
+}
+
+FG_INLINE void fg_scan_f64x8(fg_f64x8 *values)
+{
+    const fg_f64x8 none = -(fg_f64x8){0};
+    *values += FG_PICK(*values, none, 8, 0, 10, 2, 12, 4, 14, 6);
+    *values += FG_PICK(*values, none, 8, 9, 1, 1, 12, 13, 5, 5);
+    *values += FG_PICK(*values, none, 8, 9, 10, 11, 3, 3, 3, 3);
+}
+
+FG_SCAN_STRETCH(f32x16, float, 16)
+FG_SCAN_STRETCH(f64x8, double, 8)
+
+#else
+#define fg_scan_by_f32x16 fg_scan_by_f32x8
+#define fg_scan_by_f64x8 fg_scan_by_f64x4
+#endif
+
+#define fg_scan_stretch_f32(values, stack, depth, wide) \
+    ((wide) ? fg_scan_by_f32x16(values, stack, depth) : fg_scan_by_f32x8(values, stack, depth))
+#define fg_scan_stretch_f64(values, stack, depth, wide) \
+    ((wide) ? fg_scan_by_f64x8(values, stack, depth) : fg_scan_by_f64x4(values, stack, depth))
 
 #endif
 #endif

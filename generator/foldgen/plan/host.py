@@ -11,8 +11,9 @@ from ..model.streams import Stream
 from ..model.units import Unit
 from ..model.vocabulary import INEXACT_MATH
 from . import sizes
-from .chunks import is_packed, is_plain, item_bytes, stream_sizes
+from .chunks import is_packed, item_bytes, stream_sizes
 from .hazards import Hazards, skips_items
+from .host_scans import Picks, plan_picks
 from .keys import Keys, plan_keys
 from .sizes import Size
 from .work import is_heavy, work
@@ -82,6 +83,10 @@ class Leaves:
     """The items from which an unordered leaf has a total in each lane, or 0 if it never does."""
 
     @property
+    def sums(self) -> bool:
+        return self.method in ("norm", "summed")
+
+    @property
     def template(self) -> str:
         files = {"ordered": "folds", "summed": "folds", "norm": "norms"}
         return f"host/{files.get(self.method, 'lanes')}.j2"
@@ -91,6 +96,8 @@ class Leaves:
 class HostPlan:
     qualifiers: str
     """Of its loops: see foldgen/platform/vectoriser.h."""
+    widens: bool
+    """Whether a leaf's float sums have a version for the widest vectors: see host/sums.h."""
     widths: str
     """Of a loop that may narrow a total to its result."""
     unrolls: bool
@@ -104,6 +111,8 @@ class HostPlan:
     """Whether no item may touch memory that another writes."""
     gathers: bool
     """Whether its loops fold items that are not consecutive in memory."""
+    unstrided: str
+    """If a flat unit has strides, the test that they are all 1."""
     prefetches: bool
     stream_bytes: dict[str, Size]
     loops: list[str]
@@ -147,12 +156,15 @@ class HostPlan:
     """The items whose prefixes it finds at once."""
     running: Total | None
     """Their total so far, if any order gives the same bits."""
-    scan_lanes: int
-    """If that is quicker than one, how many such totals it keeps in vectors."""
-    scans_staged: bool
-    """Whether, with one, its map goes first, in a loop that vectorises."""
+    scan_picks: dict[int, Picks]
+    """If that is a number, the shuffles that find the prefixes within vectors."""
+    scan_widens: bool
     scans_sums: bool
     """Whether those are of a float sum, for which host/scans.h has vectors."""
+
+    @property
+    def wide(self) -> str:
+        return "wide" if self.widens else "false"
 
     @property
     def is_far(self) -> str:
@@ -290,12 +302,10 @@ def plan_totals(operator: Operator) -> tuple[Total, Total]:
     return ordinal if (extreme, bits) == ("MAX", 32) else plain, ordinal
 
 
-def scan_lanes(operator: Operator) -> int:
-    """A power of four. With wider integers, one running total keeps up with memory."""
-    properties, size = operator.properties, operator.type.raw_size
-    if properties.float_extreme or (properties.extreme and size == 4):
-        return 16
-    return 64 if is_integral(operator) and operator.type.is_scalar and size < 4 else 0
+def scans_vectors(unit: Unit, operator: Operator) -> bool:
+    """A `finish` is not built for the wider ones, and there are none of bools."""
+    scalar = operator.type.is_scalar and plan_totals(operator)[1].type != "bool"
+    return "prefixes" in unit.shapes and scalar and not (unit.finishes or operator.exact)
 
 
 def least_for_lanes(operator: Operator) -> int:
@@ -323,7 +333,7 @@ def plan_leaves(
     kept = folded.item.raw if method == "indexed" else kept
     levels = room_for(leaf)
     if method in ("norm", "summed"):
-        levels = 2 * max(leaf // STRETCH if isinstance(leaf, int) else 0, STRETCH)
+        levels = (leaf if isinstance(leaf, int) else SUM_LEAF) // STRETCH + STRETCH
     small = folded.type.raw_size <= MOST_LANE_BYTES
     method = "quartered" if pads and small and method == "unordered" else method
     neutral = {"summed": "-0.0F", "quartered": f"{folded.impl}_identity()"}.get(method, "")
@@ -367,13 +377,6 @@ def largest_whole(unit: Unit) -> str:
     return " + ".join(f"sizeof({op.whole})" for op in large)
 
 
-def is_bare_sum(unit: Unit, fold: Fold) -> bool:
-    """Whether its only loops are those of host/sums_f32.h or sums_f64.h."""
-    if not (is_plain(unit, fold) and fold.operator.properties.adds_floats):
-        return False
-    return unit.streams[0].type is fold.operator.type and not unit.shapes
-
-
 def qualifiers_of(hazards: Sequence[Hazards], guarded: bool) -> str:
     """Of a function that has all these."""
     widths = "FG_VECTORISED_UNFUSED" if any(h.alternates for h in hazards) else "FG_VECTORISED"
@@ -404,11 +407,13 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     regroups = indexed or bool(fold and fold.operator.properties.order_free)
     straight = unit.by_rows and len(unit.dims.over) == 1
     kind = "reduction" if fold else "patches" if unit.dims and not unit.by_rows else "transform"
-    qualifiers = qualifiers_of([hazards], guarded)
-    if fold and is_bare_sum(unit, fold):
-        qualifiers = qualifiers.replace("FG_VECTORISED", "FG_VECTORISED_TO_32")
+    strides = dict.fromkeys(stream.stride for stream in unit.streams if stream.stride)
+    vectors = bool(fold and scans_vectors(unit, fold.operator)) and not hazards.alternates
+    picks = plan_picks(fold.operator) if fold and vectors and regroups else {}
+    scans_sums = bool(fold and "prefixes" in unit.shapes and fold.operator.properties.adds_floats)
     return HostPlan(
-        qualifiers=qualifiers,
+        qualifiers=qualifiers_of([hazards], guarded),
+        widens=any(own.sums for own in leaves) and not hazards.alternates,
         widths=qualifiers_of([hazards], guarded=False),
         unrolls=not hazards.narrows
         and (staged or not (unit.store or hazards.branches or has_f16(unit) or has_structs(unit))),
@@ -418,6 +423,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         by_fours=not (is_heavy(unit) or is_costly(unit) or has_large_items(unit)),
         independent=not unit.proxied and all(o.position.packed for o in unit.operands if o.written),
         gathers=not staged and not all(o.position.packed for o in unit.operands),
+        unstrided=" && ".join(f"args.{name} == 1" for name in strides if not unit.dims),
         prefetches=bool(fold and not unit.dims) and any(stream.packed for stream in unit.streams),
         stream_bytes={stream.name: sizes.of_stream(stream) for stream in unit.streams},
         loops=[
@@ -446,11 +452,9 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
         column_levels=room_for(rows),
         scanned=sizes.by_size(size, 32, STRETCH, sizes.by_size(size, 256, 8, 2)),
         running=plan_totals(fold.operator)[1] if fold else None,
-        scan_lanes=scan_lanes(fold.operator) if fold else 0,
-        scans_staged=bool(fold and fold.operator.type.is_scalar) and work(unit) > 4,
-        scans_sums=bool(
-            fold and "prefixes" in unit.shapes and fold.operator.properties.adds_floats
-        ),
+        scan_picks=picks,
+        scan_widens=vectors and bool(picks or scans_sums),
+        scans_sums=scans_sums,
         keys=plan_keys(unit, fold, 1, host=True) if fold and "keys" in unit.shapes else None,
         apart=apart,
         staged=staged,

@@ -125,7 +125,8 @@ def choose_headers(
     for op in (own.operator for plan in hosts.values() for own in plan.leaves):
         host |= {f"host/sums_{op.type.core.name}": True} if op.properties.adds_floats else {}
     host["host/lanes"] = any(own.method == "unordered" for p in hosts.values() for own in p.leaves)
-    host["host/lanes"] |= any("prefixes" in u.shapes and p.scan_lanes for u, p in hosts.items())
+    host["host/widths"] = any(plan.scan_picks for plan in hosts.values())
+    host["host/lanes"] |= host["host/widths"]
     host["host/scans"] = any(plan.scans_sums for plan in hosts.values())
     launched = {f"gpu/{form}": True for form in forms} | {"gpu/limbs": exact}
     launched["gpu/trays"] = any(plan.sweeping and plan.sweeping.trays for plan in gpu.values())
@@ -156,7 +157,7 @@ def plan_library(library: Library, tuned: Tuned | None = None) -> Plan:
         # The row is in the cache by then.
         host[twin] = replace(plan_host(twin, hazards[sweep], guarded), prefetches=False)
     leaves = [own for plan in host.values() for own in plan.leaves]
-    trees = [own.operator for own in leaves if own.method in ("ordered", "summed", "norm")]
+    trees = [own.operator for own in leaves if own.method == "ordered"]
     trees += [
         unit.fold.operator for unit in units if unit.fold and host[unit].strips and not unit.exact
     ]

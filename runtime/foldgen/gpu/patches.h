@@ -100,8 +100,10 @@ static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view,
         return false;
     bool even = view->length % slots == 0;
     for (size_t k = 0; k < view->call.array_count; k++)
-        even &= view->shape->track_of[k] == FG_NO_TRACK ||
-                (uintptr_t)view->call.arrays[k].start % FG_GRAIN(slots * view->call.arrays[k].size) == 0;
+        even &=
+            view->shape->track_of[k] == FG_NO_TRACK ||
+            (uintptr_t)view->call.arrays[k].start % FG_GRAIN(slots * view->call.arrays[k].size) ==
+                0;
     fg_mark_regular(view, 0, slots);
     const bool narrow = view->length < 2 * (size_t)slots || order->level[1].extent <= slots;
     return !(even && view->levels->regular) && (!view->crosswise || narrow);
@@ -117,7 +119,8 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     const size_t tile = (size_t)kernel->threads * plan->loads;
 
     const fg_order order = fg_arrange_items(&view);
-    if (plan->brief && fg_allows_brief(policy) && fg_goes_singly(policy, &view, &order, plan->slots) && fg_can_spread(&view, plan->brief))
+    if (plan->brief && fg_allows_brief(policy) &&
+        fg_goes_singly(policy, &view, &order, plan->slots) && fg_can_spread(&view, plan->brief))
         return fg_launch_spread(policy, &view, order, plan->slots, plan->brief);
 
     /* A line bends round a second level if that aligns the lead, or fills empty slots. */

@@ -9,7 +9,7 @@
 
 typedef struct fg_spread_job {
     unsigned threads, length;
-    fg_level below;  /* the lines that lie side by side, for each item of which the lead has a run */
+    fg_level below; /* the lines that lie side by side, for each item of which the lead has a run */
     fg_level across; /* the threads that share a line */
 } fg_spread_job;
 
@@ -77,7 +77,7 @@ static inline fg_status fg_launch_spread(fg_policy *policy, fg_view *view, fg_or
     for (unsigned track = 0; track < view->shape->tracks; track++)
         fg_spare_steps(view)[track] = across * view->steps[track];
     fg_spread_job job = {(unsigned)threads, (unsigned)view->length, fg_level_of(below, 0),
-                               fg_level_of(across, 0)};
+                         fg_level_of(across, 0)};
     return fg_launch(policy, &view->call, kernel, fg_divide_up(threads, kernel->threads), 0, &job);
 }
 
