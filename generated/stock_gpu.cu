@@ -6578,6 +6578,7 @@ FG_EXTERN fg_status fg_impl_sum_f32_axis(fg_policy *policy, const fg_call *call)
     static const fg_axis_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
         .tiles = &fg_impl_sum_f32_tiles,
+        .plain = fg_impl_sum_f32_reduce,
         .blockrows = blockrows,
         .warprows = warprows,
         .teamrows = teamrows,
@@ -7898,6 +7899,7 @@ FG_EXTERN fg_status fg_impl_sum_f64_axis(fg_policy *policy, const fg_call *call)
     static const fg_axis_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
         .tiles = &fg_impl_sum_f64_tiles,
+        .plain = fg_impl_sum_f64_reduce,
         .blockrows = blockrows,
         .warprows = warprows,
         .teamrows = teamrows,
@@ -9243,6 +9245,7 @@ FG_EXTERN fg_status fg_impl_min_f32_axis(fg_policy *policy, const fg_call *call)
     static const fg_axis_plan plan = {
         .fold = &fg_impl_min_f32_folding,
         .tiles = &fg_impl_min_f32_tiles,
+        .plain = fg_impl_min_f32_reduce,
         .blockrows = blockrows,
         .warprows = warprows,
         .teamrows = teamrows,
@@ -10302,6 +10305,7 @@ FG_EXTERN fg_status fg_impl_min_f64_axis(fg_policy *policy, const fg_call *call)
     static const fg_axis_plan plan = {
         .fold = &fg_impl_min_f64_folding,
         .tiles = &fg_impl_min_f64_tiles,
+        .plain = fg_impl_min_f64_reduce,
         .blockrows = blockrows,
         .warprows = warprows,
         .teamrows = teamrows,
@@ -11359,6 +11363,7 @@ FG_EXTERN fg_status fg_impl_max_f32_axis(fg_policy *policy, const fg_call *call)
     static const fg_axis_plan plan = {
         .fold = &fg_impl_max_f32_folding,
         .tiles = &fg_impl_max_f32_tiles,
+        .plain = fg_impl_max_f32_reduce,
         .blockrows = blockrows,
         .warprows = warprows,
         .teamrows = teamrows,
@@ -12418,6 +12423,7 @@ FG_EXTERN fg_status fg_impl_max_f64_axis(fg_policy *policy, const fg_call *call)
     static const fg_axis_plan plan = {
         .fold = &fg_impl_max_f64_folding,
         .tiles = &fg_impl_max_f64_tiles,
+        .plain = fg_impl_max_f64_reduce,
         .blockrows = blockrows,
         .warprows = warprows,
         .teamrows = teamrows,

@@ -10,6 +10,7 @@
 typedef struct fg_axis_plan {
     const fg_fold_plan *fold;
     const fg_columns_plan *tiles;
+    fg_launcher *plain; /* of a unit with no dims, which is quickest for a single row */
     /* A row for one or more blocks, for each warp, or for each team of lanes; columns; or few items
      * of either. A unit with one result has only the first. One with exact sums has teams of one,
      * and none of the rest. */
@@ -115,6 +116,8 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
 static inline fg_status fg_launch_axis(fg_policy *policy, const fg_call *call,
                                        const fg_axis_plan *plan)
 {
+    if (plan->plain && ((const fg_view *)call)->lines == 1)
+        return plan->plain(policy, call);
     return plan->teamrows ? fg_submit(policy, call, plan, fg_enqueue_axis)
                           : fg_submit_for_result(policy, call, plan, fg_enqueue_axis);
 }

@@ -119,11 +119,12 @@ def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:
         kinds = ("columns", "shallow", *["narrow"] * bool(columns.narrow))
         kernels |= {kind: {COLUMN_BLOCK: COLUMN_BLOCK} for kind in kinds}
         kernels |= {"brief": {BRIEF_BLOCK: BRIEF_BLOCK}} if columns.brief else {}
+    plain = "NULL" if unit.dims else f"{impl}_reduce"
     return {
         "reduce": Launch({"reduce": one}, fold | describe_plain(plan.folding)),
         "segments": Launch(
             {"batches": {BATCH_BLOCK: BATCH_BLOCK}, "singles": many, "queued": many}, fold
         ),
-        "axis": Launch(among(AXIS_KERNELS, kernels), fold | {"tiles": tiles}),
+        "axis": Launch(among(AXIS_KERNELS, kernels), fold | {"tiles": tiles, "plain": plain}),
         "pieces": Launch({"subtrees": one}, fold),
     }[form]
