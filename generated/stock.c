@@ -19,6 +19,7 @@
 #include "foldgen/host/sums_f32.h"
 #include "foldgen/host/sums_f64.h"
 #include "foldgen/host/transform.h"
+#include "foldgen/host/wide_sums.h"
 #include "foldgen/host/widths.h"
 #include "stock_shims.h"
 
@@ -598,7 +599,7 @@ FG_INLINE void fg_impl_sum_f16_fold_as(const void *given, size_t at, size_t i, s
                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f16_args args = *(const fg_impl_sum_f16_args *)given;
-    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) float sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -608,10 +609,10 @@ FG_INLINE void fg_impl_sum_f16_fold_as(const void *given, size_t at, size_t i, s
             fg_impl_sum_f16_prefetch(&args, at + done, FG_STRETCH);
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
-        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f32, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         float rest[FG_STRETCH];
@@ -619,9 +620,9 @@ FG_INLINE void fg_impl_sum_f16_fold_as(const void *given, size_t at, size_t i, s
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_f16_one(&args, at, i, done + k);
-        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, rest, held, done / FG_STRETCH % 8);
     }
-    const float value = fg_end_sum_f32(held, sums, count, wide);
+    const float value = FG_AT_WIDTH(fg_end_sum_f32, held, sums, count);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -680,7 +681,7 @@ FG_INLINE void fg_impl_sum_bf16_fold_as(const void *given, size_t at, size_t i, 
                                         void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_bf16_args args = *(const fg_impl_sum_bf16_args *)given;
-    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) float sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -691,10 +692,10 @@ FG_INLINE void fg_impl_sum_bf16_fold_as(const void *given, size_t at, size_t i, 
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
-        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f32, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         float rest[FG_STRETCH];
@@ -702,9 +703,9 @@ FG_INLINE void fg_impl_sum_bf16_fold_as(const void *given, size_t at, size_t i, 
             rest[k] = -0.0F;
         for (size_t k = 0; k < count % FG_STRETCH; k++)
             rest[k] = fg_impl_sum_bf16_one(&args, at, i, done + k);
-        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, rest, held, done / FG_STRETCH % 8);
     }
-    const float value = fg_end_sum_f32(held, sums, count, wide);
+    const float value = FG_AT_WIDTH(fg_end_sum_f32, held, sums, count);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -1756,7 +1757,7 @@ FG_INLINE void fg_impl_sum_f32_fold_as(const void *given, size_t at, size_t i, s
                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f32_args args = *(const fg_impl_sum_f32_args *)given;
-    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) float sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -1767,19 +1768,19 @@ FG_INLINE void fg_impl_sum_f32_fold_as(const void *given, size_t at, size_t i, s
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f32_one(&args, at, i, done + k);
-        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f32, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_sum_f32_one(&args, at, i, done + k) : -0.0F;
-        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, rest, held, done / FG_STRETCH % 8);
     }
-    const float value = fg_end_sum_f32(held, sums, count, wide);
+    const float value = FG_AT_WIDTH(fg_end_sum_f32, held, sums, count);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2029,7 +2030,7 @@ FG_INLINE float fg_impl_sum_f32_scan_stretch(const fg_impl_sum_f32_args *args, s
     for (size_t k = count; k < ALL; k++)
         values[k] = values[0];
 #ifdef FG_PICK
-    const float tree = fg_scan_stretch_f32(values, stack, depth, wide);
+    const float tree = FG_AT_WIDTH(fg_scan_stretch_f32, values, stack, depth);
 #else
     enum { FEW = FG_MIN(ALL, 8) };
     /* At each level, the right half of each subtree takes up the whole of its left half. */
@@ -2296,7 +2297,7 @@ FG_INLINE void fg_impl_sum_f64_fold_as(const void *given, size_t at, size_t i, s
                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_sum_f64_args args = *(const fg_impl_sum_f64_args *)given;
-    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) double sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -2307,19 +2308,19 @@ FG_INLINE void fg_impl_sum_f64_fold_as(const void *given, size_t at, size_t i, s
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_sum_f64_one(&args, at, i, done + k);
-        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f64, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_sum_f64_one(&args, at, i, done + k) : -0.0F;
-        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, rest, held, done / FG_STRETCH % 8);
     }
-    const double value = fg_end_sum_f64(held, sums, count, wide);
+    const double value = FG_AT_WIDTH(fg_end_sum_f64, held, sums, count);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -2569,7 +2570,7 @@ FG_INLINE double fg_impl_sum_f64_scan_stretch(const fg_impl_sum_f64_args *args, 
     for (size_t k = count; k < ALL; k++)
         values[k] = values[0];
 #ifdef FG_PICK
-    const double tree = fg_scan_stretch_f64(values, stack, depth, wide);
+    const double tree = FG_AT_WIDTH(fg_scan_stretch_f64, values, stack, depth);
 #else
     enum { FEW = FG_MIN(ALL, 8) };
     /* At each level, the right half of each subtree takes up the whole of its left half. */
@@ -4979,6 +4980,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_exact_sum_f32_fold(const void *given
     FG_ALIGNAS(64) fg_impl_exact_sum_f32_staged staged;
     if (count == 0 || count > 4096)
         __builtin_unreachable();
+    staged.shadow1 = 0; /* always overwritten, which a compiler cannot tell */
     for (size_t done = 0, end = count, poured = 0; done < count; done = end) {
         if (at >= FG_CACHED_ITEMS) {
             fg_impl_exact_sum_f32_prefetch(&args, at + done, 4 * FG_STRETCH);
@@ -5110,6 +5112,7 @@ FG_VECTORISED FG_NEVER_NARROWS void fg_impl_exact_sum_f64_fold(const void *given
     FG_ALIGNAS(64) fg_impl_exact_sum_f64_staged staged;
     if (count == 0 || count > 1024)
         __builtin_unreachable();
+    staged.shadow1 = 0; /* always overwritten, which a compiler cannot tell */
     for (size_t done = 0, end = count, poured = 0; done < count; done = end) {
         if (at >= FG_CACHED_ITEMS) {
             fg_impl_exact_sum_f64_prefetch(&args, at + done, 4 * FG_STRETCH);
@@ -5441,7 +5444,7 @@ FG_INLINE void fg_impl_dot_f32_fold_as(const void *given, size_t at, size_t i, s
                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_dot_f32_args args = *(const fg_impl_dot_f32_args *)given;
-    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) float sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5452,19 +5455,19 @@ FG_INLINE void fg_impl_dot_f32_fold_as(const void *given, size_t at, size_t i, s
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f32_one(&args, at, i, done + k);
-        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f32, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_dot_f32_one(&args, at, i, done + k) : -0.0F;
-        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, rest, held, done / FG_STRETCH % 8);
     }
-    const float value = fg_end_sum_f32(held, sums, count, wide);
+    const float value = FG_AT_WIDTH(fg_end_sum_f32, held, sums, count);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -5524,7 +5527,7 @@ FG_INLINE void fg_impl_dot_f64_fold_as(const void *given, size_t at, size_t i, s
                                        void *tree, const bool wide FG_MAYBE_UNUSED)
 {
     const fg_impl_dot_f64_args args = *(const fg_impl_dot_f64_args *)given;
-    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) double sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5535,19 +5538,19 @@ FG_INLINE void fg_impl_dot_f64_fold_as(const void *given, size_t at, size_t i, s
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_dot_f64_one(&args, at, i, done + k);
-        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f64, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_dot_f64_one(&args, at, i, done + k) : -0.0F;
-        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, rest, held, done / FG_STRETCH % 8);
     }
-    const double value = fg_end_sum_f64(held, sums, count, wide);
+    const double value = FG_AT_WIDTH(fg_end_sum_f64, held, sums, count);
     memcpy(tree, &value, sizeof value);
 }
 
@@ -5613,7 +5616,7 @@ FG_INLINE float fg_impl_norm_f32_square(const fg_impl_norm_f32_args *args, size_
 FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                          size_t count, const bool wide)
 {
-    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) float sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5624,19 +5627,19 @@ FG_INLINE float fg_impl_norm_f32_squares(const fg_impl_norm_f32_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_square(&args, at, i, done + k);
-        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f32, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f32_square(&args, at, i, done + k) : -0.0F;
-        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, rest, held, done / FG_STRETCH % 8);
     }
-    const float value = fg_end_sum_f32(held, sums, count, wide);
+    const float value = FG_AT_WIDTH(fg_end_sum_f32, held, sums, count);
     return value;
 }
 
@@ -5650,7 +5653,7 @@ FG_INLINE float fg_impl_norm_f32_large(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count, const bool wide)
 {
-    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) float sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5661,19 +5664,19 @@ FG_INLINE float fg_impl_norm_f32_larges(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_large(&args, at, i, done + k);
-        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f32, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f32_large(&args, at, i, done + k) : -0.0F;
-        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, rest, held, done / FG_STRETCH % 8);
     }
-    const float value = fg_end_sum_f32(held, sums, count, wide);
+    const float value = FG_AT_WIDTH(fg_end_sum_f32, held, sums, count);
     return value;
 }
 
@@ -5687,7 +5690,7 @@ FG_INLINE float fg_impl_norm_f32_small(const fg_impl_norm_f32_args *args, size_t
 FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t at, size_t i,
                                         size_t count, const bool wide)
 {
-    FG_ALIGNAS(64) float sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) float sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5698,19 +5701,19 @@ FG_INLINE float fg_impl_norm_f32_smalls(const fg_impl_norm_f32_args args, size_t
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f32_small(&args, at, i, done + k);
-        fg_hold_f32(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f32(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f32, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         float rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f32_small(&args, at, i, done + k) : -0.0F;
-        fg_hold_f32(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f32, rest, held, done / FG_STRETCH % 8);
     }
-    const float value = fg_end_sum_f32(held, sums, count, wide);
+    const float value = FG_AT_WIDTH(fg_end_sum_f32, held, sums, count);
     return value;
 }
 
@@ -5790,7 +5793,7 @@ FG_INLINE double fg_impl_norm_f64_square(const fg_impl_norm_f64_args *args, size
 FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                           size_t count, const bool wide)
 {
-    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) double sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5801,19 +5804,19 @@ FG_INLINE double fg_impl_norm_f64_squares(const fg_impl_norm_f64_args args, size
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_square(&args, at, i, done + k);
-        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f64, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f64_square(&args, at, i, done + k) : -0.0F;
-        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, rest, held, done / FG_STRETCH % 8);
     }
-    const double value = fg_end_sum_f64(held, sums, count, wide);
+    const double value = FG_AT_WIDTH(fg_end_sum_f64, held, sums, count);
     return value;
 }
 
@@ -5827,7 +5830,7 @@ FG_INLINE double fg_impl_norm_f64_large(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count, const bool wide)
 {
-    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) double sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5838,19 +5841,19 @@ FG_INLINE double fg_impl_norm_f64_larges(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_large(&args, at, i, done + k);
-        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f64, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f64_large(&args, at, i, done + k) : -0.0F;
-        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, rest, held, done / FG_STRETCH % 8);
     }
-    const double value = fg_end_sum_f64(held, sums, count, wide);
+    const double value = FG_AT_WIDTH(fg_end_sum_f64, held, sums, count);
     return value;
 }
 
@@ -5864,7 +5867,7 @@ FG_INLINE double fg_impl_norm_f64_small(const fg_impl_norm_f64_args *args, size_
 FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_t at, size_t i,
                                          size_t count, const bool wide)
 {
-    FG_ALIGNAS(64) double sums[1088], held[FG_HELD_BYTES / sizeof *sums];
+    FG_ALIGNAS(64) double sums[1088], held[15 * FG_STRETCH / sizeof *sums];
     size_t done = 0;
     if (count == 0)
         __builtin_unreachable();
@@ -5875,19 +5878,19 @@ FG_INLINE double fg_impl_norm_f64_smalls(const fg_impl_norm_f64_args args, size_
         FG_UNROLLED_STRETCH
         for (size_t k = 0; k < FG_STRETCH; k++)
             stretch[k] = fg_impl_norm_f64_small(&args, at, i, done + k);
-        fg_hold_f64(stretch, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, stretch, held, done / FG_STRETCH % 8);
         /* A compiler must see that a short leaf has no eighth, or it warns. */
         if (count > 8 * FG_STRETCH && done / FG_STRETCH % 8 == 7)
-            fg_sum_held_f64(held, sums + done / FG_STRETCH / 8 * 8, wide);
+            FG_AT_WIDTH(fg_sum_held_f64, held, sums + done / FG_STRETCH / 8 * 8);
     }
     if (done < count) {
         double rest[FG_STRETCH];
         const unsigned left = count % FG_STRETCH;
         for (unsigned k = 0; k < FG_STRETCH; k++)
             rest[k] = k < left ? fg_impl_norm_f64_small(&args, at, i, done + k) : -0.0F;
-        fg_hold_f64(rest, held, done / FG_STRETCH % 8, wide);
+        FG_AT_WIDTH(fg_hold_f64, rest, held, done / FG_STRETCH % 8);
     }
-    const double value = fg_end_sum_f64(held, sums, count, wide);
+    const double value = FG_AT_WIDTH(fg_end_sum_f64, held, sums, count);
     return value;
 }
 

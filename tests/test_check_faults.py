@@ -251,7 +251,7 @@ PATCHES = {
     "aligned": ("patches", "job.lines > 1 && job.length > 8 && !job.skew_mask && !job.line_bits"),
     "halo": ("patches", "job.lines > 1 && job.skew && job.skew_mask"),
     "bent": ("patches", BENT),
-    "brief": ("brief", "job.lines > 1"),
+    "brief": ("brief", "job.threads > job.across.extent"),
     "transposed": ("patches", "job.line_bits > 0 && job.lines > 32"),
 }
 

@@ -11,7 +11,7 @@ from ..model.streams import Stream
 from ..model.units import Unit
 from ..model.vocabulary import INEXACT_MATH
 from . import sizes
-from .chunks import is_packed, item_bytes, stream_sizes
+from .chunks import is_packed, is_plain, item_bytes, stream_sizes
 from .hazards import Hazards, skips_items
 from .host_scans import Picks, plan_picks
 from .keys import Keys, plan_keys
@@ -97,7 +97,7 @@ class HostPlan:
     qualifiers: str
     """Of its loops: see foldgen/platform/vectoriser.h."""
     widens: bool
-    """Whether a leaf's float sums have a version for the widest vectors: see host/sums.h."""
+    """Whether a leaf's float sums have a version for the widest vectors: see host/widths.h."""
     widths: str
     """Of a loop that may narrow a total to its result."""
     unrolls: bool
@@ -161,10 +161,6 @@ class HostPlan:
     scan_widens: bool
     scans_sums: bool
     """Whether those are of a float sum, for which host/scans.h has vectors."""
-
-    @property
-    def wide(self) -> str:
-        return "wide" if self.widens else "false"
 
     @property
     def is_far(self) -> str:
@@ -377,9 +373,17 @@ def largest_whole(unit: Unit) -> str:
     return " + ".join(f"sizeof({op.whole})" for op in large)
 
 
-def qualifiers_of(hazards: Sequence[Hazards], guarded: bool) -> str:
+def is_bare_sum(unit: Unit, fold: Fold) -> bool:
+    """A float sum with no map or shape does without the widest vectors, to be quick to build."""
+    if not (is_plain(unit, fold) and fold.operator.properties.adds_floats):
+        return False
+    return unit.streams[0].type is fold.operator.type and not unit.shapes
+
+
+def qualifiers_of(hazards: Sequence[Hazards], guarded: bool, bare: bool = False) -> str:
     """Of a function that has all these."""
     widths = "FG_VECTORISED_UNFUSED" if any(h.alternates for h in hazards) else "FG_VECTORISED"
+    widths = "FG_VECTORISED_TO_32" if bare else widths
     return widths + " FG_NEVER_NARROWS" * (guarded and not any(h.narrows for h in hazards))
 
 
@@ -407,13 +411,14 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     regroups = indexed or bool(fold and fold.operator.properties.order_free)
     straight = unit.by_rows and len(unit.dims.over) == 1
     kind = "reduction" if fold else "patches" if unit.dims and not unit.by_rows else "transform"
+    bare = bool(fold and is_bare_sum(unit, fold))
     strides = dict.fromkeys(stream.stride for stream in unit.streams if stream.stride)
     vectors = bool(fold and scans_vectors(unit, fold.operator)) and not hazards.alternates
     picks = plan_picks(fold.operator) if fold and vectors and regroups else {}
     scans_sums = bool(fold and "prefixes" in unit.shapes and fold.operator.properties.adds_floats)
     return HostPlan(
-        qualifiers=qualifiers_of([hazards], guarded),
-        widens=any(own.sums for own in leaves) and not hazards.alternates,
+        qualifiers=qualifiers_of([hazards], guarded, bare),
+        widens=any(own.sums for own in leaves) and not (hazards.alternates or bare),
         widths=qualifiers_of([hazards], guarded=False),
         unrolls=not hazards.narrows
         and (staged or not (unit.store or hazards.branches or has_f16(unit) or has_structs(unit))),

@@ -127,6 +127,7 @@ def choose_headers(
     host["host/lanes"] = any(own.method == "unordered" for p in hosts.values() for own in p.leaves)
     host["host/widths"] = any(plan.scan_picks for plan in hosts.values())
     host["host/lanes"] |= host["host/widths"]
+    host["host/wide_sums"] = any(plan.widens for plan in hosts.values())
     host["host/scans"] = any(plan.scans_sums for plan in hosts.values())
     launched = {f"gpu/{form}": True for form in forms} | {"gpu/limbs": exact}
     launched["gpu/trays"] = any(plan.sweeping and plan.sweeping.trays for plan in gpu.values())

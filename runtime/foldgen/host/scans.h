@@ -4,8 +4,7 @@
 #define FOLDGEN_HOST_SCANS_H
 
 #include "foldgen/core/levels.h"
-#include "foldgen/host/sums_f32.h"
-#include "foldgen/host/sums_f64.h"
+#include "foldgen/host/wide_sums.h"
 
 #ifdef FG_PICK
 
@@ -25,38 +24,38 @@ FG_INLINE void fg_scan_f64x4(fg_f64x4 *values)
 }
 
 /* Gives the stretch's own tree. Each prefix then takes up the subtrees on the stack. */
-#define FG_SCAN_STRETCH(vector, type, lanes)                                          \
-    FG_INLINE type fg_scan_by_##vector(type *values, const void *stack, size_t depth) \
-    {                                                                                 \
-        enum { COUNT = FG_STRETCH / (lanes) };                                        \
-        fg_##vector held[COUNT];                                                      \
-        FG_IN_FULL                                                                    \
-        for (size_t k = 0; k < COUNT; k++) {                                          \
-            held[k] = ((const fg_##vector *)values)[k];                               \
-            fg_scan_##vector(&held[k]);                                               \
-        }                                                                             \
-        FG_IN_FULL                                                                    \
-        for (size_t half = 1; half < COUNT; half *= 2) {                              \
-            FG_IN_FULL                                                                \
-            for (size_t k = 0; k < COUNT; k++)                                        \
-                if (k & half)                                                         \
-                    held[k] += held[k / half * half - 1][(lanes)-1];                  \
-        }                                                                             \
-        const type tree = held[COUNT - 1][(lanes)-1];                                 \
-        while (depth-- > 0) {                                                         \
-            type left;                                                                \
-            memcpy(&left, (const char *)stack + depth * sizeof left, sizeof left);    \
-            FG_IN_FULL                                                                \
-            for (size_t k = 0; k < COUNT; k++)                                        \
-                held[k] += left;                                                      \
-        }                                                                             \
-        FG_IN_FULL                                                                    \
-        for (size_t k = 0; k < COUNT; k++)                                            \
-            ((fg_##vector *)values)[k] = held[k];                                     \
-        return tree;                                                                  \
+#define FG_SCAN_STRETCH(name, vector, type, lanes)                                 \
+    FG_INLINE type name(type *values, const void *stack, size_t depth)             \
+    {                                                                              \
+        enum { COUNT = FG_STRETCH / (lanes) };                                     \
+        fg_##vector held[COUNT];                                                   \
+        FG_IN_FULL                                                                 \
+        for (size_t k = 0; k < COUNT; k++) {                                       \
+            held[k] = ((const fg_##vector *)values)[k];                            \
+            fg_scan_##vector(&held[k]);                                            \
+        }                                                                          \
+        FG_IN_FULL                                                                 \
+        for (size_t half = 1; half < COUNT; half *= 2) {                           \
+            FG_IN_FULL                                                             \
+            for (size_t k = 0; k < COUNT; k++)                                     \
+                if (k & half)                                                      \
+                    held[k] += held[k / half * half - 1][(lanes)-1];               \
+        }                                                                          \
+        const type tree = held[COUNT - 1][(lanes)-1];                              \
+        while (depth-- > 0) {                                                      \
+            type left;                                                             \
+            memcpy(&left, (const char *)stack + depth * sizeof left, sizeof left); \
+            FG_IN_FULL                                                             \
+            for (size_t k = 0; k < COUNT; k++)                                     \
+                held[k] += left;                                                   \
+        }                                                                          \
+        FG_IN_FULL                                                                 \
+        for (size_t k = 0; k < COUNT; k++)                                         \
+            ((fg_##vector *)values)[k] = held[k];                                  \
+        return tree;                                                               \
     }
-FG_SCAN_STRETCH(f32x8, float, 8)
-FG_SCAN_STRETCH(f64x4, double, 4)
+FG_SCAN_STRETCH(fg_scan_stretch_f32, f32x8, float, 8)
+FG_SCAN_STRETCH(fg_scan_stretch_f64, f64x4, double, 4)
 
 #ifdef FG_MAY_BE_WIDE
 
@@ -77,18 +76,9 @@ FG_INLINE void fg_scan_f64x8(fg_f64x8 *values)
     *values += FG_PICK(*values, none, 8, 9, 10, 11, 3, 3, 3, 3);
 }
 
-FG_SCAN_STRETCH(f32x16, float, 16)
-FG_SCAN_STRETCH(f64x8, double, 8)
+FG_SCAN_STRETCH(fg_scan_stretch_f32_wide, f32x16, float, 16)
+FG_SCAN_STRETCH(fg_scan_stretch_f64_wide, f64x8, double, 8)
 
-#else
-#define fg_scan_by_f32x16 fg_scan_by_f32x8
-#define fg_scan_by_f64x8 fg_scan_by_f64x4
 #endif
-
-#define fg_scan_stretch_f32(values, stack, depth, wide) \
-    ((wide) ? fg_scan_by_f32x16(values, stack, depth) : fg_scan_by_f32x8(values, stack, depth))
-#define fg_scan_stretch_f64(values, stack, depth, wide) \
-    ((wide) ? fg_scan_by_f64x8(values, stack, depth) : fg_scan_by_f64x4(values, stack, depth))
-
 #endif
 #endif

@@ -1,8 +1,8 @@
-/* The levels of an f64 sum's tree, as sums.h describes. */
+/* The tree of an f64 sum, as sums_f32.h describes. */
 #ifndef FOLDGEN_HOST_SUMS_F64_H
 #define FOLDGEN_HOST_SUMS_F64_H
 
-#include "foldgen/host/sums.h"
+#include "foldgen/host/sums_f32.h"
 
 #ifdef FG_PICK
 
@@ -41,37 +41,7 @@ FG_INLINE void fg_sum_eights_f64(const double *stretch, double *sums)
 }
 
 #endif
-#ifdef FG_MAY_BE_WIDE
 
-typedef double fg_f64x8 __attribute__((vector_size(64), aligned(8), may_alias));
-
-#define FG_WIDE_PAIRS_F64(a, b) \
-    (FG_PICK(a, b, 0, 8, 2, 10, 4, 12, 6, 14) + FG_PICK(a, b, 1, 9, 3, 11, 5, 13, 7, 15))
-#define FG_LANES_F64(a, b) \
-    (FG_PICK(a, b, 0, 1, 4, 5, 8, 9, 12, 13) + FG_PICK(a, b, 2, 3, 6, 7, 10, 11, 14, 15))
-
-#endif
-
-/* A stretch is held as its eights, in any width. */
-FG_INLINE void fg_hold_f64(const double *stretch, double *held, size_t k,
-                           const bool wide FG_MAYBE_UNUSED)
-{
-#ifdef FG_MAY_BE_WIDE
-    if (wide) {
-        const fg_f64x8 *in = (const fg_f64x8 *)stretch;
-        const fg_f64x8 a = FG_WIDE_PAIRS_F64(in[0], in[1]), b = FG_WIDE_PAIRS_F64(in[2], in[3]);
-        const fg_f64x8 c = FG_WIDE_PAIRS_F64(in[4], in[5]), d = FG_WIDE_PAIRS_F64(in[6], in[7]);
-        const fg_f64x8 first = FG_LANES_F64(a, b), second = FG_LANES_F64(c, d);
-        ((fg_f64x8 *)held)[k] = FG_LANES_F64(first, second);
-        return;
-    }
-#endif
-    fg_sum_eights_f64(stretch, held + 8 * k);
-}
-
-#define fg_sum_held_f64(held, sums, wide) fg_hold_f64(held, sums, 0, wide)
-#define fg_sum_first_f64(held, wide) FG_EIGHT(held, 0)
-
-FG_END_OF_SUM(f64, double, 8)
+FG_END_OF_SUM(fg_end_sum_f64, double, 8, FG_EIGHT, fg_sum_eights_f64, fg_sum_eights_f64)
 
 #endif

@@ -7,21 +7,22 @@
 #define FG_INLINE static inline __attribute__((always_inline, unused))
 
 /* A function is compiled for each vector width, and the loader picks the widest the CPU has.
- * One whose loops spell out their vectors has a version of its own for those of 64 bytes. */
+ * One whose loops spell out vectors of 32 bytes has no use for wider ones. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
     !defined(__clang__) && __GNUC__ >= 12 && !defined(FG_NO_DISPATCH) && !defined(FG_WITHHELD)
 #define FG_DISPATCHED
 #define FG_VECTORISED \
     static __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
 #define FG_VECTORISED_TO_32 static __attribute__((target_clones("default", "arch=x86-64-v3")))
-#define FG_VECTORISED_AT_64 \
-    static __attribute__((  \
-        target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,bmi,bmi2,lzcnt,fma,f16c")))
-#define FG_HAS_64 __builtin_cpu_supports("x86-64-v4")
 #define FG_ASKS_AHEAD (!__builtin_cpu_is("amdfam19h")) /* Zen 4 streams faster unasked */
 #else
 #define FG_ASKS_AHEAD 1
 #define FG_VECTORISED static
+#define FG_VECTORISED_TO_32 FG_VECTORISED
+#endif
+
+#if defined(FG_DISPATCHED) || (defined(__AVX__) && (defined(__clang__) || __GNUC__ >= 12))
+#define FG_PICK __builtin_shufflevector
 #endif
 
 /* No iteration of the next loop touches what another writes; and it should be unrolled a little. */
