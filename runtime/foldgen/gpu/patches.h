@@ -84,29 +84,38 @@ static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patche
     job->skew_mask = offsets & (slots - 1) ? slots - 1 : 0;
 }
 
-/* Whether a call does best to take its items singly. A brief one does, and the more so if its
- * chunks are uneven, as one that is ragged or misaligned makes its warp's path long. Small items
- * then do at any size, but for a transpose that has room for patches. */
-static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view,
-                                  const fg_order *order, unsigned slots)
+/* Whether some array moves along a line, and jumps at its end. */
+static inline bool fg_bends(const fg_view *view)
 {
-#ifdef FG_SINGLY_IS
-    return FG_SINGLY_IS;
-#endif
-    const size_t brief = (size_t)policy->processors * 128 * slots;
-    if (view->call.n <= brief)
+    for (unsigned track = 0; track < view->shape->tracks; track++)
+        if (view->steps[track] != 0 &&
+            fg_steps(view, view->shape->inner)[track] != view->length * view->steps[track])
+            return true;
+    return false;
+}
+
+/* Whether a call does best to take its items singly. A chunk that is ragged, bent or misaligned
+ * makes its warp's path long. That is the time of a brief call, and bounds any call in which most
+ * warps have one. */
+static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view, unsigned slots)
+{
+    const size_t n = view->call.n, brief = (size_t)policy->processors * 128 * slots;
+    if (n <= brief)
         return true;
-    if (slots < 8 && view->call.n > 32 * brief)
-        return false;
-    bool even = view->length % slots == 0;
+    unsigned starts = 0; /* a bit for each place in 16 bytes at which an array does */
     for (size_t k = 0; k < view->call.array_count; k++)
-        even &=
-            view->shape->track_of[k] == FG_NO_TRACK ||
-            (uintptr_t)view->call.arrays[k].start % FG_GRAIN(slots * view->call.arrays[k].size) ==
-                0;
+        starts |= 1U << (uintptr_t)view->call.arrays[k].start % 16;
+    const bool differ = fg_bits_set(starts) > 1, ragged = view->length % slots != 0;
+    if (view->crosswise) {
+        /* Patches suit a transpose unless one of its sides is shorter than a chunk. */
+        const size_t side = view->levels[view->shape->inner].extent;
+        const bool few = side <= slots && (differ || 2 * side > slots || n <= 4 * brief);
+        return few || 2 * view->length <= slots || (differ && slots >= 16);
+    }
+    if ((differ && slots >= 8) || (ragged && view->length < 32 * (size_t)slots && fg_bends(view)))
+        return true;
     fg_mark_regular(view, 0, slots);
-    const bool narrow = view->length < 2 * (size_t)slots || order->level[1].extent <= slots;
-    return !(even && view->levels->regular) && (!view->crosswise || narrow);
+    return n <= 16 * brief && (ragged || starts > 1 || !view->levels->regular);
 }
 
 static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque)
@@ -119,8 +128,8 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     const size_t tile = (size_t)kernel->threads * plan->loads;
 
     const fg_order order = fg_arrange_items(&view);
-    if (plan->brief && fg_allows_brief(policy) &&
-        fg_goes_singly(policy, &view, &order, plan->slots) && fg_can_spread(&view, plan->brief))
+    if (plan->brief && fg_allows_brief(policy) && fg_goes_singly(policy, &view, plan->slots) &&
+        fg_can_spread(&view, plan->brief))
         return fg_launch_spread(policy, &view, order, plan->slots, plan->brief);
 
     /* A line bends round a second level if that aligns the lead, or fills empty slots. */
