@@ -127,7 +127,8 @@ def reduce(rng: Random, name: str) -> Kernel:
     kinds = {"builtin": 6, "argument": 2, "several": 2, "custom": 3, "bins": 1}
     word, fold, heavy = draw_folded(rng, name, inputs, kinds)
     where = ""
-    if rng.random() < 0.2 and not fold.native.startswith("arg"):
+    settled = fold.plain and inputs[0].element.name == "bool"  # A compiler can tell the result.
+    if rng.random() < 0.2 and not (settled or fold.native.startswith("arg")):
         word, where = f"{word} where", "x0 > 1" if inputs[0].element.name in FLOATS else "x0 % 2"
     return made(name, "reduce", word, inputs, fold=fold, where=where, heavy=heavy)
 

@@ -144,7 +144,9 @@ class Code:
             *self.tokens.words[value.start : value.stop]
         }:
             if not self.directives_in(value) and not self.tokens.enclosed(value, "{"):
-                self.wrap(value, "(", ") != 0")
+                # gcc makes a bool of `(x & 1) != 0`, and then vectorises no loop that has it.
+                masks = {"&", "%"} & {*self.tokens.words[value.start : value.stop]}
+                self.wrap(value, *(("((", ") == 0) - 1") if masks else ("(", ") != 0")))
         else:
             self.store(value, Place(returns))
 

@@ -76,7 +76,7 @@ def gating(scope: Scope, stage: Map) -> tuple[str, list[str]]:
     """The test of a unit's own `where` in a leaf, and the statements that come before it."""
     if not stage.where or stage.body:
         return "item->fg_passes" if stage.where else "", []
-    return "passes", [f"const bool passes = {scope.call(stage.where)};"]
+    return "passes", [f"const int passes = {scope.call(stage.where)};"]
 
 
 def with_leaf(scope: Scope, stage: Map, fold: Fold, lift: list[str]) -> Map:

@@ -109,7 +109,7 @@ def read_where(node: Node, scope: Scope) -> Function | None:
         return None
     warn_of_division(node["where"], scope)
     test = scope.on_item(f"{scope.impl}_where", node["where"], SCALARS["bool"], tests=True)
-    # gcc vectorises no loop that makes a bool of `x & 1`, which `tests` compares with 0.
+    # The test of `x & 1` stays an int, as conversions.py leaves it.
     snippet = test.snippet
     is_plain = snippet.form == "expression" and snippet.code == snippet.bare
     masks = is_plain and {"&", "%"} & set(TOKEN.findall(snippet.code))

@@ -75,12 +75,21 @@ FG_ROUNDERS(bf16)
 #define FG_TO_F16(...) FG_TO_HALF(f16, false, __VA_ARGS__)
 #define FG_TO_BF16(...) FG_TO_HALF(bf16, true, __VA_ARGS__)
 
+/* A CPU takes the longer way for every value, as that vectorises. */
+#if defined(__CUDACC__) || defined(__HIP__)
+#define FG_NEVER_BRANCHES false
+#else
+#define FG_NEVER_BRANCHES true
+#endif
+
 /* The compiler keeps the one branch that suits the value's type. */
 #define FG_TO_HALF(half, large, ...)                                                     \
     __extension__({                                                                      \
         FG_LET fg_given = +(__VA_ARGS__);                                                \
         FG_IS_FLOATING(fg_given)                                                         \
         ? (sizeof fg_given > 4 ? fg_##half##_double((double)fg_given) : (float)fg_given) \
+        : (large) && FG_NEVER_BRANCHES && sizeof fg_given == 4                           \
+            ? fg_##half##_double((double)fg_given)                                       \
         : !(large) || (uint64_t)fg_given + (1U << 24) <= 1U << 25 ? (float)fg_given      \
         : fg_given > 0 ? fg_##half##_unsigned((uint64_t)fg_given)                        \
                        : fg_##half##_signed((int64_t)fg_given);                          \
