@@ -139,7 +139,7 @@ class HostPlan:
     windowed: bool
     """Whether that pass instead takes a stretch at a time, when the method is about to."""
     straight: bool
-    """Whether its line is a row of one level, so that it needs no cursor."""
+    """Whether its line has one level, so that it needs no cursor."""
     copies: bool
     """Whether it only copies a float sum's items. Unless that is unrolled, it becomes a memcpy."""
     stores_in_loops: bool
@@ -409,7 +409,7 @@ def plan_host(unit: Unit, hazards: Hazards, guarded: bool) -> HostPlan:
     indexed = bool(fold and choose_method(fold.operator) == "indexed")
     rows = ANY_ROWS if indexed else sizes.least(leaf, EXACT_ROWS) if unit.exact else rows
     regroups = indexed or bool(fold and fold.operator.properties.order_free)
-    straight = unit.by_rows and len(unit.dims.over) == 1
+    straight = len(unit.dims.over) == 1
     kind = "reduction" if fold else "patches" if unit.dims and not unit.by_rows else "transform"
     bare = bool(fold and is_bare_sum(unit, fold))
     strides = dict.fromkeys(stream.stride for stream in unit.streams if stream.stride)
