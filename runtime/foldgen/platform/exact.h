@@ -35,7 +35,6 @@ enum { FG_HAS_INFINITY = sizeof __builtin_isinf(0.0) }; /* compile with -fno-fas
 /* These change no value; without them loops that compare floats stay scalar at -O2. */
 #pragma GCC optimize("no-trapping-math", "vect-cost-model=dynamic")
 #pragma GCC optimize("no-tree-loop-distribution") /* which gives each member of a struct a loop */
-#pragma GCC optimize("no-tree-sink") /* which moves loads into branches, out of vectors' reach */
 
 extern char fg_compile_with_no_single_precision_constant[sizeof 1.0 == sizeof(double) ? 1 : -1];
 #endif
