@@ -134,7 +134,7 @@ FAULTS = {
         "same(",
     ),
     "thin pairs mixed": (SHORT, KERNELS, "if (k == 2)", "if (k == 1)", "same("),
-    "peeled item lost": (SHORT, KERNELS, "(fg_lane(), head - 1)", "(fg_lane(), 0U)", "same("),
+    "peeled item lost": (SHORT, KERNELS, "(fg_lane(), head - 1)", "(fg_lane(), head / 2)", "same("),
     "tray read early": (ODD, KERNELS, "fg_await_copies();\n    fg_barrier();", "", "same("),
     "tray's end lost": (ODD, TRAYS, "if (at < bytes)", "if (at + 1 < bytes)", "same("),
     "head left out": (SMALL, "foldgen/gpu/transform.h", "return job->head;", "return 0;", "same("),

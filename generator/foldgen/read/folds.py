@@ -73,7 +73,8 @@ def read_strand(
 
 
 def gating(scope: Scope, stage: Map) -> tuple[str, list[str]]:
-    """The test of a unit's own `where` in a leaf, and the statements that come before it."""
+    """The test of a unit's own `where` in a leaf, and the statements that come before it.
+    It is true if it is not 0, and may be -1."""
     if not stage.where or stage.body:
         return "item->fg_passes" if stage.where else "", []
     return "passes", [f"const int passes = {scope.call(stage.where)};"]

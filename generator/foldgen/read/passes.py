@@ -128,7 +128,7 @@ def read_result(
         finish = read_finish(node, scope, {each.name: each.type for each in fields}, result)
         if gate and "n" in finish.variables:
             more["fg_passed"] = context.operators.tally(node["where"], counts=True)
-            last.statements.append(f"value.fg_passed = {gate};")
+            last.statements.append(f"value.fg_passed = {gate} != 0;")
             count = "(size_t)acc.fg_passed"
     operator = last.operator(context, node["folds"], f"{unit}_totals", **more)
     return Fold(operator, tuple(last.strands), False, result, finish, count)
