@@ -416,7 +416,7 @@ def test_shapes_blocks_and_references_on_the_gpu(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("GPU bits") == 4
     assert "s_team_f32_1024x3_first" in done.stdout
-    assert "skipped s_" not in done.stdout
+    assert "skipped" not in done.stdout.replace("skipped GPU machine code", "")
 
 
 @pytest.mark.gpu

@@ -69,6 +69,8 @@ FG_INLINE void fg_sum_eights_f32(const float *stretch, float *sums)
         }                                                           \
         return FG_EIGHT(sums, 0);                                   \
     }
+#define fg_hold_f32(stretch, held, k) fg_sum_eights_f32(stretch, (held) + 8 * (k))
+#define fg_sum_held_f32 fg_sum_eights_f32
 FG_END_OF_SUM(fg_end_sum_f32, float, 8, FG_EIGHT, fg_sum_eights_f32, fg_sum_eights_f32)
 
 #endif

@@ -6,11 +6,6 @@
 #include "foldgen/host/sums_f64.h"
 #include "foldgen/host/widths.h"
 
-#define fg_hold_f32(stretch, held, k) fg_sum_eights_f32(stretch, (held) + 8 * (k))
-#define fg_hold_f64(stretch, held, k) fg_sum_eights_f64(stretch, (held) + 8 * (k))
-#define fg_sum_held_f32 fg_sum_eights_f32
-#define fg_sum_held_f64 fg_sum_eights_f64
-
 #ifdef FG_MAY_BE_WIDE
 
 typedef float fg_f32x4 __attribute__((vector_size(16), aligned(4), may_alias));

@@ -42,6 +42,8 @@ FG_INLINE void fg_sum_eights_f64(const double *stretch, double *sums)
 
 #endif
 
+#define fg_hold_f64(stretch, held, k) fg_sum_eights_f64(stretch, (held) + 8 * (k))
+#define fg_sum_held_f64 fg_sum_eights_f64
 FG_END_OF_SUM(fg_end_sum_f64, double, 8, FG_EIGHT, fg_sum_eights_f64, fg_sum_eights_f64)
 
 #endif
