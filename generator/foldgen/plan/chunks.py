@@ -25,6 +25,8 @@ LOOSE_CHUNK_BYTES = 64
 """Of the streams that a chunk moves item by item."""
 REGISTER_BYTES = 512
 """The longest chunk that stays in registers."""
+TREE_REGISTERS = 120
+"""For the large accumulators of one chunk."""
 LARGE_ACCUMULATOR = 32
 LARGE_ITEM = 64
 """More bytes than these leave registers for few threads."""
@@ -86,6 +88,15 @@ def widest(unit: Unit) -> Size:
     return reduce(
         sizes.greatest, [*others, *([max(known, default=1)] if known or not others else [])]
     )
+
+
+def item_registers(unit: Unit) -> int:
+    """What an item takes if it is loaded alone, with each member in a register of its own."""
+    return sum(stream.count * stream.type.registers for stream in unit.streams)
+
+
+def has_small_members(unit: Unit) -> bool:
+    return any(4 * s.count * s.type.registers > size_of(s) > 2 for s in unit.streams)
 
 
 def size_of(stream: Stream) -> int:
@@ -208,7 +219,11 @@ def choose_chunk(unit: Unit) -> Size:
     )
     if operator and large and is_wide(unit):
         larger = sizes.greatest(item_bytes(unit), sizes.of_raw(operator.type))
-        return sizes.greatest(chunk, sizes.least(4, sizes.fit(larger, REGISTER_BYTES)))
+        chunk = sizes.greatest(chunk, sizes.least(4, sizes.fit(larger, REGISTER_BYTES)))
+        # The tree of a chunk of 2^k items has k + 1 accumulators at once.
+        levels = min(max(TREE_REGISTERS // operator.type.core.registers - 1, 0), 4)
+        longer = sizes.least(sizes.fit(widest(unit), 2 * COSTLY_CHUNK_BYTES), 1 << levels)
+        return chunk if operator.type.opaque else sizes.greatest(chunk, longer)
     return sizes.least(chunk, most_unrolled(unit)) if operator and is_heavy(unit) else chunk
 
 

@@ -17,11 +17,13 @@ from .chunks import (
     choose_kind,
     choose_loads,
     gathers,
+    has_small_members,
     is_large,
     is_packed,
     is_plain,
     is_unordered,
     is_wide,
+    item_registers,
     longest_share,
     size_of,
     small_streams,
@@ -202,12 +204,15 @@ def plan_folding(
         and not (is_unordered(unit) or unit.dims or "axis" in unit.shapes or outlined or hauled)
     )
     slow = has_branches(unit) or gathers(unit) or (isinstance(items, int) and items >= 16)
+    batch = sizes.by_size(items, 8 if unit.proxied else 16, items, 8)
+    if has_small_members(unit):
+        batch = sizes.least(batch, sizes.fit(item_registers(unit), 16))
     return Folding(
         layers=layers,
         run="storing" if loads_first else "unordered" if is_unordered(unit) else "ordered",
         quick="chunks" if is_wide(unit) else "positions" if unit.proxied and not effects else None,
-        batch=sizes.by_size(items, 8 if unit.proxied else 16, items, 8),
-        splits=is_wide(unit) and (isinstance(items, str) or items > 16),
+        batch=batch,
+        splits=is_wide(unit) and (isinstance(items, str) or batch != items),
         outlined=outlined,
         shims=shims,
         leaf=f"{unit.impl}_poured" if unit.exact else f"{shims}_leaf",

@@ -138,7 +138,9 @@ def plan_view(unit: Unit) -> View | None:
 
     def loop(level: int, dim: str) -> Loop:
         likely = [likely_step(track, dim) if track in used else None for track in tracks]
-        if likely[lead] is None and tracks[lead] in used:  # The dims after it then have one item.
+        whole = (s for s, t in zip(likely, tracks, strict=True) if len(t.dims) == len(dims.names))
+        # The lead's later dims then have one item, unless a transposed array makes columns.
+        if likely[lead] is None and tracks[lead] in used and not (level and 1 in whole):
             likely[lead] = 1
         return Loop(f"fg_steps + {level * len(tracks)}", likely)
 

@@ -11,7 +11,8 @@ WEIGHTS = {
     **dict.fromkeys("/ % /= %= sqrt sqrtf".split(), 10),
     **dict.fromkeys(INEXACT_MATH, 20),
     # These bring long paths for large angles and other rare arguments.
-    **dict.fromkeys("sin sinf cos cosf tan tanf pow powf".split(), 60),
+    **dict.fromkeys("sin sinf cos cosf tan tanf powf".split(), 60),
+    "pow": 150,
 }
 HELPER = 20
 """For a snippet that calls what the spec does not show."""

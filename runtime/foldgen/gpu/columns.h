@@ -6,9 +6,10 @@
 #include "foldgen/gpu/stage.h"
 
 enum {
-    FG_TILE_CHUNKS = 16,    /* across a tile of long columns: enough to read whole cache lines */
-    FG_SHORT_CHUNKS = 8192, /* for each processor. A call of fewer is *short* */
-    FG_SLIM_CHUNKS = 2      /* across a tile of such a call, if that spares its blocks a meeting */
+    FG_TILE_CHUNKS = 16,      /* across a tile of long columns: enough to read whole cache lines */
+    FG_TRANSPOSED_CHUNKS = 4, /* or fewer, so that a warp has more rows of a transposed array */
+    FG_SHORT_CHUNKS = 8192,   /* for each processor. A call of fewer is *short* */
+    FG_SLIM_CHUNKS = 2 /* across a tile of such a call, if that spares its blocks a meeting */
 };
 
 typedef struct fg_columns_plan {
@@ -45,6 +46,22 @@ static inline fg_foresight fg_view_inputs(const fg_view *view)
     return sight;
 }
 
+/* The track of an array that has the lines nearer than their items where the lead has not, or the
+ * reverse. It has neither as a broadcast. */
+static inline int fg_find_transposed(const fg_view *view)
+{
+    for (size_t k = 0; k < view->call.array_count && view->shape->outer > 0; k++) {
+        const int track = view->shape->track_of[k];
+        if (track == FG_NO_TRACK)
+            continue;
+        const size_t along = fg_magnitude(view->steps[track]);
+        const size_t across = fg_magnitude(fg_steps(view, view->shape->inner)[track]);
+        if (along && across && (view->crosswise ? along < across : across < along))
+            return track;
+    }
+    return FG_NO_TRACK;
+}
+
 /* The size of the fewest equal parts of at most `most`. */
 static inline size_t fg_even_part(size_t count, size_t most)
 {
@@ -53,15 +70,17 @@ static inline size_t fg_even_part(size_t count, size_t most)
 
 /* Chooses the rows in a group, and the direction of the slots. */
 static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view,
-                                    const fg_columns_plan *plan, fg_columns_job *job)
+                                    const fg_columns_plan *plan, bool transposed,
+                                    fg_columns_job *job)
 {
     const fg_level *outer = view->levels + view->shape->inner;
     const size_t columns = outer[0].extent, slots = plan->slots, length = view->length;
 
     /* Long groups spare the block work, if there are still enough to fill the GPU. But a few
-     * columns need groups that are close in memory. */
+     * columns need groups that are close in memory, and so does a transposed array. */
     const size_t share = view->call.n / slots / ((size_t)policy->processors * 1024);
-    const size_t longest = columns < 2 * slots ? 0 : (size_t)plan->deep << plan->turn_levels;
+    const size_t longest =
+        columns < 2 * slots || transposed ? 0 : (size_t)plan->deep << plan->turn_levels;
     /* A small call is quickest if each thread waits for memory once. */
     const size_t turns = share < 4 && length <= 32 * (size_t)plan->deep ? 1 : 2;
     const size_t rows = FG_MAX(fg_least(share, longest), turns * plan->deep);
@@ -84,7 +103,8 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
 
 /* Lays a block's threads out, and sets the spare row to the step between slots. */
 static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
-                                   const fg_columns_plan *plan, fg_columns_job *job)
+                                   const fg_columns_plan *plan, bool transposed,
+                                   fg_columns_job *job)
 {
     const unsigned first = view->shape->inner;
     const size_t columns = view->levels[first].extent, outers = view->levels[first + 1].extent;
@@ -94,9 +114,10 @@ static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
     each[job->direction] = slots;
     const size_t chunks = fg_divide_up(columns, each[FG_ACROSS]);
     const size_t wanted = fg_divide_up(groups, each[FG_DOWN]);
+    const size_t widest =
+        transposed && job->direction == FG_ACROSS ? FG_TRANSPOSED_CHUNKS : FG_TILE_CHUNKS;
     /* With several steps, each column needs a thread, and a step's groups must be a subtree. */
-    threads[FG_ACROSS] =
-        fg_even_part(chunks, fg_least(FG_TILE_CHUNKS, most / FG_MAX(each[FG_ACROSS], 2)));
+    threads[FG_ACROSS] = fg_even_part(chunks, fg_least(widest, most / FG_MAX(each[FG_ACROSS], 2)));
     threads[FG_DOWN] = (size_t)1 << fg_top_bit(most / threads[FG_ACROSS]);
     threads[FG_ALONG] = 1;
     const size_t share = view->call.n / slots / policy->processors;
@@ -179,8 +200,9 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     if (narrow && fg_seat_teams(view, plan, narrow->threads, &job)) {
         kernel = *narrow;
     } else {
-        fg_choose_groups(policy, view, plan, &job);
-        fg_seat_threads(policy, view, plan, &job);
+        const bool transposed = fg_find_transposed(view) != FG_NO_TRACK;
+        fg_choose_groups(policy, view, plan, transposed, &job);
+        fg_seat_threads(policy, view, plan, transposed, &job);
         kernel = job.groups == 1 ? *shallow : *general;
     }
     const size_t seated = job.threads[0].extent * job.threads[1].extent * job.threads[2].extent;
@@ -197,7 +219,8 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     const size_t room =
         fg_least(fg_least(policy->ticket_count, FG_MAX_BLOCKS),
                  policy->scratch_bytes / (sizeof(uint32_t) * partial_words * columns));
-    const size_t enough = fg_least(room, (size_t)policy->processors * (tiles < 8 ? 32 : 12));
+    const size_t enough = fg_least(
+        room, FG_MAX((size_t)policy->processors * (tiles < 8 ? 32 : 12), view->call.n >> 15));
     job.shift = job.row_shift + fg_log2_up(job.groups);
     const unsigned deepest = job.shift + plan->levels;
     while (job.shift < deepest && job.length > (size_t)1 << job.shift &&
