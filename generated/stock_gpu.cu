@@ -5834,8 +5834,9 @@ FG_INLINE void fg_impl_sum_f32_single(const fg_impl_sum_f32_args *args, const fg
             return;
     }
     float tree = fg_impl_sum_f32_identity();
-    const unsigned shift =
-        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_sum_f32_ITEMS));
+    const size_t each = fg_shift_up(length, fg_top_bit(job->threads));
+    const bool thin = false;
+    const unsigned shift = fg_log2_up(thin ? each : FG_MAX(each, (size_t)fg_impl_sum_f32_ITEMS));
     if (length == 0
             ? fg_thread() == 0
             : fg_impl_sum_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
@@ -7153,8 +7154,9 @@ FG_INLINE void fg_impl_sum_f64_single(const fg_impl_sum_f64_args *args, const fg
             return;
     }
     double tree = fg_impl_sum_f64_identity();
-    const unsigned shift =
-        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_sum_f64_ITEMS));
+    const size_t each = fg_shift_up(length, fg_top_bit(job->threads));
+    const bool thin = false;
+    const unsigned shift = fg_log2_up(thin ? each : FG_MAX(each, (size_t)fg_impl_sum_f64_ITEMS));
     if (length == 0
             ? fg_thread() == 0
             : fg_impl_sum_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
@@ -8530,8 +8532,9 @@ FG_INLINE void fg_impl_min_f32_single(const fg_impl_min_f32_args *args, const fg
             return;
     }
     float tree = fg_impl_min_f32_identity();
-    const unsigned shift =
-        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_min_f32_ITEMS));
+    const size_t each = fg_shift_up(length, fg_top_bit(job->threads));
+    const bool thin = false;
+    const unsigned shift = fg_log2_up(thin ? each : FG_MAX(each, (size_t)fg_impl_min_f32_ITEMS));
     if (length == 0
             ? fg_thread() == 0
             : fg_impl_min_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
@@ -9588,8 +9591,9 @@ FG_INLINE void fg_impl_min_f64_single(const fg_impl_min_f64_args *args, const fg
             return;
     }
     double tree = fg_impl_min_f64_identity();
-    const unsigned shift =
-        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_min_f64_ITEMS));
+    const size_t each = fg_shift_up(length, fg_top_bit(job->threads));
+    const bool thin = false;
+    const unsigned shift = fg_log2_up(thin ? each : FG_MAX(each, (size_t)fg_impl_min_f64_ITEMS));
     if (length == 0
             ? fg_thread() == 0
             : fg_impl_min_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
@@ -10648,8 +10652,9 @@ FG_INLINE void fg_impl_max_f32_single(const fg_impl_max_f32_args *args, const fg
             return;
     }
     float tree = fg_impl_max_f32_identity();
-    const unsigned shift =
-        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_max_f32_ITEMS));
+    const size_t each = fg_shift_up(length, fg_top_bit(job->threads));
+    const bool thin = false;
+    const unsigned shift = fg_log2_up(thin ? each : FG_MAX(each, (size_t)fg_impl_max_f32_ITEMS));
     if (length == 0
             ? fg_thread() == 0
             : fg_impl_max_f32_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
@@ -11706,8 +11711,9 @@ FG_INLINE void fg_impl_max_f64_single(const fg_impl_max_f64_args *args, const fg
             return;
     }
     double tree = fg_impl_max_f64_identity();
-    const unsigned shift =
-        fg_log2_up(FG_MAX(fg_divide_up(length, block), (size_t)fg_impl_max_f64_ITEMS));
+    const size_t each = fg_shift_up(length, fg_top_bit(job->threads));
+    const bool thin = false;
+    const unsigned shift = fg_log2_up(thin ? each : FG_MAX(each, (size_t)fg_impl_max_f64_ITEMS));
     if (length == 0
             ? fg_thread() == 0
             : fg_impl_max_f64_tile(args, begin, 0, length, 0, shift, block, slots, job->meeting,
@@ -12547,17 +12553,17 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_span(const fg_impl_argmin_i32_args *
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_thin(const fg_impl_argmin_i32_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_indexed_i32 first = fg_impl_argmin_i32_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_argmin_i32_item item = FG_ZERO;
         fg_impl_argmin_i32_load(args, at + k, &item);
-        const fg_indexed_i32 value = fg_impl_argmin_i32_leaf(args, &item, at + k);
+        const fg_indexed_i32 value = fg_impl_argmin_i32_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_argmin_i32_combine(last, value) : value;
@@ -12579,8 +12585,8 @@ FG_INLINE bool fg_impl_argmin_i32_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_argmin_i32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_argmin_i32_thin(args, at + start, i + start,
+                                         (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_argmin_i32_span(args, at, i, start / (fg_impl_argmin_i32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
@@ -12713,17 +12719,17 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_span(const fg_impl_argmin_f32_args *
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_thin(const fg_impl_argmin_f32_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_indexed_f32 first = fg_impl_argmin_f32_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_argmin_f32_item item = FG_ZERO;
         fg_impl_argmin_f32_load(args, at + k, &item);
-        const fg_indexed_f32 value = fg_impl_argmin_f32_leaf(args, &item, at + k);
+        const fg_indexed_f32 value = fg_impl_argmin_f32_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_argmin_f32_combine(last, value) : value;
@@ -12745,8 +12751,8 @@ FG_INLINE bool fg_impl_argmin_f32_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_argmin_f32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_argmin_f32_thin(args, at + start, i + start,
+                                         (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_argmin_f32_span(args, at, i, start / (fg_impl_argmin_f32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
@@ -12879,17 +12885,17 @@ FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_span(const fg_impl_argmin_f64_args *
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_indexed_f64 fg_impl_argmin_f64_thin(const fg_impl_argmin_f64_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_indexed_f64 first = fg_impl_argmin_f64_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_argmin_f64_item item = FG_ZERO;
         fg_impl_argmin_f64_load(args, at + k, &item);
-        const fg_indexed_f64 value = fg_impl_argmin_f64_leaf(args, &item, at + k);
+        const fg_indexed_f64 value = fg_impl_argmin_f64_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_argmin_f64_combine(last, value) : value;
@@ -12911,8 +12917,8 @@ FG_INLINE bool fg_impl_argmin_f64_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_argmin_f64_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_argmin_f64_thin(args, at + start, i + start,
+                                         (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_argmin_f64_span(args, at, i, start / (fg_impl_argmin_f64_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
@@ -13045,17 +13051,17 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_span(const fg_impl_argmax_i32_args *
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_thin(const fg_impl_argmax_i32_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_indexed_i32 first = fg_impl_argmax_i32_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_argmax_i32_item item = FG_ZERO;
         fg_impl_argmax_i32_load(args, at + k, &item);
-        const fg_indexed_i32 value = fg_impl_argmax_i32_leaf(args, &item, at + k);
+        const fg_indexed_i32 value = fg_impl_argmax_i32_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_argmax_i32_combine(last, value) : value;
@@ -13077,8 +13083,8 @@ FG_INLINE bool fg_impl_argmax_i32_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_argmax_i32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_argmax_i32_thin(args, at + start, i + start,
+                                         (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_argmax_i32_span(args, at, i, start / (fg_impl_argmax_i32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
@@ -13211,17 +13217,17 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_span(const fg_impl_argmax_f32_args *
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_thin(const fg_impl_argmax_f32_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_indexed_f32 first = fg_impl_argmax_f32_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_argmax_f32_item item = FG_ZERO;
         fg_impl_argmax_f32_load(args, at + k, &item);
-        const fg_indexed_f32 value = fg_impl_argmax_f32_leaf(args, &item, at + k);
+        const fg_indexed_f32 value = fg_impl_argmax_f32_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_argmax_f32_combine(last, value) : value;
@@ -13243,8 +13249,8 @@ FG_INLINE bool fg_impl_argmax_f32_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_argmax_f32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_argmax_f32_thin(args, at + start, i + start,
+                                         (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_argmax_f32_span(args, at, i, start / (fg_impl_argmax_f32_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
@@ -13377,17 +13383,17 @@ FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_span(const fg_impl_argmax_f64_args *
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_indexed_f64 fg_impl_argmax_f64_thin(const fg_impl_argmax_f64_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_indexed_f64 first = fg_impl_argmax_f64_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_argmax_f64_item item = FG_ZERO;
         fg_impl_argmax_f64_load(args, at + k, &item);
-        const fg_indexed_f64 value = fg_impl_argmax_f64_leaf(args, &item, at + k);
+        const fg_indexed_f64 value = fg_impl_argmax_f64_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_argmax_f64_combine(last, value) : value;
@@ -13409,8 +13415,8 @@ FG_INLINE bool fg_impl_argmax_f64_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_argmax_f64_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_argmax_f64_thin(args, at + start, i + start,
+                                         (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_argmax_f64_span(args, at, i, start / (fg_impl_argmax_f64_ITEMS * FG_WARP),
                                          fg_least(n - start, span));
@@ -13941,17 +13947,17 @@ FG_INLINE uint64_t fg_impl_histogram_u8_span(const fg_impl_histogram_u8_args *ar
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE uint64_t fg_impl_histogram_u8_thin(const fg_impl_histogram_u8_args *args, size_t at,
-                                             unsigned count, unsigned shift)
+                                             size_t i, unsigned count, unsigned shift)
 {
     uint64_t first = fg_impl_sum_u64_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_histogram_u8_item item = FG_ZERO;
         fg_impl_histogram_u8_load(args, at + k, &item);
-        const uint64_t value = fg_impl_histogram_u8_leaf(args, &item, at + k);
+        const uint64_t value = fg_impl_histogram_u8_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_sum_u64_combine(last, value) : value;
@@ -13973,8 +13979,8 @@ FG_INLINE bool fg_impl_histogram_u8_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_histogram_u8_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_histogram_u8_thin(args, at + start, i + start,
+                                           (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_histogram_u8_span(args, at, i,
                                            start / (fg_impl_histogram_u8_ITEMS * FG_WARP),
@@ -14557,17 +14563,17 @@ FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_span(const fg_impl_norm_f32_args *ar
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_norm_sums_f32 fg_impl_norm_f32_thin(const fg_impl_norm_f32_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_norm_sums_f32 first = fg_impl_norm_f32_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_norm_f32_item item = FG_ZERO;
         fg_impl_norm_f32_load(args, at + k, &item);
-        const fg_norm_sums_f32 value = fg_impl_norm_f32_leaf(args, &item, at + k);
+        const fg_norm_sums_f32 value = fg_impl_norm_f32_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_norm_f32_combine(last, value) : value;
@@ -14589,8 +14595,8 @@ FG_INLINE bool fg_impl_norm_f32_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_norm_f32_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_norm_f32_thin(args, at + start, i + start,
+                                       (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_norm_f32_span(args, at, i, start / (fg_impl_norm_f32_ITEMS * FG_WARP),
                                        fg_least(n - start, span));
@@ -14721,17 +14727,17 @@ FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_span(const fg_impl_norm_f64_args *ar
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_norm_sums_f64 fg_impl_norm_f64_thin(const fg_impl_norm_f64_args *args, size_t at,
-                                                 unsigned count, unsigned shift)
+                                                 size_t i, unsigned count, unsigned shift)
 {
     fg_norm_sums_f64 first = fg_impl_norm_f64_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_norm_f64_item item = FG_ZERO;
         fg_impl_norm_f64_load(args, at + k, &item);
-        const fg_norm_sums_f64 value = fg_impl_norm_f64_leaf(args, &item, at + k);
+        const fg_norm_sums_f64 value = fg_impl_norm_f64_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_norm_f64_combine(last, value) : value;
@@ -14753,8 +14759,8 @@ FG_INLINE bool fg_impl_norm_f64_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value =
-            fg_impl_norm_f64_thin(args, at + start, (unsigned)fg_least(n - start, span), shift);
+        *value = fg_impl_norm_f64_thin(args, at + start, i + start,
+                                       (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_norm_f64_span(args, at, i, start / (fg_impl_norm_f64_ITEMS * FG_WARP),
                                        fg_least(n - start, span));
@@ -14888,17 +14894,18 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_span(const fg_impl_mean_varia
 
 /* As <unit>_span, where a lane has 2^shift items, which are at most four. */
 FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_thin(const fg_impl_mean_variance_f32_args *args,
-                                                        size_t at, unsigned count, unsigned shift)
+                                                        size_t at, size_t i, unsigned count,
+                                                        unsigned shift)
 {
     fg_moments_f32 first = fg_impl_pool_f32_identity(), last = first;
     const unsigned start = FG_MIN(fg_lane() << shift, count),
         own = FG_MIN(count - start, 1U << shift);
-    at += start;
+    at += start, i += start;
     FG_ROLLED
     for (unsigned k = 0; k < own; k++) {
         fg_impl_mean_variance_f32_item item = FG_ZERO;
         fg_impl_mean_variance_f32_load(args, at + k, &item);
-        const fg_moments_f32 value = fg_impl_mean_variance_f32_leaf(args, &item, at + k);
+        const fg_moments_f32 value = fg_impl_mean_variance_f32_leaf(args, &item, i + k);
         if (k == 2)
             first = last;
         last = k % 2 ? fg_impl_pool_f32_combine(last, value) : value;
@@ -14920,7 +14927,7 @@ FG_INLINE bool fg_impl_mean_variance_f32_tile(
     const unsigned warp = fg_warp();
     const size_t start = tile_start + warp * span;
     if (start < n && thin)
-        *value = fg_impl_mean_variance_f32_thin(args, at + start,
+        *value = fg_impl_mean_variance_f32_thin(args, at + start, i + start,
                                                 (unsigned)fg_least(n - start, span), shift);
     else if (start < n)
         *value = fg_impl_mean_variance_f32_span(args, at, i,

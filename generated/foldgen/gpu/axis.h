@@ -34,8 +34,9 @@ static inline fg_status fg_launch_lines(fg_policy *policy, const fg_view *view,
                                         const fg_kernel *kernel, fg_axis_job *job, size_t each)
 {
     const size_t most = FG_MAX(FG_MAX_BLOCKS * each / job->parts, 1);
-    /* Rows of short runs may lie within each other, and share cache lines. */
-    const bool mingled = !view->levels->last && view->levels->extent < 32;
+    /* Rows of short runs, or of a transposed array, lie within each other and share cache lines. */
+    const bool mingled = (!view->levels->last && view->levels->extent < 32) ||
+                         fg_find_transposed(view) != FG_NO_TRACK;
     for (job->first = 0; job->first < view->lines; job->first = job->end) {
         job->end = job->first + fg_least(most, view->lines - job->first);
         const size_t blocks = fg_divide_up((job->end - job->first) * job->parts, each);
@@ -56,10 +57,39 @@ static inline bool fg_suits_rows(const fg_policy *policy, const fg_view *view,
     return !view->crosswise && view->levels->last && (view->lines == 1 || fill);
 }
 
-static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
+/* Gives each row one block or more, of a kernel for so many threads as it has. */
+static inline fg_status fg_share_rows(fg_policy *policy, const fg_view *view,
+                                      const fg_axis_plan *axis, fg_kernel kernel, fg_axis_job *job)
 {
-    const fg_work *work = (const fg_work *)opaque;
-    const fg_view *view = (const fg_view *)work->call;
+    const fg_fold_plan *plan = axis->fold;
+    const size_t block = kernel.threads, rows = view->lines, length = view->length;
+    const size_t processors = policy->processors;
+    /* A row is shared among blocks only as far as it takes to keep the GPU evenly busy. */
+    size_t room = rows == 1 ? fg_room(policy, plan) : fg_shared_room(policy, plan);
+    job->shift = fg_log2_up(plan->items);
+    if (rows == 1)
+        job->shift = fg_choose_shift(policy, plan, length, kernel.threads, room);
+    else
+        room = fg_least(room, processors * 32768 / block);
+    /* A warp spends longer finding its first items through dims, so it takes more where it can. */
+    if (!view->shape->flat && view->call.n >> (job->shift + 1) >= processors * 2048)
+        job->shift++;
+    /* A meeting takes as long as a few more runs. */
+    if (rows > 1 && length <= block << (job->shift + (rows >= 2 * processors ? 2 : 1)))
+        room = 0;
+    while ((block << job->shift) < length &&
+           rows * fg_divide_up(length, block << job->shift) > room)
+        job->shift++;
+    job->parts = (unsigned)FG_MAX(fg_divide_up(length, block << job->shift), 1);
+    const size_t warps = fg_divide_up(length, (size_t)policy->warp << job->shift);
+    if (axis->columns)
+        kernel.threads = (unsigned)fg_least(FG_MAX(warps, 1) * policy->warp, block);
+    return fg_launch_lines(policy, view, &kernel, job, 1);
+}
+
+static inline fg_status fg_enqueue_lines(fg_policy *policy, const fg_work *work,
+                                         const fg_view *view)
+{
     const fg_axis_plan *axis = (const fg_axis_plan *)work->plan;
     const fg_fold_plan *plan = axis->fold;
     const fg_kernel *kernel;
@@ -87,30 +117,36 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
         return fg_launch_lines(policy, view, kernel, &job,
                                block / job.width * (plan->items / plan->chunk));
     }
-    /* Each warp that has a share of an exact sum has much to do at its end. */
-    const bool enough = !axis->columns && rows >= (size_t)policy->processors * 128;
-    if (axis->warprows && (length < block * plan->items || enough)) {
+    /* A warp takes its runs in turn. But each with a share of an exact sum has much to do last. */
+    const size_t run = (size_t)plan->items * policy->warp, each = rows / policy->processors;
+    const bool by_warps = axis->columns ? length <= (each >= 32 ? 2 * run : run)
+                                        : length < block * plan->items || each >= 128;
+    if (axis->warprows && by_warps) {
         FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, axis->warprows, &kernel));
         return fg_launch_lines(policy, view, kernel, &job, block / policy->warp);
     }
-    /* A row is shared among blocks only as far as it takes to keep the GPU evenly busy. */
-    size_t room = rows == 1 ? fg_room(policy, plan) : fg_shared_room(policy, plan);
-    job.shift = fg_log2_up(plan->items);
-    if (rows == 1)
-        job.shift = fg_choose_shift(policy, plan, length, kernel->threads, room);
-    else
-        room = fg_least(room, (size_t)policy->processors * 32768 / block);
-    /* A warp spends longer finding its first items through dims, so it takes more where it can. */
-    if (!view->shape->flat && view->call.n >> (job.shift + 1) >= (size_t)policy->processors * 2048)
-        job.shift++;
-    /* If there are rows for all, blocks need not meet to share a short one that bends. */
-    const bool plenty = !view->levels->last && rows >= (size_t)policy->processors * 12;
-    if (plenty && length <= block << (job.shift + 2))
-        room = 0;
-    while ((block << job.shift) < length && rows * fg_divide_up(length, block << job.shift) > room)
-        job.shift++;
-    job.parts = (unsigned)FG_MAX(fg_divide_up(length, block << job.shift), 1);
-    return fg_launch_lines(policy, view, kernel, &job, 1);
+    return fg_share_rows(policy, view, axis, *kernel, &job);
+}
+
+/* An array that is transposed against the lead would give a warp with a row one item of each
+ * sector. So unless rows are few or short, that array leads, and they are columns. */
+static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
+{
+    const fg_work *work = (const fg_work *)opaque;
+    const fg_axis_plan *axis = (const fg_axis_plan *)work->plan;
+    fg_view view = *(const fg_view *)work->call;
+    fg_view_shape shape = *view.shape;
+    const int transposed = fg_find_transposed(&view);
+    if (axis->columns && !view.crosswise && transposed != FG_NO_TRACK && view.lines >= 8 &&
+        view.length >= 64) {
+        shape.lead = (unsigned)transposed;
+        view.shape = &shape;
+        (void)fg_arrange_results(&view);
+    }
+    /* So are rows that would leave most of a chunk empty. */
+    if (axis->columns && view.lines > 1 && view.length > 1 && 2 * view.length < axis->fold->chunk)
+        view.crosswise = true;
+    return fg_enqueue_lines(policy, work, &view);
 }
 
 static inline fg_status fg_launch_axis(fg_policy *policy, const fg_call *call,

@@ -9,7 +9,8 @@
 enum {
     FG_TILE_CHUNKS = 16,    /* across a tile of long columns: enough to read whole cache lines */
     FG_SHORT_CHUNKS = 8192, /* for each processor. A call of fewer is *short* */
-    FG_SLIM_CHUNKS = 2      /* across a tile of such a call, if that spares its blocks a meeting */
+    FG_SLIM_CHUNKS = 2,     /* across a tile of such a call, if that spares its blocks a meeting */
+    FG_LONG_CHUNKS = 16384  /* from which a call is *long*, so that meetings take little of it */
 };
 
 typedef struct fg_columns_plan {
@@ -46,26 +47,51 @@ static inline fg_foresight fg_view_inputs(const fg_view *view)
     return sight;
 }
 
+/* The track of an array that has the lines nearer than their items where the lead has not, or the
+ * reverse. It has neither as a broadcast. */
+static inline int fg_find_transposed(const fg_view *view)
+{
+    for (size_t k = 0; k < view->call.array_count && view->shape->outer > 0; k++) {
+        const int track = view->shape->track_of[k];
+        if (track == FG_NO_TRACK)
+            continue;
+        const size_t along = fg_magnitude(view->steps[track]);
+        const size_t across = fg_magnitude(fg_steps(view, view->shape->inner)[track]);
+        if (along && across && (view->crosswise ? along < across : across < along))
+            return track;
+    }
+    return FG_NO_TRACK;
+}
+
 /* The size of the fewest equal parts of at most `most`. */
 static inline size_t fg_even_part(size_t count, size_t most)
 {
     return fg_divide_up(count, fg_divide_up(count, most));
 }
 
+static inline size_t fg_chunks_each(const fg_policy *policy, const fg_view *view,
+                                    const fg_columns_plan *plan)
+{
+    return view->call.n / plan->slots / policy->processors;
+}
+
 /* Chooses the rows in a group, and the direction of the slots. */
 static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view,
-                                    const fg_columns_plan *plan, fg_columns_job *job)
+                                    const fg_columns_plan *plan, bool transposed,
+                                    fg_columns_job *job)
 {
     const fg_level *outer = view->levels + view->shape->inner;
     const size_t columns = outer[0].extent, slots = plan->slots, length = view->length;
 
     /* Long groups spare the block work, if there are still enough to fill the GPU. But a few
-     * columns need groups that are close in memory. */
-    const size_t share = view->call.n / slots / ((size_t)policy->processors * 1024);
-    const size_t longest = columns < 2 * slots ? 0 : (size_t)plan->deep << plan->turn_levels;
+     * columns need groups that are close in memory, and so does a transposed array. */
+    const size_t share = fg_chunks_each(policy, view, plan);
+    const size_t filling = FG_MAX(fg_least(share / 320, 32), share / 1024);
+    const size_t longest =
+        columns < 2 * slots || transposed ? 0 : (size_t)plan->deep << plan->turn_levels;
     /* A small call is quickest if each thread waits for memory once. */
-    const size_t turns = share < 4 && length <= 32 * (size_t)plan->deep ? 1 : 2;
-    const size_t rows = FG_MAX(fg_least(share, longest), turns * plan->deep);
+    const size_t turns = share < 4096 && length <= 32 * (size_t)plan->deep ? 1 : 2;
+    const size_t rows = FG_MAX(fg_least(filling, longest), turns * plan->deep);
     job->row_shift = length <= rows + rows / 2 ? fg_log2_up(length) : fg_top_bit(rows);
     const size_t groups = fg_shift_up(length, job->row_shift);
 
@@ -85,7 +111,8 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
 
 /* Lays a block's threads out, and sets the spare row to the step between slots. */
 static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
-                                   const fg_columns_plan *plan, fg_columns_job *job)
+                                   const fg_columns_plan *plan, bool transposed,
+                                   fg_columns_job *job)
 {
     const unsigned first = view->shape->inner;
     const size_t columns = view->levels[first].extent, outers = view->levels[first + 1].extent;
@@ -95,12 +122,15 @@ static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
     each[job->direction] = slots;
     const size_t chunks = fg_divide_up(columns, each[FG_ACROSS]);
     const size_t wanted = fg_divide_up(groups, each[FG_DOWN]);
+    /* Narrower tiles have more rows, so fewer blocks meet, and a transposed array has runs. */
+    const size_t share = fg_chunks_each(policy, view, plan);
+    size_t widest = FG_TILE_CHUNKS;
+    if (job->direction == FG_ACROSS && (transposed || share < FG_LONG_CHUNKS))
+        widest /= transposed || chunks < 2 * widest ? 4 : 2;
     /* With several steps, each column needs a thread, and a step's groups must be a subtree. */
-    threads[FG_ACROSS] =
-        fg_even_part(chunks, fg_least(FG_TILE_CHUNKS, most / FG_MAX(each[FG_ACROSS], 2)));
+    threads[FG_ACROSS] = fg_even_part(chunks, fg_least(widest, most / FG_MAX(each[FG_ACROSS], 2)));
     threads[FG_DOWN] = (size_t)1 << fg_top_bit(most / threads[FG_ACROSS]);
     threads[FG_ALONG] = 1;
-    const size_t share = view->call.n / slots / policy->processors;
     const size_t slimmest =
         fg_least(threads[FG_ACROSS], share < FG_SHORT_CHUNKS ? (size_t)FG_SLIM_CHUNKS : most);
     if (wanted <= most / slimmest || job->direction == FG_ALONG) {
@@ -146,13 +176,14 @@ static inline bool fg_has_no_gaps(const fg_view *view)
 }
 
 /* Lays up to `most` threads out in teams, if the columns are narrow, and so long that a short last
- * group wastes little. */
-static inline bool fg_seat_teams(const fg_view *view, const fg_columns_plan *plan, unsigned most,
-                                 fg_columns_job *job)
+ * group wastes little. From 32 columns on, only a long call repays that. */
+static inline bool fg_seat_teams(const fg_policy *policy, const fg_view *view,
+                                 const fg_columns_plan *plan, unsigned most, fg_columns_job *job)
 {
     const fg_level *outer = view->levels + view->shape->inner;
     const size_t columns = outer[0].extent, rows = (size_t)plan->narrow_turns * plan->slots;
-    if (columns > most / 2 || view->length < 3 * rows || !fg_has_no_gaps(view))
+    const size_t widest = fg_chunks_each(policy, view, plan) < FG_LONG_CHUNKS ? 31 : most / 2;
+    if (columns > fg_least(widest, most / 2) || view->length < 3 * rows || !fg_has_no_gaps(view))
         return false;
     size_t groups = fg_divide_up(view->length, rows);
     if (groups * columns > most)
@@ -177,11 +208,12 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     job.length = view->length;
     job.meeting = fg_policy_meeting(policy);
     fg_kernel kernel;
-    if (narrow && fg_seat_teams(view, plan, narrow->threads, &job)) {
+    if (narrow && fg_seat_teams(policy, view, plan, narrow->threads, &job)) {
         kernel = *narrow;
     } else {
-        fg_choose_groups(policy, view, plan, &job);
-        fg_seat_threads(policy, view, plan, &job);
+        const bool transposed = fg_find_transposed(view) != FG_NO_TRACK;
+        fg_choose_groups(policy, view, plan, transposed, &job);
+        fg_seat_threads(policy, view, plan, transposed, &job);
         kernel = job.groups == 1 ? *shallow : *general;
     }
     const size_t seated = job.threads[0].extent * job.threads[1].extent * job.threads[2].extent;
@@ -198,7 +230,8 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     const size_t room =
         fg_least(fg_least(policy->ticket_count, FG_MAX_BLOCKS),
                  policy->scratch_bytes / (sizeof(uint32_t) * partial_words * columns));
-    const size_t enough = fg_least(room, (size_t)policy->processors * (tiles < 8 ? 32 : 12));
+    const size_t enough = fg_least(
+        room, FG_MAX((size_t)policy->processors * (tiles < 8 ? 32 : 12), view->call.n >> 15));
     job.shift = job.row_shift + fg_log2_up(job.groups);
     const unsigned deepest = job.shift + plan->levels;
     while (job.shift < deepest && job.length > (size_t)1 << job.shift &&

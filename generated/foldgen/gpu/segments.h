@@ -31,7 +31,8 @@ typedef struct fg_segments_job {
     size_t n, count;
     const void *begins, *ends;
     void *results;
-    unsigned blocks;
+    unsigned blocks, threads;
+    bool thins;          /* the call is brief, so a thread takes few items if they are slow */
     unsigned batch;      /* segments for each warp */
     size_t longest;      /* that the first kernel takes itself */
     unsigned shift;      /* in a tile, each thread folds at least 2^shift items */
@@ -107,8 +108,8 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     const fg_segments_plan *kernels = (const fg_segments_plan *)work->plan;
     const fg_fold_plan *plan = kernels->fold;
     const fg_segments_call *segments = (const fg_segments_call *)work->call;
-    const fg_kernel *sorter = kernels->batches;
-    const fg_kernel *tiler;
+    fg_kernel sorter = *kernels->batches;
+    const fg_kernel *tiler, *single;
     FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, kernels->queued, &tiler));
 
     fg_segments_job job;
@@ -149,23 +150,29 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
     const size_t batches = fg_divide_up(job.count, job.batch);
     const size_t warps = FG_MAX(fg_least(batches, 16 * filling), batches / 4);
     job.blocks =
-        (unsigned)fg_least(fg_divide_up(warps, sorter->threads / policy->warp), FG_MAX_BLOCKS);
+        (unsigned)fg_least(fg_divide_up(warps, sorter.threads / policy->warp), FG_MAX_BLOCKS);
     /* The more runs a warp would take in turn, the more segments it takes to keep the GPU busy. */
     const bool few = job.count <= policy->processors * FG_MAX(3 * fg_least(mean / run, 16), 8);
     /* A second launch takes longer than a block needs for a few tiles. */
     const size_t tile = (size_t)plan->items * tiler->threads;
     const bool brief = few && job.n <= 16 * tile && job.n > job.longest;
     if ((brief || mean >= (few ? run / 2 : tile)) && job.count <= FG_MAX_BLOCKS) {
-        FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, kernels->singles, &sorter));
+        FG_TRY(fg_choose_kernel(policy, work->call, plan->tunings, kernels->singles, &single));
+        sorter = *single;
         job.blocks = (unsigned)job.count;
         const bool fill = job.count >= (size_t)policy->processors * 4;
+        /* Twice as many blocks run at once if each has half the warps, which is enough. */
+        if (fill && mean <= tile / 2 && plan->ticket_words == 1)
+            sorter.threads = FG_MAX(sorter.threads / 2, policy->warp);
         const size_t usual = fill ? 2 * fg_least(mean, 8 * tile) : 0;
         job.longest = FG_MAX(job.longest, brief ? job.n : FG_MAX(usual, 4 * tile));
     }
+    job.threads = sorter.threads;
+    job.thins = few && fg_allows_brief(policy);
     fg_foresight sight = fg_inputs_of(work->call);
     fg_foresee(&sight, job.begins, job.count * segments->begins.size);
-    job.sight = fg_share_out(policy, sight, job.blocks, sorter->threads, false);
-    FG_TRY(fg_launch(policy, work->call, sorter, job.blocks, 0, &job));
+    job.sight = fg_share_out(policy, sight, job.blocks, sorter.threads, false);
+    FG_TRY(fg_launch(policy, work->call, &sorter, job.blocks, 0, &job));
     if (job.n <= job.longest)
         return FG_OK;
     job.blocks = policy->processors * (1024 / tiler->threads);

@@ -233,9 +233,15 @@ def whole_operands(unit: Unit) -> list[Operand]:
     return [o for o, track in tracks if not track or len(track.dims) == len(unit.dims.names)]
 
 
+def unpacks_several(unit: Unit) -> bool:
+    """Whether a view's chunk has several streams of small items, and so takes many registers."""
+    slots = choose_slots(unit)
+    return len(unit.streams) > 1 and isinstance(slots, int) and slots > 4
+
+
 def choose_view_loads(unit: Unit, chunk: Size) -> Size:
-    """To a fold, an operand that lacks a dim counts for nothing: it is mostly in the cache."""
-    whole = whole_operands(unit) if unit.fold else unit.operands
+    """To a fold, an operand that lacks a dim counts for little: it is mostly in the cache."""
+    whole = whole_operands(unit) if unit.fold and not unpacks_several(unit) else unit.operands
     read = traffic(stream for o in whole for stream in o.streams if stream.read) or item_bytes(unit)
     wanted = sizes.fit(
         sizes.times(chunk, read), REDUCE_THREAD_BYTES if unit.fold else PATCH_THREAD_BYTES

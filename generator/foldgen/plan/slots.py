@@ -10,7 +10,7 @@ from ..model.streams import Stream
 from ..model.tokens import TOKEN
 from ..model.units import Unit
 from . import sizes
-from .chunks import choose_slots, item_bytes, whole_operands
+from .chunks import choose_slots, item_bytes, unpacks_several, whole_operands
 from .sizes import Size
 
 COLUMN_BLOCK = 256
@@ -127,7 +127,7 @@ def plan_columns(unit: Unit, fold: Fold, count: Size) -> Columns:
     indexed = any(dim in finish.variables for finish in unit.finishes for dim in unit.dims.names)
     regroups, held = properties.order_free or properties.keeps == "index", sizes.times(count, acc)
     return Columns(
-        deep=sizes.least(4, sizes.fit(larger, 128)),
+        deep=sizes.least(2 if unpacks_several(unit) else 4, sizes.fit(larger, 128)),
         threads=sizes.least(
             COLUMN_BLOCK, sizes.times(16, sizes.fit(held, (CELL_BYTES << regroups) // 16))
         ),

@@ -1,5 +1,7 @@
 """A guess at the instructions that an item's snippets take, from their words."""
 
+from collections import Counter
+
 from ..model.operators import Operator
 from ..model.snippets import Function
 from ..model.tokens import TOKEN, mask
@@ -22,9 +24,12 @@ UNROLLED = 1024
 """Instructions for all the items that a thread of a fold has in flight."""
 
 
+def weight_of(word: str) -> int:
+    return WEIGHTS.get(word.removeprefix("fg_"), 0)
+
+
 def weights(function: Function) -> list[int]:
-    words = TOKEN.findall(mask(function.snippet.code))
-    return [WEIGHTS.get(word.removeprefix("fg_"), 0) for word in words]
+    return list(map(weight_of, TOKEN.findall(mask(function.snippet.code))))
 
 
 def weight(function: Function) -> int:
@@ -35,9 +40,18 @@ def combining(operator: Operator) -> int:
     return operator.type.core.registers if operator.builtin else weight(operator.combine)
 
 
+def costly_steps(function: Function) -> list[tuple[str, ...]]:
+    """Each operation of more than one instruction, with enough words after it to tell it by."""
+    words = TOKEN.findall(mask(function.snippet.code))
+    return [tuple(words[k : k + 16]) for k, word in enumerate(words) if weight_of(word) > 1]
+
+
 def work(unit: Unit) -> int:
+    """A compiler takes only once a costly step that several folds repeat."""
     combined = [single for single, _ in unit.fold.operator.singles] if unit.fold else []
-    return sum(map(weight, unit.map.functions)) + sum(map(combining, combined))
+    steps = [step for function in unit.map.functions for step in costly_steps(function)]
+    repeated = sum(weight_of(step[0]) * (count - 1) for step, count in Counter(steps).items())
+    return sum(map(weight, unit.map.functions)) - repeated + sum(map(combining, combined))
 
 
 def has_branches(unit: Unit) -> bool:

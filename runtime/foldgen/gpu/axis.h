@@ -132,15 +132,19 @@ static inline fg_status fg_enqueue_lines(fg_policy *policy, const fg_work *work,
 static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
+    const fg_axis_plan *axis = (const fg_axis_plan *)work->plan;
     fg_view view = *(const fg_view *)work->call;
     fg_view_shape shape = *view.shape;
     const int transposed = fg_find_transposed(&view);
-    if (((const fg_axis_plan *)work->plan)->columns && !view.crosswise &&
-        transposed != FG_NO_TRACK && view.lines >= 8 && view.length >= 64) {
+    if (axis->columns && !view.crosswise && transposed != FG_NO_TRACK && view.lines >= 8 &&
+        view.length >= 64) {
         shape.lead = (unsigned)transposed;
         view.shape = &shape;
         (void)fg_arrange_results(&view);
     }
+    /* So are rows that would leave most of a chunk empty. */
+    if (axis->columns && view.lines > 1 && view.length > 1 && 2 * view.length < axis->fold->chunk)
+        view.crosswise = true;
     return fg_enqueue_lines(policy, work, &view);
 }
 

@@ -6,10 +6,10 @@
 #include "foldgen/gpu/stage.h"
 
 enum {
-    FG_TILE_CHUNKS = 16,      /* across a tile of long columns: enough to read whole cache lines */
-    FG_TRANSPOSED_CHUNKS = 4, /* or fewer, so that a warp has more rows of a transposed array */
-    FG_SHORT_CHUNKS = 8192,   /* for each processor. A call of fewer is *short* */
-    FG_SLIM_CHUNKS = 2 /* across a tile of such a call, if that spares its blocks a meeting */
+    FG_TILE_CHUNKS = 16,    /* across a tile of long columns: enough to read whole cache lines */
+    FG_SHORT_CHUNKS = 8192, /* for each processor. A call of fewer is *short* */
+    FG_SLIM_CHUNKS = 2,     /* across a tile of such a call, if that spares its blocks a meeting */
+    FG_LONG_CHUNKS = 16384  /* from which a call is *long*, so that meetings take little of it */
 };
 
 typedef struct fg_columns_plan {
@@ -68,6 +68,12 @@ static inline size_t fg_even_part(size_t count, size_t most)
     return fg_divide_up(count, fg_divide_up(count, most));
 }
 
+static inline size_t fg_chunks_each(const fg_policy *policy, const fg_view *view,
+                                    const fg_columns_plan *plan)
+{
+    return view->call.n / plan->slots / policy->processors;
+}
+
 /* Chooses the rows in a group, and the direction of the slots. */
 static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view,
                                     const fg_columns_plan *plan, bool transposed,
@@ -78,12 +84,13 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
 
     /* Long groups spare the block work, if there are still enough to fill the GPU. But a few
      * columns need groups that are close in memory, and so does a transposed array. */
-    const size_t share = view->call.n / slots / ((size_t)policy->processors * 1024);
+    const size_t share = fg_chunks_each(policy, view, plan);
+    const size_t filling = FG_MAX(fg_least(share / 320, 32), share / 1024);
     const size_t longest =
         columns < 2 * slots || transposed ? 0 : (size_t)plan->deep << plan->turn_levels;
     /* A small call is quickest if each thread waits for memory once. */
-    const size_t turns = share < 4 && length <= 32 * (size_t)plan->deep ? 1 : 2;
-    const size_t rows = FG_MAX(fg_least(share, longest), turns * plan->deep);
+    const size_t turns = share < 4096 && length <= 32 * (size_t)plan->deep ? 1 : 2;
+    const size_t rows = FG_MAX(fg_least(filling, longest), turns * plan->deep);
     job->row_shift = length <= rows + rows / 2 ? fg_log2_up(length) : fg_top_bit(rows);
     const size_t groups = fg_shift_up(length, job->row_shift);
 
@@ -114,13 +121,15 @@ static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
     each[job->direction] = slots;
     const size_t chunks = fg_divide_up(columns, each[FG_ACROSS]);
     const size_t wanted = fg_divide_up(groups, each[FG_DOWN]);
-    const size_t widest =
-        transposed && job->direction == FG_ACROSS ? FG_TRANSPOSED_CHUNKS : FG_TILE_CHUNKS;
+    /* Narrower tiles have more rows, so fewer blocks meet, and a transposed array has runs. */
+    const size_t share = fg_chunks_each(policy, view, plan);
+    size_t widest = FG_TILE_CHUNKS;
+    if (job->direction == FG_ACROSS && (transposed || share < FG_LONG_CHUNKS))
+        widest /= transposed || chunks < 2 * widest ? 4 : 2;
     /* With several steps, each column needs a thread, and a step's groups must be a subtree. */
     threads[FG_ACROSS] = fg_even_part(chunks, fg_least(widest, most / FG_MAX(each[FG_ACROSS], 2)));
     threads[FG_DOWN] = (size_t)1 << fg_top_bit(most / threads[FG_ACROSS]);
     threads[FG_ALONG] = 1;
-    const size_t share = view->call.n / slots / policy->processors;
     const size_t slimmest =
         fg_least(threads[FG_ACROSS], share < FG_SHORT_CHUNKS ? (size_t)FG_SLIM_CHUNKS : most);
     if (wanted <= most / slimmest || job->direction == FG_ALONG) {
@@ -166,13 +175,14 @@ static inline bool fg_has_no_gaps(const fg_view *view)
 }
 
 /* Lays up to `most` threads out in teams, if the columns are narrow, and so long that a short last
- * group wastes little. */
-static inline bool fg_seat_teams(const fg_view *view, const fg_columns_plan *plan, unsigned most,
-                                 fg_columns_job *job)
+ * group wastes little. From 32 columns on, only a long call repays that. */
+static inline bool fg_seat_teams(const fg_policy *policy, const fg_view *view,
+                                 const fg_columns_plan *plan, unsigned most, fg_columns_job *job)
 {
     const fg_level *outer = view->levels + view->shape->inner;
     const size_t columns = outer[0].extent, rows = (size_t)plan->narrow_turns * plan->slots;
-    if (columns > most / 2 || view->length < 3 * rows || !fg_has_no_gaps(view))
+    const size_t widest = fg_chunks_each(policy, view, plan) < FG_LONG_CHUNKS ? 31 : most / 2;
+    if (columns > fg_least(widest, most / 2) || view->length < 3 * rows || !fg_has_no_gaps(view))
         return false;
     size_t groups = fg_divide_up(view->length, rows);
     if (groups * columns > most)
@@ -197,7 +207,7 @@ static inline fg_status fg_enqueue_columns(fg_policy *policy, const fg_view *vie
     job.length = view->length;
     job.meeting = fg_policy_meeting(policy);
     fg_kernel kernel;
-    if (narrow && fg_seat_teams(view, plan, narrow->threads, &job)) {
+    if (narrow && fg_seat_teams(policy, view, plan, narrow->threads, &job)) {
         kernel = *narrow;
     } else {
         const bool transposed = fg_find_transposed(view) != FG_NO_TRACK;

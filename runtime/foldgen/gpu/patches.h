@@ -69,12 +69,12 @@ static inline void fg_choose_skew(const fg_view *view, unsigned slots, fg_patche
 {
     const fg_view_shape *shape = view->shape;
     const bool straight = view->levels->last || fg_spare_steps(view)[shape->lead] == 0;
-    size_t k = 0;
-    while (k < view->call.array_count && shape->track_of[k] != (int)shape->lead)
-        k++;
-    if (k == view->call.array_count || view->steps[shape->lead] != 1 || !straight)
+    const fg_array *lead = NULL; /* of those on its track, stores cost most when misaligned */
+    for (size_t k = 0; k < view->call.array_count; k++)
+        if (shape->track_of[k] == (int)shape->lead && !(lead && lead->use & FG_WRITTEN))
+            lead = &view->call.arrays[k];
+    if (!lead || view->steps[shape->lead] != 1 || !straight)
         return;
-    const fg_array *lead = &view->call.arrays[k];
     while (job->skew < slots &&
            ((uintptr_t)lead->start - job->skew * lead->size) % FG_GRAIN(slots * lead->size) != 0)
         job->skew++;
@@ -144,10 +144,13 @@ static inline fg_status fg_enqueue_patches(fg_policy *policy, const void *opaque
     fg_patches_job job = FG_ZERO;
     job.length = view.length;
     job.lines = view.lines;
-    fg_choose_skew(&view, plan->slots, &job);
+    if (!view.crosswise || view.length >= 4 * (size_t)plan->slots)
+        fg_choose_skew(&view, plan->slots, &job);
     const size_t chunks = fg_divide_up(job.length + job.skew_mask, plan->slots);
     if (view.crosswise) {
-        const unsigned bits = fg_log2_up(tile), least = FG_MIN(fg_log2_up(chunks), 2U);
+        /* Large items need few lines to fill a sector, and wider patches split fewer stores. */
+        const unsigned bits = fg_log2_up(tile);
+        const unsigned least = FG_MIN(fg_log2_up(chunks), plan->slots > 2 ? 2U : 4U);
         job.line_bits = FG_MIN(fg_log2_up(job.lines), FG_MAX(bits, least) - least);
         job.chunk_bits = FG_MIN(fg_log2_up(chunks), bits - job.line_bits);
     }

@@ -36,6 +36,7 @@ typedef struct fg_rows_launch {
     fg_policy *policy;
     const fg_view *view;
     const fg_holding *unit;
+    bool aligned;
     fg_kernel kernel; /* whose threads are the most until they are chosen */
     unsigned loads, shared_bytes;
     fg_rows_job job;
@@ -92,6 +93,10 @@ static inline bool fg_hold_rows(fg_rows_launch *launch, unsigned loads, size_t n
     const fg_policy *policy = launch->policy;
     const size_t warp = policy->warp, most = launch->kernel.threads, cells = launch->unit->cells;
     const size_t lanes = FG_MAX(fg_divide_up(view->length, (size_t)loads * launch->unit->slots), 1);
+    /* Misaligned items are stored by neighbouring lanes, which should fill sectors. */
+    if (!view->crosswise && !launch->aligned)
+        narrowest =
+            fg_least((size_t)1 << fg_log2_up(lanes), loads > 1 ? warp : launch->unit->slots);
     const size_t width = fg_squad_width(launch, lanes, narrowest);
     size_t squads = fg_divide_up(lanes, width);
     size_t blocks =
@@ -132,6 +137,8 @@ static inline fg_status fg_launch_held(fg_rows_launch *launch)
     const fg_view *view = launch->view;
     fg_rows_job *job = &launch->job;
     const size_t size = job->blocks.extent, most = FG_MAX_BLOCKS / size * job->rows;
+    /* A lone chunk of a few items is sooner stored as it is. */
+    job->deals &= launch->loads > 1 || launch->unit->slots > 4;
     launch->shared_bytes = job->deals ? launch->kernel.threads * (unsigned)sizeof(fg_bytes16) : 0;
     /* Large blocks spend long with no load in flight, so they ask for a later row. That would
      * crowd what a cluster rereads out of the cache, and its threads ask for enough if they hold
@@ -238,7 +245,7 @@ static inline fg_status fg_enqueue_rows(fg_policy *policy, const void *opaque)
     const fg_view *view = (const fg_view *)work->call;
     const fg_holding *unit = plan->holding;
     const bool aligned = fg_rows_are_aligned(view, unit);
-    fg_rows_launch launch = {policy, view, unit, FG_ZERO, 0, 0, FG_ZERO};
+    fg_rows_launch launch = {policy, view, unit, aligned, FG_ZERO, 0, 0, FG_ZERO};
     launch.job.length = view->length;
     launch.job.results = work->result;
     launch.job.meeting = fg_policy_meeting(policy);
@@ -251,7 +258,7 @@ static inline fg_status fg_enqueue_rows(fg_policy *policy, const void *opaque)
     const bool is_short = chunks <= (view->crosswise ? 1
                                      : aligned       ? unit->loads
                                                      : 4 * unit->loose_loads);
-    const size_t threads = aligned || !fg_allows_brief(policy) ? 512 : 2048;
+    const size_t threads = aligned || !fg_allows_brief(policy) ? 512 : chunks <= 256 ? 8192 : 2048;
     const bool is_few = view->lines * chunks <= policy->processors * threads && chunks <= 8192;
     if (plan->shallow && (is_short || is_few || !plan->loose)) {
         const bool is_brief = aligned && is_few && view->lines <= 8 * (size_t)policy->processors;

@@ -31,6 +31,7 @@ typedef struct fg_segments_job {
     const void *begins, *ends;
     void *results;
     unsigned blocks, threads;
+    bool thins;          /* the call is brief, so a thread takes few items if they are slow */
     unsigned batch;      /* segments for each warp */
     size_t longest;      /* that the first kernel takes itself */
     unsigned shift;      /* in a tile, each thread folds at least 2^shift items */
@@ -166,6 +167,7 @@ static inline fg_status fg_enqueue_segments(fg_policy *policy, const void *opaqu
         job.longest = FG_MAX(job.longest, brief ? job.n : FG_MAX(usual, 4 * tile));
     }
     job.threads = sorter.threads;
+    job.thins = few && fg_allows_brief(policy);
     fg_foresight sight = fg_inputs_of(work->call);
     fg_foresee(&sight, job.begins, job.count * segments->begins.size);
     job.sight = fg_share_out(policy, sight, job.blocks, sorter.threads, false);
