@@ -3191,6 +3191,7 @@ static const fg_fold_plan fg_impl_sum_u8_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -3221,7 +3222,6 @@ FG_EXTERN fg_status fg_impl_sum_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_u8_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -3329,6 +3329,7 @@ static const fg_fold_plan fg_impl_sum_f16_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -3358,7 +3359,6 @@ FG_EXTERN fg_status fg_impl_sum_f16_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f16_folding,
         .collects = true,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -3468,6 +3468,7 @@ static const fg_fold_plan fg_impl_sum_bf16_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -3497,7 +3498,6 @@ FG_EXTERN fg_status fg_impl_sum_bf16_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_bf16_folding,
         .collects = true,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -3654,6 +3654,7 @@ static const fg_fold_plan fg_impl_min_u8_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -3684,7 +3685,6 @@ FG_EXTERN fg_status fg_impl_min_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_u8_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -3845,6 +3845,7 @@ static const fg_fold_plan fg_impl_min_i32_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -3875,7 +3876,6 @@ FG_EXTERN fg_status fg_impl_min_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4036,6 +4036,7 @@ static const fg_fold_plan fg_impl_min_i64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -4066,7 +4067,6 @@ FG_EXTERN fg_status fg_impl_min_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_i64_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4223,6 +4223,7 @@ static const fg_fold_plan fg_impl_max_u8_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -4253,7 +4254,6 @@ FG_EXTERN fg_status fg_impl_max_u8_reduce(fg_policy *policy, const fg_call *call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_u8_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4414,6 +4414,7 @@ static const fg_fold_plan fg_impl_max_i32_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -4444,7 +4445,6 @@ FG_EXTERN fg_status fg_impl_max_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4605,6 +4605,7 @@ static const fg_fold_plan fg_impl_max_i64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -4635,7 +4636,6 @@ FG_EXTERN fg_status fg_impl_max_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_i64_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -4796,6 +4796,7 @@ static const fg_fold_plan fg_impl_sum_i32_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -4826,7 +4827,6 @@ FG_EXTERN fg_status fg_impl_sum_i32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -5270,6 +5270,7 @@ static const fg_fold_plan fg_impl_sum_i64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -5300,7 +5301,6 @@ FG_EXTERN fg_status fg_impl_sum_i64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_i64_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -5695,6 +5695,7 @@ static const fg_fold_plan fg_impl_sum_f32_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -5726,7 +5727,6 @@ FG_EXTERN fg_status fg_impl_sum_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f32_folding,
         .collects = true,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -7015,6 +7015,7 @@ static const fg_fold_plan fg_impl_sum_f64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -7046,7 +7047,6 @@ FG_EXTERN fg_status fg_impl_sum_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_sum_f64_folding,
         .collects = true,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -8392,6 +8392,7 @@ static const fg_fold_plan fg_impl_min_f32_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -8424,7 +8425,6 @@ FG_EXTERN fg_status fg_impl_min_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -9451,6 +9451,7 @@ static const fg_fold_plan fg_impl_min_f64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -9483,7 +9484,6 @@ FG_EXTERN fg_status fg_impl_min_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_min_f64_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -10512,6 +10512,7 @@ static const fg_fold_plan fg_impl_max_f32_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -10544,7 +10545,6 @@ FG_EXTERN fg_status fg_impl_max_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -11571,6 +11571,7 @@ static const fg_fold_plan fg_impl_max_f64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -11603,7 +11604,6 @@ FG_EXTERN fg_status fg_impl_max_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_max_f64_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, false>,
         .reduce = reduce,
     };
@@ -12607,6 +12607,7 @@ static const fg_fold_plan fg_impl_argmin_i32_folding = {
     .partial_words = 3,
     .climb_rows = 4,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -12637,7 +12638,6 @@ FG_EXTERN fg_status fg_impl_argmin_i32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_i32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -12773,6 +12773,7 @@ static const fg_fold_plan fg_impl_argmin_f32_folding = {
     .partial_words = 3,
     .climb_rows = 4,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -12803,7 +12804,6 @@ FG_EXTERN fg_status fg_impl_argmin_f32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -12939,6 +12939,7 @@ static const fg_fold_plan fg_impl_argmin_f64_folding = {
     .partial_words = 4,
     .climb_rows = 4,
     .stretches = true,
+    .longest = 40,
     .ticket_words = 1,
 };
 
@@ -12969,7 +12970,6 @@ FG_EXTERN fg_status fg_impl_argmin_f64_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmin_f64_folding,
         .collects = true,
-        .longest = 40,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -13105,6 +13105,7 @@ static const fg_fold_plan fg_impl_argmax_i32_folding = {
     .partial_words = 3,
     .climb_rows = 4,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -13135,7 +13136,6 @@ FG_EXTERN fg_status fg_impl_argmax_i32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_i32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -13271,6 +13271,7 @@ static const fg_fold_plan fg_impl_argmax_f32_folding = {
     .partial_words = 3,
     .climb_rows = 4,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -13301,7 +13302,6 @@ FG_EXTERN fg_status fg_impl_argmax_f32_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -13437,6 +13437,7 @@ static const fg_fold_plan fg_impl_argmax_f64_folding = {
     .partial_words = 4,
     .climb_rows = 4,
     .stretches = true,
+    .longest = 40,
     .ticket_words = 1,
 };
 
@@ -13467,7 +13468,6 @@ FG_EXTERN fg_status fg_impl_argmax_f64_reduce(fg_policy *policy, const fg_call *
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_argmax_f64_folding,
         .collects = true,
-        .longest = 40,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -13608,6 +13608,7 @@ static const fg_fold_plan fg_impl_exact_sum_f32_folding = {
     .partial_words = 1,
     .climb_rows = 16,
     .stretches = true,
+    .longest = 0,
     .ticket_words = FG_TICKET_WORDS(1),
 };
 
@@ -13638,7 +13639,6 @@ FG_EXTERN fg_status fg_impl_exact_sum_f32_reduce(fg_policy *policy, const fg_cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f32_folding,
         .collects = false,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -13779,6 +13779,7 @@ static const fg_fold_plan fg_impl_exact_sum_f64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = FG_TICKET_WORDS(1),
 };
 
@@ -13809,7 +13810,6 @@ FG_EXTERN fg_status fg_impl_exact_sum_f64_reduce(fg_policy *policy, const fg_cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_exact_sum_f64_folding,
         .collects = false,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -14011,6 +14011,7 @@ static const fg_fold_plan fg_impl_histogram_u8_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -14042,7 +14043,6 @@ FG_EXTERN fg_status fg_impl_histogram_u8_reduce(fg_policy *policy, const fg_call
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_histogram_u8_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<true, true>,
         .reduce = reduce,
     };
@@ -14320,6 +14320,7 @@ static const fg_fold_plan fg_impl_dot_f32_folding = {
     .partial_words = 1,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -14348,7 +14349,6 @@ FG_EXTERN fg_status fg_impl_dot_f32_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f32_folding,
         .collects = true,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -14454,6 +14454,7 @@ static const fg_fold_plan fg_impl_dot_f64_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -14482,7 +14483,6 @@ FG_EXTERN fg_status fg_impl_dot_f64_reduce(fg_policy *policy, const fg_call *cal
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_dot_f64_folding,
         .collects = true,
-        .longest = 0,
         .refit = NULL,
         .reduce = reduce,
     };
@@ -14617,6 +14617,7 @@ static const fg_fold_plan fg_impl_norm_f32_folding = {
     .partial_words = 2,
     .climb_rows = 8,
     .stretches = true,
+    .longest = 0,
     .ticket_words = 1,
 };
 
@@ -14646,7 +14647,6 @@ FG_EXTERN fg_status fg_impl_norm_f32_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f32_folding,
         .collects = true,
-        .longest = 0,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -14781,6 +14781,7 @@ static const fg_fold_plan fg_impl_norm_f64_folding = {
     .partial_words = 4,
     .climb_rows = 4,
     .stretches = true,
+    .longest = 40,
     .ticket_words = 1,
 };
 
@@ -14810,7 +14811,6 @@ FG_EXTERN fg_status fg_impl_norm_f64_reduce(fg_policy *policy, const fg_call *ca
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_norm_f64_folding,
         .collects = true,
-        .longest = 40,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -14950,6 +14950,7 @@ static const fg_fold_plan fg_impl_mean_variance_f32_folding = {
     .partial_words = 3,
     .climb_rows = 4,
     .stretches = false,
+    .longest = 80,
     .ticket_words = 1,
 };
 
@@ -14981,7 +14982,6 @@ FG_EXTERN fg_status fg_impl_mean_variance_f32_reduce(fg_policy *policy, const fg
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f32_folding,
         .collects = true,
-        .longest = 80,
         .refit = fg_refit<false, true>,
         .reduce = reduce,
     };
@@ -15094,6 +15094,7 @@ static const fg_fold_plan fg_impl_mean_variance_f64_folding = {
     .partial_words = 6,
     .climb_rows = 2,
     .stretches = true,
+    .longest = 40,
     .ticket_words = 1,
 };
 
@@ -15123,7 +15124,6 @@ FG_EXTERN fg_status fg_impl_mean_variance_f64_reduce(fg_policy *policy, const fg
     static const fg_reduce_plan plan = {
         .fold = &fg_impl_mean_variance_f64_folding,
         .collects = true,
-        .longest = 40,
         .refit = NULL,
         .reduce = reduce,
     };

@@ -43,8 +43,7 @@ def among(kinds: tuple[str, ...], kernels: dict[str, dict[int, int]]) -> dict[st
 
 def describe_plain(folding: Folding) -> dict[str, Size]:
     refit = f"fg_refit<{truth(folding.peels)}, {truth(folding.thins)}>"
-    members: dict[str, Size] = {"collects": truth(folding.collects), "longest": folding.longest}
-    return members | {"refit": refit if folding.refits else "NULL"}
+    return {"collects": truth(folding.collects), "refit": refit if folding.refits else "NULL"}
 
 
 def plan_launch(unit: Unit, plan: GpuPlan, form: str) -> Launch:

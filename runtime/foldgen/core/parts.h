@@ -36,14 +36,21 @@ FG_INLINE fg_part_writer fg_begin_part(void *state, uint64_t unit, uint64_t coun
 /* Writes an exact sum as one integer. Gives the shadow that is saved with it. */
 FG_INLINE double fg_write_limbs(fg_part_writer *writer, const fg_limbs *sum, double shadow)
 {
+    const unsigned low = sum->low, high = sum->high;
     int64_t carry = 0;
-    uint64_t word = 0, any = 0;
-    for (unsigned k = 0; k < FG_LIMBS; k++, carry >>= 32) {
-        carry += k >= sum->low && k < sum->high ? sum->limb[k] : 0;
-        word = (uint64_t)carry << 32 | word >> 32;
+    uint64_t any = 0;
+    for (unsigned first = 0; first < FG_LIMBS; first += 2) {
+        uint64_t word = (uint64_t)carry;
+        if (first + 1 < low || first >= high) {
+            carry >>= 63; /* Few limbs are set, and on a GPU one thread writes them all. */
+        } else {
+            for (unsigned k = first; k < first + 2; k++, carry >>= 32) {
+                carry += k >= low && k < high ? sum->limb[k] : 0;
+                word = (uint64_t)carry << 32 | word >> 32;
+            }
+        }
         any |= word;
-        if (k % 2 != 0)
-            fg_write_word(writer, word);
+        fg_write_word(writer, word);
     }
     return any && shadow == 0 ? 0 : shadow;
 }

@@ -76,6 +76,7 @@ static inline fg_status fg_enqueue_piece(fg_policy *policy, const void *opaque)
     job.after = n - job.before;
     job.shift =
         fg_choose_shift(policy, plan->fold, n, kernel->threads, fg_shared_room(policy, plan->fold));
+    FG_TRY(fg_lengthen(policy, work->call, plan->fold, kernel, &job.shift));
     job.tile_shift = job.shift + fg_log2_up(kernel->threads);
     job.meeting = fg_policy_meeting(policy);
     job.state = work->result;

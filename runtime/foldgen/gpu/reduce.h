@@ -19,6 +19,7 @@ typedef struct fg_fold_plan {
     size_t partial_words; /* that an accumulator takes in scratch memory */
     unsigned climb_rows;  /* partials that each lane folds when blocks meet */
     bool stretches;       /* its tiles may be made longer, so that they meet only once */
+    unsigned longest;     /* the items for a thread that repay a costly meeting, in a long call */
     size_t ticket_words;  /* for each two tiles */
 } fg_fold_plan;
 
@@ -42,8 +43,7 @@ typedef struct fg_reduce_job {
 
 typedef struct fg_reduce_plan {
     const fg_fold_plan *fold;
-    bool collects;    /* its blocks can meet on a board */
-    unsigned longest; /* the items for a thread that repay a costly meeting, in a long call */
+    bool collects; /* its blocks can meet on a board */
     void (*refit)(const fg_policy *, const fg_fold_plan *, size_t, size_t, fg_reduce_job *);
     const fg_kernel *reduce;
 } fg_reduce_plan;
@@ -84,6 +84,22 @@ static inline unsigned fg_choose_shift(const fg_policy *policy, const fg_fold_pl
     return shift;
 }
 
+/* Raises that shift to suit the threads of a kernel that the GPU holds at once. */
+static inline fg_status fg_lengthen(fg_policy *policy, const fg_call *call,
+                                    const fg_fold_plan *plan, const fg_kernel *kernel,
+                                    unsigned *shift)
+{
+    int early;
+    FG_TRY(fg_inspect(policy, call->name, kernel->entry, &early));
+    const size_t each = 65536 / (fg_divide_up(FG_MAX(early, 32), 8) * 8) / kernel->threads;
+    const size_t at_once = FG_MAX(each, 1) * kernel->threads * policy->processors;
+    /* Beside the last kernel's, blocks land unevenly if they take a little over half of the GPU. */
+    *shift += early && call->n >> *shift > at_once / 2 && call->n >> *shift <= at_once / 16 * 13;
+    while ((size_t)2 << *shift <= plan->longest && call->n >> *shift >= 3 * at_once)
+        ++*shift;
+    return FG_OK;
+}
+
 static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
 {
     const fg_work *work = (const fg_work *)opaque;
@@ -100,14 +116,7 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     job.n = call->n;
     job.sight = fg_inputs_of(call);
     job.shift = fg_choose_shift(policy, plan->fold, job.n, threads, room, most);
-    int early;
-    FG_TRY(fg_inspect(policy, call->name, kernel->entry, &early));
-    const size_t each = 65536 / (fg_divide_up(FG_MAX(early, 32), 8) * 8) / threads;
-    const size_t at_once = FG_MAX(each, 1) * threads * policy->processors, all = job.n >> job.shift;
-    /* Beside the last kernel's, blocks land unevenly if they take a little over half of the GPU. */
-    job.shift += early && all > at_once / 2 && all <= at_once / 16 * 13;
-    while ((size_t)2 << job.shift <= plan->longest && job.n >> job.shift >= 3 * at_once)
-        job.shift++;
+    FG_TRY(fg_lengthen(policy, call, plan->fold, kernel, &job.shift));
     if (plan->refit)
         plan->refit(policy, plan->fold, threads, fg_least(most, room), &job);
     job.result = work->result;
