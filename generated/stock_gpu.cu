@@ -15728,7 +15728,7 @@ FG_EXTERN fg_status fg_impl_fill_f64_transform(fg_policy *policy, const fg_call 
 
 /* ---- fg_f32_from_u8 ---- */
 
-enum { fg_impl_f32_from_u8_LOADS = 4, fg_impl_f32_from_u8_ITEMS = 16 };
+enum { fg_impl_f32_from_u8_LOADS = 2, fg_impl_f32_from_u8_ITEMS = 8 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_u8_chunks(const fg_impl_f32_from_u8_args *args, size_t start,
@@ -15782,6 +15782,9 @@ FG_KERNEL(256) fg_impl_f32_from_u8_transform256(const fg_impl_f32_from_u8_args a
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     size_t start;
     const unsigned count = fg_find_items(&job, &start);
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_from_u8_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_u8_ITEMS && fg_impl_f32_from_u8_aligned(&args, start))
         fg_impl_f32_from_u8_chunks(&args, start, 256, stage, parts, false);
@@ -15799,7 +15802,7 @@ FG_EXTERN fg_status fg_impl_f32_from_u8_transform(fg_policy *policy, const fg_ca
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 16,
+        .items = 8,
         .most_on_trays = 0,
         .streams = false,
         .heavy = false,
@@ -15894,7 +15897,7 @@ FG_EXTERN fg_status fg_impl_f32_from_i32_transform(fg_policy *policy, const fg_c
 
 /* ---- fg_f32_from_f16 ---- */
 
-enum { fg_impl_f32_from_f16_LOADS = 2, fg_impl_f32_from_f16_ITEMS = 8 };
+enum { fg_impl_f32_from_f16_LOADS = 1, fg_impl_f32_from_f16_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_f16_chunks(const fg_impl_f32_from_f16_args *args, size_t start,
@@ -15949,6 +15952,9 @@ FG_KERNEL(256) fg_impl_f32_from_f16_transform256(const fg_impl_f32_from_f16_args
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     size_t start;
     const unsigned count = fg_find_items(&job, &start);
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_from_f16_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_f16_ITEMS && fg_impl_f32_from_f16_aligned(&args, start))
         fg_impl_f32_from_f16_chunks(&args, start, 256, stage, parts, false);
@@ -15967,7 +15973,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_transform(fg_policy *policy, const fg_c
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 8,
+        .items = 4,
         .most_on_trays = 0,
         .streams = false,
         .heavy = false,
@@ -15980,7 +15986,7 @@ FG_EXTERN fg_status fg_impl_f32_from_f16_transform(fg_policy *policy, const fg_c
 
 /* ---- fg_f32_from_bf16 ---- */
 
-enum { fg_impl_f32_from_bf16_LOADS = 2, fg_impl_f32_from_bf16_ITEMS = 8 };
+enum { fg_impl_f32_from_bf16_LOADS = 1, fg_impl_f32_from_bf16_ITEMS = 4 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_from_bf16_chunks(const fg_impl_f32_from_bf16_args *args, size_t start,
@@ -16035,6 +16041,9 @@ FG_KERNEL(256) fg_impl_f32_from_bf16_transform256(const fg_impl_f32_from_bf16_ar
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     size_t start;
     const unsigned count = fg_find_items(&job, &start);
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_from_bf16_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_from_bf16_ITEMS && fg_impl_f32_from_bf16_aligned(&args, start))
         fg_impl_f32_from_bf16_chunks(&args, start, 256, stage, parts, false);
@@ -16053,7 +16062,7 @@ FG_EXTERN fg_status fg_impl_f32_from_bf16_transform(fg_policy *policy, const fg_
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 8,
+        .items = 4,
         .most_on_trays = 0,
         .streams = false,
         .heavy = false,
@@ -16322,7 +16331,7 @@ FG_EXTERN fg_status fg_impl_f32_to_bf16_transform(fg_policy *policy, const fg_ca
 
 /* ---- fg_f32_to_f64 ---- */
 
-enum { fg_impl_f32_to_f64_LOADS = 2, fg_impl_f32_to_f64_ITEMS = 4 };
+enum { fg_impl_f32_to_f64_LOADS = 1, fg_impl_f32_to_f64_ITEMS = 2 };
 
 /* A whole tile of aligned arrays, by chunks. */
 FG_INLINE void fg_impl_f32_to_f64_chunks(const fg_impl_f32_to_f64_args *args, size_t start,
@@ -16372,6 +16381,9 @@ FG_KERNEL(256) fg_impl_f32_to_f64_transform256(const fg_impl_f32_to_f64_args arg
     FG_SHARED(fg_bytes16, stage, 256 * parts + 1);
     size_t start;
     const unsigned count = fg_find_items(&job, &start);
+    const unsigned own = fg_thread() * (job.tile / 256);
+    if (fg_may_be_early(256) && own < count)
+        fg_impl_f32_to_f64_prefetch(&args, start + own);
     fg_await_inputs();
     if (count == 256 * fg_impl_f32_to_f64_ITEMS && fg_impl_f32_to_f64_aligned(&args, start))
         fg_impl_f32_to_f64_chunks(&args, start, 256, stage, parts);
@@ -16387,7 +16399,7 @@ FG_EXTERN fg_status fg_impl_f32_to_f64_transform(fg_policy *policy, const fg_cal
     };
     static const fg_transform_plan plan = {
         .tunings = fg_impl_transforming,
-        .items = 4,
+        .items = 2,
         .most_on_trays = 0,
         .streams = false,
         .heavy = false,

@@ -3587,6 +3587,11 @@ FG_INLINE void fg_impl_f32_from_u8_write(const fg_impl_f32_from_u8_args *args, s
 {
     FG_WRITE_CHUNK(items, fg_impl_f32_from_u8_CHUNK, y, args->y + at, stage, parts);
 }
+
+FG_INLINE void fg_impl_f32_from_u8_prefetch(const fg_impl_f32_from_u8_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #endif
 
 /* ---- fg_f32_from_i32 ---- */
@@ -3614,7 +3619,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3618 "stock_shims.h"
+#line 3623 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3692,7 +3697,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3696 "stock_shims.h"
+#line 3701 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3750,6 +3755,11 @@ FG_INLINE void fg_impl_f32_from_f16_write(const fg_impl_f32_from_f16_args *args,
 {
     FG_WRITE_CHUNK(items, fg_impl_f32_from_f16_CHUNK, y, args->y + at, stage, parts);
 }
+
+FG_INLINE void fg_impl_f32_from_f16_prefetch(const fg_impl_f32_from_f16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #endif
 
 /* ---- fg_f32_from_bf16 ---- */
@@ -3777,7 +3787,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3781 "stock_shims.h"
+#line 3791 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3836,6 +3846,11 @@ FG_INLINE void fg_impl_f32_from_bf16_write(const fg_impl_f32_from_bf16_args *arg
 {
     FG_WRITE_CHUNK(items, fg_impl_f32_from_bf16_CHUNK, y, args->y + at, stage, parts);
 }
+
+FG_INLINE void fg_impl_f32_from_bf16_prefetch(const fg_impl_f32_from_bf16_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
+}
 #endif
 
 /* ---- fg_f32_from_f64 ---- */
@@ -3863,7 +3878,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3867 "stock_shims.h"
+#line 3882 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3940,7 +3955,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_F16(x);
-#line 3944 "stock_shims.h"
+#line 3959 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4029,7 +4044,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_BF16(x);
-#line 4033 "stock_shims.h"
+#line 4048 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4118,7 +4133,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 179 "stock.toml"
     y = x;
-#line 4122 "stock_shims.h"
+#line 4137 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4163,6 +4178,11 @@ FG_INLINE void fg_impl_f32_to_f64_write(const fg_impl_f32_to_f64_args *args, siz
                                         const size_t parts)
 {
     FG_WRITE_CHUNK(items, fg_impl_f32_to_f64_CHUNK, y, args->y + at, stage, parts);
+}
+
+FG_INLINE void fg_impl_f32_to_f64_prefetch(const fg_impl_f32_to_f64_args *args, size_t at)
+{
+    fg_prefetch_l2(args->x + at);
 }
 #endif
 

@@ -299,10 +299,11 @@ def choose_loads(unit: Unit, chunk: Size) -> Size:
         # A GPU starts blocks no faster than they move 16 bytes a thread, and little more.
         loaded = sum(s.count * s.type.size for s in unit.streams if s.read)
         stored = sum(s.count * s.type.size for s in unit.streams if s.written)
-        one_way = not loaded or (loaded >= 4 * stored and not is_heavy(unit))
-        return sizes.least(
-            sizes.fit(sizes.times(chunk, read), TRANSFORM_THREAD_BYTES << one_way), 8
-        )
+        one_way = (not loaded or loaded >= 4 * stored) and not is_heavy(unit)
+        # A thread whose items widen has much to store for each load.
+        widens = is_wide(unit) and 0 < loaded <= stored // 2
+        length = TRANSFORM_THREAD_BYTES << one_way >> widens
+        return sizes.least(sizes.fit(sizes.times(chunk, read), length), 8)
     # Warps that spend long folding small items must ask for more at once to keep memory busy.
     small = all(size <= 8 for size in stream_sizes(unit))
     heavy = small and choose_kind(unit) in ("accumulating", "exact")

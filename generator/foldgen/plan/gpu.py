@@ -257,15 +257,12 @@ def plan_sweeping(
 ) -> Sweeping:
     # Lanes that store together must all store.
     length = sizes.times(chunk, widest(unit)) if is_wide(unit) and not unit.gated else 0
-    read = sum(s.count * s.type.size for s in unit.streams if s.read and s.packed)
-    written = sum(s.count * s.type.size for s in unit.streams if s.written)
     return Sweeping(
         stage={block: sizes.parts(length, 2 if block > 512 else 4) for block in blocks},
         staged_bytes=sizes.times(16, sizes.parts(length, 4)),
         streams=streams_memory(unit) and not trays,
-        # Blocks that start early ask for their inputs while they wait. That saves a microsecond,
-        # unless the unit mostly writes.
-        prefetches=is_wide(unit) and read >= written,
+        # Blocks that start early ask for their inputs while they wait. That saves a microsecond.
+        prefetches=is_wide(unit) and any(s.read and s.packed for s in unit.streams),
         trays=trays,
     )
 
