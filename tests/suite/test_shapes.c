@@ -61,6 +61,8 @@ static bool segments(const unit *u)
     try_segments(u, 0, 5, 0, false);
     try_segments(u, n, 1, n, false);
     try_segments(u, n, 3, n, false);
+    try_segments(u, affordable(u, 3000), 5, 900, true); /* These have a block for each. */
+    try_segments(u, affordable(u, 5000), small ? 12 : 700, 900, true);
     try_segments(u, n, small ? 70 : 100, n, true);
     for (size_t longest = 3; longest < n / 2; longest = longest * 3 + random_below(4)) {
         const size_t count = affordable(u, (small ? 1 : 2) * n / (longest + 20));

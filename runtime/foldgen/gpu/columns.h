@@ -74,6 +74,12 @@ static inline size_t fg_chunks_each(const fg_policy *policy, const fg_view *view
     return view->call.n / plan->slots / policy->processors;
 }
 
+static inline bool fg_is_long(const fg_policy *policy, const fg_view *view,
+                              const fg_columns_plan *plan)
+{
+    return fg_chunks_each(policy, view, plan) >= FG_LONG_CHUNKS || !fg_allows_brief(policy);
+}
+
 /* Chooses the rows in a group, and the direction of the slots. */
 static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view,
                                     const fg_columns_plan *plan, bool transposed,
@@ -124,7 +130,7 @@ static inline void fg_seat_threads(const fg_policy *policy, const fg_view *view,
     /* Narrower tiles have more rows, so fewer blocks meet, and a transposed array has runs. */
     const size_t share = fg_chunks_each(policy, view, plan);
     size_t widest = FG_TILE_CHUNKS;
-    if (job->direction == FG_ACROSS && (transposed || share < FG_LONG_CHUNKS))
+    if (job->direction == FG_ACROSS && (transposed || !fg_is_long(policy, view, plan)))
         widest /= transposed || chunks < 2 * widest ? 4 : 2;
     /* With several steps, each column needs a thread, and a step's groups must be a subtree. */
     threads[FG_ACROSS] = fg_even_part(chunks, fg_least(widest, most / FG_MAX(each[FG_ACROSS], 2)));
@@ -181,8 +187,8 @@ static inline bool fg_seat_teams(const fg_policy *policy, const fg_view *view,
 {
     const fg_level *outer = view->levels + view->shape->inner;
     const size_t columns = outer[0].extent, rows = (size_t)plan->narrow_turns * plan->slots;
-    const size_t widest = fg_chunks_each(policy, view, plan) < FG_LONG_CHUNKS ? 31 : most / 2;
-    if (columns > fg_least(widest, most / 2) || view->length < 3 * rows || !fg_has_no_gaps(view))
+    const size_t widest = fg_least(fg_is_long(policy, view, plan) ? most : 31, most / 2);
+    if (columns > widest || view->length < 3 * rows || !fg_has_no_gaps(view))
         return false;
     size_t groups = fg_divide_up(view->length, rows);
     if (groups * columns > most)
