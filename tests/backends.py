@@ -14,7 +14,7 @@ import pytest
 from foldgen.emit import render, runtime
 from foldgen.read import read_library, tuning_file
 from suite import unit_list
-from support import CC, CXX, ROOT, THOROUGH, WARNINGS, gpu_vendor, need, run
+from support import CC, CXX, EXHAUSTIVE, ROOT, THOROUGH, WARNINGS, gpu_vendor, need, run
 
 TESTS = ROOT / "tests"
 CACHE = ROOT / "build/tests"
@@ -52,7 +52,9 @@ class Backend:
 
 def emulator(warp):
     """The wider one also has small grids and boards, so that calls take several launches and meet
-    by tickets. Its kernels have sanitizers only in thorough runs."""
+    by tickets. Its kernels have sanitizers only in thorough runs, and few of UBSan's checks, which
+    are slow to compile, but in exhaustive ones."""
+    some = ["-fsanitize=address,shift,bounds", *SANITIZERS[1:]] * THOROUGH
     small = ["-DFG_MAX_BLOCKS=300", "-DFG_MOST_POSTED=4"]
     flags = [f"-DEMU_WARP={warp}", *small * (warp == 64)]
     gpu = (
@@ -71,7 +73,7 @@ def emulator(warp):
         "-DFG_WITH_GPU",
         '-DFG_PLATFORM_HEADER="platform_emulated.h"',
         *flags,
-        *(SANITIZERS if THOROUGH or warp == 32 else []),
+        *(SANITIZERS if EXHAUSTIVE or warp == 32 else some),
     )
     c = (
         CC,

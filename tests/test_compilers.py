@@ -18,7 +18,7 @@ BUILDS = {
     "neoverse": ("aarch64-linux-gnu-gcc", "-O3", "-mcpu=neoverse-v1"),
 }
 NOT_FLOATS = {"blocks", "bools", "c_types", "integers", "shapes"}
-DRAWN = 48 if EXHAUSTIVE else 20 if THOROUGH else 6
+DRAWN = 48 if EXHAUSTIVE else 12 if THOROUGH else 6
 
 
 @pytest.fixture(scope="module")

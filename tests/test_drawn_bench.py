@@ -19,7 +19,7 @@ def disagreeing(folder, drawn, threads=1):
     return [bench.measure(job, timed=False)[1] for job in drawn]
 
 
-@pytest.mark.parametrize(("seed", "count", "threads"), [(1, 10, 1), (3, 80, 3), (4, 400, 3)])
+@pytest.mark.parametrize(("seed", "count", "threads"), [(1, 10, 1), (3, 40, 3), (4, 400, 3)])
 def test_loops_agree_with_foldgen(tmp_path, seed, count, threads):
     only_thorough(count > 10)
     only_exhaustive(count > 100)

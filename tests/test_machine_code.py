@@ -9,7 +9,7 @@ import pytest
 
 from backends import some_units
 from foldgen.commands.check import stalls
-from support import EXHAUSTIVE, ROOT, THOROUGH, foldgen, need, only_thorough, run
+from support import EXHAUSTIVE, ROOT, THOROUGH, foldgen, need, only_exhaustive, only_thorough, run
 from toolchains import AMD, NVIDIA, ONE_OF_EACH, configure, kernel_command, known_to, options_for
 
 STOCK, STOCK_SPEC = ROOT / "generated", ROOT / "generator/stock.toml"
@@ -229,9 +229,13 @@ def check_control(compile_kernels, command, spelling, header, narrowings, folder
     assert [fault for fault in CONTROL_FAULTS if fault not in "\n".join(found)] == []
 
 
+NEAR_ANOTHER = {"sm_75", "sm_89", "gfx908", "gfx950", "gfx1151"}
+
+
 def compiler_for(architecture, *compilers):
     """The first that knows it. All but one of each vendor's are left to thorough runs."""
     only_thorough(architecture not in ONE_OF_EACH)
+    only_exhaustive(architecture in NEAR_ANOTHER)
     for compiler in compilers:
         if architecture in known_to(compiler):
             return options_for(compiler)

@@ -44,8 +44,9 @@ def reports(ways):
     ]
 
 
-@pytest.mark.parametrize(("warp", "lacking"), [(32, "grids"), (64, "cluster")])
+@pytest.mark.parametrize(("warp", "lacking"), [(32, "grids"), (64, "cluster|loose_block")])
 def test_the_suite_reaches_each_way(warp, lacking):
+    """At 64 lanes a block of these units is one warp, which a misaligned row does not split."""
     only_thorough(True)
 
     def edit(name, text):
@@ -62,7 +63,8 @@ def test_the_suite_reaches_each_way(warp, lacking):
         for words in (*tests, "long_rows columns", "row_batches spectra")
         for processors in ("2", "400")
     )
-    assert set(re.findall(r"reached (\w+)", printed)) == {w for w in SUITE_WAYS if lacking not in w}
+    wanted = {way for way in SUITE_WAYS if not re.search(lacking, way)}
+    assert set(re.findall(r"reached (\w+)", printed)) == wanted
 
 
 SPEC = """

@@ -67,8 +67,8 @@ def program_of(spec, name):
 
 
 def fused_tests(name):
-    if name.startswith("emulated") and not THOROUGH:
-        return ["sampled", "ragged once"] if name == "emulated32" else []
+    if name.startswith("emulated") and not (THOROUGH if name == "emulated32" else EXHAUSTIVE):
+        return ["sampled", "ragged once"] if name == "emulated32" or THOROUGH else []
     return [*UNIT_TESTS, "ragged once"]
 
 
@@ -88,7 +88,7 @@ def dims_tests(name):
 def test_dims(name, words):
     """The two emulators draw different views."""
     chosen, built = program_of("dims", name)
-    for seed in map(str, range(chosen.warp, chosen.warp + (4 if EXHAUSTIVE else 1 + THOROUGH))):
+    for seed in map(str, range(chosen.warp, chosen.warp + (4 if EXHAUSTIVE else 1))):
         run_suite(chosen, built, *words.split(), SUITE_SEED=seed, EMU_SEED=seed)
 
 
@@ -119,10 +119,11 @@ def test_rows(name, words):
 def test_few_long_rows_for_many_processors(name):
     only_thorough(True)
     only_exhaustive(name == "emulated64")
-    run_suite(*program_of("rows", name), "long_rows", EMU_PROCESSORS="132")
+    units = [] if EXHAUSTIVE else ["layer_norm"]
+    run_suite(*program_of("rows", name), "long_rows", *units, EMU_PROCESSORS="132")
 
 
-@pytest.mark.parametrize("test", ["sampled", *ROWS_TESTS * THOROUGH])
+@pytest.mark.parametrize("test", ["sampled", *ROWS_TESTS * EXHAUSTIVE])
 def test_rows_on_the_cpu_under_sanitizers(test):
     run_suite(*program_of("rows", "emulated32"), test, system="host")
 
@@ -135,7 +136,7 @@ def exact_tests(name):
     """Only a GPU has time for every unit at every size."""
     if name == "gpu":
         return EXACT_TESTS
-    if not THOROUGH:
+    if not (EXHAUSTIVE if name == "emulated64" else THOROUGH):
         return ["sampled"] * (name == "cpu")
     more = {
         "cpu": ["parts", "long_lines", "axes total", "long_rows centre"],

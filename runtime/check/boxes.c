@@ -21,9 +21,9 @@ static const box lines[] = {
     /* for warps, */
     {{9, 50, 1}, FG_CHECK_TURNED, false},
     {{6, 192, 1}, FG_CHECK_PADDED, false},
-    {{4, 525, 1}, FG_CHECK_BENT, false},
-    {{3, 1500, 1}, FG_CHECK_HALO, false},
+    {{4, 375, 1}, FG_CHECK_BENT, false},
     /* and for blocks. */
+    {{3, 1500, 1}, FG_CHECK_HALO, false},
     {{4, 4096, 1}, FG_CHECK_PACKED, false},
     {{2, 16384, 1}, FG_CHECK_PADDED, false},
     {{3, 20025, 1}, FG_CHECK_HALO, false},

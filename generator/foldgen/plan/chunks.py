@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import reduce
 
+from ..model.datatypes import DataType
 from ..model.folds import Fold
 from ..model.operands import Operand
 from ..model.streams import ProxiedStream, Stream
@@ -200,6 +201,20 @@ def choose_slots(unit: Unit) -> Size:
     return fit_chunk(unit, CHEAP_CHUNK_BYTES, 128)
 
 
+def lengthen_chunk(unit: Unit, accumulator: DataType) -> Size:
+    """A large accumulator takes long to pass between lanes, so a thread folds all that it can."""
+    larger = sizes.greatest(item_bytes(unit), sizes.of_raw(accumulator))
+    usual = sizes.least(4, sizes.fit(larger, REGISTER_BYTES))
+    if accumulator.opaque:
+        return usual
+    # The tree of a chunk of 2^k items has k + 1 accumulators at once.
+    levels = max(TREE_REGISTERS // accumulator.core.registers - 1, 0)
+    most = min(1 << levels, 16, most_unrolled(unit))
+    return sizes.greatest(
+        usual, sizes.least(sizes.fit(item_bytes(unit), REDUCE_THREAD_BYTES), most)
+    )
+
+
 def choose_chunk(unit: Unit) -> Size:
     if unit.dims or unit.by_rows:
         return choose_slots(unit)
@@ -218,12 +233,7 @@ def choose_chunk(unit: Unit) -> Size:
         and not (unit.store or is_unordered(unit))
     )
     if operator and large and is_wide(unit):
-        larger = sizes.greatest(item_bytes(unit), sizes.of_raw(operator.type))
-        chunk = sizes.greatest(chunk, sizes.least(4, sizes.fit(larger, REGISTER_BYTES)))
-        # The tree of a chunk of 2^k items has k + 1 accumulators at once.
-        levels = min(max(TREE_REGISTERS // operator.type.core.registers - 1, 0), 4)
-        longer = sizes.least(sizes.fit(widest(unit), 2 * COSTLY_CHUNK_BYTES), 1 << levels)
-        return chunk if operator.type.opaque else sizes.greatest(chunk, longer)
+        return sizes.greatest(chunk, lengthen_chunk(unit, operator.type))
     return sizes.least(chunk, most_unrolled(unit)) if operator and is_heavy(unit) else chunk
 
 
