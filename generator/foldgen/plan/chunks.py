@@ -26,6 +26,8 @@ LOOSE_CHUNK_BYTES = 64
 """Of the streams that a chunk moves item by item."""
 REGISTER_BYTES = 512
 """The longest chunk that stays in registers."""
+STAGED_BYTES = 128
+"""The most of a chunk's prefixes that pass through shared memory. More would split sectors."""
 TREE_REGISTERS = 120
 """For the large accumulators of one chunk."""
 LARGE_ACCUMULATOR = 32
@@ -205,7 +207,8 @@ def lengthen_chunk(unit: Unit, accumulator: DataType) -> Size:
     """A large accumulator takes long to pass between lanes, so a thread folds all that it can."""
     larger = sizes.greatest(item_bytes(unit), sizes.of_raw(accumulator))
     usual = sizes.least(4, sizes.fit(larger, REGISTER_BYTES))
-    if accumulator.opaque:
+    holds_each = "prefixes" in unit.shapes or "groups" in unit.shapes
+    if holds_each or accumulator.opaque or unit.exact:
         return usual
     # The tree of a chunk of 2^k items has k + 1 accumulators at once.
     levels = max(TREE_REGISTERS // accumulator.core.registers - 1, 0)
@@ -234,6 +237,8 @@ def choose_chunk(unit: Unit) -> Size:
     )
     if operator and large and is_wide(unit):
         return sizes.greatest(chunk, lengthen_chunk(unit, operator.type))
+    if unit.fold and "prefixes" in unit.shapes:
+        chunk = sizes.least(chunk, max(int(sizes.fit(unit.fold.result.size, STAGED_BYTES)), 4))
     return sizes.least(chunk, most_unrolled(unit)) if operator and is_heavy(unit) else chunk
 
 

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from ..model.folds import Fold
 from ..model.units import Unit
 from . import sizes
-from .chunks import is_wide, item_bytes
+from .chunks import STAGED_BYTES, is_wide, item_bytes
 from .sizes import Size
 
 THREADS = 256
 """Enough for a warp at each level of the board, on any GPU."""
 HELD_BYTES = 128
 """Of a thread's values in a long tile. Their items, held only at first, may have twice that."""
-STAGED_BYTES = 128
-"""The most of a chunk's results that pass through shared memory."""
 
 
 @dataclass(frozen=True)
