@@ -53,7 +53,7 @@ def distribution(cells: list[Cell]) -> list[list[str]]:
         figures = [speeds[0], ends[0], statistics.median(speeds), ends[1]]
         figures.append(statistics.geometric_mean(speeds))
         level = sum(map(is_level, speeds)) / len(speeds)
-        rows.append([family, str(len(speeds)), *(f"{f:.2f}" for f in figures), f"{level:.0%}"])
+        rows.append([family, str(len(speeds)), *(f"{f:.2f}" for f in figures), f"{level:.1%}"])
     return rows
 
 

@@ -296,7 +296,8 @@ def choose_row_loads(unit: Unit, chunk: Size) -> Size:
     held = sizes.fit(sizes.times(chunk, sizes.greatest(traffic(read), 4)), HEAVY_THREAD_BYTES)
     if any(f.snippet.names & INEXACT_MATH for sweep in unit.sweeps for f in sweep.map.functions):
         # For doubles, those functions take many registers, and their results are not kept.
-        held = sizes.least(held, sizes.by_size(row_accumulator(unit), 4, 8, 4))
+        singles = (op for s in unit.sweeps if s.fold for op, _ in s.fold.operator.singles)
+        held = sizes.least(held, 4 if any(op.type.raw_size > 4 for op in singles) else 8)
     return sizes.least(sizes.least(held, 8), sizes.fit(row_accumulator(unit), 64))
 
 
