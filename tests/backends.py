@@ -52,9 +52,9 @@ class Backend:
 
 def emulator(warp):
     """The wider one also has small grids and boards, so that calls take several launches and meet
-    by tickets. Its kernels have sanitizers only in thorough runs, and few of UBSan's checks, which
-    are slow to compile, but in exhaustive ones."""
-    some = ["-fsanitize=address,shift,bounds", *SANITIZERS[1:]] * THOROUGH
+    by tickets. Its kernels have sanitizers only in thorough runs, and UBSan's checks of each
+    pointer, which are slow to compile, only in exhaustive ones."""
+    some = [*SANITIZERS, "-fno-sanitize=null,alignment,object-size,pointer-overflow"] * THOROUGH
     small = ["-DFG_MAX_BLOCKS=300", "-DFG_MOST_POSTED=4"]
     flags = [f"-DEMU_WARP={warp}", *small * (warp == 64)]
     gpu = (
