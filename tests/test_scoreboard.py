@@ -22,7 +22,7 @@ def test_a_drawn_job_is_set_beside_its_best_peer_and_never_rounded_up_to_it():
     peers = [{"eager": 400, "compiled": 50}, {"CUB": 98.7}, {"CUB": 200}, {"CUB": 5000}]
     cells = [{"family": "dims", "bytes": 1, "us": {"foldgen": 100, **each}} for each in peers]
     assert summary.distribution(cells)[-1][:3] == ["all", "4", "0.50"]
-    assert summary.distribution(cells)[-1][-1] == "50%"
+    assert summary.distribution(cells)[-1][-1] == "50.0%"
     picture = plot.svg({"device": "H100", "cells": cells})
     dots = re.findall(r'<circle cx="([\d.]+)".*fill="(.*)"', picture)
     assert [colour for _, colour in dots] == [plot.BEHIND] * 2 + [plot.AHEAD] * 2
