@@ -151,6 +151,12 @@ def some_units(spec, names):
     return once(CACHE / f"spec-{digest(spec.name, text)}", write) / spec.name
 
 
+def announce(text, function, test, way):
+    """Makes each function whose name ends so print "is WAY" as it starts, if the test holds."""
+    say = f'if ({test}) printf("is {way}\\\\n");'
+    return re.sub(rf"_{function}\([^;{{)]*\)\n{{", rf"\g<0> {say}", text)
+
+
 def generate(specs, edit=None, blocks=False):
     """A folder of generated code and unit lists. `edit` may change the text of each file."""
     libraries = [read_library(spec) for spec in specs]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from backends import SAMPLED_SOURCES, backend, build, run_suite
+from backends import SAMPLED_SOURCES, announce, backend, build, run_suite
 from projects import write
 from support import foldgen, only_thorough
 from test_keyed_kernels import quickly_built
@@ -102,9 +102,8 @@ WAYS = {
 def report(name, text):
     for way, (file, function, test) in WAYS.items():
         where = "fg_lane() == 0" if "ragged" in way else "fg_block() == 1 && fg_thread() == 0"
-        say = f'if ({where} && {test}) printf("is {way}\\\\n");'
         if name == file:
-            text = re.sub(rf"_{function}\([^;{{)]*\)\n{{", rf"\g<0> {say}", text)
+            text = announce(text, function, f"{where} && {test}", way)
     return "#include <stdio.h>\n" * (name == KERNELS) + text
 
 

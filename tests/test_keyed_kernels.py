@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from backends import SAMPLED_SOURCES, backend, build, run_suite
+from backends import SAMPLED_SOURCES, announce, backend, build, run_suite
 from projects import write
 from support import only_thorough
 from test_hip_header import HIP
@@ -46,9 +46,8 @@ WAYS = {
 
 def report(name, text):
     for way, (file, function, test) in WAYS.items():
-        say = f'if (fg_block() == 0 && fg_thread() == 0 && {test}) printf("is {way}\\\\n");'
         if name == file:
-            text = re.sub(rf"_{function}\([^;{{)]*\)\n{{", rf"\g<0> {say}", text)
+            text = announce(text, function, f"fg_block() == 0 && fg_thread() == 0 && {test}", way)
     return "#include <stdio.h>\n" * (name == KERNELS) + text
 
 

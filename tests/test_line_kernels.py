@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from backends import UNIT_SOURCES, backend, build, run_suite
+from backends import UNIT_SOURCES, announce, backend, build, run_suite
 from projects import write
 from test_keyed_kernels import quickly_built
 
@@ -38,8 +38,7 @@ WAYS = {
 
 def report(name, text):
     for way, (function, test) in WAYS.items() if name == KERNELS else ():
-        say = f'if (fg_block() < 4 && fg_thread() == 0 && {test}) printf("is {way}\\\\n");'
-        text = re.sub(rf"_{function}\([^;{{)]*\)\n{{", rf"\g<0> {say}", text)
+        text = announce(text, function, f"fg_block() < 4 && fg_thread() == 0 && {test}", way)
     return "#include <stdio.h>\n" * (name == KERNELS) + text
 
 

@@ -67,8 +67,10 @@ def program_of(spec, name):
 
 
 def fused_tests(name):
-    if name.startswith("emulated") and not (THOROUGH if name == "emulated32" else EXHAUSTIVE):
-        return ["sampled", "ragged once"] if name == "emulated32" or THOROUGH else []
+    if name == "emulated64" and not THOROUGH:
+        return []
+    if (name == "emulated32" and not THOROUGH) or (name == "emulated64" and not EXHAUSTIVE):
+        return ["sampled", "ragged once"]
     return [*UNIT_TESTS, "ragged once"]
 
 

@@ -99,6 +99,7 @@ def item_registers(unit: Unit) -> int:
 
 
 def has_small_members(unit: Unit) -> bool:
+    """Whether some struct or array takes more bytes in registers than in memory."""
     return any(4 * s.count * s.type.registers > size_of(s) > 2 for s in unit.streams)
 
 

@@ -28,8 +28,12 @@ def weight_of(word: str) -> int:
     return WEIGHTS.get(word.removeprefix("fg_"), 0)
 
 
+def words_of(function: Function) -> list[str]:
+    return TOKEN.findall(mask(function.snippet.code))
+
+
 def weights(function: Function) -> list[int]:
-    return list(map(weight_of, TOKEN.findall(mask(function.snippet.code))))
+    return list(map(weight_of, words_of(function)))
 
 
 def weight(function: Function) -> int:
@@ -42,7 +46,7 @@ def combining(operator: Operator) -> int:
 
 def costly_steps(function: Function) -> list[tuple[str, ...]]:
     """Each operation of more than one instruction, with enough words after it to tell it by."""
-    words = TOKEN.findall(mask(function.snippet.code))
+    words = words_of(function)
     return [tuple(words[k : k + 16]) for k, word in enumerate(words) if weight_of(word) > 1]
 
 
