@@ -1996,9 +1996,12 @@ FG_INLINE fg_indexed_i32 fg_impl_argmin_i32_leaf(const fg_impl_argmin_i32_args *
 FG_INLINE void fg_impl_argmin_i32_output(const fg_impl_argmin_i32_args *args, fg_indexed_i32 acc,
                                          size_t n, fg_indexed_i32 *result)
 {
+    fg_indexed_i32 fg_draft;
     (void)args, (void)n;
-    *result = acc;
-    __builtin_memset((char *)result + 12, 0, 4); /* padding */
+    fg_draft = acc;
+    __builtin_memset((char *)&fg_draft + 12, 0, 4); /* padding */
+    typedef struct __attribute__((may_alias)) { uint64_t words[2]; } fg_words;
+    *(fg_words *)result = *(const fg_words *)&fg_draft;
 }
 
 #ifdef FG_WARP
@@ -2055,9 +2058,12 @@ FG_INLINE fg_indexed_f32 fg_impl_argmin_f32_leaf(const fg_impl_argmin_f32_args *
 FG_INLINE void fg_impl_argmin_f32_output(const fg_impl_argmin_f32_args *args, fg_indexed_f32 acc,
                                          size_t n, fg_indexed_f32 *result)
 {
+    fg_indexed_f32 fg_draft;
     (void)args, (void)n;
-    *result = acc;
-    __builtin_memset((char *)result + 12, 0, 4); /* padding */
+    fg_draft = acc;
+    __builtin_memset((char *)&fg_draft + 12, 0, 4); /* padding */
+    typedef struct __attribute__((may_alias)) { uint64_t words[2]; } fg_words;
+    *(fg_words *)result = *(const fg_words *)&fg_draft;
 }
 
 #ifdef FG_WARP
@@ -2172,9 +2178,12 @@ FG_INLINE fg_indexed_i32 fg_impl_argmax_i32_leaf(const fg_impl_argmax_i32_args *
 FG_INLINE void fg_impl_argmax_i32_output(const fg_impl_argmax_i32_args *args, fg_indexed_i32 acc,
                                          size_t n, fg_indexed_i32 *result)
 {
+    fg_indexed_i32 fg_draft;
     (void)args, (void)n;
-    *result = acc;
-    __builtin_memset((char *)result + 12, 0, 4); /* padding */
+    fg_draft = acc;
+    __builtin_memset((char *)&fg_draft + 12, 0, 4); /* padding */
+    typedef struct __attribute__((may_alias)) { uint64_t words[2]; } fg_words;
+    *(fg_words *)result = *(const fg_words *)&fg_draft;
 }
 
 #ifdef FG_WARP
@@ -2231,9 +2240,12 @@ FG_INLINE fg_indexed_f32 fg_impl_argmax_f32_leaf(const fg_impl_argmax_f32_args *
 FG_INLINE void fg_impl_argmax_f32_output(const fg_impl_argmax_f32_args *args, fg_indexed_f32 acc,
                                          size_t n, fg_indexed_f32 *result)
 {
+    fg_indexed_f32 fg_draft;
     (void)args, (void)n;
-    *result = acc;
-    __builtin_memset((char *)result + 12, 0, 4); /* padding */
+    fg_draft = acc;
+    __builtin_memset((char *)&fg_draft + 12, 0, 4); /* padding */
+    typedef struct __attribute__((may_alias)) { uint64_t words[2]; } fg_words;
+    *(fg_words *)result = *(const fg_words *)&fg_draft;
 }
 
 #ifdef FG_WARP
@@ -2472,14 +2484,14 @@ FG_INLINE uint64_t fg_impl_histogram_u8_map(void)
 {
 #line 78 "stock.toml"
     return 1;
-#line 2476 "stock_shims.h"
+#line 2488 "stock_shims.h"
 }
 
 FG_INLINE int64_t fg_impl_histogram_u8_key(uint8_t x)
 {
 #line 77 "stock.toml"
     return x;
-#line 2483 "stock_shims.h"
+#line 2495 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_histogram_u8_load(const fg_impl_histogram_u8_args *args, size_t at,
@@ -2560,7 +2572,7 @@ FG_INLINE float fg_impl_dot_f32_map(float x, float y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2564 "stock_shims.h"
+#line 2576 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f32_load(const fg_impl_dot_f32_args *args, size_t at,
@@ -2628,7 +2640,7 @@ FG_INLINE double fg_impl_dot_f64_map(double x, double y)
 {
 #line 86 "stock.toml"
     return x * y;
-#line 2632 "stock_shims.h"
+#line 2644 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_dot_f64_load(const fg_impl_dot_f64_args *args, size_t at,
@@ -2812,7 +2824,7 @@ FG_INLINE fg_moments_f32 fg_impl_mean_variance_f32_map(float x)
 {
 #line 135 "stock.toml"
     const fg_moments_f32 fg_initial = {1, x, 0}; return fg_initial;
-#line 2816 "stock_shims.h"
+#line 2828 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size_t n)
@@ -2820,7 +2832,7 @@ FG_INLINE fg_stats_f32 fg_impl_mean_variance_f32_finish(fg_moments_f32 acc, size
     typedef float f32 FG_MAYBE_UNUSED;
 #line 137 "stock.toml"
     const fg_stats_f32 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f32)n : NAN}; return fg_initial;
-#line 2824 "stock_shims.h"
+#line 2836 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f32_load(const fg_impl_mean_variance_f32_args *args, size_t at,
@@ -2885,7 +2897,7 @@ FG_INLINE fg_moments_f64 fg_impl_mean_variance_f64_map(double x)
 {
 #line 143 "stock.toml"
     const fg_moments_f64 fg_initial = {1, x, 0}; return fg_initial;
-#line 2889 "stock_shims.h"
+#line 2901 "stock_shims.h"
 }
 
 FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size_t n)
@@ -2893,7 +2905,7 @@ FG_INLINE fg_stats_f64 fg_impl_mean_variance_f64_finish(fg_moments_f64 acc, size
     typedef double f64 FG_MAYBE_UNUSED;
 #line 145 "stock.toml"
     const fg_stats_f64 fg_initial = {n ? acc.mean : NAN, n && isfinite(acc.mean) ? acc.squares / (f64)n : NAN}; return fg_initial;
-#line 2897 "stock_shims.h"
+#line 2909 "stock_shims.h"
 }
 
 FG_INLINE void fg_impl_mean_variance_f64_load(const fg_impl_mean_variance_f64_args *args, size_t at,
@@ -2968,7 +2980,7 @@ FG_INLINE void fg_impl_axpy_f32_body(float a, fg_impl_axpy_f32_operands *fg_raw)
     float y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 2972 "stock_shims.h"
+#line 2984 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3050,7 +3062,7 @@ FG_INLINE void fg_impl_axpy_f64_body(double a, fg_impl_axpy_f64_operands *fg_raw
     double y = fg_raw->y;
 #line 155 "stock.toml"
     y = a * x + y;
-#line 3054 "stock_shims.h"
+#line 3066 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3128,7 +3140,7 @@ FG_INLINE void fg_impl_scale_f32_body(float a, fg_impl_scale_f32_operands *fg_ra
     float x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3132 "stock_shims.h"
+#line 3144 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3202,7 +3214,7 @@ FG_INLINE void fg_impl_scale_f64_body(double a, fg_impl_scale_f64_operands *fg_r
     double x = fg_raw->x;
 #line 161 "stock.toml"
     x = a * x;
-#line 3206 "stock_shims.h"
+#line 3218 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3276,7 +3288,7 @@ FG_INLINE void fg_impl_fill_u8_body(uint8_t value, fg_impl_fill_u8_operands *fg_
     uint8_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3280 "stock_shims.h"
+#line 3292 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3338,7 +3350,7 @@ FG_INLINE void fg_impl_fill_i32_body(int32_t value, fg_impl_fill_i32_operands *f
     int32_t x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3342 "stock_shims.h"
+#line 3354 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3400,7 +3412,7 @@ FG_INLINE void fg_impl_fill_f32_body(float value, fg_impl_fill_f32_operands *fg_
     float x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3404 "stock_shims.h"
+#line 3416 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3462,7 +3474,7 @@ FG_INLINE void fg_impl_fill_f64_body(double value, fg_impl_fill_f64_operands *fg
     double x = FG_ZERO;
 #line 167 "stock.toml"
     x = value;
-#line 3466 "stock_shims.h"
+#line 3478 "stock_shims.h"
     fg_raw->x = x;
 }
 
@@ -3528,7 +3540,7 @@ FG_INLINE void fg_impl_f32_from_u8_body(fg_impl_f32_from_u8_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3532 "stock_shims.h"
+#line 3544 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3619,7 +3631,7 @@ FG_INLINE void fg_impl_f32_from_i32_body(fg_impl_f32_from_i32_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3623 "stock_shims.h"
+#line 3635 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3697,7 +3709,7 @@ FG_INLINE void fg_impl_f32_from_f16_body(fg_impl_f32_from_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3701 "stock_shims.h"
+#line 3713 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3787,7 +3799,7 @@ FG_INLINE void fg_impl_f32_from_bf16_body(fg_impl_f32_from_bf16_operands *fg_raw
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3791 "stock_shims.h"
+#line 3803 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3878,7 +3890,7 @@ FG_INLINE void fg_impl_f32_from_f64_body(fg_impl_f32_from_f64_operands *fg_raw)
     float y = FG_ZERO;
 #line 173 "stock.toml"
     y = (f32)x;
-#line 3882 "stock_shims.h"
+#line 3894 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -3955,7 +3967,7 @@ FG_INLINE void fg_impl_f32_to_f16_body(fg_impl_f32_to_f16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_F16(x);
-#line 3959 "stock_shims.h"
+#line 3971 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4044,7 +4056,7 @@ FG_INLINE void fg_impl_f32_to_bf16_body(fg_impl_f32_to_bf16_operands *fg_raw)
     float y = FG_ZERO;
 #line 179 "stock.toml"
     y = FG_TO_BF16(x);
-#line 4048 "stock_shims.h"
+#line 4060 "stock_shims.h"
     fg_raw->y = y;
 }
 
@@ -4133,7 +4145,7 @@ FG_INLINE void fg_impl_f32_to_f64_body(fg_impl_f32_to_f64_operands *fg_raw)
     double y = FG_ZERO;
 #line 179 "stock.toml"
     y = x;
-#line 4137 "stock_shims.h"
+#line 4149 "stock_shims.h"
     fg_raw->y = y;
 }
 

@@ -136,6 +136,34 @@ def test_a_middle_dim_has_the_bits_of_an_axis_and_of_each_line_alone(library, na
     assert got.tobytes() == axis.tobytes() == numpy.array(lines).tobytes()
 
 
+def beyond_brief(library):
+    """Enough items for the kernels of a call that is not brief."""
+    return 700_000 if library.system == "gpu" else 30_000
+
+
+@pytest.mark.parametrize(("depth", "run"), [(3, 2), (9, 3), (37, 2), (150, 3)])
+def test_rows_of_very_short_runs_have_the_bits_of_packed_ones(library, depth, run):
+    for lines in (67, beyond_brief(library) // depth // run):
+        t = uneven(depth, lines, run)
+        got = library.channels(depth, lines, run, t, unwritten(lines))
+        rows = t.transpose(1, 0, 2).flatten()
+        wanted = library.flat_axis(lines, depth * run, 1, rows, unwritten(lines))
+        assert got.tobytes() == wanted.tobytes()
+        exact, slack = t.sum((0, 2), dtype="f8"), 1e-6 * abs(t).sum((0, 2), dtype="f8")
+        assert (abs(got - exact) <= slack).all()
+
+
+@pytest.mark.parametrize("rows", [2, 5, 12, 15, 20])
+def test_each_of_many_results_has_zero_padding(library, rows):
+    found = numpy.dtype([("index", "i8"), ("value", "f4"), ("padding", "u4")])
+    for cols in (33, beyond_brief(library) // rows | 1):
+        t = uneven(rows, cols)
+        got = library.best(rows, cols, t, unwritten(2 * cols, dtype="i8").view(found))
+        assert_array_equal(got["index"], t.argmax(axis=0))
+        assert_array_equal(got["value"], t.max(axis=0))
+        assert not got["padding"].any()
+
+
 # ---- Views of one array ----
 
 APART = {

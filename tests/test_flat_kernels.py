@@ -59,6 +59,17 @@ accumulator = "u64"
 shapes = ["segments"]
 block_sizes = [64]
 """
+POWERS = """
+[types.powers]
+fields.v = "f64[5]"
+
+[reduce.moments]
+inputs = { x = { type = "f32", via = "stride" } }
+map = "powers r = {{sqrt(x * x), x, x * x, x * x * x, i}}; return r;"
+operator = "sum"
+accumulator = "powers"
+block_sizes = [64]
+"""
 ODD = """
 [types.seven]
 fields.v = "u8[7]"
@@ -93,6 +104,7 @@ WAYS = {
     "stripes": (KERNELS, "scaled_run", "whole && !quick"),
     "two_tiles_a_thread": (KERNELS, "collect", "tiles > block"),
     "thin": (KERNELS, "roots_thin", "shift == 2"),
+    "thin_and_large": (KERNELS, "moments_thin", "true"),
     "loaded_first": (KERNELS, "roots_run", "whole && quick"),
     "peeled": (KERNELS, r"mixed_reduce\d+", "job.head > 1"),
     "tickets": (KERNELS, "climb", "nodes > 1"),
@@ -113,7 +125,7 @@ def test_the_suite_reaches_each_way(warp, tmp_path):
     chosen = quickly_built(warp) if warp else backend("gpu")
     program = build(
         chosen,
-        [write(tmp_path / "tiny.toml", HAULS + SMALL + SHORT + ODD)],
+        [write(tmp_path / "tiny.toml", HAULS + SMALL + SHORT + POWERS + ODD)],
         SAMPLED_SOURCES,
         report,
     )

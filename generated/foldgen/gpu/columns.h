@@ -95,10 +95,14 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
     const size_t filling = FG_MAX(fg_least(share / 320, 32), share / 1024);
     const size_t longest =
         columns < 2 * slots || transposed ? 0 : (size_t)plan->deep << plan->turn_levels;
-    /* A small call is quickest if each thread waits for memory once. */
-    const size_t turns = share < 4096 && length <= 32 * (size_t)plan->deep ? 1 : 2;
-    const size_t rows = FG_MAX(fg_least(filling, longest), turns * plan->deep);
-    job->row_shift = length <= rows + rows / 2 ? fg_log2_up(length) : fg_top_bit(rows);
+    /* A small call is quickest if each thread waits for memory once, unless three times would spare
+     * the block all its work. */
+    const size_t deep = plan->deep;
+    const bool slight = length <= 4 * deep || columns < 64 * slots;
+    const bool small = share < (slight ? 4096 : 2048) && length <= 32 * deep;
+    const size_t rows = FG_MAX(fg_least(filling, longest), small ? deep : 2 * deep);
+    const bool alone = length <= rows + rows / 2 && !(small && length > 3 * deep);
+    job->row_shift = alone ? fg_log2_up(length) : fg_top_bit(small ? deep : rows);
     const size_t groups = fg_shift_up(length, job->row_shift);
 
     const bool many = columns >= 8 * slots, ragged = columns % slots != 0;
@@ -110,9 +114,11 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
 
     /* A thread's results fill only part of each sector unless one access stores them. That matters
      * where it has many, and they are large beside its items. */
-    const size_t stored = view->call.result.size * slots;
-    job->spread = many && slots > 4 && (ragged || stored > 32) && groups == 1 && length < 8 &&
-                  length <= stored / 4;
+    const size_t size = view->call.result.size, stored = size * slots;
+    const bool splits =
+        slots > 4 ? stored > 32 || (ragged && share < FG_SHORT_CHUNKS) : slots > 2 && size == 16;
+    job->spread =
+        many && splits && groups == 1 && length < (size < 16 ? 8 : 16) && length <= stored / 4;
 }
 
 /* Lays a block's threads out, and sets the spare row to the step between slots. */

@@ -23,7 +23,7 @@ static inline unsigned fg_head_of(const fg_foresight *inputs, size_t n, unsigned
 
 /* A kernel whose order is free *peels* its first items, for one warp to fold apart, so that the
  * rest are aligned. One whose items are slow to take *thins* a brief call, to at most four for each
- * thread. At most `most` tiles can meet on a board. */
+ * thread. That should make at most `most` tiles. */
 template <bool peels, bool thins>
 static void fg_refit(const fg_policy *policy, const fg_fold_plan *plan, size_t threads, size_t most,
                      fg_reduce_job *job)

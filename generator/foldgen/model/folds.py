@@ -125,13 +125,13 @@ class Fold:
             )
         return [strand for strand in self.strands if strand.name in needed]
 
-    def output(self, params: Mapping[str, str]) -> list[str]:
-        """Statements that store `*result`, from `args`, `acc` and `n`."""
+    def output(self, params: Mapping[str, str], target: str) -> list[str]:
+        """Statements that store the result in `target`, from `args`, `acc` and `n`."""
         strands = self.finishing
         statements = [line for strand in strands for line in strand.settled(self.init)]
         statements += [line for s in strands for line in s.rounded(self.operator.exact, self.init)]
         if not self.named:
-            return [*statements, self.result.wrap("*result", strands[0].finished(params))]
+            return [*statements, self.result.wrap(target, strands[0].finished(params))]
         seen = dict(params)
         for strand in strands:
             value = strand.result.rounded(strand.finished(seen))
@@ -141,7 +141,7 @@ class Fold:
             return statements + [f"result->{s.name} = {seen[s.name]};" for s in strands]
         if self.finish:
             finished = self.finish.call({**seen, "n": self.count})
-            return [*statements, self.result.wrap("*result", finished)]
+            return [*statements, self.result.wrap(target, finished)]
         statements.append(f"{self.result.raw} values = FG_ZERO;")
         statements += [f"values.{f.name} = {seen[f.name]};" for f in self.result.fields]
-        return [*statements, self.result.wrap("*result", "values")]
+        return [*statements, self.result.wrap(target, "values")]

@@ -63,6 +63,8 @@ class Folding:
     run: Literal["ordered", "unordered", "storing"]
     """How a warp folds what it has loaded. The last loads all first, which also suits a map with a
     branch, as a compiler moves no load past one."""
+    branches: bool
+    """Whether any other run should load all of a chunk first, for that reason."""
     quick: Literal["chunks", "positions", None]
     """A quicker way to a run's items: aligned chunks or, through a proxy, 32-bit positions."""
     batch: Size
@@ -204,12 +206,15 @@ def plan_folding(
         and not (is_unordered(unit) or unit.dims or "axis" in unit.shapes or outlined or hauled)
     )
     slow = has_branches(unit) or gathers(unit) or (isinstance(items, int) and items >= 16)
+    if is_large(unit):  # Each further warp has much to exchange, which an unordered one does last.
+        slow = has_branches(unit) and not is_unordered(unit)
     batch = sizes.by_size(items, 8 if unit.proxied else 16, items, 8)
     if has_small_members(unit):
         batch = sizes.least(batch, sizes.fit(item_registers(unit), 16))
     return Folding(
         layers=layers,
         run="storing" if loads_first else "unordered" if is_unordered(unit) else "ordered",
+        branches=has_branches(unit) and not is_packed(unit),
         quick="chunks" if is_wide(unit) else "positions" if unit.proxied and not effects else None,
         batch=batch,
         splits=is_wide(unit) and (isinstance(items, str) or batch != items),
@@ -231,7 +236,7 @@ def plan_folding(
         longest=longest_share(unit, fold),
         hauled={} if outlined else hauled,
         collects=collects,
-        thins=collects and slow and not (outlined or is_large(unit) or is_plain(unit, fold)),
+        thins=collects and slow and not (outlined or is_plain(unit, fold)),
         peels=is_unordered(unit) and is_wide(unit) and is_packed(unit) and not outlined,
         climb_rows=sizes.least(layers.climb_rows, 8) if collects else layers.climb_rows,
         light=light,

@@ -10,6 +10,9 @@ from ..model.snippets import Function
 from ..model.streams import ProxiedStream, Stream
 from ..model.units import Unit, values_of
 
+MOST_DRAFTED = 64
+"""Bytes."""
+
 
 @dataclass(frozen=True)
 class Step:
@@ -31,6 +34,8 @@ class Shims:
     """What a fold sees of a store through a proxy, which only its `load` can tell."""
     leaf: Step | None
     output: Step | None
+    drafts: bool
+    """Whether that makes the result in a variable first."""
 
 
 def lacking(**used: object) -> list[str]:
@@ -77,6 +82,11 @@ def plan_leaf(unit: Unit, fold: Fold) -> Step:
     return Step(streams_of(o for o in seen if not o.bare), list(unit.map.lift), unused)
 
 
+def drafts(fold: Fold) -> bool:
+    """nvcc stores a struct's padding byte by byte, unless all of it is copied at once."""
+    return bool(fold.result.padding) and fold.result.size <= MOST_DRAFTED and not fold.feeds
+
+
 def plan_output(unit: Unit, fold: Fold) -> Step:
     strands = fold.finishing
     names = seen_by([fold.finish, *(strand.finish for strand in strands)])
@@ -98,7 +108,8 @@ def plan_output(unit: Unit, fold: Fold) -> Step:
         unused = lacking(n=any(not s.tallied for s in strands if s.operator.exact))
     row = "args->fg_row" if unit.by_rows else "(size_t)(result - args->fg_results)"
     indices = {dim: unit.dims.kept_index(dim, row) for dim in unit.dims.kept}
-    return Step([], fold.output(values_of(unit.constants, (), unit.dims) | indices), unused)
+    values = values_of(unit.constants, (), unit.dims) | indices
+    return Step([], fold.output(values, "fg_draft" if drafts(fold) else "*result"), unused)
 
 
 def plan_store(unit: Unit, per_row: bool) -> list[str]:
@@ -119,4 +130,5 @@ def plan_shims(unit: Unit) -> Shims:
         reloads=[s for s in folded if s.written and isinstance(s, ProxiedStream)],
         leaf=leaf,
         output=plan_output(unit, fold) if fold else None,
+        drafts=bool(fold and drafts(fold)),
     )

@@ -127,6 +127,23 @@ static inline fg_status fg_enqueue_lines(fg_policy *policy, const fg_work *work,
     return fg_share_rows(policy, view, axis, *kernel, &job);
 }
 
+/* Whether a row would leave most of a chunk empty, or is made of runs so short that it shares its
+ * sectors with its neighbours. Such rows go as columns. */
+static inline bool fg_is_stubby(const fg_view *view, size_t chunk)
+{
+    if (view->lines <= 1 || view->length <= 1)
+        return false;
+    if (2 * view->length < chunk)
+        return true;
+    const fg_view_shape *shape = view->shape;
+    if (view->levels->last || view->levels->extent >= 4 || view->levels[shape->inner].extent < 64)
+        return false;
+    /* A short call of a few long ones does better to give each row its own blocks. */
+    return (view->length <= 4 * view->lines || view->call.n >= 1 << 20) &&
+           fg_magnitude(fg_steps(view, shape->inner)[shape->lead]) <
+               fg_magnitude(fg_steps(view, 1)[shape->lead]);
+}
+
 /* An array that is transposed against the lead would give a warp with a row one item of each
  * sector. So unless rows are few or short, that array leads, and they are columns. */
 static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
@@ -135,16 +152,14 @@ static inline fg_status fg_enqueue_axis(fg_policy *policy, const void *opaque)
     const fg_axis_plan *axis = (const fg_axis_plan *)work->plan;
     fg_view view = *(const fg_view *)work->call;
     fg_view_shape shape = *view.shape;
-    const int transposed = fg_find_transposed(&view);
-    if (axis->columns && !view.crosswise && transposed != FG_NO_TRACK && view.lines >= 8 &&
-        view.length >= 64) {
+    const bool turns = axis->columns && !view.crosswise && view.lines >= 8 && view.length >= 64;
+    const int transposed = turns ? fg_find_transposed(&view) : FG_NO_TRACK;
+    if (transposed != FG_NO_TRACK) {
         shape.lead = (unsigned)transposed;
         view.shape = &shape;
         (void)fg_arrange_results(&view);
     }
-    /* So are rows that would leave most of a chunk empty. */
-    if (axis->columns && view.lines > 1 && view.length > 1 && 2 * view.length < axis->fold->chunk)
-        view.crosswise = true;
+    view.crosswise |= axis->columns && fg_is_stubby(&view, axis->fold->chunk);
     return fg_enqueue_lines(policy, work, &view);
 }
 

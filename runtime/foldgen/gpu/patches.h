@@ -112,7 +112,9 @@ static inline bool fg_goes_singly(const fg_policy *policy, const fg_view *view, 
         const bool few = side <= slots && (differ || 2 * side > slots || n <= 4 * brief);
         return few || 2 * view->length <= slots || (differ && slots >= 16);
     }
-    if ((differ && slots >= 8) || (ragged && view->length < 32 * (size_t)slots && fg_bends(view)))
+    /* Bends cost less where every array has them in the same chunks. */
+    const size_t straight = (view->shape->tracks > 1 ? 32 : 10) * (size_t)slots;
+    if ((differ && slots >= 8) || (ragged && view->length < straight && fg_bends(view)))
         return true;
     fg_mark_regular(view, 0, slots);
     return n <= 16 * brief && (ragged || starts > 1 || !view->levels->regular);

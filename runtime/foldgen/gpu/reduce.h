@@ -117,8 +117,10 @@ static inline fg_status fg_enqueue_reduce(fg_policy *policy, const void *opaque)
     job.sight = fg_inputs_of(call);
     job.shift = fg_choose_shift(policy, plan->fold, job.n, threads, room, most);
     FG_TRY(fg_lengthen(policy, call, plan->fold, kernel, &job.shift));
+    /* A board with few places, of large accumulators, is not worth idle processors. */
     if (plan->refit)
-        plan->refit(policy, plan->fold, threads, fg_least(most, room), &job);
+        plan->refit(policy, plan->fold, threads,
+                    most < policy->processors ? room : fg_least(most, room), &job);
     job.result = work->result;
     const size_t blocks = job.n ? fg_divide_up(job.n - job.head, threads << job.shift) : 1;
     job.meeting = fg_policy_meeting(policy);

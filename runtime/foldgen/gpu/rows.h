@@ -86,17 +86,18 @@ static inline size_t fg_squad_width(const fg_rows_launch *launch, size_t lanes, 
     return best;
 }
 
-/* Shares the rows out, `loads` chunks for each thread. False if one is too long for that. */
-static inline bool fg_hold_rows(fg_rows_launch *launch, unsigned loads, size_t narrowest)
+/* Shares the rows out, `loads` chunks for each thread. False if one is too long for that. A squad
+ * of aligned rows has at least `aligned_width` lanes. */
+static inline bool fg_hold_rows(fg_rows_launch *launch, unsigned loads, size_t aligned_width)
 {
     const fg_view *view = launch->view;
     const fg_policy *policy = launch->policy;
     const size_t warp = policy->warp, most = launch->kernel.threads, cells = launch->unit->cells;
     const size_t lanes = FG_MAX(fg_divide_up(view->length, (size_t)loads * launch->unit->slots), 1);
     /* Misaligned items are stored by neighbouring lanes, which should fill sectors. */
-    if (!view->crosswise && !launch->aligned)
-        narrowest =
-            fg_least((size_t)1 << fg_log2_up(lanes), loads > 1 ? warp : launch->unit->slots);
+    const size_t loose_width =
+        fg_least((size_t)1 << fg_log2_up(lanes), loads > 1 ? warp : launch->unit->slots);
+    const size_t narrowest = launch->aligned ? aligned_width : view->crosswise ? 1 : loose_width;
     const size_t width = fg_squad_width(launch, lanes, narrowest);
     size_t squads = fg_divide_up(lanes, width);
     size_t blocks =
@@ -268,8 +269,8 @@ static inline fg_status fg_enqueue_rows(fg_policy *policy, const void *opaque)
     }
     if (plan->loose) {
         FG_TRY(fg_take_kernel(&launch, plan, aligned ? plan->aligned : plan->loose));
-        const size_t narrowest = !aligned ? 1 : unit->loads > 1 ? 1 << FG_QUAD_BITS : policy->warp;
-        if (fg_hold_rows(&launch, aligned ? unit->loads : unit->loose_loads, narrowest))
+        const size_t width = unit->loads > 1 ? 1 << FG_QUAD_BITS : policy->warp;
+        if (fg_hold_rows(&launch, aligned ? unit->loads : unit->loose_loads, width))
             return fg_launch_held(&launch);
     }
     FG_TRY(fg_take_kernel(&launch, plan, plan->looping));
