@@ -13539,10 +13539,11 @@ FG_INLINE float fg_impl_exact_sum_f32_run(const fg_impl_exact_sum_f32_args *args
         const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_exact_sum_f32_CHUNK;
         float values[fg_impl_exact_sum_f32_CHUNK];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_exact_sum_f32_CHUNK; k++)
+        for (unsigned k = 0; k < fg_impl_exact_sum_f32_CHUNK; k++) {
             values[k] = whole || offset + k < count
                             ? fg_impl_exact_sum_f32_poured(args, &items[load][k], i + offset + k)
                             : fg_impl_exact_sum_f32_identity();
+        }
         rows[load] = fg_impl_exact_sum_f32_thread(values, fg_impl_exact_sum_f32_CHUNK,
                                                   whole
                                                       ? (int)fg_impl_exact_sum_f32_CHUNK
@@ -13710,10 +13711,11 @@ FG_INLINE double fg_impl_exact_sum_f64_run(const fg_impl_exact_sum_f64_args *arg
         const unsigned offset = (load * FG_WARP + fg_lane()) * fg_impl_exact_sum_f64_CHUNK;
         double values[fg_impl_exact_sum_f64_CHUNK];
         FG_UNROLL
-        for (unsigned k = 0; k < fg_impl_exact_sum_f64_CHUNK; k++)
+        for (unsigned k = 0; k < fg_impl_exact_sum_f64_CHUNK; k++) {
             values[k] = whole || offset + k < count
                             ? fg_impl_exact_sum_f64_poured(args, &items[load][k], i + offset + k)
                             : fg_impl_exact_sum_f64_identity();
+        }
         rows[load] = fg_impl_exact_sum_f64_thread(values, fg_impl_exact_sum_f64_CHUNK,
                                                   whole
                                                       ? (int)fg_impl_exact_sum_f64_CHUNK

@@ -49,8 +49,7 @@ class Strand:
         """Statements that set what an item adds if it fails."""
         statements = [f"{target}{self.path}.passed = 0;"] * self.tallied
         for single, path in self.operator.singles:
-            neutral = "" if self.held.guarded else single.properties.neutral
-            value = f"{single.impl}_identity()" if neutral in ("", "identity") else neutral
+            value = f"{single.impl}_identity()" if self.held.guarded else single.neutral
             statements.append(f"{target}{self.total}{path} = {value};")
         return statements
 

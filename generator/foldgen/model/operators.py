@@ -67,6 +67,14 @@ class Operator:
     """Whether its first part is combined only where the second says that both sides have items."""
     adder: "Operator | None" = None
     """For a norm: the sum of its items' type."""
+    helpers: tuple[Function, ...] = ()
+    """Those that its properties name."""
+
+    @property
+    def neutral(self) -> str:
+        """Its neutral value in C or, if it has none, its identity."""
+        own = self.properties.neutral
+        return f"{self.impl}_identity()" if own in ("", "identity") else own
 
     @property
     def members(self) -> list[tuple["Operator", str]]:

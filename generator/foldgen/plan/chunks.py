@@ -12,7 +12,7 @@ from ..model.vocabulary import INEXACT_MATH
 from . import sizes
 from .sizes import Size
 from .tuning import Kind
-from .work import combining, is_heavy, most_unrolled
+from .work import combining, has_branches, is_heavy, most_unrolled
 
 # What one thread has in flight, and how much of it is consecutive.
 REDUCE_THREAD_BYTES = 64
@@ -28,8 +28,7 @@ REGISTER_BYTES = 512
 """The longest chunk that stays in registers."""
 STAGED_BYTES = 128
 """The most of a chunk's prefixes that pass through shared memory. More would split sectors."""
-TREE_REGISTERS = 120
-"""For the large accumulators of one chunk."""
+THREAD_REGISTERS = 256
 LARGE_ACCUMULATOR = 32
 LARGE_ITEM = 64
 """More bytes than these leave registers for few threads."""
@@ -211,12 +210,14 @@ def lengthen_chunk(unit: Unit, accumulator: DataType) -> Size:
     holds_each = "prefixes" in unit.shapes or "groups" in unit.shapes
     if holds_each or accumulator.opaque or unit.exact:
         return usual
-    # The tree of a chunk of 2^k items has k + 1 accumulators at once.
-    levels = max(TREE_REGISTERS // accumulator.core.registers - 1, 0)
-    most = min(1 << levels, 16, most_unrolled(unit))
-    return sizes.greatest(
-        usual, sizes.least(sizes.fit(item_bytes(unit), REDUCE_THREAD_BYTES), most)
+    # The tree of a chunk of 2^k items has k + 1 accumulators at once, and one more waits for it.
+    own, words = accumulator.core.registers, sum(stream_sizes(unit)) / 4
+    levels = max(
+        (k for k in range(5) if (k + 2) * own + words * 2**k <= THREAD_REGISTERS), default=0
     )
+    most = min(1 << levels, most_unrolled(unit))
+    length = REDUCE_THREAD_BYTES if has_branches(unit) else HEAVY_THREAD_BYTES
+    return sizes.greatest(usual, sizes.least(sizes.fit(item_bytes(unit), length), most))
 
 
 def choose_chunk(unit: Unit) -> Size:

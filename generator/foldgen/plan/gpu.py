@@ -65,6 +65,8 @@ class Folding:
     branch, as a compiler moves no load past one."""
     branches: bool
     """Whether any other run should load all of a chunk first, for that reason."""
+    grows: bool
+    """Whether a chunk's values are joined as they are made."""
     quick: Literal["chunks", "positions", None]
     """A quicker way to a run's items: aligned chunks or, through a proxy, 32-bit positions."""
     batch: Size
@@ -215,6 +217,7 @@ def plan_folding(
         layers=layers,
         run="storing" if loads_first else "unordered" if is_unordered(unit) else "ordered",
         branches=has_branches(unit) and not is_packed(unit),
+        grows=layers.large and not unit.store,
         quick="chunks" if is_wide(unit) else "positions" if unit.proxied and not effects else None,
         batch=batch,
         splits=is_wide(unit) and (isinstance(items, str) or batch != items),

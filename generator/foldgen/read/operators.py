@@ -46,13 +46,20 @@ def check_size(node: Node, operator: Operator) -> Operator:
 
 
 def each_member(fields: Mapping[Field, Operator], statement: str) -> str:
-    """A statement for each element of a struct, given its {path} and its operator's {impl}."""
+    """A statement for each element of a struct, given its {path}, and its operator's {impl} and
+    {neutral} value."""
     return "".join(
         f"for (int k = 0; k < {field.count}; k++)\n    " * bool(field.dims)
-        + statement.format(path=field.element("k"), impl=operator.impl)
+        + statement.format(path=field.element("k"), impl=operator.impl, neutral=operator.neutral)
         + "\n"
         for field, operator in fields.items()
     )
+
+
+def struct_of(acc: DataType, fields: Mapping[Field, Operator], value: str) -> str:
+    """Statements that return a struct with such a value in each element."""
+    members = each_member(fields, f"value.{{path}} = {value};")
+    return f"{acc.raw} value = FG_ZERO;\n{members}return value;"
 
 
 class Operators:
@@ -225,19 +232,21 @@ class Operators:
         name, fields = node.word(), acc.core.fields
         if (name, acc) in self._made:
             return self._made[name, acc]
+        neutral = ""
         if name == "product" and acc.core in COMPLEX.values():
             identity, combine = COMPLEX_PRODUCT
             properties = Properties(commutes=True, alternates=True)
         elif BUILTINS[name].by_member and fields:
             members = {field: self._builtin(node, field.type, None) for field in fields}
-            identity = each_member(members, "value.{path} = {impl}_identity();")
-            identity = f"{acc.raw} value = FG_ZERO;\n{identity}return value;"
+            identity = struct_of(acc, members, "{impl}_identity()")
             combine = each_member(members, "a.{path} = {impl}_combine(a.{path}, b.{path});")
             combine += "return a;"
             # Members that the spec does not list stay those of the first item.
             known = [member.properties for member in members.values()] * (not acc.opaque)
             free = bool(known) and all(each.order_free for each in known)
             properties = Properties(bool(known), free, "identity" * free)
+            if known and not free and all(each.neutral for each in known):
+                neutral = struct_of(acc, members, "{neutral}")
         else:
             raise node.error(
                 f"'{name}' needs a scalar, and '{acc.name}' is a struct: "
@@ -246,7 +255,12 @@ class Operators:
                 "[operators]"
             )
         snippets = Snippet(identity), Snippet(combine)
-        return self._make(name, f"{name}_{acc.name}", acc, acc, snippets, properties)
+        made = self._make(name, f"{name}_{acc.name}", acc, acc, snippets, properties)
+        if neutral:
+            giver = replace(made.identity, name=f"{made.impl}_neutral", snippet=Snippet(neutral))
+            properties = replace(properties, neutral=f"{giver.name}()")
+            made = self._made[name, acc] = replace(made, properties=properties, helpers=(giver,))
+        return made
 
     def _defined(self, node: Node, given: DataType | None, item: DataType | None) -> Operator:
         name, table = node.word(), self._custom[node.word()]
