@@ -114,8 +114,8 @@ static inline void fg_choose_groups(const fg_policy *policy, const fg_view *view
     /* A thread's results fill only part of each sector unless one access stores them. That matters
      * where it has many, and they are large beside its items. */
     const size_t size = view->call.result.size, stored = size * slots;
-    const bool splits =
-        slots > 4 ? stored > 32 || (ragged && share < FG_SHORT_CHUNKS) : slots > 2 && size == 16;
+    const bool askew = share < FG_SHORT_CHUNKS || (view->lines > columns && columns * size % 16);
+    const bool splits = slots > 4 ? stored > 32 || (ragged && askew) : slots > 2 && size == 16;
     job->spread =
         many && splits && groups == 1 && length < (size < 16 ? 8 : 16) && length <= stored / 4;
 }
