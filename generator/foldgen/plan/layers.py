@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ..model.operators import Operator
 from . import sizes
-from .chunks import LARGE_ACCUMULATOR
 from .sizes import Size
 
 MOST_REGISTERS = 96
@@ -18,8 +17,6 @@ class Layers:
     operator: Operator
     bulky: bool
     """Whether a thread has too few registers for two: see foldgen/gpu/bulk.h."""
-    large: bool
-    """Whether it has enough, but only for a few."""
     acc: str
     """The type that holds one."""
     impl: str
@@ -43,7 +40,6 @@ def plan_layers(operator: Operator) -> Layers:
     return Layers(
         operator=operator,
         bulky=bulky,
-        large=operator.type.size > LARGE_ACCUMULATOR and not bulky,
         acc=f"fg_bulk<{operator.acc}>" if bulky else operator.acc,
         impl=f"fg_bulk_{operator.impl}" if bulky else operator.impl,
         size=size,
