@@ -4,6 +4,7 @@ import numpy
 import pytest
 
 from calls import library_fixture
+from test_examples import tree_sum
 
 library = library_fixture("""
 library.block_sizes = [128]
@@ -33,8 +34,8 @@ body = "y = both;"
 """)
 
 
-def tree(values):
-    """Joins neighbours, level by level. None is a place with no item."""
+def tree_with_gaps(values):
+    """As tree_sum, where None is a place with no item. It adds nothing there, not even -0."""
     while len(values) > 1:
         pairs = zip(values[::2], [*values[1::2], None], strict=False)
         values = [b if a is None else a if b is None else a + b for a, b in pairs]
@@ -45,11 +46,13 @@ def tree(values):
 @pytest.mark.parametrize("share", [0.02, 0.5, 1])
 def test_an_item_that_fails_changes_no_bit(library, n, share):
     random = numpy.random.default_rng(n)
-    x = (random.normal(size=n + 1) * 2.0 ** random.integers(-9, 9, n + 1))[n % 2 :][:n]
+    x = random.normal(size=n + 1) * 2.0 ** random.integers(-9, 9, n + 1)
+    x = x[n % 2 :][:n]  # An odd number start misaligned.
     keep = random.random(n) < share
     keep[n // 2] = True
     leaves = [v * (numpy.arange(11) + 0.1) if k else None for v, k in zip(x, keep, strict=True)]
-    assert library.scaled(n, x, keep, numpy.zeros(11)).tobytes() == tree(leaves).tobytes()
+    got = library.scaled(n, x, keep, numpy.zeros(11))
+    assert got.tobytes() == tree_with_gaps(leaves).tobytes()
 
 
 @pytest.mark.parametrize(("passing", "negative"), [([], False), ([0], True), ([3, 699], True)])
@@ -65,5 +68,5 @@ def test_a_ragged_row_has_the_bits_of_its_tree(library, cols):
     z = numpy.random.default_rng(cols).normal(size=(3, cols, 2)).astype("f4")
     z[1] = -0.0
     got = library.total(3, cols, z, numpy.ones_like(z))
-    wanted = numpy.array([[tree(list(row))] * cols for row in z])
+    wanted = numpy.array([[tree_sum(row)] * cols for row in z])
     assert got.tobytes() == wanted.tobytes()

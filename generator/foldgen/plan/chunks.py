@@ -143,11 +143,13 @@ def longest_share(unit: Unit, fold: Fold) -> int:
     return min(LONGEST_THREAD_BYTES // max(sum(stream_sizes(unit)), 1), 128) * costly
 
 
+def has_large_accumulator(unit: Unit) -> bool:
+    return bool(unit.fold and unit.fold.operator.type.size > LARGE_ACCUMULATOR)
+
+
 def is_large(unit: Unit) -> bool:
-    if not unit.fold:
-        return False
     items = any(size > LARGE_ITEM for size in stream_sizes(unit))
-    return items or unit.fold.operator.type.size > LARGE_ACCUMULATOR
+    return bool(unit.fold and items) or has_large_accumulator(unit)
 
 
 def stores_heavily(unit: Unit) -> bool:
@@ -232,11 +234,7 @@ def choose_chunk(unit: Unit) -> Size:
     costly = costly and not (builtin and chunk_reads(unit) >= 4 * CHEAP_CHUNK_BYTES)
     length = COSTLY_CHUNK_BYTES if costly and not unit.store else CHEAP_CHUNK_BYTES
     chunk = fit_chunk(unit, length, 1024 if is_unordered(unit) else 256)
-    large = (
-        operator
-        and operator.type.size > LARGE_ACCUMULATOR
-        and not (unit.store or is_unordered(unit))
-    )
+    large = has_large_accumulator(unit) and not (unit.store or is_unordered(unit))
     if operator and large and is_wide(unit):
         return sizes.greatest(chunk, lengthen_chunk(unit, operator.type))
     if unit.fold and "prefixes" in unit.shapes:

@@ -12,12 +12,12 @@ from ..model.streams import Stream
 from ..model.units import Unit
 from . import sizes, tuning
 from .chunks import (
-    LARGE_ACCUMULATOR,
     REGISTER_BYTES,
     choose_chunk,
     choose_kind,
     choose_loads,
     gathers,
+    has_large_accumulator,
     has_small_members,
     is_large,
     is_packed,
@@ -218,7 +218,7 @@ def plan_folding(
         layers=layers,
         run="storing" if loads_first else "unordered" if is_unordered(unit) else "ordered",
         branches=has_branches(unit) and not is_packed(unit),
-        grows=fold.operator.type.size > LARGE_ACCUMULATOR and not (layers.bulky or unit.store),
+        grows=has_large_accumulator(unit) and not (layers.bulky or unit.store),
         quick="chunks" if is_wide(unit) else "positions" if unit.proxied and not effects else None,
         batch=batch,
         splits=is_wide(unit) and (isinstance(items, str) or batch != items),
